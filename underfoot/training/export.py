@@ -12,6 +12,7 @@ import torch
 from onnx import numpy_helper
 from safetensors.torch import save_file
 from torch import Tensor, nn
+from ultralytics.nn.modules import C2f
 
 from underfoot.detectors.card import BOXES_FILE, KEYPOINTS_FILE, WEIGHTS_FILE, Card
 from underfoot.detectors.catalogue import CATALOGUE, Detector
@@ -19,6 +20,7 @@ from underfoot.detectors.networks.stages import Stages
 from underfoot.detectors.photos import METRES_PER_PIXEL, TILE_PX
 from underfoot.training.models import Model
 from underfoot.training.recipe import Recipe
+from underfoot.training.streamlining import streamline
 
 UNTUNED_THRESHOLD = 0.5
 
@@ -80,6 +82,9 @@ def _to_onnx(
     module: nn.Module, inputs: dict[str, tuple[Tensor, dict[int, str]]], outputs: list[str], path: Path
 ) -> int:
     """Write the graph, and return how many weights it holds."""
+    for block in module.modules():
+        if type(block).forward is C2f.forward:
+            block.forward = block.forward_split  # type: ignore[assignment]  # the same, with sizes that the graph states
     stored = BytesIO()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
@@ -94,6 +99,7 @@ def _to_onnx(
         )
     model = onnx.load_from_string(stored.getvalue())
     graph, count = model.graph, 0
+    streamline(graph)
     for weight in graph.initializer:
         values, name = numpy_helper.to_array(weight), weight.name
         count += values.size

@@ -63,7 +63,7 @@ class BoxLoss:
         weight, targets, strides = wanted[window, cell].sum(-1), targets[window, cell], guesses.strides[cell]
         box_loss = (self.box_loss(boxes[window, cell], targets) * weight).sum()
         reach = bbox2dist(guesses.centres[cell] / strides, targets / strides, BINS - 1)
-        sides_loss = (self.sides_loss(guesses.sides[window, cell].reshape(-1, BINS), reach)[:, 0] * weight).sum()
+        sides_loss = (self.sides_loss(guesses.sides[window, :, :, cell].reshape(-1, BINS), reach)[:, 0] * weight).sum()
         return (BOX_GAIN * box_loss + CLASS_GAIN * class_loss + SIDES_GAIN * sides_loss) / total
 
 

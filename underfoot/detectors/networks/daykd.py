@@ -7,7 +7,6 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, grid_sample
 from ultralytics.nn.modules import C2PSA, C3k2, Conv
 
-from underfoot.detectors.networks.neighbourhoods import local_mean
 from underfoot.detectors.networks.trunk import Trunk
 from underfoot.detectors.networks.yolo import PanNeck, pooling_pyramid, stem
 
@@ -19,10 +18,10 @@ CROP_ROWS_ABOVE = 28
 class Cafm(nn.Module):
     """Convolution and attention fusion: a local branch on shuffled channels, added to attention between channels.
 
-    The attention's Q-K similarities are averaged over a sliding neighbourhood, not over the whole window.
+    The attention's Q-K similarities are averaged over the 3 x 3 cells round each, not over the whole window.
     """
 
-    HEAD_CHANNELS, REACH = 8, 1
+    HEAD_CHANNELS = 8
 
     def __init__(self, channels: int) -> None:
         super().__init__()
@@ -37,17 +36,27 @@ class Cafm(nn.Module):
 
     def attend(self, x: Tensor) -> Tensor:
         batch, channels, rows, columns = x.shape
-        size = self.HEAD_CHANNELS
-        q, k, v = self.qkv(x).reshape(batch, 3, self.heads, size, -1).unbind(1)
-        products = (q[:, :, :, None] * k[:, :, None]).reshape(batch, channels * size, rows, columns)
-        similarity = local_mean(products, self.REACH)
-        weights = (similarity.reshape(batch, self.heads, size, size, -1) * self.scale).softmax(3)
-        return self.project((weights * v[:, :, None]).sum(3).reshape(batch, channels, rows, columns))
+        # The batch goes last: a crop has four cells here, which are too few for a processor's vectors.
+        q, k, v = self.qkv(x).permute(1, 2, 3, 0).reshape(3, self.heads, self.HEAD_CHANNELS, -1).unbind(0)
+        products = (q[:, :, None] * k[:, None]).reshape(-1, rows, columns, batch)
+        similarity = _threes(_threes(products, 1), 2).reshape(self.heads, self.HEAD_CHANNELS, self.HEAD_CHANNELS, -1)
+        attended = ((similarity * (self.scale / 9)).softmax(2) * v[:, None]).sum(2)
+        return self.project(attended.reshape(channels, rows, columns, batch).permute(3, 0, 1, 2))
 
     def forward(self, x: Tensor) -> Tensor:
         batch, channels, rows, columns = x.shape
         shuffled = self.mix(x).reshape(batch, self.heads, self.HEAD_CHANNELS, -1).transpose(1, 2)
         return self.local(shuffled.reshape(batch, channels, rows, columns)) + self.attend(x)
+
+
+def _threes(values: Tensor, axis: int) -> Tensor:
+    """The sum of each cell and its two neighbours along an axis. Edge cells repeat."""
+
+    def cells(start: int | None, stop: int | None) -> Tensor:
+        return values[*[slice(None)] * axis, start:stop]
+
+    before, after = torch.cat([cells(0, 1), cells(0, -1)], axis), torch.cat([cells(1, None), cells(-1, None)], axis)
+    return before + values + after
 
 
 class Frfn(nn.Module):
@@ -64,7 +73,7 @@ class Frfn(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         enhanced = torch.cat([self.partial(x[:, : self.part]), x[:, self.part :]], 1)
-        gate, value = gelu(self.expand(enhanced)).chunk(2, 1)
+        gate, value = map(gelu, self.expand(enhanced).split(self.depthwise.in_channels, 1))
         return x + self.project(gelu(self.depthwise(gate)) * value)
 
 
@@ -76,7 +85,7 @@ class C3k2Frfn(C3k2):
         self.refine = nn.ModuleList(Frfn(self.c) for _ in range(n))
 
     def forward(self, x: Tensor) -> Tensor:
-        parts = list(self.cv1(x).chunk(2, 1))
+        parts = list(self.cv1(x).split(self.c, 1))
         for bottleneck, refine in zip(self.m, self.refine, strict=True):
             parts.append(refine(bottleneck(parts[-1])))
         return self.cv2(torch.cat(parts, 1))

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 import timm
-import torch
 from torch import Tensor, nn
 from ultralytics.nn.modules import C2PSA, SPPF, C3k2
 
@@ -20,8 +19,8 @@ EARLY_NETWORK = "mobilenetv4_conv_small"
 
 def standardised(image: Tensor) -> Tensor:
     """RGB from 0 to 255, as networks trained on ImageNet expect it."""
-    spreads = (123.7, 58.4), (116.3, 57.1), (103.5, 57.4)
-    return torch.stack([(image[:, at] - mean) / deviation for at, (mean, deviation) in enumerate(spreads)], 1)
+    mean, deviation = image.new_tensor([(123.7, 116.3, 103.5), (58.4, 57.1, 57.4)])[:, :, None, None]
+    return (image - mean) / deviation
 
 
 class EmbFreqNet(Trunk):

@@ -18,7 +18,7 @@ BINS = 16  # each side of a box is a distribution over this many strides
 class Guesses:
     """One guess from every cell of every feature map."""
 
-    sides: Tensor  # logits, (batch, cells, 4, BINS)
+    sides: Tensor  # logits, (batch, 4, BINS, cells)
     logits: Tensor  # (batch, cells, classes)
     centres: Tensor  # (cells, 2), in pixels
     strides: Tensor  # (cells, 1)
@@ -26,7 +26,8 @@ class Guesses:
     @property
     def boxes(self) -> Tensor:
         """(batch, cells, 4): x0, y0, x1, y1 in pixels."""
-        reach = (self.sides.softmax(-1) * torch.arange(BINS, device=self.sides.device)).sum(-1) * self.strides
+        bins = torch.arange(BINS, device=self.sides.device)[:, None]
+        reach = (self.sides.softmax(2) * bins).sum(2).transpose(1, 2) * self.strides
         return torch.cat([self.centres - reach[..., :2], self.centres + reach[..., 2:]], -1)
 
 
@@ -110,7 +111,6 @@ def _gather(levels: list[tuple[Tensor, Tensor]]) -> Guesses:
         ones = torch.ones_like(sides[0, 0], dtype=torch.float32)
         centres.append((torch.stack([ones.cumsum(1), ones.cumsum(0)], -1).reshape(-1, 2) - 0.5) * stride)
         strides.append(ones.reshape(-1, 1) * stride)
-    sides, logits = (
-        torch.cat([level[part].flatten(2) for level in levels], 2).transpose(1, 2).float() for part in (0, 1)
-    )
-    return Guesses(sides.reshape(sides.shape[0], -1, 4, BINS), logits, torch.cat(centres), torch.cat(strides))
+    sides, logits = (torch.cat([level[part].flatten(2) for level in levels], 2).float() for part in (0, 1))
+    sides = sides.reshape(sides.shape[0], 4, BINS, -1)
+    return Guesses(sides, logits.transpose(1, 2), torch.cat(centres), torch.cat(strides))

@@ -20,7 +20,7 @@ class Lqe(nn.Module):
         )
 
     def forward(self, logits: Tensor, sides: Tensor) -> Tensor:
-        peaks = sides.unflatten(1, (4, BINS)).permute(0, 1, 3, 4, 2).softmax(-1).topk(self.LIKELIEST).values
+        peaks = sides.unflatten(1, (4, BINS)).softmax(2).permute(0, 1, 3, 4, 2).topk(self.LIKELIEST).values
         statistics = torch.cat([peaks, peaks.mean(-1, keepdim=True)], -1)
         return logits + self.judge(statistics.permute(0, 1, 4, 2, 3).flatten(1, 2))
 
