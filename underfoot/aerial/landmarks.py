@@ -25,6 +25,7 @@ _FARTHEST_HEIGHTS = 2.0  # beyond this, an oblique view is too foreshortened to 
 _FEWEST_TIES, _KEPT_TIES = 10, 24
 _TOLERANCE_PX = 5.0
 _TRIALS = 2000
+_SPOTS_AT_ONCE = 128  # so that their likenesses stay in the processor's cache
 
 Pixel = tuple[float, float]
 
@@ -136,8 +137,8 @@ def _corners(grey: FloatArray, allowed: np.ndarray) -> tuple[np.ndarray, np.ndar
     """Rows and columns. Strength is judged against the surroundings, or trees would take every place from the grass."""
     down, across = np.array(np.gradient(_blurred(grey, 1.5)))
     xx, yy, xy = (_blurred(product, 2.5) for product in (across**2, down**2, across * down))
-    strength = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
-    rows, columns = np.nonzero((strength == ndimage.maximum_filter(strength, 7)) & (strength > 1e-6) & allowed)
+    strength = (xx + yy) / 2 - np.sqrt(((xx - yy) / 2) ** 2 + xy**2)
+    rows, columns = np.nonzero((strength == _highest_near(strength)) & (strength > 1e-6) & allowed)
     standing_out = strength[rows, columns] / np.sqrt(ndimage.uniform_filter(strength, 61)[rows, columns].clip(1e-9))
     best = np.argsort(-standing_out)[:MOST_SPOTS]
     return rows[best], columns[best]
@@ -153,6 +154,16 @@ def _blurred(values: FloatArray, sigma: float) -> FloatArray:
     return values
 
 
+def _highest_near(values: FloatArray) -> FloatArray:
+    """Of the 7 x 7 cells round each, in the same way."""
+    for _ in range(2):
+        values = np.pad(values, [(3, 3), (0, 0)], "edge")
+        for step in (1, 2, 3):
+            values = np.maximum(values[step:], values[:-step])
+        values = values.T
+    return values
+
+
 def _rings(marks: Landmarks) -> FloatArray:
     rings = np.frombuffer(b64decode(marks.rings), np.int8).reshape(-1, len(_RADII_PX), _SPOKES).astype(np.float32)
     return rings / (np.sqrt((rings**2).sum(axis=(1, 2), keepdims=True)) + 1e-9)
@@ -160,25 +171,41 @@ def _rings(marks: Landmarks) -> FloatArray:
 
 def _likeliest_pairs(ours: FloatArray, theirs: FloatArray) -> tuple[np.ndarray, np.ndarray]:
     """Spots that are each other's best match, best first."""
-    likeness = np.full((len(ours), len(theirs)), -1, np.float32)
-    for spoke in range(_SPOKES):
-        turned = np.roll(theirs, spoke, axis=2).reshape(len(theirs), -1)
-        np.maximum(likeness, ours.reshape(len(ours), -1) @ turned.T, out=likeness)
+    # Half a turn leaves the sum of opposite spokes as it is and negates their difference, so half the turns will do.
+    half = _SPOKES // 2
+    turns = sliding_window_view(np.concatenate([theirs, theirs], axis=2), _SPOKES, axis=2)[:, :, :half]
+    (our_sums, our_differences), (sums, differences) = _folded(ours), _folded(turns.transpose(2, 0, 1, 3))
+    likeness = np.full((len(ours), len(theirs)), -np.inf, np.float32)
+    for turn in range(half):
+        for start in range(0, len(ours), _SPOTS_AT_ONCE):
+            some = slice(start, start + _SPOTS_AT_ONCE)
+            better_way = our_sums[some] @ sums[turn].T + np.abs(our_differences[some] @ differences[turn].T)
+            np.maximum(likeness[some], better_way, out=likeness[some])
     best = likeness.argmax(axis=1)
     mutual = np.flatnonzero(likeness.argmax(axis=0)[best] == np.arange(len(ours)))
     mutual = mutual[np.argsort(-likeness[mutual, best[mutual]])]
     return mutual, best[mutual]
 
 
+def _folded(rings: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The sums and the differences of opposite spokes, each with a spot's rings in one row."""
+    near, far = np.split(rings, 2, axis=-1)
+    return (near + far).reshape(*rings.shape[:-2], -1), (near - far).reshape(*rings.shape[:-2], -1)
+
+
 def _consensus(ours: np.ndarray, theirs: np.ndarray, tolerance_m: float) -> np.ndarray:
     """The most pairs that one turn, shift and modest scale explains, trying those that two good pairs give."""
     if len(ours) < _FEWEST_TIES:
         return np.empty(0, int)
+    ours, theirs = ours.astype(np.complex64), theirs.astype(np.complex64)
     one, other = (np.random.default_rng(0).random((2, _TRIALS)) ** 2 * len(ours)).astype(int)
     with np.errstate(all="ignore"):
         turn = (ours[one] - ours[other]) / (theirs[one] - theirs[other])
-        misfit_m = np.abs(turn[:, None] * (theirs - theirs[one, None]) + ours[one, None] - ours)
-        agree = (misfit_m < tolerance_m) & (np.abs(np.log(np.abs(turn))) < 0.35)[:, None]
+        modest = np.abs(np.log(np.abs(turn))) < 0.35
+    if not modest.any():
+        return np.empty(0, int)
+    turn, one = turn[modest, None], one[modest, None]
+    agree = np.abs(turn * (theirs - theirs[one]) + ours[one] - ours) < tolerance_m
     return np.flatnonzero(agree[agree.sum(axis=1).argmax()])
 
 

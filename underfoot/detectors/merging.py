@@ -8,6 +8,8 @@ from underfoot.arrays import BoolArray, FloatArray, IntArray
 
 RING_PERIODS = 2.2  # an apex this close under another is its ringing, or the underside of the same pipe
 
+_Shape = tuple[float, float, float, float]  # a box's centre, width and height
+
 
 @dataclass(frozen=True, eq=False)
 class Boxes:
@@ -33,26 +35,33 @@ class Boxes:
 def groups(boxes: Boxes, *, points: bool, period: float) -> list[IntArray]:
     """Indices of the boxes that show one target, best first. `period` is in the unit of the boxes' heights."""
     order = np.argsort(boxes.centres[:, 0], kind="stable")
-    (x, y), (width, height) = boxes.centres[order].T.copy(), boxes.sizes[order].T.copy()
+    (x, y), (width, height) = boxes.centres[order].T, boxes.sizes[order].T
     reach = 0.4 * width if points else (width + width.max(initial=0)) / 2
     firsts, stops = np.searchsorted(x, x - reach - 1).tolist(), np.searchsorted(x, x + reach + 1).tolist()
-    free, found = np.ones(len(order), bool), list[IntArray]()
+    # Plain numbers, since a box has too few neighbours to repay a call to numpy.
+    free: list[_Shape | None] = list(zip(x.tolist(), y.tolist(), width.tolist(), height.tolist(), strict=True))
+    is_same, found = _one_point if points else _one_body, []
     for best in np.argsort(-boxes.scores[order], kind="stable").tolist():
-        if not free[best]:
-            continue
-        free[best], near = False, slice(firsts[best], stops[best])
-        if not free[near].any():
-            found.append(order[best : best + 1])
-            continue
-        across, down, least = np.abs(x[near] - x[best]), np.abs(y[near] - y[best]), np.minimum(width[near], width[best])
-        if points:
-            same = (across < 0.2 * (least + width[best])) & (down < RING_PERIODS * period)
-        else:  # what lies under a body is its own ringing, unless it lies well clear
-            same = (width[near] + width[best]) / 2 - across > 0.4 * least
-            same &= (height[near] + height[best]) / 2 - down > -period
-        found.append(np.append(order[best], order[near][same & free[near]]))
-        free[near] &= ~same
+        if shape := free[best]:
+            free[best] = None
+            near = range(firsts[best], stops[best])
+            members = [index for index in near if (other := free[index]) and is_same(shape, other, period)]
+            for index in members:
+                free[index] = None
+            found.append(order[[best, *members]])
     return found
+
+
+def _one_point(best: _Shape, other: _Shape, period: float) -> bool:
+    (x, y, width, _), (other_x, other_y, other_width, _) = best, other
+    return abs(other_y - y) < RING_PERIODS * period and abs(other_x - x) < 0.2 * (min(other_width, width) + width)
+
+
+def _one_body(best: _Shape, other: _Shape, period: float) -> bool:
+    """What lies under a body is its own ringing, unless it lies well clear."""
+    (x, y, width, height), (other_x, other_y, other_width, other_height) = best, other
+    shared_width, gap = (width + other_width) / 2 - abs(other_x - x), abs(other_y - y) - (height + other_height) / 2
+    return shared_width > 0.4 * min(width, other_width) and gap < period
 
 
 def merge(boxes: Boxes, *, points: bool, period: float) -> Boxes:

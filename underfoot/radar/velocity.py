@@ -19,6 +19,7 @@ RADII_MET = np.array([1, 1, 1, 1, 0.7, 0.15, 0.05])  # how often, roughly
 PICK_ERROR_PERIODS = 0.02
 INDEPENDENT_PICKS = 7  # neighbouring picks share their errors
 NEIGHBOURS = 12  # curves on each side that are heard at all
+TARGETS_AT_ONCE = 64
 LIKE_GROUND_WAVELENGTHS = 60
 LIKE_DEPTH = 0.7  # as the logarithm of a ratio of times
 MOST_WORTH = 4.0
@@ -78,15 +79,14 @@ def pool(fits: FloatArray, curves: FloatArray, targets: FloatArray, own: IntArra
         blurred[which == index] = fits[which == index] @ bell(VELOCITIES[:, None], spread)
     votes = np.log(blurred / blurred.max(axis=1, keepdims=True) + MISLEADING)
 
-    total, worth = np.zeros((len(targets), len(VELOCITIES))), np.zeros(len(targets))
-    middle = np.searchsorted(curves[:, 0], targets[:, 0])
-    for index in middle + np.arange(-NEIGHBOURS, NEIGHBOURS + 1)[:, None]:
-        counts = (index >= 0) & (index < len(curves)) & (index != own)
-        index = index.clip(0, len(curves) - 1)
-        apart = (curves[index, 0] - targets[:, 0]) / LIKE_GROUND_WAVELENGTHS
-        deeper = np.log((curves[index, 1] + 0.5) / (targets[:, 1] + 0.5)) / LIKE_DEPTH
-        weight = counts * np.exp(-0.5 * deeper**2) / (1 + apart**2)
-        total, worth = total + weight[:, None] * votes[index], worth + weight
+    heard = np.searchsorted(curves[:, 0], targets[:, 0])[:, None] + np.arange(-NEIGHBOURS, NEIGHBOURS + 1)
+    counts = (heard >= 0) & (heard < len(curves)) & (heard != own[:, None])
+    heard = heard.clip(0, len(curves) - 1)
+    apart = (curves[heard, 0] - targets[:, :1]) / LIKE_GROUND_WAVELENGTHS
+    deeper = np.log((curves[heard, 1] + 0.5) / (targets[:, 1:] + 0.5)) / LIKE_DEPTH
+    weights = counts * np.exp(-0.5 * deeper**2) / (1 + apart**2)
+    parts = (slice(start, start + TARGETS_AT_ONCE) for start in range(0, len(targets), TARGETS_AT_ONCE))
+    total, worth = np.vstack([(weights[some, None] @ votes[heard[some]])[:, 0] for some in parts]), weights.sum(axis=1)
     # However many curves agree, they share the errors of the model that they were fitted with.
     total *= (MOST_WORTH / np.maximum(worth, MOST_WORTH))[:, None]
     belief = np.exp(total - total.max(axis=1, keepdims=True)) @ bell(VELOCITIES[:, None], SCATTER)

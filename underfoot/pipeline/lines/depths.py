@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import chain
 
 import numpy as np
 
 from underfoot.arrays import FloatArray
 from underfoot.detectors.detection import Detection
 from underfoot.pipeline.lines.echoes import is_echo_of_body
+from underfoot.pipeline.threads import side_by_side
 from underfoot.radar import velocity
 from underfoot.radar.curves import PICKS
 from underfoot.radar.setup import Setup
@@ -198,12 +200,20 @@ def _along_m(traces: FloatArray, setup: Setup, distance_m: FloatArray | None) ->
 
 
 def _fit(detections: Sequence[Detection], setup: Setup, distance_m: FloatArray | None, period_ns: float) -> FloatArray:
-    picks = np.array([[found.apex, *found.curve, *[found.apex] * (PICKS - len(found.curve))] for found in detections])
-    clear = np.arange(PICKS) < np.array([len(found.curve) for found in detections])[:, None]
+    counts = np.array([len(found.curve) for found in detections])
+    clear, apexes = np.arange(PICKS) < counts[:, None], np.array([found.apex for found in detections])[:, None]
+    picks = np.repeat(apexes.astype(float), PICKS + 1, axis=1)
+    numbers = chain.from_iterable(chain.from_iterable(found.curve for found in detections))
+    picks[:, 1:][clear] = np.fromiter(numbers, float).reshape(-1, 2)
     along_m = _along_m(picks[..., 0], setup, distance_m)
     twt_ns = picks[..., 1] * setup.sample_interval_ns - setup.time_zero_ns
-    parts = [slice(start, start + CURVES_AT_ONCE) for start in range(0, len(picks), CURVES_AT_ONCE)]
     offset_m, separation_m = along_m[:, 1:] - along_m[:, :1], setup.antenna_separation_m or 0
-    return np.vstack(
-        [velocity.fit(offset_m[p], twt_ns[p, 1:], clear[p], twt_ns[p, 0], separation_m, period_ns) for p in parts]
-    )
+
+    def fitted(start: int) -> FloatArray:
+        some = slice(start, start + CURVES_AT_ONCE)
+        return velocity.fit(offset_m[some], twt_ns[some, 1:], clear[some], twt_ns[some, 0], separation_m, period_ns)
+
+    if len(picks) <= CURVES_AT_ONCE:
+        return fitted(0)
+    with side_by_side() as threads:
+        return np.vstack(list(threads.map(fitted, range(0, len(picks), CURVES_AT_ONCE))))

@@ -32,7 +32,7 @@ def scan(
     view: View, windows: list[Window], detector: Detector, lowest_score: float, progress: Callable[[float], None]
 ) -> tuple[list[Detection], list[NotAssessed]]:
     results = []
-    with side_by_side() as threads:
+    with side_by_side(detecting=True) as threads:
         for result in threads.map(partial(_scan_window, view, detector, lowest_score), windows):
             results.append(result)
             progress(len(results) / len(windows))

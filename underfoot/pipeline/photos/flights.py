@@ -43,7 +43,7 @@ def describe_flight(
         return None
 
     photos, scans, landmarks = [], {}, {}
-    with side_by_side() as threads:
+    with side_by_side(detecting=True) as threads:
         for photo, result in zip(flight.photos, threads.map(scanned, flight.photos), strict=True):
             if result:
                 photos.append(photo)
