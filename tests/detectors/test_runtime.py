@@ -1,6 +1,7 @@
 """The torch runtime against the ONNX one: on the card if there is one, and otherwise on the CPU."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 
 import numpy as np
 import pytest
@@ -31,6 +32,9 @@ CANVASES = np.random.default_rng(0).standard_normal((8, 2, 64, 96), np.float32)
 
 
 def on_each_runtime(monkeypatch, find):
+    """Torch works in half precision, as on a card."""
+    monkeypatch.setattr("underfoot.detectors.torch_engine.HALF_PRECISION_ON", ("cuda", "cpu"))
+    monkeypatch.setattr("underfoot.detectors.runtime._loaded", lru_cache(Runtime))
     for device in ("cpu", TORCH):
         monkeypatch.setenv("UNDERFOOT_DEVICE", device)
         yield sorted(find(), key=lambda found: found.box)
@@ -63,6 +67,23 @@ def test_callers_that_share_a_batch_each_get_their_own_answer():
     for canvases, answers in zip(wanted * 3, together, strict=True):
         for (boxes, _), (alone, _) in zip(answers, ON_THE_CPU.boxes(canvases), strict=True):
             np.testing.assert_allclose(boxes, alone, atol=1)
+
+
+def test_keypoints_of_many_callers_share_batches_and_come_back_to_their_own():
+    folder, rng = DETECTORS["hyperbola"].model_folder, np.random.default_rng(0)
+    model, on_the_cpu, passes = Runtime(folder, TORCH), Runtime(folder), []
+    corners = [rng.uniform(10, 50, (count, 2)) for count in (1, 70, 5, 64, 9, 2)]
+    asked = [
+        (canvas, np.hstack([at, at + 20]), np.zeros(len(at))) for canvas, at in zip(CANVASES, corners, strict=False)
+    ]
+    model._engine._stages.keypoints.register_forward_pre_hook(lambda _, inputs: passes.append(len(inputs[0])))
+    with ThreadPoolExecutor(len(asked)) as threads:
+        together = list(threads.map(lambda one: model.keypoints(*one), asked))
+    for one, (points, scores) in zip(asked, together, strict=True):
+        alone_points, alone_scores = on_the_cpu.keypoints(*one)
+        np.testing.assert_allclose(points, alone_points, atol=0.5)
+        np.testing.assert_allclose(scores, alone_scores, atol=0.02)
+    assert max(passes) > 1
 
 
 def test_batches_shrink_when_the_card_is_full():

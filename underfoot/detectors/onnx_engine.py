@@ -23,7 +23,7 @@ class OnnxEngine:
         return [self._run(BOXES_FILE, canvas=canvas) for canvas in canvases]
 
     def keypoints(self, canvas: FloatArray, boxes: FloatArray) -> Answer:
-        canvas, batches = np.ascontiguousarray(canvas), np.split(boxes, range(CROPS_AT_ONCE, len(boxes), CROPS_AT_ONCE))
+        batches = np.split(boxes, range(CROPS_AT_ONCE, len(boxes), CROPS_AT_ONCE))
         points, logits = zip(*(self._run(KEYPOINTS_FILE, canvas=canvas, boxes=some) for some in batches), strict=True)
         return np.concatenate(points), np.concatenate(logits)
 

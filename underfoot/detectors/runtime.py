@@ -47,7 +47,7 @@ class Runtime:
 
     def keypoints(self, canvas: FloatArray, boxes: FloatArray, scores: FloatArray) -> Answer:
         """Five keypoints, (boxes, 5, 2), and a second score for each of `boxes`, whose first were `scores`."""
-        boxes = boxes.astype(np.float32)
+        canvas, boxes = _padded(canvas), boxes.astype(np.float32)
         points, logits = self._engine.keypoints(canvas, boxes)
         if (doubtful := np.minimum(scores, _sigmoid(logits)) < SURE).any():
             mirror_points, mirror_logits = self._engine.keypoints(canvas, boxes[doubtful][:, [2, 1, 0, 3]])

@@ -3,10 +3,8 @@
 Callers read and prepare windows on their own threads while the card works. Those that wait for it share a batch.
 """
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +14,11 @@ from torch import nn
 from underfoot.arrays import FloatArray
 from underfoot.detectors.card import WEIGHTS_FILE, Card
 from underfoot.detectors.networks.stages import Stages
-from underfoot.detectors.onnx_engine import Answer
+from underfoot.detectors.onnx_engine import CROPS_AT_ONCE, Answer
 
-BATCH_PIXELS = 2**23  # halved each time that the card runs out of memory
+BATCH_PIXELS = 2**24  # halved each time that the card runs out of memory
 CROP_PIXELS = 64 * 64
+HALF_PRECISION_ON = ("cuda",)
 
 # One thread feeds the card, since cuDNN plans each new shape and keeps the plan only for the thread that asked.
 _card = ThreadPoolExecutor(1, "card")
@@ -27,27 +26,45 @@ _card = ThreadPoolExecutor(1, "card")
 
 @dataclass(eq=False)
 class _Request:
-    canvas: np.ndarray
+    network: nn.Module
+    inputs: tuple[np.ndarray, ...]  # a canvas, and for keypoints its boxes
     answer: Answer | None = None
+
+    @property
+    def kind(self) -> tuple[object, ...]:
+        """What all the requests of a batch have in common."""
+        return self.network, self.inputs[0].shape, self.inputs[0].dtype
+
+    @property
+    def pixels(self) -> int:
+        canvas, *boxes = self.inputs
+        return canvas[0].size + CROP_PIXELS * sum(map(len, boxes))
 
 
 class TorchEngine:
     def __init__(self, folder: Path, card: Card, device: str) -> None:
         self._stages = _folded(Stages.trained(card, card.read(folder / WEIGHTS_FILE))).to(device)
-        self._device, self._batch_pixels = device, BATCH_PIXELS
+        self._device, self._is_half, self._batch_pixels = device, device in HALF_PRECISION_ON, BATCH_PIXELS
+        if self._is_half:  # once, or each pass would convert them
+            for layer in self._stages.modules():
+                if isinstance(layer, nn.Conv2d):
+                    layer.half()
         self._waiting: list[_Request] = []
 
     def boxes(self, canvases: list[np.ndarray]) -> list[Answer]:
-        self._waiting.extend(requests := list(map(_Request, canvases)))
-        return _card.submit(self._answer_all, requests).result()
+        return self._ask([_Request(self._stages.boxes, (canvas,)) for canvas in canvases])
 
     def keypoints(self, canvas: FloatArray, boxes: FloatArray) -> Answer:
-        def look(some: list[np.ndarray]) -> Answer:
-            assert self._stages.keypoints
-            points, logits = self._run(self._stages.keypoints, [canvas], [np.array(some)])
-            return points[0], logits[0]
+        assert self._stages.keypoints
+        sets = np.resize(boxes, (-(-len(boxes) // CROPS_AT_ONCE), CROPS_AT_ONCE, 4))  # filled up by repeating
+        points, logits = zip(
+            *self._ask([_Request(self._stages.keypoints, (canvas, some)) for some in sets]), strict=True
+        )
+        return np.concatenate(points)[: len(boxes)], np.concatenate(logits)[: len(boxes)]
 
-        return _card.submit(self._in_batches, look, list(boxes), CROP_PIXELS).result()
+    def _ask(self, requests: list[_Request]) -> list[Answer]:
+        self._waiting.extend(requests)
+        return _card.submit(self._answer_all, requests).result()
 
     def _answer_all(self, requests: list[_Request]) -> list[Answer]:
         try:
@@ -57,42 +74,27 @@ class TorchEngine:
                 self._waiting.remove(request)
 
     def _answer(self, request: _Request) -> Answer:
-        """Unless it has shared a batch already, it shares one with all that wait and have its shape."""
-        if request.answer is None:
-            shape = request.canvas.shape
-            alike = [one for one in self._waiting.copy() if one.answer is None and one.canvas.shape == shape]
-            network = partial(self._run, self._stages.boxes)
-            answers = self._in_batches(network, [one.canvas for one in alike], shape[1] * shape[2])
-            for one, boxes, scores in zip(alike, *answers, strict=True):
-                one.answer = boxes, scores
-        assert request.answer
-        return request.answer
-
-    def _run(self, network: nn.Module, *batches: list[np.ndarray]) -> Answer:
-        """With one batch for each of the network's inputs."""
-        inputs = [torch.stack([torch.from_numpy(item).to(self._device) for item in batch]).float() for batch in batches]
-        with torch.no_grad(), torch.autocast(self._device, torch.float16, enabled=self._device == "cuda"):
-            first, second = network(*inputs)
-        return first.cpu().numpy(), second.cpu().numpy()
-
-    def _in_batches(
-        self, network: Callable[[list[np.ndarray]], Answer], items: list[np.ndarray], item_pixels: int
-    ) -> Answer:
-        """Batches are powers of two, filled up by repeating, so that few shapes are ever met."""
-        answers = []
-        while items:
-            most = max(self._batch_pixels // item_pixels, 1)
-            size = 1 << min(most.bit_length() - 1, (len(items) - 1).bit_length())
-            batch = items[:size]
+        """Unless it has shared a batch already, it shares one with others of its kind that wait."""
+        while request.answer is None:
+            alike = [one for one in self._waiting.copy() if one.answer is None and one.kind == request.kind]
+            # Batches are powers of two, filled up by repeating, so that few shapes are ever met.
+            most = max(self._batch_pixels // request.pixels, 1)
+            size = 1 << min(most.bit_length() - 1, (len(alike) - 1).bit_length())
             try:
-                answers.append([part[: len(batch)] for part in network(batch + batch[: size - len(batch)])])
-                items = items[size:]
+                self._run(alike[:size], size)
             except torch.OutOfMemoryError:
                 if size == 1:
                     raise
-                self._batch_pixels = size // 2 * item_pixels
-        first, second = zip(*answers, strict=True)
-        return np.concatenate(first), np.concatenate(second)
+                self._batch_pixels = size // 2 * request.pixels
+        return request.answer
+
+    def _run(self, batch: list[_Request], size: int) -> None:
+        with torch.no_grad(), torch.autocast(self._device, torch.float16, enabled=self._is_half):
+            sent = [[torch.from_numpy(values).to(self._device) for values in one.inputs] for one in batch]
+            inputs = [torch.stack(part).float() for part in zip(*sent, *sent[: size - len(batch)], strict=True)]
+            firsts, seconds = (part[: len(batch)].cpu().numpy() for part in batch[0].network(*inputs))
+        for one, first, second in zip(batch, firsts, seconds, strict=True):
+            one.answer = first, second
 
 
 def _folded(stages: Stages) -> Stages:
