@@ -193,7 +193,7 @@ def _columns(first_id, asset, survey, line, start_m):
     chainage = "'K' || floor({0} / 1000) || '+' || to_char({0} - 1000 * floor({0} / 1000), 'FM000.0')".format
     same = {
         "id defect_id observation_id best_finding_id first_finding_id": f"{first_id} + i",
-        "along_from_m plan_x_m": "at_m",
+        "along_from_m plan_x_m defect_from_m": "at_m",
         "first_seen_on last_seen_on": f"'{DAY}'",
     }
     return {name: sql for names, sql in same.items() for name in names.split()} | {

@@ -18,6 +18,7 @@ MOST_QUERIES = {
     "/assets/{asset}/": 38,
     "/assets/{asset}/findings/": 21,
     "/assets/{asset}/findings/?min_score=0.5&order=worst": 21,
+    "/assets/{asset}/findings/?since=2000-01-01": 21,
     "/api/v1/defects/?asset={asset}": 9,
     "/api/v1/findings/?asset={asset}": 9,
     "/assets/{asset}/review/": 23,
@@ -41,6 +42,7 @@ def test_each_view_makes_a_fixed_number_of_queries(get, planted, road):
     for start_m, step in (0, 900), (150, 25):
         found = [one for at in range(20, 950, step) for one in (body(at, at + 8), point(at + 15))]
         line = planted(road, found, positioning=starting_at(start_m)).lines.get()
+        planted(road, found)  # A finding with no place is named by its line.
         made = {}
         for path in MOST_QUERIES:
             with CaptureQueriesContext(connection) as queries:
@@ -81,3 +83,19 @@ def test_previous_and_next_follow_the_list_through_ties_and_findings_with_no_pla
     assert len(order) == 7
     for before, pk, after in zip(order, order[1:], order[2:], strict=False):
         assert get(reverse("finding", args=[pk])).context["neighbours"] == {"previous": before, "next": after}
+
+
+def test_a_survey_lists_all_that_it_saw_wherever_they_have_since_been_put(get, planted, road):
+    def listed(**query):
+        return {one["id"] for one in get("/api/v1/defects/", query).json()["features"]}
+
+    first = planted(road, [body(100, 110), body(500, 510)], positioning=starting_at(0), surveyed_on="2025-01-01")
+    seen = {finding.defect_id for finding in first.findings.all()}
+    later = [body(98, 108), body(502, 512), body(900, 910)]
+    second = planted(road, later, positioning=starting_at(0), surveyed_on="2026-01-01")
+    assert {one.survey_id for one in road.defects.all()} == {second.pk}
+    assert listed(survey=first.pk) == listed(until="2025-06-01") == seen < listed(survey=second.pk)
+
+    unplaced = planted(road, [point(10)], surveyed_on="2024-01-01")
+    assert listed(until="2025-06-01") == seen | {unplaced.findings.get().defect_id}
+    assert listed(survey=planted(road, [], positioning=starting_at(0)).pk) == set()

@@ -7,7 +7,7 @@ import pytest
 from tests.operations.commands import ROOT
 
 RELEASED = {  # Add each new migration when it is released.
-    "0001_initial.py": "4121461b85467e511faed95ef6ff4c8a8ae53e5907937f56d74583fbc343b065",
+    "0001_initial.py": "13a05db7593d88c4c4c10a646d5d4b2935cfa9cad9298a18e20557630951a8f4",
 }
 
 

@@ -8,7 +8,7 @@ from django.urls import reverse
 from underfoot.frontend.forms.filters import Filter
 from underfoot.frontend.views.page import about, show
 from underfoot.inspections.browsing import worklist
-from underfoot.inspections.browsing.listing import Listing
+from underfoot.inspections.browsing.listing import MOST_COUNTED_ON_A_PAGE, Listing
 from underfoot.inspections.learning import offers, stretches
 from underfoot.inspections.models import Asset, Defect, Reason, Role, Status
 from underfoot.inspections.reports import rows, wording
@@ -24,7 +24,7 @@ def review(request: HttpRequest, asset: Asset) -> HttpResponse:
     """With `defect`, that one comes first, even if it has been reviewed. With `teach`, the most informative do."""
     narrowing, defects = Filter(asset, request.GET), rows.defects(asset)
     queue = worklist.queue(narrowing.narrow(defects))
-    waiting = Listing(queue, 1, AT_A_SITTING, narrowing.total(state="unreviewed"))
+    waiting = Listing(queue, 1, AT_A_SITTING, narrowing.total(state="unreviewed"), MOST_COUNTED_ON_A_PAGE)
     asked = request.GET.get("defect", "")
     first = list(defects.filter(pk=asked)) if asked.isascii() and asked.isdigit() else []
     is_teaching = "teach" in request.GET

@@ -58,4 +58,5 @@ class Filter(forms.Form):
         return chosen.total(self.asset.tallies.filter(**values))
 
     def _chosen(self, defects: QuerySet) -> DefectFilter:
-        return DefectFilter({name: self.data[name] for name in self.data if name not in self.errors}, defects)
+        valid = {name: self.data[name] for name in self.data if name not in self.errors}
+        return DefectFilter(valid | {"asset": self.asset.pk}, defects)

@@ -1,6 +1,8 @@
 """What the templates may call. The filters are the report's own wording."""
 
 from datetime import date
+from functools import cache
+from html import escape
 from typing import Any
 
 from django import template
@@ -77,6 +79,7 @@ def _swatch(colour: str, title: str, *, is_unknown: bool) -> SafeString:
 
 
 @register.filter
+@cache
 def rating(key: str) -> SafeString:
     return _swatch(palette.STANDINGS[key], wording.standing_title(key), is_unknown=key == "not_assessed")
 
@@ -97,6 +100,20 @@ def measured(seen: Any) -> str:
 @register.filter
 def lines(cell: str) -> list[str]:
     return cell.split("\n")
+
+
+@register.filter
+def row(cells: list[tuple[dict[str, str], str]], link: str) -> SafeString:
+    """The cells of one row of a listing. A template takes ten times as long over them."""
+    parts = [f'<th scope="row" class="whole"><a href="{escape(link)}">{escape(cells[0][1])}</a></th>'] if link else []
+    for column, cell in cells[len(parts) :]:
+        if column["kind"] == "rating" and cell:
+            parts.append(f"<td>{rating(cell)}</td>")
+        else:
+            first, *asides = lines(escape(cell))
+            below = "".join(f'<div class="muted small">{aside}</div>' for aside in asides)
+            parts.append(f'<td class="{column["kind"]}">{first}{below}</td>')
+    return SafeString("\n".join(parts))
 
 
 @register.inclusion_tag("frontend/parts/tabs.html", takes_context=True)

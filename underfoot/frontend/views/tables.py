@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from underfoot.frontend.forms.filters import Filter
 from underfoot.frontend.views.page import ROWS_A_PAGE, about, is_panel, paged, show
-from underfoot.inspections.browsing.listing import Listing
+from underfoot.inspections.browsing.listing import MOST_COUNTED_ON_A_PAGE, Listing
 from underfoot.inspections.models import Asset, Defect
 from underfoot.inspections.models.assets import WORST_SEGMENTS
 from underfoot.inspections.reports import rows, tables
@@ -73,7 +73,8 @@ def segments(request: HttpRequest, asset: Asset) -> HttpResponse:
 def findings(request: HttpRequest, asset: Asset) -> HttpResponse:
     """As a page; or, for the map, those in its view."""
     form, order = Filter(asset, request.GET), request.GET.get("order") or "place"
-    found = Listing(form.narrow(rows.defects(asset)), request.GET.get("page"), ROWS_A_PAGE, form.total())
+    chosen = form.narrow(rows.listed_defects(asset))
+    found = Listing(chosen, request.GET.get("page"), ROWS_A_PAGE, form.total(), MOST_COUNTED_ON_A_PAGE)
     listing = listing_of(request, tables.FINDINGS, found, _of_finding)
     for column in listing["columns"]:
         column |= _sorting(column["heading"], order)

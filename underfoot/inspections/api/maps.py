@@ -76,7 +76,7 @@ class Maps(ProjectViewSet):
 
     def _chosen(self) -> tuple[Asset, DefectFilter]:
         asset = self.get_object()
-        chosen = DefectFilter(self.request.query_params, asset.defects.current())
+        chosen = DefectFilter(self.request.query_params.dict() | {"asset": asset.pk}, asset.defects.current())
         if not chosen.is_valid():
             raise translate_validation(chosen.errors)
         return asset, chosen

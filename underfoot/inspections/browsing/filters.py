@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib.gis.geos import Polygon
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, TruncDate
 from django_filters import (
     BaseInFilter,
@@ -20,7 +20,7 @@ from django_filters import (
 from django_filters.constants import EMPTY_VALUES
 from drf_spectacular.utils import extend_schema_field
 
-from underfoot.inspections.models import Defect, Finding, Segment, State, Survey
+from underfoot.inspections.models import Defect, Observation, Segment, State, Survey
 from underfoot.inspections.models.findings import STANDING, Change, Side
 from underfoot.inspections.rating.tallies import total
 from underfoot.inspections.reports import rows, wording
@@ -93,9 +93,7 @@ class DefectFilter(FilterSet):
 
     def filter_queryset(self, queryset: QuerySet) -> QuerySet:
         found = super().filter_queryset(queryset)
-        if (surveys := self.surveys()) is None:
-            return found
-        return found.filter(pk__in=Finding.objects.filter(survey__in=surveys).values("defect"))
+        return found if (surveys := self.surveys()) is None else found.filter(_seen_in(surveys))
 
     def total(self, tallies: QuerySet) -> int | None:
         """How many of the defects that these count it chooses; or None if it asks what a tally does not know."""
@@ -112,7 +110,8 @@ class DefectFilter(FilterSet):
         names = {"pk": "survey", "day__gte": "since", "day__lte": "until"}
         wanted = {lookup: values[name] for lookup, name in names.items() if values.get(name) is not None}
         dated = Survey.objects.alias(day=Coalesce("surveyed_on", TruncDate("created_at")))
-        return dated.filter(**wanted) if wanted else None
+        of_asset = Q(asset=values["asset"]) if values.get("asset") else Q()
+        return dated.filter(of_asset, **wanted) if wanted else None
 
     def _with_the_others(self, defects: QuerySet, *_: Any) -> QuerySet:
         """One survey must meet all that is asked of it, so `filter_queryset` applies these together."""
@@ -148,6 +147,18 @@ class DefectFilter(FilterSet):
         # Asked of a column that has no nulls, it would only keep its index from being read backwards.
         ways = (F(name).desc(nulls_last=Defect._meta.get_field(name).null or None) for name in _ORDERS[key])
         return defects.order_by(*ways, "-number")
+
+
+def _seen_in(surveys: QuerySet) -> Q:
+    """With the stretch in which those defects lie, so that a list need not pass over all that come before it."""
+    own = Observation.objects.filter(survey=OuterRef("pk"))
+    ends = (Subquery(own.order_by(way).values("defect_from_m")[:1]) for way in ("defect_from_m", "-defect_from_m"))
+    if not (reached := list(surveys.filter(Exists(own)).values_list("pk", *ends))):
+        return Q(pk__in=[])
+    ids, firsts_m, lasts_m = zip(*reached, strict=True)
+    seen = Q(pk__in=Observation.objects.filter(survey__in=ids).values("defect"))
+    # One that has no place sorts last.
+    return seen if None in lasts_m else seen & Q(along_from_m__range=(min(firsts_m), max(lasts_m)))
 
 
 def on_surveys(records: QuerySet, chosen: DefectFilter) -> QuerySet:

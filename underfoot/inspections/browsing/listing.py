@@ -6,18 +6,27 @@ from typing import Any
 from django.db.models import QuerySet
 
 MOST_COUNTED = 10_000
+MOST_COUNTED_ON_A_PAGE = 2_000  # Someone is waiting for it, and will read no more.
 
 
 class Listing:
-    """For a paginator. Unless its `total` is given, it is counted only to MOST_COUNTED, or to the end of the page."""
+    """For a paginator. Unless its `total` is given, it is counted only to `most`, or to the end of the page."""
 
-    def __init__(self, records: QuerySet, page: Any, page_size: int, total: int | None = None) -> None:
+    def __init__(
+        self, records: QuerySet, page: Any, page_size: int, total: int | None = None, most: int | None = None
+    ) -> None:
         self.records, self.total = records, total
-        self.most = max(MOST_COUNTED, page_size * int(page) if str(page).isdecimal() and len(str(page)) < 10 else 0)
+        last = page_size * int(page) if str(page).isdecimal() and len(str(page)) < 10 else 0
+        self.most = max(most or MOST_COUNTED, last)
 
     @cached_property
+    def _ids(self) -> list[int]:
+        """In the list's own order, so that counting them reads the index that the page needs anyway."""
+        return list(self.records.values_list("pk", flat=True)[: self.most + 1])
+
+    @property
     def _count(self) -> int:
-        return self.records.order_by().values("pk")[: self.most + 1].count() if self.total is None else self.total
+        return len(self._ids) if self.total is None else self.total
 
     def count(self) -> int:
         """One over `most`, if there are more."""
@@ -35,5 +44,6 @@ class Listing:
         """The rows that are passed over are never joined to anything."""
         if self.total == 0:
             return []
-        order = {pk: index for index, pk in enumerate(self.records.values_list("pk", flat=True)[rows])}
+        ids = self._ids if self.total is None else self.records.values_list("pk", flat=True)
+        order = {pk: index for index, pk in enumerate(ids[rows])}
         return sorted(self.records.filter(pk__in=list(order)).order_by(), key=lambda record: order[record.pk])

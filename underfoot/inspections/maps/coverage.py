@@ -6,7 +6,6 @@ import shapely
 
 from underfoot.geo.alignment import Alignment
 from underfoot.geo.assets import Shape
-from underfoot.geo.plane import from_geojson
 from underfoot.geo.records import from_json
 from underfoot.geo.segments import Cover, merge_intervals
 from underfoot.inspections.browsing.filters import DefectFilter, on_surveys
@@ -64,7 +63,7 @@ def drawn(asset: Asset, shape: Shape | None, chosen: DefectFilter, frame: Frame)
         for style, intervals_m in stretches(found).items():
             for index, (start_m, end_m) in enumerate(intervals_m):
                 ends = " to ".join(shape.format(shape.chainage_at(at_m)) for at_m in (start_m, end_m))
-                geometry = from_geojson(shape.geometry(start_m, end_m))
+                geometry = shapely.LineString(shape.line.between(start_m, end_m))
                 yield Feature(style, index, f"{STYLES[style].title}: {ends}", geometry)
     elif shape and not isinstance(shape, Alignment) and (frame == "globe") == bool(shape.plane):
         for index, (_, surveyed, assessed) in enumerate(row for row in found if row[1] != row[2]):

@@ -633,6 +633,7 @@ class Migration(migrations.Migration):
                 ),
                 ("plan", models.JSONField(null=True)),
                 ("plan_x_m", models.FloatField(null=True)),
+                ("defect_from_m", models.FloatField(null=True)),
                 ("pin", models.UUIDField(null=True)),
                 (
                     "change",
@@ -1698,6 +1699,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="observation",
             index=models.Index(fields=["survey", "plan_x_m"], name="observations_by_place"),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(fields=["survey", "defect_from_m"], name="observations_by_defect_place"),
         ),
         migrations.AddIndex(
             model_name="finding",

@@ -165,12 +165,16 @@ class Observation(Seen):
     defect = models.ForeignKey("Defect", models.DO_NOTHING, null=True, related_name="observations")
     plan = models.JSONField(null=True)  # its two ends on the asset's plan, if it is on that
     plan_x_m = models.FloatField(null=True)  # the lesser x of those
+    defect_from_m = models.FloatField(null=True)  # its defect's along_from_m, which a later survey may have moved
     pin = models.UUIDField(null=True)
     change = models.CharField(choices=Change, default=Change.NEW)
 
     class Meta:
         ordering = ["id"]
-        indexes = [models.Index(fields=["survey", "plan_x_m"], name="observations_by_place")]
+        indexes = [
+            models.Index(fields=["survey", "plan_x_m"], name="observations_by_place"),
+            models.Index(fields=["survey", "defect_from_m"], name="observations_by_defect_place"),
+        ]
 
 
 class DefectQuerySet(VisibleQuerySet):

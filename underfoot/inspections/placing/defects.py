@@ -108,11 +108,12 @@ def _store(
             for _, _, other, finding_id, survey_id in claimants[1:]
         ]
         for one, change in zip(chain.seen, chain.changes(), strict=True):
-            observations.append(bulk.bare(Observation, id=one.pk, defect_id=pk, change=change))
+            values = {"defect_id": pk, "defect_from_m": last.along_from_m, "change": change}
+            observations.append(bulk.bare(Observation, id=one.pk, **values))
         written += [pk, *(heir.pk for heir in claimants[1:])]
         unsure += [pk] if claimants or chain.seen[1:] or chain.missed_by else []
     bulk.update(absorbed, ["merged_into", "best_finding", "survey", "segment", "structure"])
-    bulk.update(observations, ["defect", "change"])
+    bulk.update(observations, ["defect", "defect_from_m", "change"])
     _copy_down(asset, lasting, [one.pk for one in observations])
 
 

@@ -13,6 +13,7 @@ from django.utils import timezone
 from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.inspections.models import (
     Asset,
+    Defect,
     FieldCheck,
     LinkedLine,
     ModelVersion,
@@ -27,7 +28,7 @@ from underfoot.inspections.models import (
     Status,
 )
 from underfoot.inspections.models.assets import SEVERITY, WORST_SEGMENTS
-from underfoot.inspections.models.findings import IN_PLACE, IS_CLOSED, WORST_FIRST
+from underfoot.inspections.models.findings import DETECTED, IN_PLACE, IS_CLOSED, WORST_FIRST
 from underfoot.inspections.rating.tallies import total
 from underfoot.inspections.rating.work_lengths import WorkLength, work_lengths
 from underfoot.inspections.reports import wording
@@ -73,6 +74,14 @@ def defects(asset: Asset, part: Part = WHOLE) -> QuerySet:
     bulky = [f"{record}__{name}" for record, names in _BULKY.items() for name in names.split()]
     found = asset.defects.current().filter(part.defects).select_related(*_BULKY).defer(*bulky)
     return found.prefetch_related("best_finding__model").order_by(*IN_PLACE)
+
+
+def listed_defects(asset: Asset) -> QuerySet:
+    """The same, with no more of other records than their table shows."""
+    own = [field.name for field in Defect._meta.concrete_fields if field.name not in ("extent", "missed_by")]
+    of_finding = (*DETECTED, "position_m", "line__name", "line__channel", "photo__name")
+    found = asset.defects.current().select_related("best_finding__line", "best_finding__photo", "structure")
+    return found.only(*own, "structure__name", *(f"best_finding__{name}" for name in of_finding)).order_by(*IN_PLACE)
 
 
 def worst_first(found: QuerySet) -> QuerySet:

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import AbstractContextManager
+from functools import cache
 from math import ceil, floor
 from typing import Any, cast
 
@@ -174,6 +175,7 @@ def standing(defect: Defect) -> str:
     return defect.rating or "inventory"
 
 
+@cache
 def standing_title(key: str) -> str:
     return str(Rating(key).label) if key in Rating.values else key.capitalize()
 
