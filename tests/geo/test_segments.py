@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.geo.ground import HERE, eastward, line, lonlat, rectangle
@@ -9,7 +10,15 @@ from underfoot.geo.plane import Plane
 from underfoot.geo.positioning import ByChainage, GridLayout, OnGrid, Sampling
 from underfoot.geo.positions import Position, Positions
 from underfoot.geo.records import from_json, to_json
-from underfoot.geo.segments import Segment, coverage, cut_segments, lengths_within, segment_indexes
+from underfoot.geo.segments import (
+    Cover,
+    Segment,
+    coverage,
+    crossed_both_ways,
+    cut_segments,
+    lengths_within,
+    segment_indexes,
+)
 from underfoot.geo.site import Site, SiteGrid
 from underfoot.geo.structures import Structure, structures_at
 
@@ -55,6 +64,17 @@ def test_a_site_that_is_only_a_local_grid():
     assert [cell.geometry for cell in cells] == [None, None]
     assert coverage(site, cells, [placed.cover() for placed in lines]) == pytest.approx([1, 0.2])
     assert segment_indexes(site, cells, lines[5].at(50)).tolist() == [1]
+
+
+@pytest.mark.parametrize("turn", np.exp(1j * np.radians([0, 30, 45, 90])))
+def test_lines_that_zigzag_and_wobble_still_run_one_way(turn):
+    def cover(paths):
+        return Cover(paths_m=[[(at.real, at.imag) for at in path * turn + 5 + 5j] for path in paths])
+
+    cells, rng = cut_segments(asset_shape(None, grid=SiteGrid(size_m=(10, 10)))), np.random.default_rng(0)
+    rows = [np.linspace(-8, 8, 80)[:: (-1) ** abs(y)] + 1j * (y + rng.normal(0, 0.1, 80)) for y in range(-8, 9)]
+    assert crossed_both_ways(cells, []) == crossed_both_ways(cells, [cover(rows)]) == [False]
+    assert crossed_both_ways(cells, [cover(rows), cover([1j * rows[8]])]) == [True]
 
 
 def test_a_grid_that_is_not_tied_to_a_mapped_site_falls_in_no_cell():

@@ -21,6 +21,7 @@ from underfoot.geo.site import Site
 DEFAULT_CELL_M = 10.0
 MOST_SEGMENTS = 100_000
 SWATH_M = 2.0  # a line is taken to cover a site for half this on either side
+_WOBBLE_M = 0.5  # of a line that is walked straight
 _SLIVER = 0.01  # a piece under this share of a full one joins its neighbour
 
 
@@ -119,6 +120,23 @@ def coverage(shape: Shape, segments: Sequence[Segment], covers: Sequence[Cover])
     swath = shapely.union_all([*areas, *(path.buffer(SWATH_M / 2, cap_style="flat") for path in paths)])
     cells = shapely.intersection(shapely.box(*np.array([segment.bounds_m for segment in segments]).T), shape.outline)
     return np.minimum(shapely.area(shapely.intersection(cells, swath)) / shapely.area(cells), 1).round(6).tolist()
+
+
+def crossed_both_ways(cells: Sequence[Segment], covers: Sequence[Cover]) -> list[bool]:
+    """Whether each cell has at least one line across those that run its main way."""
+    paths = shapely.simplify([shapely.LineString(path) for cover in covers for path in cover.paths_m], _WOBBLE_M)
+    xy_m, path = shapely.get_coordinates(paths, return_index=True)
+    legs_m = np.stack([xy_m[:-1], xy_m[1:]], axis=1)[path[:-1] == path[1:]]
+    bounds_m = np.array([cell.bounds_m for cell in cells]).reshape(-1, 4)
+    boxes, legs = shapely.box(*bounds_m.T), shapely.linestrings(legs_m)
+    cell, leg = shapely.STRtree(legs).query(boxes, "intersects")
+    inside_m = shapely.length(shapely.intersection(boxes[cell], legs[leg]))
+    x_m, y_m = (legs_m[leg, 1] - legs_m[leg, 0]).T
+    # With angles doubled, lines add up whichever way they were walked, and lines at right angles cancel.
+    doubled, main_m = 2 * np.arctan2(y_m, x_m), np.zeros(len(cells), complex)
+    np.add.at(main_m, cell, inside_m * np.exp(1j * doubled))
+    across_m = (np.bincount(cell, inside_m, len(cells)) - np.abs(main_m)) / 2
+    return (across_m >= 0.5 * (bounds_m[:, 2:] - bounds_m[:, :2]).min(axis=1)).tolist()
 
 
 def _cells(site: Site, size_m: float) -> list[Segment]:

@@ -48,10 +48,20 @@ def test_picks_link_into_conductors_that_follow_their_positioning(yard, survey):
     ]
     (family,) = survey.statistics["grounding_line"]
     assert (family["runs"], family["spacing"]["median_m"], family["cover"]["least_m"]) == approx((4, 5, 0.3))
-    assert not survey.spans.exists() and {cell.rating for cell in yard.segments.all()} == {"no_finding"}
+    assert not survey.spans.exists()
 
     corrections.set_positioning(survey, LAYOUT | {"x_m": 1})
     assert survey.linked_lines.first().geometry.coords[0][0] == approx(5 + 3.5 / 68_678, abs=1e-7)
+
+
+def test_a_cell_is_cleared_only_by_lines_in_both_directions(yard, survey, planted):
+    def cells():
+        return [(cell.rating, round(cell.coverage, 1)) for cell in yard.segments.all()]
+
+    assert cells() == [("not_assessed", 0.5)] * 4 and "both directions" in yard.segments.first().action
+    across = {"kind": "grid_layout", "along": "y", "spacing_m": 2, "x_m": 1}
+    planted(yard, {f"cross{column}.dzt": [] for column in range(5)}, traces=201, positioning=across)
+    assert cells() == [("no_finding", 1), ("not_assessed", 0.5)] * 2
 
 
 def test_a_direction_that_no_line_crossed_is_in_the_headline(yard, survey, tmp_path):
@@ -75,8 +85,8 @@ def test_a_design_shows_the_shallow_span_and_the_one_not_detected(yard, survey, 
     assets.import_design(yard, drawing)
     assert spans(survey) == [("not_detected", 7.5, 10, "verify"), ("shallow", 17.5, 10, "verify")]
     assert {cell.name: (cell.rating, round(cell.affected_m)) for cell in yard.segments.all()} == {
-        "A1": ("no_finding", 0),
-        "B1": ("no_finding", 0),
+        "A1": ("not_assessed", 0),
+        "B1": ("not_assessed", 0),
         "A2": ("verify", 10),
         "B2": ("verify", 10),
     }
@@ -99,6 +109,6 @@ def test_a_resurvey_supersedes_the_conductors_and_spans_that_it_follows(yard, su
     mended = {f"line{row}.dzt": [point(175, "grounding_line", 0.6)] for row in range(20)}
     later = planted(yard, mended, traces=201, positioning=LAYOUT, surveyed_on=date(2099, 1, 1))
     assert [one.is_superseded for one in survey.linked_lines.all()] == [False, False, False, True]
-    assert (spans(survey), {cell.rating for cell in yard.segments.all()}) == ([], {"no_finding"})
+    assert (spans(survey), {cell.rating for cell in yard.segments.all()}) == ([], {"not_assessed"})
     surveys.delete_survey(later)
     assert [span[0] for span in spans(survey)] == ["shallow"]

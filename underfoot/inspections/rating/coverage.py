@@ -28,13 +28,22 @@ def measure(asset: Asset, shape: Shape | None, stretches_m: Sequence[Stretch] | 
     # Back in time, until enough of a segment is covered. It is as old as the oldest survey that it needs.
     moments = {surveys[pk].order[:2]: surveys[pk] for pk, _ in assessed}
     for moment, survey in sorted(moments.items(), reverse=True):
-        shares = geo.coverage(shape, pieces, [cover for pk, cover in assessed if surveys[pk].order >= moment])
+        covers = [cover for pk, cover in assessed if surveys[pk].order >= moment]
+        shares = geo.coverage(shape, pieces, covers)
+        if needs_both_ways(asset):
+            crossed = geo.crossed_both_ways(pieces, covers)
+            shares = [share if is_crossed else share / 2 for share, is_crossed in zip(shares, crossed, strict=True)]
         for segment, share in zip(segments, shares, strict=True):
             if segment.coverage < min(share, least_coverage(segment)):
                 segment.assessed_on, segment.assessed_at = survey.day, survey.flown_at
             segment.coverage, segment.surveyed = share, max(share, segment.surveyed)
     bulk.update(segments, ["surveyed", "coverage", "assessed_on", "assessed_at"])
     return {segment.pk for segment in segments}
+
+
+def needs_both_ways(asset: Asset) -> bool:
+    """A line sees only the conductors that it crosses, so lines that all run one way assess half of a grid."""
+    return asset.kind == "substation"
 
 
 def segments_on(asset: Asset, stretches_m: Sequence[Stretch] | None) -> QuerySet:

@@ -98,7 +98,7 @@ def rate(asset: Asset, scope: Scope | None = None) -> None:
     counts = dict(inventory.order_by().values_list("segment").annotate(Count("id")))
     for pk, tally in tallies.items():
         tally.segment.inventory_count = counts.get(pk, 0)
-        _rate_segment(tally)
+        _rate_segment(tally, asset)
     results = [*RATED, "assessment", "affected_m", "defect_count", "span_count", "inventory_count"]
     bulk.update([tally.segment for tally in tallies.values()], results)
     numbers = changed.order_by().values_list("number", flat=True)
@@ -196,7 +196,7 @@ def _add_spans(spans: Sequence[Span], tallies: Sequence[_Tally]) -> None:
     bulk.update(spans, RATED)
 
 
-def _rate_segment(tally: _Tally) -> None:
+def _rate_segment(tally: _Tally, asset: Asset) -> None:
     segment = tally.segment
     segment.affected_m = round(tally.affected_m(tally.defects) + sum(tally.spans_m), 3)
     segment.defect_count, segment.span_count = len(tally.defects), len(tally.spans_m)
@@ -208,7 +208,7 @@ def _rate_segment(tally: _Tally) -> None:
     elif segment.coverage > 0:
         share = wording.share(segment.coverage).replace("<", "under ")
         segment.assessment, segment.rule = Assessment.PARTIAL, f"Only {share} was assessed; {least:.0%} is needed"
-        segment.action = "Survey the rest"
+        segment.action = "Survey the rest" + ", with lines in both directions" * coverage.needs_both_ways(asset)
     elif segment.surveyed > 0:
         segment.assessment, segment.rule = Assessment.IMPOSSIBLE, "Surveyed, but the data could not be assessed"
         segment.action = "See the survey's warnings, and survey again if need be"

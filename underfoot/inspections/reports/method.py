@@ -26,7 +26,7 @@ _RADAR = (
     "from the echo's travel time and the velocity stated with it; an assumed velocity gives a wide range. One line "
     "gives a length, never a width or a volume, and radar tends to overstate the size of a cavity. Radar does not "
     "rule out a defect beside the lines that were run, or below its reach. Along a centre-line, coverage is of "
-    "its length and not of its width."
+    "its length and not of its width. At a substation, lines that all run one way assess half of a cell."
 )
 _PHOTOS = (
     "Each photo was searched by the model below, and what it showed was projected to the ground from the camera's "
