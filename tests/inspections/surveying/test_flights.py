@@ -91,6 +91,7 @@ def test_suspects_show_while_the_flight_is_running_and_keep_their_reviews(levee,
     perform("survey", survey.pk)
     assert survey.photos.exclude(footprint=None).count() == 3
     perform("runitem", RunItem.objects.first().pk)
+    assert [segment.assessment for segment in levee.segments.all()] == ["partly_assessed", "not_surveyed"]
     early = levee.defects.get()
     reviews.review(early, manager, "confirmed", label="leakage")
     work()

@@ -63,7 +63,9 @@ def place_flight(survey: Survey, findings: QuerySet, ground: Ground) -> list[str
         rows.append(observations.Group(group, placement, measure))
     observations.store(rows, ground)
 
-    survey.covers = _covers(placed, ground)
+    # A photo that still waits for its search says nothing yet, not even that its ground could not be assessed.
+    tried = [one for one, photo in zip(placed, photos, strict=True) if photo.searched or photo.not_assessed]
+    survey.covers = _covers(tried, ground)
     lacks_side = ground.asset.is_linear and not ground.asset.water_side
     return [NO_WATER_SIDE] * lacks_side + _far_off(placed, ground) + _warnings(photos)
 
