@@ -132,3 +132,12 @@ def test_corrections_by_the_api(api, upload, line, planted):
     assert after(f"/api/v1/findings/{finding}/known-depth/", {"depth_m": 0.4})["depth_m"] == pytest.approx(
         0.4, rel=0.01
     )
+
+
+def test_only_the_name_and_date_of_a_finished_survey_can_be_patched(api, upload, line):
+    path = f"/api/v1/surveys/{upload(('a.dzt', line), name='Spring')['id']}/"
+    dated = api.patch(path, {"surveyed_on": "2020-03-04"}, format="json").json()
+    assert (dated["name"], dated["surveyed_on"], dated["status"]) == ("Spring", "2020-03-04", "done")
+    assert api.patch(path, {"name": "March"}, format="json").json()["surveyed_on"] == "2020-03-04"
+    assert api.patch(path, {"name": "April", "start_chainage": "5"}, format="json").status_code == 400
+    assert api.get(path).json()["name"] == "March"

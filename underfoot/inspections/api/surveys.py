@@ -21,7 +21,7 @@ from underfoot.inspections.api.transfers import TransferSerializer
 from underfoot.inspections.browsing import timelines
 from underfoot.inspections.browsing.filters import IdFilter
 from underfoot.inspections.intake import drafts, uploads
-from underfoot.inspections.models import Asset, RadarLine, SourceFile, Survey
+from underfoot.inspections.models import Asset, RadarLine, SourceFile, Status, Survey
 from underfoot.inspections.surveying import corrections, surveys
 
 
@@ -156,8 +156,12 @@ class Surveys(mixins.ListModelMixin, mixins.RetrieveModelMixin, SurveyDeletion):
 
     @extend_schema(request=OptionsSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
-        """Change a draft."""
-        return self.answer(drafts.change_draft(self.get_object(), **self.given(OptionsSerializer)))
+        """Change a draft; or correct the name or the date of a survey that has been started."""
+        survey, given = self.get_object(), self.given(OptionsSerializer)
+        if survey.status == Status.DRAFT or given.keys() - {"name", "surveyed_on"}:
+            return self.answer(drafts.change_draft(survey, **given))
+        surveys.set_details(survey, given.get("name") or survey.name, given.get("surveyed_on", survey.surveyed_on))
+        return self.answer(survey)
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
