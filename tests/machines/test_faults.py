@@ -26,13 +26,13 @@ VICTIMS = ("worker child", "worker", "Redis", "PostgreSQL", "launcher")
 class Platform:
     """`underfoot serve`, which is started again when its launcher has been killed."""
 
-    def __init__(self, folder, stack):
-        self.folder, self.stack = folder, stack
+    def __init__(self, folder, stack, **variables):
+        self.folder, self.stack, self.variables = folder, stack, variables
         self.start()
 
     def start(self):
         options = {"UNDERFOOT_LEASE_S": "6", "UNDERFOOT_PROCESSES": "2", "UNDERFOOT_DEVICE": "cpu"}
-        self.server = self.stack.enter_context(serving(self.folder, **options))
+        self.server = self.stack.enter_context(serving(self.folder, **options | self.variables))
 
     def child(self, word):
         found = (pid for pid in children(self.server.process.pid) if word in Path(f"/proc/{pid}/cmdline").read_bytes())
@@ -42,6 +42,12 @@ class Platform:
         """Each with its worker. A process that holds a lease has a thread to renew it."""
         pairs = [(pid, lane) for lane in children(self.child(b"--name=")) for pid in children(lane)]
         return [pair for pair in pairs if len(list(Path(f"/proc/{pair[0]}/task").glob("*"))) > 1 and _runs(pair[0])]
+
+    def readers(self, name):
+        for pid in [pid for lane in children(self.child(b"--name=")) for pid in children(lane)]:
+            with suppress(OSError):
+                if any((held / name).exists() for held in Path(f"/proc/{pid}/fd").iterdir()):
+                    yield pid
 
     def kill(self, victim, rng):
         """Whether a job was in hand."""
@@ -135,12 +141,10 @@ def test_a_file_that_kills_its_process_fails_alone_at_the_cap(platform, tmp_path
     """Stands in for the kernel, which kills whichever process opens a file that is too much for the memory."""
 
     def kill_its_reader():
-        pids = [pid for lane in children(platform.child(b"--name=")) for pid in children(lane)]
-        for pid in pids:
+        for pid in platform.readers("deadly.dzt"):
             with suppress(OSError):
-                if any((held / "deadly.dzt").exists() for held in Path(f"/proc/{pid}/fd").iterdir()):
-                    os.kill(pid, signal.SIGKILL)
-                    killed.add(pid)
+                os.kill(pid, signal.SIGKILL)
+                killed.add(pid)
         return waiting.done()
 
     files = [write_pipes(tmp_path / "deadly.dzt", 60), write_pipes(tmp_path / "good.dzt")]
@@ -152,3 +156,14 @@ def test_a_file_that_kills_its_process_fails_alone_at_the_cap(platform, tmp_path
     assert (done["status"], len(killed)) == ("done", TRIES)
     assert any("deadly.dzt" in warning and f"stopped {TRIES} times" in warning for warning in done["warnings"])
     assert 0 < len(findings_of(platform.server, survey)) < 10
+
+
+def test_a_job_that_hangs_is_stopped_and_done_again(tmp_path):
+    with ExitStack() as stack, ThreadPoolExecutor(1) as sender:
+        platform = Platform(tmp_path, stack, UNDERFOOT_JOB_HOURS=str(8 / 3600), UNDERFOOT_LEASE_S="3")
+        platform.recover()
+        asset, line = new_asset(platform.server, "Slow"), write_pipes(tmp_path / "slow.dzt", 60)
+        sending = sender.submit(upload, platform.server, asset, [line], **ALONG_THE_ROAD)
+        os.kill(hung := until(lambda: next(platform.readers("slow.dzt"), None), every_s=0.01), signal.SIGSTOP)
+        until(lambda: not alive(hung), 60)
+        assert platform.server.wait(f"surveys/{sending.result()}/")["status"] == "done"

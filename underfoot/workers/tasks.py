@@ -12,6 +12,7 @@ from typing import Any
 
 from celery import Celery, bootsteps, signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning, WorkerLostError
+from django.conf import settings
 from django.db import Error, close_old_connections, connections
 from threadpoolctl import threadpool_limits
 
@@ -47,6 +48,8 @@ def serve(lane: Lane) -> None:
     elif lane.queue != Queue.GPU:
         options["max_memory_per_child"] = LARGEST_KB
         threadpool_limits(1)
+    if lane.queue != Queue.TRAINING:
+        options["time_limit"] = settings.JOB_S  # A process that hangs would renew its lease for ever.
     app.lane = lane
     app.Worker(hostname=lane.name, queues=[lane.queue], concurrency=lane.processes, **options).start()
 

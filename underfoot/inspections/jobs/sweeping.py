@@ -15,7 +15,7 @@ from underfoot.inspections.models import Job, Queue, Worker
 from underfoot.inspections.models.jobs import TRIES
 from underfoot.inspections.storage import copies
 
-GIVEN_UP = f"Its worker stopped {TRIES} times before finishing. It may have run out of memory."
+GIVEN_UP = f"Its worker stopped {TRIES} times before finishing. It may have run out of memory or time."
 FORGOTTEN = timedelta(days=1)  # a worker that has been silent for so long
 MOST_SENT = 500  # of one kind in one sweep. The next come when these have been taken.
 PATIENCE = timedelta(seconds=5)  # for a card, before a CPU that has nothing to do may take the job

@@ -50,6 +50,7 @@ CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False  # A job needs no broker once it is claimed.
 LEASE_S = max(round(variables.above_zero("UNDERFOOT_LEASE_S", 45)), 3)
+JOB_S = 3600 * variables.above_zero("UNDERFOOT_JOB_HOURS", 6)
 
 STORAGES = {
     "default": stores.from_environment(),
