@@ -1,7 +1,10 @@
 """The torch runtime against the ONNX one: on the card if there is one, and otherwise on the CPU."""
 
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import lru_cache
+from hashlib import sha256
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ import pytest
 from tests.detectors.test_photos import meadow
 from tests.slabs import line_over
 from underfoot.detectors import devices
+from underfoot.detectors.card import WEIGHTS_FILE, Card
 from underfoot.detectors.catalogue import DETECTORS
 from underfoot.detectors.photos import METRES_PER_PIXEL, find_hazards
 from underfoot.detectors.runtime import Runtime
@@ -101,6 +105,19 @@ def test_batches_shrink_when_the_card_is_full():
     room = 0
     with pytest.raises(torch.OutOfMemoryError):
         model.boxes(CANVASES[:, :, :32])
+
+
+def test_weights_that_are_not_those_of_the_onnx_file_are_never_used(tmp_path):
+    from safetensors.numpy import load_file, save_file
+
+    path = shutil.copytree(FOLDER, tmp_path / "model") / WEIGHTS_FILE
+    save_file(
+        {name: values[::-1].copy() if values.ndim == 4 else values for name, values in load_file(path).items()}, path
+    )
+    card = Card.load(path.parent)
+    replace(card, files=card.files | {WEIGHTS_FILE: sha256(path.read_bytes()).hexdigest()}).save(path.parent)
+    with pytest.raises(RuntimeError, match="answers otherwise"):
+        Runtime(path.parent, TORCH)
 
 
 def test_a_card_is_used_unasked_and_never_pretended(monkeypatch):

@@ -40,7 +40,7 @@ def groups(boxes: Boxes, *, points: bool, period: float) -> list[IntArray]:
     firsts, stops = np.searchsorted(x, x - reach - 1).tolist(), np.searchsorted(x, x + reach + 1).tolist()
     # Plain numbers, since a box has too few neighbours to repay a call to numpy.
     free: list[_Shape | None] = list(zip(x.tolist(), y.tolist(), width.tolist(), height.tolist(), strict=True))
-    is_same, found = _one_point if points else _one_body, []
+    is_same, found = _one_point if points else _one_body, list[IntArray]()
     for best in np.argsort(-boxes.scores[order], kind="stable").tolist():
         if shape := free[best]:
             free[best] = None
