@@ -31,6 +31,7 @@ def crop(finding: Finding) -> bytes:
 def radargram(finding: Finding) -> Image.Image:
     """With the axes that its line's present settings, its own velocity and the current unit give."""
     line = finding.line
+    line.survey = finding.survey  # A report has read it already.
     setup = Setup(**line.used).overridden_by(Setup(velocity_m_per_ns=finding.velocity_m_per_ns))
     in_feet = units.current() == units.FOOT
     return crop_image(tiles_of(line).line, finding.detection, Signal(**line.measured), setup, in_feet=in_feet)

@@ -18,6 +18,7 @@ from underfoot.radar.signal import Signal
 WIDTH, HEIGHT = 600, 360
 LEFT, TOP = 56, 44  # room for the axes
 BOX, CURVE, KEYPOINT = "#ffb000", "#00c8ff", "#ff3d8b"
+_FONT = ImageFont.load_default(16)
 
 
 def crop_image(
@@ -94,10 +95,9 @@ def _write(draw: ImageDraw.ImageDraw, at: Point, text: str, anchor: str) -> None
 @lru_cache(maxsize=256)
 def _lettered(text: str, anchor: str) -> tuple[Image.Image, int, int]:
     """With its corner's offset from the anchor. Kept, because a report has the same words on every sheet."""
-    font = ImageFont.load_default(16)
-    left, top, right, bottom = map(int, font.getbbox(text, anchor=anchor))
+    left, top, right, bottom = map(int, _FONT.getbbox(text, anchor=anchor))
     letters = Image.new("L", (right - left, bottom - top))
-    ImageDraw.Draw(letters).text((-left, -top), text, 255, font, anchor=anchor)
+    ImageDraw.Draw(letters).text((-left, -top), text, 255, _FONT, anchor=anchor)
     return letters, left, top
 
 
