@@ -1,6 +1,7 @@
 """`underfoot detect` on radar lines, against the stock recipe. Both are commands, start-up included, on all cores."""
 
 import json
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from benchmarks import stock
 from benchmarks.inputs import LINES, write_line
-from benchmarks.timing import UNDERFOOT, apart, table, timed
+from benchmarks.timing import UNDERFOOT, apart, in_turns, table, timed
 
 SHORT, LONG = 62_500, 625_000
 CASES = [*((key, rig[1]) for key, (rig, _) in LINES.items()), ("hyperbola", 0.02)]
@@ -26,21 +27,19 @@ def faster_recipe(line, model):
 def rows(folder):
     line, model = Path(folder, "simulated.dzt"), Path(folder, "yolo11n.onnx")
     apart(stock.export_yolo11n, model)
-    recipe, theirs = faster_recipe(line, model), {}
+    recipe = faster_recipe(line, model)
     for key, spacing_m in CASES:
         for traces in (SHORT, LONG):
             apart(write_line, line, key, traces, spacing_m)
-            if traces not in theirs:  # Its time depends on nothing else.
-                theirs[traces] = apart(*recipe).seconds
-            runs = [timed(UNDERFOOT, "detect", line, "--detector", key, "--json") for _ in range(3)]
-            ours = sorted(runs, key=lambda run: run.seconds)[1]
+            command = partial(timed, UNDERFOOT, "detect", line, "--detector", key, "--json")
+            ours, theirs = in_turns(command, partial(apart, *recipe))
             yield (
                 key,
                 f"{traces * spacing_m / 1000:g} km at {spacing_m} m",
                 f"{len(json.loads(ours.output)['findings']):,}",
-                f"{theirs[traces]:.1f} s",
+                f"{theirs.seconds:.1f} s",
                 f"{ours.seconds:.2f} s",
-                f"{theirs[traces] / ours.seconds:.1f}",
+                f"{theirs.seconds / ours.seconds:.1f}",
                 f"{ours.megabytes:.0f} MB",
             )
 

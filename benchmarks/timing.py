@@ -34,6 +34,12 @@ def apart(function, *arguments):
     return timed(sys.executable, "-c", call, json.dumps(arguments, default=str))
 
 
+def in_turns(ours, theirs):
+    """The median of three runs of ours, and one of theirs between them, so that a busy spell slows both."""
+    first, other = ours(), theirs()
+    return sorted([first, ours(), ours()], key=lambda run: run.seconds)[1], other
+
+
 def table(headings, rows):
     """As Markdown, each row as soon as it is known."""
     print("|", " | ".join(headings), "|\n" + "|---" * len(headings) + "|", flush=True)

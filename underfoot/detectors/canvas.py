@@ -23,6 +23,7 @@ class Scale:
     columns_per_wavelength: float
     deepest_periods: int
     column_m: float | None = None  # for targets whose size does not follow the antenna
+    widest_column: float = 1.0  # against the usual one, where traces lie further apart than columns
 
     def step_m(self, frequency_mhz: float) -> float:
         return self.column_m or wavelength_m(frequency_mhz) / self.columns_per_wavelength

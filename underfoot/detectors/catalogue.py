@@ -53,7 +53,7 @@ DETECTORS = {
             "DAYKD",
             "End-to-End Model Enabled GPR Hyperbolic Keypoint Detection for Automatic Localization of "
             "Underground Targets",
-            Scale(rows_per_period=8, columns_per_wavelength=10, deepest_periods=64),
+            Scale(rows_per_period=8, columns_per_wavelength=10, deepest_periods=64, widest_column=1.2),
             antenna_mhz=(50, 3000),
             widest_step=5,
             finds_points=True,

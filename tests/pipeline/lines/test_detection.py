@@ -5,8 +5,9 @@ import pytest
 from scipy.signal import resample
 
 from tests.slabs import PIPES, RIG, line_over, pipes_scene, traces_of, with_traces
+from underfoot.detectors.catalogue import DETECTORS
 from underfoot.pipeline.lines import windows
-from underfoot.pipeline.lines.detection import detect_line
+from underfoot.pipeline.lines.detection import detect_line, views_of
 from underfoot.radar.setup import Setup
 from underfoot.simulation.scene import Material, Rig
 from underfoot.simulation.scenes import railway, road, substation
@@ -43,6 +44,13 @@ def test_direction_start_amplitude_polarity_and_density_change_nothing(line):
     dense = resample(np.repeat(values, 2, axis=0), 2 * line.samples, axis=1)
     dense_line = with_traces(line, dense, trace_spacing_m=0.01, sample_interval_ns=line.setup.sample_interval_ns / 2)
     assert [trace / 2 for trace in apexes(dense_line)] == pytest.approx(TRACES, abs=1)
+
+
+def test_sparse_traces_get_wider_columns_and_the_same_findings(line):
+    sparse = with_traces(line, traces_of(line)[::3], trace_spacing_m=3 * RIG.spacing_m)
+    usual, wide = (len(views_of(one, DETECTORS["hyperbola"])[0].column_traces) for one in (line, sparse))
+    assert usual / wide == pytest.approx(1.2, abs=0.05)
+    assert [3 * trace for trace in apexes(sparse)] == pytest.approx(TRACES, abs=1.5)
 
 
 def test_hyperbolas_cut_off_by_the_ends_or_overlapping_are_found():

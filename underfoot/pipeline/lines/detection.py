@@ -125,6 +125,8 @@ def _views(
             raise _CannotAssessError(
                 f"traces are {spacing_m:.3g} m apart; this detector needs {widest_m:.2g} m or less"
             )
+        # Columns between traces add nothing, and a network is taught at scales this far from its own.
+        steps = [float(np.clip(spacing_m, steps[0], scale.widest_column * steps[0]))]
     else:
         travelled = (
             np.arange(line.traces, dtype=float)
