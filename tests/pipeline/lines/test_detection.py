@@ -48,7 +48,8 @@ def test_direction_start_amplitude_polarity_and_density_change_nothing(line):
 
 def test_sparse_traces_get_wider_columns_and_the_same_findings(line):
     sparse = with_traces(line, traces_of(line)[::3], trace_spacing_m=3 * RIG.spacing_m)
-    usual, wide = (len(views_of(one, DETECTORS["hyperbola"])[0].column_traces) for one in (line, sparse))
+    dense = with_traces(line, np.repeat(traces_of(line), 2, axis=0), trace_spacing_m=RIG.spacing_m / 2)
+    usual, wide = (len(views_of(one, DETECTORS["hyperbola"])[0].column_traces) for one in (dense, sparse))
     assert usual / wide == pytest.approx(1.2, abs=0.05)
     assert [3 * trace for trace in apexes(sparse)] == pytest.approx(TRACES, abs=1.5)
 
