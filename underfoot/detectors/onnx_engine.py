@@ -17,7 +17,7 @@ Answer = tuple[FloatArray, FloatArray]
 class OnnxEngine:
     def __init__(self, folder: Path, card: Card) -> None:
         names = [BOXES_FILE, *card.files.keys() & {KEYPOINTS_FILE}]
-        self._sessions = {name: _session(card.read(folder / name)) for name in names}
+        self._sessions = {name: _session(card.read(folder / name), "tile_px" in card.network) for name in names}
 
     def boxes(self, canvases: list[np.ndarray]) -> list[Answer]:
         return [self._run(BOXES_FILE, canvas=canvas) for canvas in canvases]
@@ -33,12 +33,12 @@ class OnnxEngine:
         return first[0], second[0]
 
 
-def _session(graph: bytes) -> Any:
+def _session(graph: bytes, has_one_size: bool) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    options.enable_mem_pattern = False  # a plan is kept for every input size, and sizes vary from line to line
+    options.enable_mem_pattern = has_one_size  # a plan is kept for every input size, and lines have many
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

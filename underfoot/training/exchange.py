@@ -126,6 +126,7 @@ def _card(path: Path) -> Card:
         (card.evidence.isprintable(), "its evidence is not a line of text"),
         (size.get("width") in range(1, WIDEST + 1), f"its network's width is not from 1 to {WIDEST}"),
         (size.get("depth") in range(1, DEEPEST + 1), f"its network's depth is not from 1 to {DEEPEST}"),
+        (size.get("tile_px") == shipped.network.get("tile_px"), "its tiles are not of its detector's size"),
         (isinstance(size.get("name"), str) and isinstance(size.get("blocks"), list), "it does not name its network"),
     ):
         if not is_sound:

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from ultralytics.nn.modules import Conv
 
 from underfoot.detectors.networks.neighbourhoods import doubled, neighbours
@@ -10,9 +11,22 @@ from underfoot.detectors.networks.yolo import Layer, halving_conv
 COMPRESSED_CHANNELS = 16
 
 
-def reassemble(features: Tensor, kernels: Tensor, step: int = 1) -> Tensor:
+def reassemble(features: Tensor, kernels: Tensor) -> Tensor:
     """Each cell becomes a mean of the 3 x 3 round it, weighted by its own kernel, (batch, 9, rows, columns)."""
-    return (neighbours(features, step) * kernels[:, None].to(features.dtype)).sum(2)
+    return (neighbours(features) * kernels[:, None].to(features.dtype)).sum(2)
+
+
+def enlarge(features: Tensor, kernels: Tensor) -> Tensor:
+    """The same with four kernels to a cell, which doubles the map. Each three rows meet one banded matrix."""
+    channels, rows, columns = map(int, features.shape[1:])
+    under = torch.arange(2 * columns, device=features.device).repeat(2) // 2
+    bands = torch.eye(columns + 2, device=features.device)[torch.stack([under + step for step in range(3)])]
+    bands = bands.transpose(1, 2)
+    by_row = kernels.reshape(-1, 3, 3, rows, 1, 4 * columns).permute(0, 3, 1, 2, 4, 5)
+    padded = functional.pad(features, (1,) * 4).transpose(1, 2)
+    threes = torch.cat([padded[:, step : step + rows] for step in range(3)], 3)
+    enlarged = threes @ (by_row * bands).sum(3).flatten(2, 3).to(features.dtype)
+    return enlarged.transpose(1, 2).reshape(-1, channels, 2 * rows, 2 * columns)
 
 
 class KernelEncoder(nn.Module):
@@ -38,7 +52,7 @@ class FaFusion(nn.Module):
 
     def forward(self, fine: Tensor, coarse: Tensor) -> Tensor:
         compressed = self.compress_fine(fine), self.compress_coarse(coarse)
-        enlarged = reassemble(doubled(coarse), self.low_pass(*compressed), step=2)
+        enlarged = enlarge(coarse, self.low_pass(*compressed))
         return 2 * fine - reassemble(fine, self.high_pass(*compressed)) + enlarged
 
 

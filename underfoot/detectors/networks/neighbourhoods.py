@@ -32,8 +32,8 @@ def doubled(features: Tensor) -> Tensor:
     return functional.interpolate(features, scale_factor=2.0, mode="nearest")
 
 
-def neighbours(features: Tensor, step: int = 1) -> Tensor:
-    """(batch, channels, 9, rows, columns): the 3 x 3 cells, `step` apart, round each cell. Zero lies past the edge."""
+def neighbours(features: Tensor) -> Tensor:
+    """(batch, channels, 9, rows, columns): the 3 x 3 cells round each cell. Zero lies past the edge."""
     rows, columns = features.shape[2:]
-    padded, starts = functional.pad(features, (step,) * 4), (0, step, 2 * step)
-    return torch.stack([padded[:, :, y : y + rows, x : x + columns] for y in starts for x in starts], 2)
+    padded = functional.pad(features, (1,) * 4)
+    return torch.stack([padded[:, :, y : y + rows, x : x + columns] for y in range(3) for x in range(3)], 2)
