@@ -93,7 +93,7 @@ class DefectFilter(FilterSet):
 
     def filter_queryset(self, queryset: QuerySet) -> QuerySet:
         found = super().filter_queryset(queryset)
-        return found if (surveys := self.surveys()) is None else found.filter(_seen_in(surveys))
+        return found if (surveys := self.surveys()) is None else _seen_in(found, surveys)
 
     def total(self, tallies: QuerySet) -> int | None:
         """How many of the defects that these count it chooses; or None if it asks what a tally does not know."""
@@ -149,16 +149,16 @@ class DefectFilter(FilterSet):
         return defects.order_by(*ways, "-number")
 
 
-def _seen_in(surveys: QuerySet) -> Q:
+def _seen_in(defects: QuerySet, surveys: QuerySet) -> QuerySet:
     """With the stretch in which those defects lie, so that a list need not pass over all that come before it."""
     own = Observation.objects.filter(survey=OuterRef("pk"))
     ends = (Subquery(own.order_by(way).values("defect_from_m")[:1]) for way in ("defect_from_m", "-defect_from_m"))
     if not (reached := list(surveys.filter(Exists(own)).values_list("pk", *ends))):
-        return Q(pk__in=[])
+        return defects.none()
     ids, firsts_m, lasts_m = zip(*reached, strict=True)
-    seen = Q(pk__in=Observation.objects.filter(survey__in=ids).values("defect"))
+    seen = defects.filter(pk__in=Observation.objects.filter(survey__in=ids).values("defect"))
     # One that has no place sorts last.
-    return seen if None in lasts_m else seen & Q(along_from_m__range=(min(firsts_m), max(lasts_m)))
+    return seen if None in lasts_m else seen.filter(along_from_m__range=(min(firsts_m), max(lasts_m)))
 
 
 def on_surveys(records: QuerySet, chosen: DefectFilter) -> QuerySet:
