@@ -104,7 +104,7 @@ def lines(cell: str) -> list[str]:
 
 @register.filter
 def row(cells: list[tuple[dict[str, str], str]], link: str) -> SafeString:
-    """The cells of one row of a listing. A template takes ten times as long over them."""
+    """The cells of one row of a listing. Template loops are slow over thousands of cells."""
     parts = [f'<th scope="row" class="whole"><a href="{escape(link)}">{escape(cells[0][1])}</a></th>'] if link else []
     for column, cell in cells[len(parts) :]:
         if column["kind"] == "rating" and cell:
