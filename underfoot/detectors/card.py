@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -31,11 +31,13 @@ class Card:
     evidence: str = SIMULATION_TESTED
     figures: dict[str, Any] = field(default_factory=dict)
     limits: tuple[str, ...] = ()
-    picture_threshold: float | None = None  # for pictures with no scale, whose scores are a mean over several
+    possible_threshold: float | None = None  # the lowest score of a possible finding
     name: str = "shipped"  # what findings and reports call it
 
-    def threshold_for(self, *, picture: bool) -> float:
-        return self.picture_threshold if picture and self.picture_threshold else self.threshold
+    @property
+    def lowest_score(self) -> float:
+        """From here up to `threshold`, a candidate is kept as a possible finding."""
+        return min(self.possible_threshold or self.threshold / 2, self.threshold)
 
     @property
     def sha256(self) -> str:
@@ -58,7 +60,7 @@ class Card:
     def load(cls, folder: Path) -> "Card":
         try:
             stored = json.loads((folder / CARD_FILE).read_bytes())
-            stored |= {name: tuple(value) for name, value in stored.items() if isinstance(value, list)}
-            return cls(**stored)
+            known = {each.name: stored[each.name] for each in fields(cls) if each.name in stored}
+            return cls(**known | {name: tuple(value) for name, value in known.items() if isinstance(value, list)})
         except (OSError, ValueError, TypeError, AttributeError) as error:
             raise InputError(f"{folder}: not a trained model ({error})") from error

@@ -48,7 +48,6 @@ class Radargram:
     is_picture: bool = False  # already processed for display: grey levels about zero, not volts
     origin: tuple[int, int] = (0, 0)  # (column, row) of trace 0, sample 0 in a picture whose margins were trimmed
     reserved_samples: int = 0  # leading samples of each trace that hold counters or flags
-    spacing_is_assumed: bool = False  # the spacing in `setup` is the least that the file allows, not one that it states
     trace_interval_s: float | None = None
     header_permittivity: float | None = None  # typed by the operator, and often left at a default
     recorded_at: datetime | None = None  # by the instrument's clock, with no time zone

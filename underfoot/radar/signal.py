@@ -24,7 +24,7 @@ class Signal:
     coherence: float = 1.0  # of neighbouring traces: near 0 for noise alone
     strength: float = 0.0  # root mean square of a usual trace, filtered
     peak: float = 0.0  # the largest magnitude stored
-    spacing_is_assumed: bool = False  # by the reader, as the line says; kept here for those who have no file
+    faded_sample: float | None = None  # where its echoes sink into noise; the last sample, if they never do
 
     def frequency_mhz(self, setup: Setup) -> float | None:
         return (
@@ -57,7 +57,7 @@ def measure_signal(line: Radargram, setup: Setup) -> Signal:
         coherence=float(np.vdot(traces[1:], traces[:-1]) / np.vdot(traces, traces)),
         strength=strength * peak,
         peak=peak,
-        spacing_is_assumed=line.spacing_is_assumed,
+        faded_sample=_faded(stretches, period),
     )
 
 
@@ -115,6 +115,17 @@ def _flat_arrivals(traces: FloatArray, period: int) -> tuple[float | None, float
         direct = float(np.average(near, weights=envelope[near] ** 2))
     later = [i for i in peaks if first + 1.5 * period < i < first + 9 * period and envelope[i] > 0.05 * envelope[first]]
     return direct, phase, refined(max(later, key=lambda i: envelope[i])) if later else None
+
+
+def _faded(stretches: list[FloatArray], period: float) -> float:
+    """The last sample at which neighbouring traces share more echo than noise."""
+    samples = stretches[0].shape[1]
+    at = np.arange(0, samples, period / 4)
+    matrix = time_filter(samples, at, period)
+    echoes = np.vstack([remove_background(stretch @ matrix, 4).values for stretch in stretches])
+    shared, whole = (echoes[1:] * echoes[:-1]).sum(axis=0), np.square(echoes).sum(axis=0)
+    heard = np.flatnonzero(running_mean(shared / (whole + 1e-30), 4) > 0.5)
+    return float(at[heard[-1]]) if len(heard) else 0.0
 
 
 def _likeness(stretches: list[FloatArray]) -> float:

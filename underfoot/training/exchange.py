@@ -117,7 +117,7 @@ def _card(path: Path) -> Card:
     if card.detector not in CATALOGUE:
         raise InputError(f"it is for a detector that this release does not have, {card.detector!r}.")
     shipped, size = CATALOGUE[card.detector].card, card.network
-    thresholds = (card.threshold_for(picture=False), card.threshold_for(picture=True))
+    thresholds = (card.threshold, card.possible_threshold or card.threshold)
     for is_sound, fault in (
         (card.labels == shipped.labels, f"its labels are not {', '.join(shipped.labels)}"),
         ({BOXES_FILE, WEIGHTS_FILE} <= set(card.files) <= set(shipped.files), "it lists other files than a model's"),

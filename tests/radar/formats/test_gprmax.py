@@ -14,15 +14,14 @@ def test_each_receiver_is_a_channel_of_the_component_that_is_not_zero(tmp_path):
     np.testing.assert_array_equal(values_of(lines[1]), 2 * ECHOES)
 
 
-def test_the_spacing_is_only_assumed_until_the_model_gives_it(tmp_path):
+def test_the_spacing_is_unknown_until_the_model_gives_it(tmp_path):
     path = gprmax(tmp_path / "pipe_merged.out")
-    assert line_of(path).spacing_is_assumed
-    assert "one cell" in line_of(path).warnings[0]
+    assert line_of(path).setup.trace_spacing_m is None
+    assert "does not state its trace spacing" in line_of(path).warnings[0]
     (tmp_path / "pipe.in").write_text(
         "#dx_dy_dz: 0.002 0.002 0.002\n#waveform: ricker 1 1.5e9 my_ricker\n"
         "#hertzian_dipole: z 0.040 0.170 0 my_ricker\n#rx: 0.080 0.170 0\n#rx_steps: 0.0101 0 0\n"
     )
-    assert not line_of(path).spacing_is_assumed
     setup = line_of(path).setup
     assert (setup.trace_spacing_m, setup.antenna_mhz, setup.antenna_separation_m) == pytest.approx((0.01, 1500, 0.04))
 

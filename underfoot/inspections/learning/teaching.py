@@ -58,7 +58,7 @@ def _trained(candidate: Candidate, lessons: list[Lesson], folder: Path, report: 
     card = fine_tune(start, taught, candidate.steps, folder, device, report)
     training = card.training | {"cpu_seconds": round(time.process_time() - began_s), "taught": sizes(taught)}
     card = replace(
-        card, training=training, threshold=start.card.threshold, picture_threshold=start.card.picture_threshold
+        card, training=training, threshold=start.card.threshold, possible_threshold=start.card.possible_threshold
     )
     card.save(folder)
     entry, tuning = replace(start, folder=folder), of_part(lessons, Part.TUNE)
@@ -74,7 +74,7 @@ def _shifted(card: Card, shift: float) -> Card:
     return replace(
         card,
         threshold=moved(card.threshold),
-        picture_threshold=card.picture_threshold and moved(card.picture_threshold),
+        possible_threshold=card.possible_threshold and moved(card.possible_threshold),
     )
 
 

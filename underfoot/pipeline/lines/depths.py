@@ -66,9 +66,6 @@ def resolve_setup(read: Setup, entered: Setup, measured: Signal) -> tuple[Setup,
         for name, value in asdict(setup).items()
     }
 
-    if measured.spacing_is_assumed and sources["trace_spacing_m"] == "read":
-        sources["trace_spacing_m"] = "assumed"
-
     def fill(source: str, **values: float | None) -> Setup:
         unknown = {name: value for name, value in values.items() if sources[name] == "unknown" and value is not None}
         sources.update(dict.fromkeys(unknown, source))

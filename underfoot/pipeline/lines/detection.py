@@ -27,6 +27,7 @@ class LineResult:
     detections: tuple[Detection, ...]  # in order along the line
     not_assessed: tuple[NotAssessed, ...]
     measured: Signal
+    possible: tuple[Detection, ...] = ()  # candidates too weak to report, in the same order
 
 
 class _CannotAssessError(Exception):
@@ -61,8 +62,8 @@ def detect_line(
     except _CannotAssessError as reason:
         return LineResult((), (NotAssessed(first, stop - 1, str(reason)),), signal)
 
-    if threshold is None:
-        threshold = model.card.threshold_for(picture=line.is_picture and len(views) > 1)
+    threshold = model.card.threshold if threshold is None else threshold
+    lowest = min(threshold, model.card.lowest_score)
     scans = []
     for done, view in enumerate(views):
 
@@ -70,16 +71,16 @@ def detect_line(
             if progress:
                 progress((done + share) / len(views))
 
-        lowest = threshold if len(views) == 1 else threshold / 3
-        scans.append(scan(view, view.windows(first, stop), model, lowest, report))
+        scans.append(scan(view, view.windows(first, stop), model, lowest if len(views) == 1 else lowest / 3, report))
     agreed = _agreed([detections for detections, _ in scans], model, signal)
-    kept = [found for found in agreed if found.score >= threshold and first <= found.trace < stop]
+    kept = sorted((found for found in agreed if first <= found.trace < stop), key=lambda found: found.trace)
     faults = [
         NotAssessed(max(fault.first_trace, first), min(fault.last_trace, stop - 1), fault.reason)
         for fault in sorted(scans[len(scans) // 2][1], key=lambda stretch: stretch.first_trace)
         if fault.first_trace < stop and fault.last_trace >= first
     ]
-    return LineResult(tuple(sorted(kept, key=lambda found: found.trace)), tuple(faults), signal)
+    possible = tuple(found for found in kept if lowest <= found.score < threshold)
+    return LineResult(tuple(found for found in kept if found.score >= threshold), tuple(faults), signal, possible)
 
 
 def views_of(
@@ -114,8 +115,7 @@ def _views(
 ) -> list[View]:
     _check_signal(line, setup, signal, detector)
     scale, frequency_mhz = detector.scale, signal.frequency_mhz(setup)
-    is_assumed = line.spacing_is_assumed and setup.trace_spacing_m == line.setup.trace_spacing_m
-    if distance_m is None and setup.trace_spacing_m and not is_assumed:
+    if distance_m is None and setup.trace_spacing_m:
         distance_m = np.arange(line.traces) * setup.trace_spacing_m
     if distance_m is not None and (scale.column_m or frequency_mhz):
         travelled, steps = distance_m, [scale.step_m(frequency_mhz or 0)]
@@ -130,7 +130,7 @@ def _views(
     else:
         travelled = (
             np.arange(line.traces, dtype=float)
-            if line.is_picture or is_assumed
+            if line.is_picture or line.simulated
             else np.cumsum(moving(line, signal), dtype=float)
         )
         step = scale.step_traces(signal.likeness_traces, float(travelled[-1]))

@@ -95,17 +95,11 @@ def command(
         raise click.ClickException("There is nothing to evaluate on.")
 
     card = detector.card
-    pictures = real if isinstance(detector, Detector) else {}
     if threshold:
-        card = replace(card, threshold=threshold, picture_threshold=None)
+        card = replace(card, threshold=threshold)
     elif write_card and split == "validation":
-        others = [tally for name, tally in tallies.items() if name not in pictures]
-        card = replace(
-            card,
-            threshold=best_threshold(others, detector) or card.threshold,
-            picture_threshold=best_threshold(list(pictures.values()), detector),
-        )
-    figures = {name: tally.figures(card.threshold_for(picture=name in pictures)) for name, tally in tallies.items()}
+        card = replace(card, threshold=best_threshold(list(tallies.values()), detector) or card.threshold)
+    figures = {name: tally.figures(card.threshold) for name, tally in tallies.items()}
     curves = {name: [tally.at(each) for each in THRESHOLDS] for name, tally in tallies.items()}
     if write_card:
         on_field = split != "train" and any(tally.targets for tally in real.values())
@@ -123,8 +117,7 @@ def command(
 
 
 def _print(figures: dict[str, dict[str, Any]], card: Card) -> None:
-    for_pictures = f" ({card.picture_threshold} for pictures)" if card.picture_threshold else ""
-    click.echo(f"{card.network['name']} for {card.detector}, at a threshold of {card.threshold}{for_pictures}")
+    click.echo(f"{card.network['name']} for {card.detector}, at a threshold of {card.threshold}")
     columns = [name for name in _SHOWN if any(name in row for row in figures.values())]
     table = [
         ["", *columns],

@@ -71,7 +71,6 @@ def _describe(line: Radargram) -> dict[str, Any]:
         "sample_interval_ns": setup.sample_interval_ns,
         "time_window_ns": setup.sample_interval_ns and setup.sample_interval_ns * line.samples,
         "trace_spacing_m": setup.trace_spacing_m,
-        "spacing_is_assumed": line.spacing_is_assumed,
         "length_m": setup.trace_spacing_m and setup.trace_spacing_m * (line.traces - 1),
         "trace_interval_s": line.trace_interval_s,
         "antenna_mhz": setup.antenna_mhz,

@@ -17,7 +17,6 @@ from underfoot.radar.formats.source import Format, Source, checked_channels, che
 from underfoot.radar.formats.text import Header, number, text_lines
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
-from underfoot.radar.travel import LIGHT_M_PER_NS
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _FIELDS = (("Ez", "Ex", "Ey"), ("Hz", "Hx", "Hy"))
@@ -54,7 +53,6 @@ def read(source: Source) -> list[Radargram]:
         names = [f"rx{number + 1}" for number in range(checked_channels(len(receivers)))]
         channels = [_strongest_field(source, _member(receivers, name), name) for name in names]
         cell_m = np.r_[_numbers(file, "dx_dy_dz"), _numbers(file, "dx, dy, dz")]
-        dimensions = _dimensions(source, _member(receivers, names[0]))
         steps = _numbers(file, "rxsteps")
         spacing_m = float(np.hypot.reduce(steps * cell_m)) if steps.size == cell_m.size == 3 else None
     if channels[0].shape[0] == 1:
@@ -62,19 +60,9 @@ def read(source: Source) -> list[Radargram]:
     model_file = source.side(".in") or source.side(".in", stem=source.path.stem.removesuffix("_merged"))
     setup = source.optional(model_file, _model_setup) or Setup()
     setup = setup.overridden_by(Setup(sample_interval_ns=float(interval_s[0]) * 1e9, trace_spacing_m=spacing_m or None))
-    assumed = not setup.trace_spacing_m and channels[0].shape[0] > 1
-    if assumed:
-        # gprMax steps in time at the Courant limit, which gives the size of a square cell.
-        cell = LIGHT_M_PER_NS * float(interval_s[0]) * 1e9 * math.sqrt(dimensions)
-        setup = setup.overridden_by(Setup(trace_spacing_m=cell))
-        source.warnings.append(
-            f"does not state its trace spacing, so one cell ({cell:.3g} m) is assumed, the least that it can be; "
-            "enter it, or put the model's .in file beside it"
-        )
-    return [
-        source.line(FORMAT.name, data, setup, channel=k, simulated=True, spacing_is_assumed=assumed)
-        for k, data in enumerate(channels)
-    ]
+    if not setup.trace_spacing_m and channels[0].shape[0] > 1:
+        source.warnings.append("does not state its trace spacing; enter it, or put the model's .in file beside it")
+    return [source.line(FORMAT.name, data, setup, channel=k, simulated=True) for k, data in enumerate(channels)]
 
 
 def _model_setup(path: Path) -> Setup:
@@ -148,12 +136,6 @@ def _strongest_field(source: Source, receiver: Any, name: str) -> _FieldTraces:
     if silent is None:
         raise InputError(f"has no electric or magnetic field for receiver {name}")
     return silent
-
-
-def _dimensions(source: Source, receiver: Any) -> int:
-    """A 2-D model has one electric component that is not zero."""
-    fields = [field for component in _FIELDS[0] if (field := _member(receiver, component)) is not None]
-    return 3 if sum(bool(_checked_shape(source, field) and _traces(field, 0, 1).any()) for field in fields) > 1 else 2
 
 
 def _checked_shape(source: Source, field: Any) -> tuple[int, int]:

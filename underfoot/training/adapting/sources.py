@@ -48,8 +48,7 @@ class LineSource:
         assert isinstance(detector, Detector)
         known = [*(mark.box[::2] for mark in lesson.judged), *((one.first, one.last) for one in lesson.checked)]
         with self.opened() as (line, entered, distance_m):
-            is_unscaled = line.is_picture and len(views_of(line, detector, entered, distance_m)) > 1
-            threshold = detector.card.threshold_for(picture=is_unscaled)
+            threshold = detector.card.threshold
             count, lowest = part_count(line.traces, line.samples), max(threshold - below, LOWEST_SCORE)
             ends = (np.array(known) * count // line.traces).clip(0, count - 1).astype(int).tolist()
             results = [
