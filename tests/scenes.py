@@ -36,10 +36,10 @@ def northwards(from_m, east_m=0.0, step_m=0.1):
     return Fixes(trace, np.full(len(lat), 5 + east_m / 68_678), lat, np.full(len(lat), 1.0))
 
 
-def write_line(path, traces=1001, spacing_m=0.1, fixes=None):
+def write_line(path, traces=1001, spacing_m=0.1, fixes=None, seed=0):
     from underfoot.simulation.writers import write_dzt
 
-    noise = np.random.default_rng(0).normal(0, 0.05, (traces, SAMPLES))
+    noise = np.random.default_rng(seed).normal(0, 0.05, (traces, SAMPLES))
     write_dzt(path, [noise], Setup(INTERVAL_NS, spacing_m, 400), fixes)
     return path
 
@@ -48,7 +48,8 @@ def write_line(path, traces=1001, spacing_m=0.1, fixes=None):
 def planted(work, manager, tmp_path, monkeypatch):
     """Uploads lines of noise and runs them, with the given detections in place of a detector's.
 
-    `detections` is a list for one line, or a dict of lists by file name. A NotAssessed among them is reported as such.
+    `detections` is a list for one line, or a dict of lists by file name. A NotAssessed among them is reported as such,
+    and a score under 0.5 as possible. Lines of one survey differ, unless `copies` is set.
     """
     from underfoot.detectors.card import Card
     from underfoot.detectors.catalogue import DETECTORS
@@ -63,11 +64,13 @@ def planted(work, manager, tmp_path, monkeypatch):
         there = plant.scene.get(line.name, ())
         found = [one for one in there if isinstance(one, Detection) and one.label in detector.labels]
         found = [one for one in found if part[1] == 1 or int(one.trace) in stretch(line.traces, *part)]
-        return LineResult(tuple(found), tuple(one for one in there if not isinstance(one, Detection)), Signal(10.0))
+        clear, weak = (tuple(one for one in found if (one.score < 0.5) == is_weak) for is_weak in (False, True))
+        return LineResult(clear, tuple(one for one in there if not isinstance(one, Detection)), plant.signal, weak)
 
-    def plant(asset, detections, *, traces=1001, spacing_m=0.1, fixes=None, files=(), **options):
+    def plant(asset, detections, *, traces=1001, spacing_m=0.1, fixes=None, files=(), copies=False, **options):
         plant.scene = detections if isinstance(detections, dict) else {"line.dzt": detections}
-        lines = [write_line(tmp_path / name, traces, spacing_m, fixes) for name in plant.scene]
+        seeds = {name: 0 if copies else index for index, name in enumerate(plant.scene)}
+        lines = [write_line(tmp_path / name, traces, spacing_m, fixes, seed) for name, seed in seeds.items()]
         sides = [side for line in lines for side in tmp_path.glob(f"{line.stem}.[dD][zZ][gG]")]
         survey = create_survey(asset, manager, [*lines, *sides, *files], **{"setup": ENTERED} | options)
         work()
@@ -78,7 +81,7 @@ def planted(work, manager, tmp_path, monkeypatch):
         files = {"boxes.onnx": hashlib.sha256(key.encode()).hexdigest()}
         card = Card(key, detector.labels, detector.paper, {}, files, 0.5, detector.antenna_mhz, "any", "none")
         monkeypatch.setitem(vars(detector), "card", card)
-    plant.inferences = 0
+    plant.inferences, plant.signal = 0, Signal(10.0)
     monkeypatch.setattr(runs, "detect_line", detect_line)
     return plant
 

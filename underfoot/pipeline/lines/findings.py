@@ -1,8 +1,9 @@
-"""One line from its signal to placed and measured findings, as plain JSON values."""
+"""Lines from their signal to placed and measured findings, as plain JSON values."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -10,9 +11,11 @@ from underfoot.arrays import FloatArray
 from underfoot.detectors.catalogue import Detector
 from underfoot.detectors.detection import Detection, Point
 from underfoot.errors import InputError
+from underfoot.pipeline.lines.corroboration import Pick, Source, corroborate, fingerprint, picks_of, traces_of
 from underfoot.pipeline.lines.depths import Depth, KnownDepth, measure_depths, resolve_setup
-from underfoot.pipeline.lines.detection import detect_line
+from underfoot.pipeline.lines.detection import LineResult, detect_line
 from underfoot.pipeline.lines.echoes import is_echo_of_body
+from underfoot.pipeline.lines.reach import SUREST, Reach, depth_scale, is_all_of, reach_of
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
 
@@ -23,6 +26,26 @@ Row = dict[str, Any]
 NEAR_A_DIG_M = 0.5
 
 
+class _Candidate(NamedTuple):
+    detection: Detection
+    detector: str
+    is_weak: bool
+
+
+@dataclass(frozen=True)
+class SearchedLine:
+    """What was made of one line by itself. Which of its weak candidates are findings depends on its neighbours."""
+
+    candidates: list[Row]
+    detections: list[Detection]
+    weak: list[bool]
+    picks: list[Pick | None]
+    not_assessed: list[Row]
+    line: Row
+    reach: Callable[[float | None, float | None], Reach | None]  # given its findings' latest echo and greatest depth
+    first_sample: int  # in the source's own numbers
+
+
 def describe_line(
     line: Radargram,
     detectors: Sequence[Detector],
@@ -30,7 +53,37 @@ def describe_line(
     known_depths: Sequence[tuple[float, float]] = (),
     threshold: float | None = None,
 ) -> dict[str, list[Row]]:
-    """The `findings`, the stretches `not_assessed` and the line itself. Known depths are (position_m, depth_m)."""
+    """As `describe_lines`, for a line that has no neighbour."""
+    return describe_lines([search_line(line, detectors, entered, known_depths, threshold)])
+
+
+def describe_lines(searched: Sequence[SearchedLine]) -> dict[str, list[Row]]:
+    """The `findings`, the `possible` ones, the stretches `not_assessed` and the `lines` themselves."""
+    result: dict[str, list[Row]] = {"findings": [], "possible": [], "not_assessed": [], "lines": []}
+    agreements = iter(corroborate([pick for one in searched for pick in one.picks]))
+    for one in searched:
+        echoes, depths_m = [], []
+        for row, detection, is_weak in zip(one.candidates, one.detections, one.weak, strict=True):
+            is_corroborated = next(agreements).is_corroborated
+            is_finding = is_corroborated or not is_weak
+            result["findings" if is_finding else "possible"].append(row | {"corroborated": is_corroborated})
+            if is_finding:
+                echoes.append(detection.echo_sample)
+                depths_m.append(row["depth_m"] or 0)
+        reach = one.reach(max(echoes, default=None), max(depths_m, default=None))
+        result["not_assessed"] += one.not_assessed
+        result["lines"].append(one.line | {"reach": reach and _reach(reach, one.first_sample)})
+    return result
+
+
+def search_line(
+    line: Radargram,
+    detectors: Sequence[Detector],
+    entered: Setup,
+    known_depths: Sequence[tuple[float, float]] = (),
+    threshold: float | None = None,
+) -> SearchedLine:
+    """Known depths are (position_m, depth_m)."""
     placed = None
     if line.fixes:
         from underfoot.geo.placing import place  # coordinate systems take long to load, and most lines have no fixes
@@ -44,27 +97,33 @@ def describe_line(
     results = {
         detector.key: detect_line(line, detector, entered, travelled_m, threshold=threshold) for detector in detectors
     }
-    found = sorted(
-        ((detection, key) for key, result in results.items() for detection in result.detections),
-        key=lambda pair: pair[0].trace,
-    )
-    echoes = is_echo_of_body([detection for detection, _ in found])
-    found = [pair for pair, is_echo in zip(found, echoes, strict=True) if not is_echo]
-    detections, measured = [detection for detection, _ in found], results[detectors[0].key].measured
-    known = [_known(detections, along_m, *dig) for dig in known_depths]
+    found, measured = _candidates(results), results[detectors[0].key].measured
+    detections, weak = [one.detection for one in found], [one.is_weak for one in found]
+    known = [_known(found, along_m, *dig) for dig in known_depths]
     depths = measure_depths(detections, line.setup, entered, measured, distance_m=travelled_m, known=known)
-    positions = (
-        list(placed.at(np.array([detection.trace for detection in detections]))) if placed else [None] * len(found)
-    )
+    traces = traces_of(detections)
+    at = placed.at(traces) if placed and found else None
+    positions = list(at)[1::3] if at else [None] * len(found)
+    file, length_m = line.files[0] if line.files else line.name, _metres(along_m, line.traces - 1)
+    origin = Source(fingerprint(line), file, line.channel, line.offset_m, length_m)
+    traces_m = None if along_m is None else np.interp(traces, np.arange(line.traces), along_m)
 
+    surest = sorted(zip(detections, depths, strict=True), key=lambda pair: -pair[0].score)[:SUREST]
+    speeds = [(depth.velocity_m_per_ns, depth.velocity_source) for _, depth in surest if depth]
+    scale = depth_scale(line.setup, entered, measured, line.samples, detectors[0].labels[0], speeds)
+    assessing = [one for one in detectors if not is_all_of(results[one.key].not_assessed, line.traces)]
     setup, sources = resolve_setup(line.setup, entered, measured)
     source = {"source": line.name, "channel": line.channel, "simulated": line.simulated}
-    return {
-        "findings": [
+    warnings = list(placed.warnings) if placed else []
+    return SearchedLine(
+        candidates=[
             {**source, "detector": key, **_finding(line, detection, along_m), **_depth(depth), **_position(position)}
-            for (detection, key), depth, position in zip(found, depths, positions, strict=True)
+            for (detection, key, _), depth, position in zip(found, depths, positions, strict=True)
         ],
-        "not_assessed": [
+        detections=detections,
+        weak=weak,
+        picks=picks_of(origin, detections, depths, weak, traces_m, at),
+        not_assessed=[
             {
                 **source,
                 "detector": key,
@@ -76,27 +135,41 @@ def describe_line(
             for key, result in results.items()
             for stretch in result.not_assessed
         ],
-        "lines": [
-            {
-                **source,
-                "setup": asdict(setup),
-                "setup_sources": sources,
-                "warnings": list(placed.warnings) if placed else [],
-            }
-        ],
-    }
+        line={**source, "setup": asdict(setup), "setup_sources": sources, "warnings": warnings},
+        reach=partial(reach_of, measured, line.samples, assessing, scale),
+        first_sample=line.origin[1],
+    )
 
 
-def _known(
-    detections: Sequence[Detection], along_m: FloatArray | None, position_m: float, depth_m: float
-) -> KnownDepth:
+def _candidates(results: dict[str, LineResult]) -> list[_Candidate]:
+    """Of every detector, in order along the line, less the echoes of bodies."""
+    found = [
+        _Candidate(detection, key, is_weak)
+        for key, result in results.items()
+        for is_weak, some in ((False, result.detections), (True, result.possible))
+        for detection in some
+    ]
+    found.sort(key=lambda one: one.detection.trace)
+    echoes = is_echo_of_body([one.detection for one in found], [one.is_weak for one in found])
+    return [one for one, is_echo in zip(found, echoes, strict=True) if not is_echo]
+
+
+def _known(found: Sequence[_Candidate], along_m: FloatArray | None, position_m: float, depth_m: float) -> KnownDepth:
+    """It is of the nearest finding; or, if none is near, of the nearest possible one."""
     if along_m is None:
         raise InputError("a known depth needs distances along the line; give its trace spacing or its length")
-    for detection in sorted(detections, key=lambda found: abs(along_m[round(found.trace)] - position_m))[:1]:
-        first, last = (along_m[round(trace)] for trace in detection.extent)
-        if first - NEAR_A_DIG_M <= position_m <= last + NEAR_A_DIG_M:
-            return KnownDepth(detection.trace, depth_m)
+    for is_weak in (False, True):
+        some = [one.detection for one in found if one.is_weak == is_weak]
+        for detection in sorted(some, key=lambda one: abs(along_m[round(one.trace)] - position_m))[:1]:
+            first, last = (along_m[round(trace)] for trace in detection.extent)
+            if first - NEAR_A_DIG_M <= position_m <= last + NEAR_A_DIG_M:
+                return KnownDepth(detection.trace, depth_m)
     raise InputError(f"there is no finding within {NEAR_A_DIG_M} m of the known depth at {position_m:g} m")
+
+
+def _reach(reach: Reach, first_sample: int) -> Row:
+    rounded = {name: round(value, 4) for name, value in asdict(reach).items() if isinstance(value, float)}
+    return asdict(reach) | rounded | {"sample": round(reach.sample + first_sample, 1)}
 
 
 def _metres(along_m: FloatArray | None, trace: float) -> float | None:

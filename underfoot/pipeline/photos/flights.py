@@ -55,6 +55,7 @@ def describe_flight(
     placed = {one.photo.name: one for one in place_photos(photos, scans, links, terrain)}
     return {
         "findings": [_finding(suspect, placed) for suspect in merge_sightings(list(placed.values()), links)],
+        "possible": [],
         "not_assessed": [
             {**_source(one.photo), "start_m": None, "end_m": None, "reason": one.scan.not_assessed}
             for one in placed.values()

@@ -30,9 +30,9 @@ def detect_lines(
     known_depth: Sequence[tuple[float, float]],
     **entered: float | None,
 ) -> tuple[dict[str, list[dict[str, Any]]], list[Failure]]:
-    from underfoot.pipeline.lines.findings import describe_line
+    from underfoot.pipeline.lines.findings import describe_lines, search_line
 
-    result: dict[str, list[dict[str, Any]]] = {"findings": [], "not_assessed": [], "lines": []}
+    searched = []
     with open_lines(paths) as opened:
         is_hidden = not sys.stderr.isatty() or len(opened.lines) < 2
         with click.progressbar(opened.lines, file=sys.stderr, hidden=is_hidden) as lines:
@@ -42,25 +42,39 @@ def detect_lines(
                 )
                 setup = Setup(**entered).overridden_by(sized)
                 with failing_alone(line.name, opened.failures):
-                    for part, rows in describe_line(line, detectors, setup, known_depth, threshold).items():
-                        result[part] += rows
+                    searched.append(search_line(line, detectors, setup, known_depth, threshold))
     print_warnings(opened)
-    return result, opened.failures
+    return describe_lines(searched), opened.failures
 
 
 def print_findings(result: dict[str, list[dict[str, Any]]], *, rows: bool) -> None:
     table = [("File", "Finding", "Score", "Where", "Depth m", "Velocity m/ns")]
-    for found in result["findings"] if rows else ():
+    tiers = [("", result["findings"]), ("possible ", result["possible"])] if rows else []
+    for tier, found in ((tier, found) for tier, some in tiers for found in some):
         depth = velocity = "-"
         if found["depth_m"] is not None:
             digits = 3 if found["depth_m"] < 0.3 else 2
             depth = "{} ({} to {})".format(*(shown(found[f"depth{part}_m"], digits) for part in ("", "_low", "_high")))
             velocity = f"{found['velocity_m_per_ns']:.3f} {found['velocity_source']}"
-        table.append((_source(found), found["label"], f"{found['score']:.2f}", _where(found), depth, velocity))
+        what = tier + found["label"] + (" (lines up)" if found["corroborated"] else "")
+        table.append((_source(found), what, f"{found['score']:.2f}", _where(found), depth, velocity))
     print_table(table)
+    print_table([("File", "Assessed down to"), *((_source(line), _reach(line["reach"])) for line in result["lines"])])
     for stretch in result["not_assessed"]:
         where = f"{_source(stretch)}, {_where(stretch)}"
         click.echo(f"Could not be assessed by {stretch['detector']}: {where}: {stretch['reason']}")
+
+
+def _reach(reach: dict[str, Any] | None) -> str:
+    from underfoot.pipeline.lines.reach import LIMITS
+
+    if reach is None:
+        return "nothing was assessed"
+    why = LIMITS[reach["limited_by"]]
+    if reach["depth_m"] is None:
+        return f"sample {reach['sample']:.0f}, where {why}"
+    depth = shown(reach["depth_m"], 3 if reach["depth_m"] < 0.3 else 2)
+    return f"{depth} m ({reach['velocity_source']} velocity), where {why}"
 
 
 def _source(row: dict[str, Any]) -> str:

@@ -54,7 +54,9 @@ _POSITIVE = click.FloatRange(1e-6, 1e6)
     help="The CPU by default, since most surveys are done before a card would be ready.",
 )
 @click.option(
-    "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write JSON here, or CSV if it ends in .csv."
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write JSON here, or CSV if it ends in .csv. Possible findings then go to NAME.possible.csv.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, which holds more than the table does.")
 def command(
@@ -98,6 +100,9 @@ def command(
         part.print_findings(result, rows=not output)
         evidence = "; ".join(f"{each.key}: {each.card.evidence}" for each in detectors)
         click.echo(f"{counted(len(result['findings']), 'finding')} on {counted(len(sources), noun)} ({evidence}).")
+        if possible := result["possible"]:
+            where = f" See {printable(str(_beside(output)))}." if output and _is_csv(output) else ""
+            click.echo(f"Also {counted(len(possible), 'possible finding')}: too weak to report, not ruled out.{where}")
     exit_if_failed(failures)
 
 
@@ -115,17 +120,36 @@ def _detectors(keys: tuple[str, ...], model: Path | None) -> list[Entry]:
 
 
 def _write(path: Path, result: dict[str, list[dict[str, Any]]], columns: Sequence[str]) -> None:
+    if not _is_csv(path):
+        _save(path, json.dumps(result))
+        return
+    gaps = [row | {"label": "not assessed"} for row in result["not_assessed"]]
+    _save(path, _table([*result["findings"], *gaps], columns))
+    # In a file of their own, since a program may take every row of the other for a finding. An old one is emptied.
+    if result["possible"] or _beside(path).exists():
+        possible = [row | {"label": f"possible {row['label']}"} for row in result["possible"]]
+        _save(_beside(path), _table(possible, columns))
+
+
+def _is_csv(path: Path) -> bool:
+    return path.suffix.lower() == ".csv"
+
+
+def _beside(path: Path) -> Path:
+    return path.with_suffix(f".possible{path.suffix}")
+
+
+def _table(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> str:
     text = StringIO()
-    if path.suffix.lower() == ".csv":
-        table = csv.DictWriter(text, columns, extrasaction="ignore")
-        table.writeheader()
-        for row in (*result["findings"], *({**stretch, "label": "not assessed"} for stretch in result["not_assessed"])):
-            table.writerow(
-                {**row, "source": f"./{printable(row['source'])}"}
-            )  # so that no file name is taken for a formula
-    else:
-        json.dump(result, text)
+    table = csv.DictWriter(text, columns, extrasaction="ignore")
+    table.writeheader()
+    # So that no file name is taken for a formula.
+    table.writerows(row | {"source": f"./{printable(row['source'])}"} for row in rows)
+    return text.getvalue()
+
+
+def _save(path: Path, text: str) -> None:
     try:
-        path.write_text(text.getvalue(), encoding="utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8", newline="")
+        path.write_text(text, encoding="utf-8-sig" if _is_csv(path) else "utf-8", newline="")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
