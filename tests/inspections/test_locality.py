@@ -102,6 +102,28 @@ def test_any_run_of_surveys_and_reviews_leaves_what_a_whole_placement_would(plan
         assert_as_if_whole(road)
 
 
+def test_weak_findings_on_several_passes_are_left_as_a_whole_placement_would(planted, road, manager):
+    dice = random.Random(2)
+    found = scene(dice, 3001)
+    lines = {
+        f"{name}.dzt": [replace(one, score=dice.choice([0.3, 0.3, 0.9])) for one in found if dice.random() < 0.7]
+        for name in "abc"
+    }
+    planted(road, {"old.dzt": found[::3]}, traces=3001, positioning=starting_at(0), surveyed_on=date(2020, 5, 1))
+    survey = planted(road, lines, traces=3001, positioning=starting_at(0), surveyed_on=date(2021, 5, 1))
+    weak = survey.findings.filter(is_weak=True).exclude(defect=None)
+    assert set(weak.values_list("is_unsupported", flat=True)) == {True, False}
+    assert_as_if_whole(road)
+    for step, verdict in enumerate(["rejected", "confirmed", "rejected", "unreviewed"] * 2):
+        finding = dice.choice(weak.filter(is_unsupported=step % 3 == 1, apex__isnull=step > 3))
+        if step > 3:
+            first, top, last, bottom = finding.box
+            marking.adjust_box(finding, manager, [last + 10, top, 2 * last - first + 10, bottom])
+        else:
+            reviews.review(finding.defect, manager, verdict)
+        assert_as_if_whole(road)
+
+
 def test_a_confirmed_length_of_mud_changes_its_neighbours_across_boundaries(planted, project, manager):
     track = assets.create_asset(project, "Track", "railway", ROAD)
     ends = [(100, 390), (950, 1050), (1900, 2100), (3200, 3210)]

@@ -49,6 +49,15 @@ def test_a_model_comes_back_from_its_zip_and_nothing_else_is_unpacked(model, tmp
     assert not (tmp_path / "canary").exists()
 
 
+def test_a_card_with_the_threshold_for_pictures_that_was_once_stored_still_imports(model, tmp_path):
+    expected, stored = Card.load(model), json.loads((model / "card.json").read_text())
+    stored.pop("possible_threshold", None)
+    (model / "card.json").write_text(json.dumps(stored | {"picture_threshold": 0.4}))
+    with exchange.opened(tmp_path / shutil.make_archive(tmp_path / "old", "zip", model)) as folder:
+        card = Card.load(folder)
+    assert (card.files, card.threshold, card.lowest_score) == (expected.files, expected.threshold, card.threshold / 2)
+
+
 def test_the_wrong_file_is_named_for_what_it_is(model, tmp_path, monkeypatch):
     (tmp_path / "best.pt").write_bytes(pickle.dumps({}))
     assert "pickle" in refusal(tmp_path / "best.pt")

@@ -9,6 +9,7 @@ from underfoot.frontend.forms.filters import Filter
 from underfoot.frontend.views.page import about, show
 from underfoot.inspections.browsing import worklist
 from underfoot.inspections.browsing.listing import MOST_COUNTED_ON_A_PAGE, Listing
+from underfoot.inspections.browsing.tiers import Possible
 from underfoot.inspections.learning import offers, stretches
 from underfoot.inspections.models import Asset, Defect, Reason, Role, Status
 from underfoot.inspections.reports import rows, wording
@@ -22,13 +23,15 @@ _ONLY_ON_PHOTOS = (Reason.SHADOW, Reason.WATER)
 @about(Asset, Role.INSPECTOR)
 def review(request: HttpRequest, asset: Asset) -> HttpResponse:
     """With `defect`, that one comes first, even if it has been reviewed. With `teach`, the most informative do."""
-    narrowing, defects = Filter(asset, request.GET), rows.defects(asset)
+    narrowing = Filter(asset, request.GET.dict() | {"possible": request.GET.get("possible") or Possible.INCLUDE})
+    defects = rows.with_possible(asset)
     queue = worklist.queue(narrowing.narrow(defects))
     waiting = Listing(queue, 1, AT_A_SITTING, narrowing.total(state="unreviewed"), MOST_COUNTED_ON_A_PAGE)
     asked = request.GET.get("defect", "")
     first = list(defects.filter(pk=asked)) if asked.isascii() and asked.isdigit() else []
     is_teaching = "teach" in request.GET
-    offered = offers.most_informative(queue, AT_A_SITTING) if is_teaching else waiting[:AT_A_SITTING]
+    offered = offers.most_informative(queue, AT_A_SITTING) if is_teaching else []
+    offered = offered or waiting[:AT_A_SITTING]  # Possible findings are never offered, but they do wait.
     listed = [*first, *(one for one in offered if one not in first)]
     has_photos = asset.surveys.filter(photos__isnull=False).exists()
     return show(

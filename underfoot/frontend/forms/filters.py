@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from underfoot.frontend.forms.action import choice, day, number
 from underfoot.inspections.browsing.filters import RATINGS, DefectFilter
+from underfoot.inspections.browsing.tiers import Possible
 from underfoot.inspections.models import Asset, Change, State
 from underfoot.inspections.rating import tallies
 from underfoot.inspections.reports import rows, wording
@@ -27,6 +28,7 @@ class Filter(forms.Form):
     rating = _any("Rating", RATINGS)
     state = _any("Review", State.choices)
     change = _any("History", Change.choices)
+    possible = choice("Possible findings", [("", "Left out"), *Possible.choices[1:]], required=False)
     min_score = number("Least score", min_value=0, max_value=1)
     survey = forms.ModelChoiceField(None, required=False, empty_label="Any")
     since = day("Surveyed from")
@@ -43,7 +45,7 @@ class Filter(forms.Form):
         self.fields["survey"].label_from_instance = survey_title
 
     def for_map(self) -> Self:
-        for name in ("position", "segment", "order"):
+        for name in ("possible", "position", "segment", "order"):
             del self.fields[name]
         return self
 

@@ -13,8 +13,8 @@ from django.utils.safestring import SafeString
 from leaflet import app_settings
 
 from underfoot.inspections.maps.styles import CHANGES
-from underfoot.inspections.models import Asset, Status
-from underfoot.inspections.reports import headline, palette, rows, units, wording
+from underfoot.inspections.models import Asset, Rating, Status
+from underfoot.inspections.reports import headline, palette, reaches, rows, units, wording
 
 register = template.Library()
 
@@ -32,11 +32,14 @@ for _name in (
     "rule",
     "share",
     "standing",
+    "unseen",
     "water",
 ):
     register.filter(_name, getattr(wording, _name))
 register.filter(headline.piece)
 register.filter(rows.is_simulated)
+for _name in ("level", "limit", "velocity"):
+    register.filter(f"reach_{_name}", getattr(reaches, _name))
 
 
 @register.simple_tag
@@ -85,6 +88,13 @@ def rating(key: str) -> SafeString:
 
 
 @register.filter
+def worst_rating(whole: Any) -> SafeString:
+    """Of an asset or a project, as the overview counts them."""
+    key = whole.rating or Rating.NOT_ASSESSED
+    return rating("possible" if key == Rating.NO_FINDING and whole.possible else str(key))
+
+
+@register.filter
 def change(key: str) -> SafeString:
     style = CHANGES[f"change {key}"]
     return _swatch(style.colour, style.title, is_unknown=key == "not_resurveyed")
@@ -94,7 +104,8 @@ def change(key: str) -> SafeString:
 def measured(seen: Any) -> str:
     """An observation's size and depth."""
     depth = "" if seen.depth_m is None else f"{wording.depth(seen.depth_m)} deep"
-    return wording.sentence(", ".join(filter(None, [wording.size(seen), depth, f"score {seen.score:.2f}"])))
+    score = f"score {seen.score:.2f}{', a weak echo' if seen.is_unsupported else ''}"
+    return wording.sentence(", ".join(filter(None, [wording.size(seen), depth, score])))
 
 
 @register.filter

@@ -13,6 +13,8 @@ from underfoot.inspections.browsing.filters import DefectFilter
 from underfoot.inspections.maps import coverage
 from underfoot.inspections.maps.styles import CHANGES, plain
 from underfoot.inspections.models import Asset, Status, Survey
+from underfoot.inspections.rating import tallies
+from underfoot.inspections.reports import rows
 
 
 class _Pair(forms.Form):
@@ -73,5 +75,6 @@ def compare(request: HttpRequest, asset: Asset) -> HttpResponse:
         of_inventory=of_inventory,
         has_both=len(kinds) == 2,
         total=len(compared),
+        unseen=tallies.total(asset.tallies.filter(rows.UNSEEN)),
         page=paged(request, sorted(listed, key=lambda one: order.index(one.change))),
     )

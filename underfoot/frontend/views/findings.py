@@ -42,7 +42,7 @@ def _views(defect: Defect) -> list[Finding]:
 
 def _neighbours(defect: Defect) -> dict[str, int | None]:
     """The findings before and after it along the asset."""
-    found = rows.defects(defect.asset).values_list("pk", flat=True)
+    found = (rows.with_possible if defect.is_possible else rows.defects)(defect.asset).values_list("pk", flat=True)
     earlier, later = [], []
     for depth in reversed(range(len(IN_PLACE))):
         level, name = found.filter(**{one: getattr(defect, one) for one in IN_PLACE[:depth]}), IN_PLACE[depth]

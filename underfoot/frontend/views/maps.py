@@ -37,7 +37,7 @@ def asset_map(request: HttpRequest, asset: Asset) -> HttpResponse:
         verdict=headline.verdict(asset, summary),
         remarks=headline.remarks(asset, summary),
         urgent=rows.urgent_segments(asset)[:_LISTED],
-        first=rows.worst_first(asset.defects.current()).first(),
+        first=rows.worst_first(asset.defects.reported()).first(),
         unfinished=asset.surveys.exclude(status=Status.DONE),
     )
 
@@ -46,7 +46,7 @@ def asset_map(request: HttpRequest, asset: Asset) -> HttpResponse:
 def segment_panel(request: HttpRequest, segment: Segment) -> HttpResponse:
     if not is_panel(request, segment.asset_id):
         return redirect(reverse("asset", args=[segment.asset_id], query={"segment": segment.pk}))
-    inside = rows.worst_first(segment.asset.defects.current().filter(rows.within(segment)))
+    inside = rows.worst_first(segment.asset.defects.reported().filter(rows.within(segment)))
     return show(
         request,
         "parts/segment",

@@ -22,7 +22,7 @@ def _standing(request: HttpRequest, assets: QuerySet) -> dict[str, Any]:
     return {
         "page": paged(request, listed),
         "urgent": [asset for asset in listed if asset.act_now or asset.overdue],
-        "waiting": [asset for asset in listed if asset.to_review],
+        "waiting": [asset for asset in listed if asset.to_review or asset.possible],
         "running": list(running.select_related("asset").order_by("id")),
         "may_review": Project.objects.visible_to(request.user, Role.INSPECTOR),
         "first_few": f":{_LISTED}",

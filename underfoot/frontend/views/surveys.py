@@ -12,8 +12,9 @@ from underfoot.frontend.forms.surveys import DeleteSurvey, Rerun, SetDetails
 from underfoot.frontend.views.page import about, paged, roles_in, show
 from underfoot.inspections.browsing.overview import UNDER_WAY
 from underfoot.inspections.jobs.health import readiness
-from underfoot.inspections.models import Asset, RadarLine, Role, Status, Survey
-from underfoot.inspections.reports import rows, units, wording
+from underfoot.inspections.models import Asset, RadarLine, Role, State, Status, Survey
+from underfoot.inspections.models.findings import STOOD_BY
+from underfoot.inspections.reports import reaches, rows, units, wording
 from underfoot.inspections.surveying.corrections import in_natural_order
 
 
@@ -28,10 +29,15 @@ def survey(request: HttpRequest, survey: Survey) -> HttpResponse:
     if survey.is_held and roles_in(request, survey)[Role.INSPECTOR]:
         return redirect("draft", survey.pk)
     lines = survey.lines.defer("track", "surveyed_cover", "assessed_cover", "assessed_paths", "marks")
-    counted = lines.annotate(found=Count("findings", filter=Q(findings__defect__isnull=False)))
+    shown = Q(findings__defect__isnull=False)
+    is_possible = Q(findings__is_unsupported=True) & ~Q(findings__state__in=STOOD_BY)
+    counted = lines.annotate(
+        found=Count("findings", filter=shown & ~is_possible),
+        possible=Count("findings", filter=shown & is_possible & Q(findings__state=State.UNREVIEWED)),
+    )
     failed = list(survey.files.exclude(error=""))
     seen = survey.asset.defects.current().filter(pk__in=survey.findings.values("defect"))
-    page = paged(request, in_natural_order(list(counted)))
+    page, reported = paged(request, in_natural_order(list(counted))), Q(is_possible=False)
     for one in page:
         one.start = _start_of(one, survey.asset)
     return show(
@@ -45,7 +51,12 @@ def survey(request: HttpRequest, survey: Survey) -> HttpResponse:
         survey=survey,
         page=page,
         photos=paged(request, _photos(survey), "photos"),
-        **seen.aggregate(found=Count("pk"), inventory=Count("pk", filter=Q(is_inventory=True))),
+        **seen.aggregate(
+            found=Count("pk", filter=reported),
+            inventory=Count("pk", filter=reported & Q(is_inventory=True)),
+            possible=Count("pk", filter=rows.UNSEEN),
+        ),
+        reach=reaches.summary(counted) if survey.status == Status.DONE else "",
         failed=failed,
         warnings=[
             text

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
@@ -12,7 +12,7 @@ from underfoot.frontend.views.page import ROWS_A_PAGE, about, is_panel, paged, s
 from underfoot.inspections.browsing.listing import MOST_COUNTED_ON_A_PAGE, Listing
 from underfoot.inspections.models import Asset, Defect
 from underfoot.inspections.models.assets import WORST_SEGMENTS
-from underfoot.inspections.reports import rows, tables
+from underfoot.inspections.reports import reaches, rows, tables
 from underfoot.inspections.reports.tables import Column
 
 _ORDERS = {
@@ -79,7 +79,8 @@ def findings(request: HttpRequest, asset: Asset) -> HttpResponse:
     for column in listing["columns"]:
         column |= _sorting(column["heading"], order)
     template = "parts/in_view" if is_panel(request, asset.pk) else "findings"
-    return show(request, template, asset, asset=asset, listing=listing, filter=form, any=asset.tallies.exists())
+    counts = asset.tallies.aggregate(any=Count("pk"), unseen=Sum("count", default=0, filter=rows.UNSEEN))
+    return show(request, template, asset, asset=asset, listing=listing, filter=form, **counts)
 
 
 def _of_finding(defect: Defect) -> str:
@@ -99,7 +100,8 @@ def _sorting(heading: str, order: str) -> dict[str, str]:
 
 @about(Asset)
 def gaps(request: HttpRequest, asset: Asset) -> HttpResponse:
-    return show(request, "gaps", asset, asset=asset, listing=listing_of(request, tables.GAPS, list(rows.gaps(asset))))
+    listing = listing_of(request, tables.GAPS, list(rows.gaps(asset)))
+    return show(request, "gaps", asset, asset=asset, listing=listing, reach=reaches.summary(reaches.lines_in(asset)))
 
 
 @about(Asset)

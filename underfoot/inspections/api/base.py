@@ -60,6 +60,10 @@ class ProjectViewSet(viewsets.GenericViewSet):
 class Features(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):
     pagination_class = GeoJsonPages
 
+    def filter_queryset(self, queryset: QuerySet) -> QuerySet:
+        """What a list leaves out by default can still be had by its id."""
+        return queryset if self.detail else super().filter_queryset(queryset)
+
 
 class SurveyPartFilter(FilterSet):
     survey = IdFilter()

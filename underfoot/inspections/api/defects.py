@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.models import Prefetch, QuerySet
 from django.http import Http404
+from django_filters.utils import translate_validation
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -19,6 +20,7 @@ from underfoot.inspections.api.history import StepSerializer
 from underfoot.inspections.api.reviews import CheckSerializer, ReviewSerializer
 from underfoot.inspections.browsing import timelines, worklist
 from underfoot.inspections.browsing.filters import DefectFilter
+from underfoot.inspections.browsing.tiers import Possible
 from underfoot.inspections.models import Change, Defect, FieldCheck, Finding, Reason, State
 from underfoot.inspections.models.tallies import Tally
 from underfoot.inspections.reviewing import checks, regrouping, reviews
@@ -115,18 +117,17 @@ class Defects(Features):
     def total(self) -> int | None:
         if self.action == "near":
             return None
-        chosen, counted = (
-            DefectFilter(self.request.query_params, self.queryset),
-            Tally.objects.visible_to(self.request.user),
-        )
+        chosen, counted = self._chosen(), Tally.objects.visible_to(self.request.user)
         waiting = counted.filter(state=State.UNREVIEWED)
         return chosen.total(waiting if self.action == "queue" else counted) if chosen.is_valid() else None
 
     @extend_schema(responses=DefectSerializer(many=True), filters=True)
     @action(detail=False)
     def queue(self, request: Request) -> Response:
-        """Those that wait for a review, the most pressing first."""
-        return self._page(worklist.queue(self.filter_queryset(self.get_queryset())), DefectSerializer)
+        """Those that wait for a review, the most pressing first. Possible findings come last, unless left out."""
+        if not (chosen := self._chosen()).is_valid():
+            raise translate_validation(chosen.errors)
+        return self._page(worklist.queue(chosen.qs), DefectSerializer)
 
     @extend_schema(parameters=[NearQuery], responses=NearDefectSerializer(many=True), filters=True)
     @action(detail=False)
@@ -188,6 +189,10 @@ class Defects(Features):
         """Record what was found on site. It confirms or rejects the defect, and a true depth calibrates its line."""
         check = checks.record_check(self.get_object(), request.user, **self.given(NewCheckSerializer))
         return Response(CheckSerializer(check, context=self.get_serializer_context()).data, 201)
+
+    def _chosen(self) -> DefectFilter:
+        usual = {"possible": Possible.INCLUDE} if self.action == "queue" else {}
+        return DefectFilter(usual | self.request.query_params.dict(), self.get_queryset())
 
     def _page(self, defects: QuerySet, form: Any) -> Response:
         page = form(self.paginate_queryset(defects), many=True, context=self.get_serializer_context())

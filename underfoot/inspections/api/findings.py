@@ -1,6 +1,6 @@
 """Findings, linked lines and spans, as GeoJSON."""
 
-from django.db.models import Prefetch
+from django.db.models import Prefetch, QuerySet
 from django.http import HttpResponse
 from django_filters import CharFilter, ChoiceFilter, NumberFilter
 from drf_spectacular.types import OpenApiTypes
@@ -16,8 +16,10 @@ from underfoot.inspections.accounts import access
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import Features, SurveyPartFilter
 from underfoot.inspections.api.reviews import ReviewSerializer
+from underfoot.inspections.browsing import tiers
 from underfoot.inspections.browsing.filters import IdFilter
 from underfoot.inspections.models import Defect, Finding, LinkedLine, Photo, Project, RadarLine, Span, State
+from underfoot.inspections.models.findings import IS_POSSIBLE
 from underfoot.inspections.reports import wording
 from underfoot.inspections.reviewing import marking
 from underfoot.inspections.surveying import corrections, evidence
@@ -31,6 +33,14 @@ class FindingFilter(SurveyPartFilter):
     state = ChoiceFilter("defect__state", choices=State.choices)
     min_score = NumberFilter("score", "gte")
     line, photo, defect = IdFilter(), IdFilter(), IdFilter()
+    possible = ChoiceFilter(choices=tiers.Possible.choices, method="_later", help_text=tiers.HELP)
+
+    def filter_queryset(self, queryset: QuerySet) -> QuerySet:
+        return tiers.of_tier(super().filter_queryset(queryset), self.form.cleaned_data.get("possible"), IS_POSSIBLE)
+
+    def _later(self, findings: QuerySet, *_: str) -> QuerySet:
+        """A filter's own method is not called when it is not given, and this one has a default."""
+        return findings
 
 
 class FindingSerializer(GeoFeatureModelSerializer):
@@ -44,6 +54,7 @@ class FindingSerializer(GeoFeatureModelSerializer):
     state = serializers.ChoiceField(State.choices, source="defect.state")
     version = serializers.IntegerField(source="defect.version")
     is_simulated = serializers.BooleanField(source="survey.is_simulated")
+    is_possible = serializers.BooleanField(help_text="It is weak, and neither corroborated nor confirmed")
     structure = serializers.StringRelatedField(allow_null=True)
     crop = serializers.HyperlinkedIdentityField("api:finding-crop")
 
@@ -51,7 +62,7 @@ class FindingSerializer(GeoFeatureModelSerializer):
         model = Finding
         geo_field = "geometry"
         id_field = "id"
-        exclude = ["model", "pin", "observation"]
+        exclude = ["model", "pin", "observation", "lines_agreeing", "is_unsupported"]
 
 
 class DepthSerializer(serializers.Serializer):

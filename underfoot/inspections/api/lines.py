@@ -10,6 +10,7 @@ from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import ProjectViewSet, SurveyPartFilter
 from underfoot.inspections.models import RadarLine
 from underfoot.inspections.surveying import corrections
+from underfoot.pipeline.lines.reach import LIMITS
 
 
 class KnownDepthSerializer(serializers.Serializer):
@@ -21,16 +22,29 @@ class KnownDepthsSerializer(serializers.Serializer):
     known_depths = KnownDepthSerializer(many=True)
 
 
+class ReachSerializer(serializers.Serializer):
+    depth_m = serializers.FloatField(allow_null=True, help_text="Null with no time scale")
+    sample = serializers.FloatField()
+    limited_by = serializers.ChoiceField(list(LIMITS))
+    velocity_m_per_ns = serializers.FloatField(allow_null=True)
+    velocity_source = serializers.CharField(allow_null=True)
+
+
+def reach_field() -> ReachSerializer:
+    return ReachSerializer(allow_null=True, help_text="Nothing below it was assessed. Null if it was not measured")
+
+
 class LineSerializer(serializers.ModelSerializer):
     read, entered, used = fields.SetupField(), fields.SetupField(), fields.SetupField()
     measured, sources = fields.Record(allow_null=True), fields.Record()
     positioning, warnings = fields.PositioningField(), fields.texts()
     known_depths = KnownDepthSerializer(many=True)
     not_assessed = serializers.ListField(child=fields.Record())
+    reach = reach_field()
 
     class Meta:
         model = RadarLine
-        exclude = ["files", "read_warnings", "surveyed_cover", "assessed_cover", "assessed_paths"]
+        exclude = ["files", "fingerprint", "read_warnings", "surveyed_cover", "assessed_cover", "assessed_paths"]
 
 
 class Lines(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):

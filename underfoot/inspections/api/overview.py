@@ -15,6 +15,7 @@ class StandingSerializer(serializers.ModelSerializer):
     act_now = serializers.IntegerField(help_text="Segments")
     overdue = serializers.IntegerField(help_text="Segments whose action is past its date")
     to_review = serializers.IntegerField(help_text="Defects")
+    possible = serializers.IntegerField(help_text="Possible findings that nobody has looked at")
     running = serializers.IntegerField(help_text="Surveys")
     failed = serializers.IntegerField(help_text="Surveys")
     last_surveyed_on = serializers.DateField(allow_null=True)
@@ -23,7 +24,7 @@ class StandingSerializer(serializers.ModelSerializer):
         model = Asset
         fields = [
             *("id", "project", "name", "kind", "rating", "act_now", "overdue"),
-            *("to_review", "running", "failed", "last_surveyed_on"),
+            *("to_review", "possible", "running", "failed", "last_surveyed_on"),
         ]
 
 

@@ -12,6 +12,8 @@ from rest_framework.response import Response
 
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import ProjectViewSet
+from underfoot.inspections.api.lines import reach_field
+from underfoot.inspections.browsing import tiers
 from underfoot.inspections.browsing.listing import Listing
 from underfoot.inspections.models import Finding, RadarLine
 from underfoot.inspections.surveying import radargrams
@@ -22,13 +24,17 @@ class RadargramSerializer(serializers.ModelSerializer):
     title = serializers.CharField(source="__str__")
     used = fields.SetupField()
     not_assessed = serializers.ListField(child=fields.Record())
+    reach = reach_field()
     channels = serializers.SerializerMethodField(help_text="The lines that were recorded with it, from left to right")
     depth = serializers.SerializerMethodField(help_text="Depths at evenly spaced samples, and their velocity")
     tiles = serializers.SerializerMethodField()
 
     class Meta:
         model = RadarLine
-        fields = ["id", "title", "traces", "samples", "offset_m", "used", "not_assessed", "channels", "depth", "tiles"]
+        fields = [
+            *("id", "title", "traces", "samples", "offset_m", "used"),
+            *("not_assessed", "reach", "channels", "depth", "tiles"),
+        ]
 
     def get_channels(self, line: RadarLine) -> list[int]:
         return [one.pk for one in radargrams.channels_of(line)]
@@ -55,13 +61,17 @@ class TileQuery(serializers.Serializer):
     raw = serializers.BooleanField(default=False)
 
 
-class WindowQuery(serializers.Serializer):
+class TierQuery(serializers.Serializer):
+    possible = serializers.ChoiceField(tiers.Possible.choices, default=tiers.Possible.EXCLUDE, help_text=tiers.HELP)
+
+
+class WindowQuery(TierQuery):
     first = serializers.IntegerField(min_value=0, max_value=2**40, default=0, help_text="Trace")
     last = serializers.IntegerField(min_value=0, max_value=2**40, default=2**40)
     ticks = serializers.IntegerField(min_value=1, max_value=200, default=10)
 
 
-class NeighbourQuery(serializers.Serializer):
+class NeighbourQuery(TierQuery):
     trace = serializers.FloatField(min_value=-(2**40), max_value=2**40, default=-1)
     finding = serializers.IntegerField(default=0, min_value=0, max_value=2**62, help_text="Whose box starts there")
     back = serializers.BooleanField(default=False)
@@ -71,10 +81,23 @@ class MarkSerializer(serializers.ModelSerializer):
     reference = serializers.CharField(source="defect.reference")
     label = serializers.CharField(source="defect.label")
     state = serializers.CharField(source="defect.state")
+    is_possible = serializers.BooleanField()
 
     class Meta:
         model = Finding
-        fields = ["id", "line", "defect", "reference", "label", "state", "score", "box", "keypoints", "curve"]
+        fields = [
+            "id",
+            "line",
+            "defect",
+            "reference",
+            "label",
+            "state",
+            "is_possible",
+            "score",
+            "box",
+            "keypoints",
+            "curve",
+        ]
 
 
 class WindowSerializer(serializers.Serializer):
@@ -106,9 +129,8 @@ class Radargrams(mixins.RetrieveModelMixin, ProjectViewSet):
     def window(self, request: Request, pk: str) -> Response:
         """Where the traces from `first` to `last` lie, and the findings among them."""
         line, asked = self.get_object(), self.asked(WindowQuery)
-        findings = Listing(
-            radargrams.findings_between(line, asked["first"], asked["last"]), 1, radargrams.MOST_FINDINGS
-        )
+        between = radargrams.findings_between(line, asked["first"], asked["last"], asked.pop("possible"))
+        findings = Listing(between, 1, radargrams.MOST_FINDINGS)
         shown = {
             "findings": MarkSerializer(findings[: radargrams.MOST_FINDINGS], many=True).data,
             "left_out": max(findings.count() - radargrams.MOST_FINDINGS, 0),

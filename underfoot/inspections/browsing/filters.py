@@ -20,12 +20,14 @@ from django_filters import (
 from django_filters.constants import EMPTY_VALUES
 from drf_spectacular.utils import extend_schema_field
 
+from underfoot.inspections.browsing import tiers
+from underfoot.inspections.browsing.tiers import Possible
 from underfoot.inspections.models import Defect, Observation, Segment, State, Survey
 from underfoot.inspections.models.findings import STANDING, Change, Side
 from underfoot.inspections.rating.tallies import total
 from underfoot.inspections.reports import rows, wording
 
-RATINGS = [(key, wording.standing_title(key)) for key in (*rows.NEEDING_WORK, "inventory")]
+RATINGS = [(key, wording.standing_title(key)) for key in (*rows.NEEDING_WORK, "inventory", "possible")]
 _ORDERS = {
     "reference": ("number",),
     "label": ("label",),
@@ -79,6 +81,7 @@ class DefectFilter(FilterSet):
     change = _AnyOf(choices=Change.choices, method="_changed")
     side = _AnyOf(choices=Side.choices)
     is_inventory = BooleanFilter()
+    possible = ChoiceFilter(choices=Possible.choices, method="_with_the_others", help_text=tiers.HELP)
     min_score = NumberFilter("score", "gte")
     survey = IdFilter(method="_with_the_others", help_text="Seen in this survey")
     since = DateFilter(method="_with_the_others", help_text="Seen in a survey of this day or later")
@@ -92,17 +95,17 @@ class DefectFilter(FilterSet):
     order = ChoiceFilter(choices=[(sign + key, sign + key) for key in ORDERS for sign in ("", "-")], method="_sorted")
 
     def filter_queryset(self, queryset: QuerySet) -> QuerySet:
-        found = super().filter_queryset(queryset)
+        found = self._of_tier(super().filter_queryset(queryset))
         return found if (surveys := self.surveys()) is None else _seen_in(found, surveys)
 
     def total(self, tallies: QuerySet) -> int | None:
         """How many of the defects that these count it chooses; or None if it asks what a tally does not know."""
         asked = {name: value for name, value in self.form.cleaned_data.items() if value not in EMPTY_VALUES}
-        if asked.keys() - {*_TALLIED, "order"}:
+        if asked.keys() - {*_TALLIED, "order", "possible"}:
             return None
         for name in asked.keys() & _TALLIED:
             tallies = self.filters[name].filter(tallies, asked[name])
-        return total(tallies)
+        return total(self._of_tier(tallies))
 
     def surveys(self) -> QuerySet | None:
         """Those that were asked for, or None for all. One of unknown date counts on the day of its upload."""
@@ -113,8 +116,13 @@ class DefectFilter(FilterSet):
         of_asset = Q(asset=values["asset"]) if values.get("asset") else Q()
         return dated.filter(of_asset, **wanted) if wanted else None
 
+    def _of_tier(self, records: QuerySet) -> QuerySet:
+        values = self.form.cleaned_data
+        implied = str(Possible.INCLUDE) if "possible" in (values.get("rating") or ()) else None
+        return tiers.of_tier(records, values.get("possible") or implied, Q(is_possible=True))
+
     def _with_the_others(self, defects: QuerySet, *_: Any) -> QuerySet:
-        """One survey must meet all that is asked of it, so `filter_queryset` applies these together."""
+        """`filter_queryset` applies these, since each depends on what else is asked."""
         return defects
 
     def _rated(self, defects: QuerySet, _: str, ratings: list[str]) -> QuerySet:

@@ -31,7 +31,7 @@ def _sum(tallies: QuerySet) -> Coalesce:
 
 
 def assets(user: Any) -> QuerySet:
-    """`act_now` and `overdue` count segments, `to_review` defects, and `running` and `failed` surveys."""
+    """`act_now` and `overdue` count segments, `to_review` and `possible` defects, `running` and `failed` surveys."""
     segments, tallies, surveys = (model.objects.filter(asset=OuterRef("pk")) for model in (Segment, Tally, Survey))
     days = surveys.filter(status=Status.DONE).values(day=Coalesce("surveyed_on", TruncDate("created_at")))
     visible = Asset.objects.visible_to(user).select_related("project")
@@ -40,16 +40,18 @@ def assets(user: Any) -> QuerySet:
         act_now=_count(segments.filter(rating=Rating.ACT_NOW)),
         overdue=_count(segments.filter(rating__in=rows.NEEDING_WORK, due_on__lt=timezone.localdate())),
         to_review=_sum(tallies.filter(rows.OPEN, state=State.UNREVIEWED)),
+        possible=_sum(tallies.filter(rows.UNSEEN)),
         running=_count(surveys.filter(status__in=UNDER_WAY)),
         failed=_count(surveys.filter(status=Status.FAILED)),
         last_surveyed_on=Subquery(days.order_by("-day")[:1]),
     )
-    return counted.order_by(_WORST_FIRST, "-act_now", "-overdue", "-to_review", "name", "id")
+    return counted.order_by(_WORST_FIRST, "-act_now", "-overdue", "-to_review", "-possible", "name", "id")
 
 
 def projects(user: Any) -> QuerySet:
     rated = Project.objects.visible_to(user).annotate(
         rating=_worst(Segment.objects.filter(asset__project=OuterRef("pk"))),
+        possible=_sum(Tally.objects.filter(rows.UNSEEN, asset__project=OuterRef("pk"))),
         asset_count=_count(Asset.objects.filter(project=OuterRef("pk"))),
     )
     return rated.order_by(_WORST_FIRST, "name", "id")

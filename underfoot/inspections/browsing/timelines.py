@@ -44,7 +44,10 @@ def timeline(defect: Defect, surveys: Mapping[int, Survey] | None = None) -> lis
 
 
 def compare(earlier: Survey, later: Survey) -> list[Compared]:
-    """Every defect that either survey showed, in order along the asset. They may be given in either order."""
+    """Every defect that either survey showed, in order along the asset, and no possible one.
+
+    The surveys may be given in either order.
+    """
     if earlier == later or earlier.asset_id != later.asset_id:
         raise InputError("Choose two surveys of the same asset.")
     earlier, later = (one for one in standing.surveys_in_order(later.asset).values() if one in (earlier, later))
@@ -54,12 +57,13 @@ def compare(earlier: Survey, later: Survey) -> list[Compared]:
     rows = later.observations.exclude(defect__observations__survey=earlier)
     new = [one for row in rows.values_list(*Seen._fields) if (one := Seen(*row)).is_comparable]
     was_searched = {one.pk for one, was in zip(new, searched(earlier, new, Ground(later.asset)), strict=True) if was}
-    defects = later.asset.defects.current().filter(pk__in=bulk.ids(before.keys() | after.keys())).defer("extent")
+    defects = later.asset.defects.reported().filter(pk__in=bulk.ids(before.keys() | after.keys())).defer("extent")
     compared = []
     for defect in defects.order_by("along_from_m", "x_m", "y_m", "number"):
         was, now = before.get(defect.pk), after.get(defect.pk)
         if was and now:
-            change = Change.GROWN if has_grown(was.length_m, now.length_m) else Change.PERSISTING
+            is_clear = not (was.is_unsupported or now.is_unsupported)
+            change = Change.GROWN if is_clear and has_grown(was.length_m, now.length_m) else Change.PERSISTING
         else:
             change = Change.NEW if now else _unseen(defect, later)
         compared.append(Compared(defect, str(change), was, now, bool(was or (now and now.pk in was_searched))))

@@ -10,7 +10,10 @@ from underfoot.inspections.models.findings import IN_QUEUE, IS_WAITING
 
 
 def queue(defects: QuerySet) -> QuerySet:
-    """Those that wait for a review: the ones that would be due soonest, then the surest, and inventory last."""
+    """Those that wait for a review: the ones that would be due soonest, then the surest, then inventory.
+
+    Possible findings come after all of those, in the same order.
+    """
     return defects.filter(IS_WAITING).order_by(*IN_QUEUE)
 
 

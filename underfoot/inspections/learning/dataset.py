@@ -50,6 +50,7 @@ def reviewed(project: Project, detector_key: str) -> QuerySet:
 
 
 _WITHDRAWN = Q(model__detector=MANUAL, state=State.REJECTED)  # a box drawn by mistake
+_UNJUDGED_POSSIBLE = Q(is_unsupported=True, state=State.UNREVIEWED)  # The model did not report it, so it is no mark.
 
 
 def lessons_of(project: Project, detector_key: str, split: str = "stretch") -> list[Lesson]:
@@ -140,9 +141,9 @@ def _of_line(line: RadarLine, detector: Detector) -> _Draft:
 def _findings(source: RadarLine | Photo) -> QuerySet:
     verdicts = Review.objects.filter(findings=OuterRef("pk"), undone_by=None, verdict=State.REJECTED)
     last = verdicts.exclude(kind__in=[Review.Kind.BOX, Review.Kind.UNDO]).order_by("-pk").values("reason")[:1]
-    findings = source.findings.exclude(defect=None).exclude(_WITHDRAWN).annotate(reason=Subquery(last))
-    return findings.values(
-        "label", "box", "apex", "echo_sample", "state", "reason", "original", "defect", "model__detector"
+    findings = source.findings.exclude(defect=None).exclude(_WITHDRAWN).exclude(_UNJUDGED_POSSIBLE)
+    return findings.annotate(reason=Subquery(last)).values(
+        "label", "box", "apex", "echo_sample", "state", "reason", "original", "defect", "model__detector", "is_weak"
     )
 
 
@@ -153,7 +154,7 @@ def _judged(row: dict[str, Any], box: Box, detector: Entry) -> Judged:
         return Judged(row["label"], box, None, Part.TRAIN)
     if is_false and row["reason"] == Reason.DUPLICATE:
         return Judged(row["label"], box, None, Part.TRAIN)
-    was_wrong = is_false or row["original"] is not None or row["model__detector"] == MANUAL
+    was_wrong = is_false != row["is_weak"] or row["original"] is not None or row["model__detector"] == MANUAL
     return Judged(row["label"], box, not is_false, Part.TRAIN, was_wrong)
 
 

@@ -16,8 +16,9 @@ def most_informative(defects: QuerySet, count: int) -> list[Defect]:
     """The least sure first, taking the classes and the lines or photos in turn.
 
     Every fourth is one of the surest instead, since a model that is sure and wrong has the most to learn.
+    Possible findings are not offered: they have the lowest scores, and would crowd out the rest.
     """
-    waiting = worklist.queue(defects)
+    waiting = worklist.queue(defects).filter(is_possible=False)
     queues = [_in_turn(waiting.order_by(order, "pk")[: CONSIDERED * count]) for order in ("score", "-score")]
     offered: dict[int, None] = {}
     while len(offered) < count:

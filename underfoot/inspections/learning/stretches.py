@@ -12,6 +12,7 @@ from django.db.models import Exists, Func, JSONField, OuterRef, Q, QuerySet
 from underfoot.detectors.catalogue import CATALOGUE, DETECTORS
 from underfoot.errors import InputError
 from underfoot.inspections.models import Asset, Finding, Photo, Project, RadarLine, State, Status
+from underfoot.inspections.models.findings import IS_POSSIBLE
 from underfoot.inspections.models.learning import CheckedStretch
 from underfoot.inspections.models.surveys import MANUAL
 
@@ -116,7 +117,7 @@ def _is_unflagged(line: RadarLine, first: int, last: int) -> bool:
     items = line.items.filter(is_placed=True, run=line.survey.runs.latest())
     skipped = [(key, one) for key, some in items.values_list("model__detector", "skipped") for one in some]
     blind = {key for key, one in skipped if one["first_trace"] <= first and last <= one["last_trace"]}
-    there = line.findings.filter(box__0__lte=last, box__2__gte=first).exclude(state=State.REJECTED)
+    there = line.findings.filter(box__0__lte=last, box__2__gte=first).exclude(state=State.REJECTED).exclude(IS_POSSIBLE)
     flagged = set(there.order_by().values_list("label", flat=True).distinct())
     return any(key not in blind and flagged.isdisjoint(CATALOGUE[key].labels) for key in detectors_of(line))
 
@@ -127,7 +128,9 @@ def in_project(project: Project, detector_key: str) -> QuerySet:
 
 def random_checks(project: Project, detector_key: str) -> dict[str, int]:
     """How many lots have been checked, and in how many of them a reviewer found what the detector had missed."""
-    added = Finding.objects.filter(model__detector=MANUAL, label__in=CATALOGUE[detector_key].labels)
+    added = Finding.objects.filter(
+        Q(model__detector=MANUAL) | Q(is_unsupported=True), label__in=CATALOGUE[detector_key].labels
+    )
     added = added.filter(state__in=[State.CONFIRMED, State.REPAIRED])
     drawn = in_project(project, detector_key).filter(is_random=True)
     inside = Q(line=OuterRef("line"), box__0__lte=_as_json("last_trace"), box__2__gte=_as_json("first_trace"))

@@ -26,7 +26,7 @@ def sheet_of(asset: Asset, chosen: DefectFilter, frame: Frame) -> dict[str, Any]
     shape = shape_of(asset)
     drawn, left_out = list(coverage.drawn(asset, shape, chosen, frame)), 0
     if frame == "grid":
-        defects = features.drawable(asset, frame).filter(pk__in=chosen.qs.values("pk"))
+        defects = features.drawable(asset, frame, among=chosen.qs)
         drawn += [*features.ground(asset, frame), *features.findings(defects[:MOST_FINDINGS])]
         left_out = max(defects.count() - MOST_FINDINGS, 0)
     else:

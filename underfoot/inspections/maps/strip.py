@@ -16,7 +16,7 @@ from underfoot.inspections import bulk
 from underfoot.inspections.browsing import timelines
 from underfoot.inspections.browsing.filters import DefectFilter
 from underfoot.inspections.maps import coverage
-from underfoot.inspections.maps.styles import DEFECT_STYLE, STYLES
+from underfoot.inspections.maps.styles import DEFECT_STYLE, SEGMENT_STYLE, STYLES
 from underfoot.inspections.models import Asset, Defect
 from underfoot.inspections.models.findings import STANDING, reference_of
 from underfoot.inspections.reports import wording
@@ -129,8 +129,10 @@ def _thin(marks: Iterable[Mark], from_m: float, to_m: float, column_m: float) ->
 
 def _segments(asset: Asset, from_m: float, to_m: float) -> Iterator[Mark]:
     inside = asset.segments.filter(along_to_m__gt=from_m + 1e-3, along_from_m__lt=to_m - 1e-3)
-    for start_m, end_m, rating, name, pk in inside.values_list("along_from_m", "along_to_m", "rating", "name", "pk"):
-        yield Mark(start_m, end_m, f"segment {rating}", f"{name}: {wording.standing_title(rating).lower()}", pk)
+    for start_m, end_m, style, name, pk in inside.values_list(
+        "along_from_m", "along_to_m", SEGMENT_STYLE, "name", "pk"
+    ):
+        yield Mark(start_m, end_m, style, f"{name}: {STYLES[style].title.lower()}", pk)
 
 
 def _findings(chosen: DefectFilter, asset: Asset, from_m: float, to_m: float, column_m: float) -> Iterator[Mark]:

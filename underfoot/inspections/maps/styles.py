@@ -6,6 +6,7 @@ from django.db.models import CharField, Value
 from django.db.models.functions import Concat
 
 from underfoot.inspections.models import Change, Rating
+from underfoot.inspections.models.assets import SEGMENT_STANDING
 from underfoot.inspections.models.findings import STANDING
 from underfoot.inspections.reports import features, palette
 from underfoot.inspections.reports.features import Style
@@ -38,7 +39,7 @@ CHANGES = {
 # From the bottom of the drawing to its top.
 STYLES = _UNDER | _GROUND | _OVER | _FINDINGS | CHANGES
 
-SEGMENT_STYLE = Concat(Value("segment "), "rating", output_field=CharField())
+SEGMENT_STYLE = Concat(Value("segment "), SEGMENT_STANDING, output_field=CharField())
 DEFECT_STYLE = Concat(Value("finding "), STANDING, output_field=CharField())
 
 

@@ -27,6 +27,9 @@ class Rating(models.TextChoices):
 SEVERITY = models.Case(
     *(models.When(rating=rating, then=rank) for rank, rating in enumerate(Rating.values)), default=len(Rating.values)
 )
+# A segment as it is shown. Ground with possible findings that nobody has looked at must not read as having none.
+HAS_ONLY_POSSIBLE = models.Q(rating=str(Rating.NO_FINDING), possible_count__gt=0)
+SEGMENT_STANDING = models.Case(models.When(HAS_ONLY_POSSIBLE, then=models.Value("possible")), default="rating")
 WORST_SEGMENTS = (SEVERITY, "due_on", "due_days", models.F("affected_m").desc(), "id")
 
 
@@ -139,6 +142,7 @@ class Segment(ProjectRecord, Rated):
     defect_count = models.PositiveIntegerField(default=0)
     span_count = models.PositiveIntegerField(default=0, help_text="Shallow, or not detected")
     inventory_count = models.PositiveIntegerField(default=0)
+    possible_count = models.PositiveIntegerField(default=0, help_text="Possible findings that nobody has looked at")
 
     class Meta:
         ordering = ["id"]
@@ -148,6 +152,10 @@ class Segment(ProjectRecord, Rated):
             models.Index(fields=["asset", "rating", "due_on"], name="segments_by_rating"),
             models.Index("asset", *WORST_SEGMENTS, name="segments_worst_first"),
         ]
+
+    @property
+    def standing(self) -> str:
+        return "possible" if self.rating == Rating.NO_FINDING and self.possible_count else self.rating
 
     @property
     def last_seen(self) -> str:

@@ -31,13 +31,19 @@ IS_CURVED = ~Q(curve=[])
 IS_LOCAL = Q(geometry=None, x_m__isnull=False)  # on a grid that is not tied to the map
 IS_CLOSED = Q(state__in=[str(State.REJECTED), str(State.REPAIRED)])
 IS_WAITING = Q(merged_into=None, state=str(State.UNREVIEWED))
+STOOD_BY = (str(State.CONFIRMED), str(State.REPAIRED))  # verdicts that make a possible finding a finding
+IS_POSSIBLE = Q(is_unsupported=True) & ~Q(state__in=STOOD_BY)  # of a finding; a defect has `is_possible`
 # Orders of defects. Each has an index.
 IN_PLACE = ("along_from_m", "segment_id", "number")
-WORST_FIRST = (models.Case(models.When(IS_CLOSED, then=1), default=0), SEVERITY, "due_on", "due_days", *IN_PLACE)
-IN_QUEUE = ("is_inventory", "due_days", F("score").desc(), "id")
+_TIER = models.Case(models.When(IS_CLOSED, then=2), models.When(is_possible=True, then=1), default=0)
+WORST_FIRST = (_TIER, SEVERITY, "due_on", "due_days", *IN_PLACE)
+IN_QUEUE = ("is_possible", "is_inventory", "due_days", F("score").desc(), "id")
 # Its rating; or, where it has none, why not.
 STANDING = models.Case(
-    models.When(IS_CLOSED, then="state"), models.When(rating="", then=models.Value("inventory")), default="rating"
+    models.When(IS_CLOSED, then="state"),
+    models.When(is_possible=True, then=models.Value("possible")),
+    models.When(rating="", then=models.Value("inventory")),
+    default="rating",
 )
 # The asset's id as a range, which a spatial index can hold beside the geometry with no extension.
 OF_ASSET = models.Func("asset", F("asset") + 1, function="int8range", output_field=BigIntegerRangeField())
@@ -110,6 +116,9 @@ class Finding(Placed):
     apex = models.JSONField(null=True, help_text="Trace and sample")
     keypoints = models.JSONField(default=list)
     curve = models.JSONField(default=list)
+    is_weak = models.BooleanField(default=False, help_text="Its score is under its model's threshold")
+    lines_agreeing = models.PositiveIntegerField(default=0)  # if it is weak: others with a like pick at its place
+    is_unsupported = models.BooleanField(default=False)  # It is weak, and no other line corroborates it.
     state = models.CharField(choices=State, default=State.UNREVIEWED)  # by the last review that saw it
     version = models.BigIntegerField(default=0)  # the id of that review
     original = models.JSONField(null=True, help_text="The detector's label and box, if a reviewer changed either")
@@ -130,11 +139,16 @@ class Finding(Placed):
             models.Index("line", _FIRST_TRACE, "id", name="findings_by_trace"),
             models.Index("line", _FIRST_TRACE, condition=IS_CURVED, name="curves_by_trace"),
             models.Index("line", _TRACES, name="findings_by_width"),
+            models.Index("survey", "lines_agreeing", condition=Q(is_weak=True), name="weak_findings"),
         ]
 
     @property
     def source(self) -> RadarLine | Photo:
         return self.line or self.photo
+
+    @property
+    def is_possible(self) -> bool:
+        return self.is_unsupported and self.state not in STOOD_BY
 
     @property
     def detection(self) -> Detection:
@@ -168,6 +182,7 @@ class Observation(Seen):
     defect_from_m = models.FloatField(null=True)  # its defect's along_from_m, which a later survey may have moved
     pin = models.UUIDField(null=True)
     change = models.CharField(choices=Change, default=Change.NEW)
+    is_unsupported = models.BooleanField(default=False, help_text="It is weak, and no other line corroborates it")
 
     class Meta:
         ordering = ["id"]
@@ -180,6 +195,10 @@ class Observation(Seen):
 class DefectQuerySet(VisibleQuerySet):
     def current(self) -> Self:
         return self.filter(merged_into=None)
+
+    def reported(self) -> Self:
+        """Less the possible ones."""
+        return self.current().filter(is_possible=False)
 
     def open(self) -> Self:
         """Those that count in a rating."""
@@ -200,6 +219,7 @@ class Defect(Seen, Rated):
     state = models.CharField(choices=State, default=State.UNREVIEWED)
     version = models.BigIntegerField(default=0, help_text="Of its last review. Send it with the next")
     is_inventory = models.BooleanField(default=False, help_text="A pipe, bar or conductor that no rule makes a defect")
+    is_possible = models.BooleanField(default=False, help_text="Only ever seen weakly, and not confirmed")
     carries_soil = models.BooleanField(null=True, help_text="By its last field check")
     first_seen_on = models.DateField(null=True)
     last_seen_on = models.DateField(null=True)
@@ -217,6 +237,7 @@ class Defect(Seen, Rated):
             models.Index("asset", condition=IS_LOCAL, name="defects_on_local_grids"),
             models.Index("asset", "last_change", condition=~Q(last_change="new"), name="defects_by_change"),
             models.Index("asset", *IN_PLACE, name="defects_in_place"),
+            models.Index("asset", *IN_PLACE, condition=Q(is_possible=True), name="possible_defects"),
             models.Index("asset", STANDING, "along_from_m", name="defects_by_standing"),
             models.Index("asset", *WORST_FIRST, name="defects_worst_first"),
             models.Index("asset", *IN_QUEUE, condition=IS_WAITING, name="defects_in_queue"),

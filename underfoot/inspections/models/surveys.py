@@ -202,6 +202,7 @@ class RadarLine(ProjectRecord):
     read_warnings = models.JSONField(default=list)
     read = models.JSONField(default=dict)
     measured = models.JSONField(null=True)  # a radar Signal, once a detector has run
+    fingerprint = models.CharField(blank=True)  # likewise: of its traces, which a copy shares
 
     entered = models.JSONField(default=dict)
     positioning = models.JSONField(default=dict)
@@ -218,6 +219,7 @@ class RadarLine(ProjectRecord):
     surveyed_cover = models.JSONField(default=dict)
     assessed_cover = models.JSONField(default=dict)
     assessed_paths = models.JSONField(default=dict)  # on the plan, by detector
+    reach = models.JSONField(null=True)  # a Reach: how deep the radar saw, if that was measured
 
     class Meta:
         ordering = ["survey_id", "name", "channel"]

@@ -53,6 +53,7 @@ class Tally(ProjectRecord):
     last_seen_on = models.DateField(null=True)
     due_on = models.DateField(null=True)
     is_inventory = models.BooleanField()
+    is_possible = models.BooleanField(default=False)
     is_in_a_segment = models.BooleanField()
     count = models.PositiveIntegerField()
 

@@ -16,10 +16,9 @@ from underfoot.geo.positions import Position, from_alignment
 from underfoot.inspections.models import State
 from underfoot.inspections.placing.measuring import Sighting
 from underfoot.inspections.placing.positioning import TRACKS
+from underfoot.pipeline.lines.corroboration import NEIGHBOUR_M, REACH_M
 from underfoot.pipeline.lines.placement import BODY_END_M, Placement
 
-NEIGHBOUR_M = 1.5  # Passes farther apart than this may have seen different things.
-REACH_M = {"mud_pumping": 4.0}  # from one shoulder of a track to the other
 DEPTH_APART_M = 0.5
 LEAST_WIDTH_M = 0.05
 
@@ -54,14 +53,18 @@ def _direction(frame: Hashable, ends: FloatArray) -> FloatArray:
 
 
 def overlapping(sightings: Sequence[Sighting]) -> list[list[Sighting]]:
-    """Groups that are one body each. What a reviewer rejected never joins what they did not."""
+    """Groups that are one body each. What a reviewer rejected never joins what they did not.
+
+    Nor does a weak one that nothing corroborates join a finding, whose size and depth it would change.
+    """
     kinds = defaultdict(list)
     for sighting in sightings:
         frame, ends = _ends(sighting)
-        kinds[frame, sighting.finding.label, sighting.finding.state == State.REJECTED].append((sighting, ends))
+        finding = sighting.finding
+        kinds[frame, finding.label, finding.state == State.REJECTED, finding.is_unsupported].append((sighting, ends))
     groups: dict[Hashable, list[Sighting]] = defaultdict(list)
     for kind, members in kinds.items():
-        frame, label, _ = kind
+        frame, label, *_ = kind
         lines = shapely.linestrings([ends for _, ends in members])
         near = shapely.STRtree(lines).query(lines, "dwithin", REACH_M.get(label, NEIGHBOUR_M))
         same = np.array([_same(frame, *members[one], *members[other]) for one, other in near.T], dtype=bool)

@@ -35,6 +35,7 @@ _CHAIN = {  # what matching says of a defect
     "first_seen_on": "date",
     "last_seen_on": "date",
     "is_inventory": "boolean",
+    "is_possible": "boolean",
 }
 
 
@@ -95,14 +96,15 @@ def _store(
     new_ids = iter(bulk.new_ids(Defect, claims.count([])))
     lasting, absorbed, observations = [], [], []
     for chain, claimants in zip(chains, claims, strict=True):
-        first, last = chain.seen[0], chain.seen[-1]
+        first, last = chain.seen[0], chain.measured
         if claimants:
             _, number, pk, first_finding_id, _ = claimants[0]
         else:
             asset.last_defect_number += 1
             number, pk, first_finding_id = asset.last_defect_number, next(new_ids), first.best_finding_id
-        days = (str(surveys[one.survey_id].day) for one in (first, last))
-        lasting.append((pk, last.pk, number, first_finding_id, chain.missed_by, *days, last.label in INVENTORY))
+        days = (str(surveys[one.survey_id].day) for one in (first, chain.seen[-1]))
+        kind = last.label in INVENTORY, last.is_unsupported
+        lasting.append((pk, last.pk, number, first_finding_id, chain.missed_by, *days, *kind))
         absorbed += [
             Defect(id=other, merged_into_id=pk, best_finding_id=finding_id, survey_id=survey_id)
             for _, _, other, finding_id, survey_id in claimants[1:]
@@ -118,7 +120,7 @@ def _store(
 
 
 def _copy_down(asset: Asset, lasting: Sequence[tuple], observations: Sequence[int]) -> None:
-    """Each defect takes the measurements of its last observation, and each finding the defect of its own.
+    """Each defect takes the measurements of its last clear observation, and each finding the defect of its own.
 
     A defect has many indexes, so a new one is written once, and an old one only if it has changed.
     """

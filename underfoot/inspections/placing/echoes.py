@@ -18,12 +18,14 @@ _BODIES = Finding.objects.filter(label__in=BODIES).order_by()
 
 
 def among(unplaced: QuerySet) -> list[int]:
-    """The ids of those that lie in the box of a body that has not been rejected."""
+    """The ids of those that lie in the box of a body that has not been rejected. A weak body holds only weak ones."""
     standing, echoes = _BODIES.exclude(defect__state=State.REJECTED), []
     points = unplaced.exclude(label__in=BODIES).order_by()
     for line in standing.filter(line__in=points.values("line")).values_list("line", flat=True).distinct():
-        rows = [row for some in (standing, points) for row in some.filter(line=line).values_list("pk", *DETECTED)]
-        echoes += [row[0] for row in compress(rows, is_echo_of_body([detection_of(*row[1:]) for row in rows]))]
+        on_line = (some.filter(line=line).values_list("pk", "is_weak", *DETECTED) for some in (standing, points))
+        rows = [row for some in on_line for row in some]
+        are_echoes = is_echo_of_body([detection_of(*row[2:]) for row in rows], [row[1] for row in rows])
+        echoes += [row[0] for row in compress(rows, are_echoes)]
     return echoes
 
 

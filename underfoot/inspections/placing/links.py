@@ -17,6 +17,7 @@ from underfoot.geo.site import Site
 from underfoot.inspections import bulk
 from underfoot.inspections.labels import INVENTORY
 from underfoot.inspections.models import Asset, LinkedLine, Span, State, Survey
+from underfoot.inspections.models.findings import IS_POSSIBLE
 from underfoot.inspections.placing.ground import tied
 from underfoot.inspections.shapes import stored
 from underfoot.pipeline.conductors.design_check import Design, check_design
@@ -29,7 +30,7 @@ SAME_COURSE_M, SAME_COURSE_SHARE = 0.5, 0.8
 
 
 def relink(survey: Survey, asset: Asset, shape: Shape | None) -> None:
-    """Call with the asset locked. Rejected picks are left out."""
+    """Call with the asset locked. Rejected and possible picks are left out."""
     survey.linked_lines.all().delete()
     survey.spans.all().delete()
     survey.statistics = {}
@@ -95,7 +96,7 @@ def _design(asset: Asset) -> Design | None:
 
 
 def _picks(survey: Survey, label: str, paths: Paths) -> tuple[list[int], list[Pick]]:
-    findings = survey.findings.filter(label=label, line__in=list(paths)).exclude(defect=None)
+    findings = survey.findings.filter(label=label, line__in=list(paths)).exclude(defect=None).exclude(IS_POSSIBLE)
     columns = ("pk", "line", "depth_m", "uncertainty_m", "along_from_m", "offset_m", "x_m", "y_m")
     rows = list(
         findings.exclude(defect__state=State.REJECTED).exclude(along_from_m=None, x_m=None).values_list(*columns)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 from uuid import UUID
 
@@ -13,7 +14,8 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from underfoot.inspections.labels import FAMILIES, INVENTORY
 from underfoot.inspections.models import Change
-from underfoot.inspections.placing.bodies import DEPTH_APART_M, NEIGHBOUR_M, REACH_M
+from underfoot.inspections.placing.bodies import DEPTH_APART_M
+from underfoot.pipeline.lines.corroboration import NEIGHBOUR_M, REACH_M
 from underfoot.pipeline.photos.placement import BY_CAMERA
 
 WIDEST_GATE_M = 10.0
@@ -38,6 +40,7 @@ class Seen(NamedTuple):
     segment_id: int | None
     along_from_m: float | None
     along_to_m: float | None
+    is_unsupported: bool
 
     @property
     def is_comparable(self) -> bool:
@@ -60,17 +63,27 @@ class Chain:
     def pin(self) -> UUID | None:
         return next((one.pin for one in self.seen if one.pin), None)
 
+    @property
+    def measured(self) -> Seen:
+        """What gives it its size and place: the last clear sighting, if there has been one."""
+        return next((one for one in reversed(self.seen) if not one.is_unsupported), self.seen[-1])
+
     def changes(self) -> Iterator[str]:
-        """Growth is measured from when it was new or last grew, so that slow growth adds up."""
-        base_m = self.seen[0].length_m
+        """Growth is measured from when it was new or last grew, so that slow growth adds up.
+
+        The length of a weak sighting is too unsure to show growth, or to measure it from.
+        """
+        base_m = None
         for one in self.seen:
+            length_m = None if one.is_unsupported else one.length_m
             if one.survey_id == self.seen[0].survey_id:
-                base_m = max(base_m or 0, one.length_m or 0)
+                base_m = max(base_m or 0, length_m or 0)
                 yield str(Change.NEW)
-            elif has_grown(base_m, one.length_m):
-                base_m = one.length_m
+            elif has_grown(base_m, length_m):
+                base_m = length_m
                 yield str(Change.GROWN)
             else:
+                base_m = base_m or length_m
                 yield str(Change.PERSISTING)
 
 
@@ -87,8 +100,8 @@ def follow(
     for survey_id, seen in surveys.items():
         pinned = {chain.pin: chain for chain in chains if chain.pin}
         held = {pinned[one.pin] for one in seen if one.pin in pinned}
-        known = [chain for chain in chains if chain.seen[-1].is_comparable and chain not in held]
-        matches, swallowed = _match([one for one in seen if one.is_comparable and one.pin not in pinned], known)
+        known = [chain for chain in chains if chain.measured.is_comparable and chain not in held]
+        matches, swallowed = _match_in_turn([one for one in seen if one.is_comparable and one.pin not in pinned], known)
         for chain, into in sorted(swallowed.items(), key=lambda pair: pair[0].seen[-1].best_finding_id):
             into.seen = sorted([*into.seen, *chain.seen], key=lambda one: rank[one.survey_id])
         chains = [chain for chain in chains if chain not in swallowed]
@@ -98,7 +111,7 @@ def follow(
             else:
                 chains.append(Chain([one]))
         if unseen := [chain for chain in known if chain.seen[-1].survey_id != survey_id and chain not in swallowed]:
-            for chain, was in zip(unseen, searched(survey_id, [chain.seen[-1] for chain in unseen]), strict=True):
+            for chain, was in zip(unseen, searched(survey_id, [chain.measured for chain in unseen]), strict=True):
                 if was:
                     chain.missed_by.append(survey_id)
     return chains
@@ -124,18 +137,32 @@ def _fits(one: Seen, earlier: Seen, gap_m: float) -> bool:
     return gap_m <= _gate_m(one, earlier.uncertainty_m or 0) and _are_alike(one, earlier)
 
 
+def _match_in_turn(seen: Sequence[Seen], known: Sequence[Chain]) -> tuple[dict[int, Chain], dict[Chain, Chain]]:
+    """Clear sightings and known defects choose first, so that a weak one never takes the place of either."""
+    matches: dict[int, Chain] = {}
+    swallowed: dict[Chain, Chain] = {}
+    for is_weak, was_weak in product((False, True), repeat=2):
+        if some := [one for one in seen if one.is_unsupported == is_weak and one.pk not in matches]:
+            taken = {*matches.values(), *swallowed}
+            free = [chain for chain in known if chain.measured.is_unsupported == was_weak and chain not in taken]
+            paired, joined = _match(some, free)
+            matches |= paired
+            swallowed |= {} if is_weak else joined
+    return matches, swallowed
+
+
 def _match(seen: Sequence[Seen], known: Sequence[Chain]) -> tuple[dict[int, Chain], dict[Chain, Chain]]:
     """The chain for each observation that has one; and chains that have run together, with the one that goes on."""
     if not seen or not known:
         return {}, {}
-    ours, theirs = _shapes(seen), _shapes([chain.seen[-1] for chain in known])
-    doubt_m = max(chain.seen[-1].uncertainty_m or 0 for chain in known)
+    ours, theirs = _shapes(seen), _shapes([chain.measured for chain in known])
+    doubt_m = max(chain.measured.uncertainty_m or 0 for chain in known)
     near = shapely.STRtree(theirs).query(ours, "dwithin", [_gate_m(one, doubt_m) for one in seen])
     gaps_m = shapely.distance(ours[near[0]], theirs[near[1]])
     apart_m = shapely.distance(shapely.centroid(ours)[near[0]], shapely.centroid(theirs)[near[1]])
     costs, fitting = {}, defaultdict(list)
     for row, column, gap_m, between_m in zip(*near.tolist(), gaps_m, apart_m, strict=True):
-        one, other = seen[row], known[column].seen[-1]
+        one, other = seen[row], known[column].measured
         if _fits(one, other, gap_m) and not (one.pin and known[column].pin):
             gate_m = _gate_m(one, other.uncertainty_m or 0)
             # Squared, so that a row of things that are all shifted one way still pairs off in order.

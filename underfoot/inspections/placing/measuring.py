@@ -1,8 +1,8 @@
 """One line's findings in metres, and how much of the line was assessed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from itertools import compress
+from dataclasses import asdict, dataclass, replace
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,13 @@ from underfoot.geo.placing import PlacedLine
 from underfoot.geo.records import to_json
 from underfoot.inspections import bulk
 from underfoot.inspections.labels import INVENTORY
-from underfoot.inspections.models import Finding, RadarLine, RunItem
+from underfoot.inspections.models import Finding, RadarLine, RunItem, State
 from underfoot.inspections.models.findings import DETECTED, detection_of
 from underfoot.inspections.placing.ground import Ground
 from underfoot.inspections.shapes import stored
 from underfoot.inspections.surveying import parts
 from underfoot.pipeline.conductors.plan import assessed_paths
+from underfoot.pipeline.lines.corroboration import Pick, Source, picks_of, traces_of
 from underfoot.pipeline.lines.depths import Depth, KnownDepth, measure_depths, resolve_setup
 from underfoot.pipeline.lines.placement import Placement, assessed_cover, place_detections
 from underfoot.radar.setup import Setup
@@ -32,6 +33,7 @@ DERIVED = (
     *("warnings", "not_assessed", "surveyed_cover", "assessed_cover", "assessed_paths"),
 )
 BATCH = 2000
+_KEPT = ("id", "state", "version", "pin", "is_weak", "lines_agreeing", "is_unsupported")
 UNPLACED = "It has no position, so it is on no map and counts in no segment. Give it a start, a track or tie points."
 
 
@@ -40,6 +42,7 @@ class Sighting:
     finding: Finding
     placement: Placement
     line: RadarLine
+    pick: Pick | None = None  # if it is to be compared with those of other lines
 
 
 class _Ruler:
@@ -57,7 +60,13 @@ class _Ruler:
 
 
 def measure(
-    line: RadarLine, placed: PlacedLine, findings: QuerySet, ground: Ground, only: set[int] | None = None
+    line: RadarLine,
+    placed: PlacedLine,
+    findings: QuerySet,
+    ground: Ground,
+    only: set[int] | None = None,
+    *,
+    with_picks: bool = False,
 ) -> Iterator[list[Sighting]]:
     """Sets the derived fields of the line, and yields its findings with theirs, a batch at a time. Saves nothing.
 
@@ -68,13 +77,14 @@ def measure(
         _describe(line, placed, ruler, ground)
     known, detections = [], []
     # Not by id, because the parts of a long line finish in any order.
-    rows = findings.order_by("box__0", "box__1", "label", "id").values_list("pk", "state", "version", "pin", *DETECTED)
-    for pk, state, version, pin, *detected in rows.iterator():
-        known.append((pk, state, version, pin))
-        detections.append(detection_of(*detected))
-    depths = _depths(line, detections, ruler)  # of all at once, because they share their velocities
+    rows = findings.order_by("box__0", "box__1", "label", "id").values_list(*_KEPT, *DETECTED)
+    for row in rows.iterator():
+        known.append(dict(zip(_KEPT, row, strict=False)))
+        detections.append(detection_of(*row[len(_KEPT) :]))
+    weak = [row["is_weak"] for row in known]
+    depths = _depths(line, detections, weak, ruler)  # of all at once, because they share their velocities
     if only is not None:
-        wanted = [row[0] in only for row in known]
+        wanted = [row["id"] in only for row in known]
         known, detections = list(compress(known, wanted)), list(compress(detections, wanted))
         depths = list(compress(depths, wanted))
     for first in range(0, len(detections), BATCH):
@@ -82,30 +92,51 @@ def measure(
         placements = place_detections(placed, detections[some])
         distances_m = ruler.at([(detection.trace, *detection.extent) for detection in detections[some]])
         batch = [
-            bulk.blank(
-                Finding,
-                id=pk,
-                state=state,
-                version=version,
-                pin=pin,
-                line_id=line.pk,
-                survey_id=line.survey_id,
-                **vars(detection),
-            )
-            for (pk, state, version, pin), detection in zip(known[some], detections[some], strict=True)
+            bulk.blank(Finding, line_id=line.pk, survey_id=line.survey_id, **kept, **vars(detection))
+            for kept, detection in zip(known[some], detections[some], strict=True)
         ]
         derived = zip(batch, ground.fields_of(placements), distances_m, depths[some], strict=True)
         for finding, where, (position_m, start_m, end_m), depth in derived:
             length_m = None if finding.apex or start_m is None else end_m - start_m
             finding.__dict__.update(where, position_m=position_m, start_m=start_m, end_m=end_m, length_m=length_m)
             finding.__dict__.update(_depth_fields(depth))
-        yield [Sighting(finding, placement, line) for finding, placement in zip(batch, placements, strict=True)]
+        picks = _picks(line, placed, ruler, batch, detections[some], depths[some]) if with_picks else repeat(None)
+        yield [Sighting(one, where, line, pick) for one, where, pick in zip(batch, placements, picks, strict=False)]
 
 
-def _depths(line: RadarLine, detections: Sequence[Detection], ruler: _Ruler) -> Sequence[Depth | None]:
+def _picks(
+    line: RadarLine,
+    placed: PlacedLine,
+    ruler: _Ruler,
+    findings: Sequence[Finding],
+    detections: Sequence[Detection],
+    depths: Sequence[Depth | None],
+) -> list[Pick | None]:
+    source = Source(line.fingerprint, line.name, line.channel, line.offset_m, line.length_m)
+    traces = traces_of(detections)
+    along_m = None if line.length_m is None else np.array(ruler.at(traces), dtype=float)
+    picks = picks_of(source, detections, depths, [one.is_weak for one in findings], along_m, placed.at(traces))
+    return [
+        pick and pick._replace(is_rejected=finding.state == State.REJECTED)
+        for pick, finding in zip(picks, findings, strict=True)
+    ]
+
+
+def _dug(dig: KnownDepth, detections: Sequence[Detection], weak: Sequence[bool]) -> KnownDepth:
+    """A depth that was entered at a trace is of the finding there, even if a weak candidate lies nearer."""
+    if not any(weak) or any(one.trace == dig.trace for one in detections):
+        return dig
+    clear = (one for one, is_weak in zip(detections, weak, strict=True) if not is_weak)
+    over = [one.trace for one in clear if one.box[0] <= dig.trace <= one.box[2]]
+    return replace(dig, trace=min(over, key=lambda trace: abs(trace - dig.trace), default=dig.trace))
+
+
+def _depths(
+    line: RadarLine, detections: Sequence[Detection], weak: Sequence[bool], ruler: _Ruler
+) -> Sequence[Depth | None]:
     if not detections:
         return []
-    known = [KnownDepth(**depth) for depth in line.known_depths]
+    known = [_dug(KnownDepth(**depth), detections, weak) for depth in line.known_depths]
     setups = Setup(**line.read), Setup(**line.entered)
     return measure_depths(detections, *setups, Signal(**line.measured), distance_m=ruler.travelled_m, known=known)
 

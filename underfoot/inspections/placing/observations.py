@@ -10,6 +10,7 @@ import numpy as np
 from underfoot.inspections import bulk
 from underfoot.inspections.models import Finding, Observation
 from underfoot.inspections.models.findings import Placed
+from underfoot.inspections.placing import support
 from underfoot.inspections.placing.bodies import body_of, extents, overlapping, pin_of
 from underfoot.inspections.placing.ground import Ground
 from underfoot.inspections.placing.measuring import Sighting
@@ -19,7 +20,7 @@ from underfoot.pipeline.lines.placement import Placement
 Member = TypeVar("Member")
 
 PLACED = [field.attname for field in Placed._meta.fields]
-OF_FINDING = [*PLACED, "position_m", "start_m", "end_m", "permittivity", "observation"]
+OF_FINDING = [*PLACED, "position_m", "start_m", "end_m", "permittivity", "observation", *support.FIELDS]
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ def store(groups: Sequence[Group], ground: Ground) -> list[int]:
         # A class that a reviewer gave is not outvoted by photos that come in later.
         changed = (one.label for one in group.findings if one.original and one.original["label"] != one.label)
         row.label = next(changed, row.label)
+        row.is_unsupported = all(one.is_unsupported for one in group.findings)
         rows.append(row)
         if plan:
             row.plan_x_m = min(x_m for x_m, _ in plan)

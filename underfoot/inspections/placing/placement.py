@@ -13,7 +13,7 @@ from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.inspections import bulk
 from underfoot.inspections.labels import INVENTORY
 from underfoot.inspections.models import Asset, Finding, RadarLine, Survey
-from underfoot.inspections.placing import defects, measuring, observations, remeasuring
+from underfoot.inspections.placing import defects, measuring, observations, reaches, remeasuring, support
 from underfoot.inspections.placing.flight_placement import place_flight
 from underfoot.inspections.placing.ground import Ground
 from underfoot.inspections.placing.links import relink, supersede
@@ -58,6 +58,8 @@ def place_findings(findings: Sequence[Finding], asset: Asset) -> None:
             whole.append(survey)
         elif labels & set(INVENTORY):
             relinked.append(survey)
+    remeasured = Finding.objects.filter(observation__in=bulk.ids(one.pk for one in touched.come))
+    reaches.follow([*findings, *remeasured.only("line", "depth_m", "echo_sample")])
     for survey in whole:
         touched.gone += seen_in(survey.observations.all())
         _place(survey, ground, admit=admit)
@@ -94,11 +96,15 @@ def _shown(survey: Survey, admit: Q | None) -> QuerySet:
 def _place(survey: Survey, ground: Ground, *, admit: Q | None) -> None:
     bulk.delete(survey.observations.all())
     findings, lines = _shown(survey, admit), list(survey.lines.all())
+    with_picks = support.is_at_stake(survey)
     measured = (
-        measuring.measure(one, place_line(one, ground.shape), findings.filter(line=one), ground) for one in lines
+        measuring.measure(one, place_line(one, ground.shape), findings.filter(line=one), ground, with_picks=with_picks)
+        for one in lines
     )
-    observations.store_sightings(chain.from_iterable(measured), ground)
-    bulk.update(lines, measuring.DERIVED)
+    observations.store_sightings(support.judged(chain.from_iterable(measured)), ground)
+    for line in lines:
+        line.reach = reaches.measure(line)
+    bulk.update(lines, [*measuring.DERIVED, "reach"])
     survey.warnings = _warnings(survey, lines) + place_flight(survey, findings, ground)
     survey.save(update_fields=["warnings", "covers"])
 

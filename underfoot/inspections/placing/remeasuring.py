@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from django.db.models import Q, QuerySet
 
 from underfoot.inspections import bulk
-from underfoot.inspections.labels import BODIES
+from underfoot.inspections.labels import BODIES, FAMILIES
 from underfoot.inspections.models import Finding, Observation, RadarLine, Survey
 from underfoot.inspections.models.findings import IS_CURVED
-from underfoot.inspections.placing import measuring, observations
+from underfoot.inspections.placing import measuring, observations, support
 from underfoot.inspections.placing.ground import Ground
 from underfoot.inspections.placing.measuring import Sighting
 from underfoot.inspections.placing.neighbourhoods import Touched, beside, seen_in
 from underfoot.inspections.placing.positioning import place_again
+from underfoot.pipeline.lines.corroboration import HEARD_M
 from underfoot.pipeline.lines.echoes import EDGE_SHARE
 from underfoot.radar.velocity import NEIGHBOURS
 
@@ -40,6 +41,10 @@ def place_some(
             return None
         ids |= some
     sightings = list(_measured(shown, ids, ground))
+    if support.is_at_stake(survey):
+        if (turned := _supported_anew(survey, shown, sightings, ground)) is None:
+            return None
+        sightings = list(_measured(shown, ids := ids | turned, ground))
     defects = set(shown.filter(pk__in=bulk.ids(ids)).exclude(defect=None).values_list("defect", flat=True))
     if survey.lines.count() > 1:
         plans = ground.plans_of([one.placement for one in sightings if not one.finding.apex])
@@ -60,6 +65,32 @@ def place_some(
     return {one.finding.label for one in sightings}
 
 
+def _supported_anew(survey: Survey, shown: QuerySet, moved: Sequence[Sighting], ground: Ground) -> set[int] | None:
+    """Stores what other lines now say of the weak findings round these, and gives those that changed. None is all."""
+    ids = {one.finding.pk for one in moved}
+    earlier = Observation.objects.filter(findings__in=bulk.ids(ids)).values_list("plan", flat=True)
+    plans = [*earlier, *ground.plans_of([one.placement for one in moved])]
+    if None in plans:
+        return None  # With no place, there is no telling what lies round it.
+    ends_m = [sorted(x_m for x_m, _ in plan) for plan in filter(None, plans)]
+    # Families, because a class that was changed has left its old one behind.
+    labels = {label for one in moved for label in FAMILIES[one.finding.label]}
+
+    def within(reach_m: float) -> QuerySet:
+        near = beside(survey.observations.all(), ground.asset, [(a - reach_m, b + reach_m) for a, b in ends_m])
+        return shown.filter(observation__in=near.values("pk"), label__in=labels).order_by()
+
+    weak = {one.finding.pk for one in moved if one.finding.is_weak}
+    if not (weak := weak | set(within(HEARD_M).filter(is_weak=True).values_list("pk", flat=True))):
+        return set()
+    heard = list(_measured(shown, ids | set(within(2 * HEARD_M).values_list("pk", flat=True)), ground, with_picks=True))
+    before = {one.finding.pk: support.fields_of(one.finding) for one in heard}
+    judged = (one.finding for batch in support.judged([heard]) for one in batch if one.finding.pk in weak)
+    turned = [finding for finding in judged if support.fields_of(finding) != before[finding.pk]]
+    bulk.update(turned, support.FIELDS)
+    return {finding.pk for finding in turned}
+
+
 def _affected(shown: QuerySet, line: RadarLine, versions: Sequence[Finding]) -> set[int] | None:
     """Those whose depths may change, given some of a line's findings as they were and as they are. None is all."""
     ids, shown = {one.pk for one in versions}, shown.filter(line=line)
@@ -73,7 +104,7 @@ def _affected(shown: QuerySet, line: RadarLine, versions: Sequence[Finding]) -> 
     return ids
 
 
-def _measured(shown: QuerySet, ids: set[int], ground: Ground) -> Iterator[Sighting]:
+def _measured(shown: QuerySet, ids: set[int], ground: Ground, *, with_picks: bool = False) -> Iterator[Sighting]:
     """Each with all that its depth rests on: the curves round it, and what was dug on its line."""
     on_line = defaultdict(list)
     for finding in Finding.objects.filter(pk__in=bulk.ids(ids)).only("line", "box"):
@@ -85,9 +116,8 @@ def _measured(shown: QuerySet, ids: set[int], ground: Ground) -> Iterator[Sighti
         if some.filter(IS_CURVED).exists():
             for place in [(min(firsts), max(lasts)), *((dig["trace"],) * 2 for dig in line.known_depths)]:
                 heard |= set(some.over(line, *_with_curves(some, line, place)).values_list("pk", flat=True))
-        for batch in measuring.measure(
-            line, place_again(line, ground.shape), Finding.objects.filter(pk__in=bulk.ids(heard)), ground, wanted
-        ):
+        placed, findings = place_again(line, ground.shape), Finding.objects.filter(pk__in=bulk.ids(heard))
+        for batch in measuring.measure(line, placed, findings, ground, wanted, with_picks=with_picks):
             yield from batch
 
 

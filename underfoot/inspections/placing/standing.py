@@ -19,6 +19,7 @@ from underfoot.inspections.models import (
     State,
     Survey,
 )
+from underfoot.inspections.models.findings import STOOD_BY
 
 BATCH = 5000
 _PRECEDENCE = (State.CONFIRMED, State.REPAIRED, State.REJECTED)
@@ -47,7 +48,7 @@ def restate(asset: Asset, defects: QuerySet) -> None:
     checks = FieldCheck.objects.filter(finding__defect__in=defects).exclude(carries_soil=None)
     soil = dict(checks.values_list("finding__defect", "carries_soil"))
     seen: dict[int, list[Any]] = defaultdict(list)
-    columns = ("defect", "survey", "pk", "change", "label")
+    columns = ("defect", "survey", "pk", "change", "label", "is_unsupported")
     for defect_id, survey_id, pk, *rest in Observation.objects.filter(defect__in=defects).values_list(*columns):
         seen[defect_id].append((rank[survey_id], states.get(pk), *rest))
 
@@ -55,27 +56,30 @@ def restate(asset: Asset, defects: QuerySet) -> None:
         rows = []
         for pk, missed_by in known[first : first + BATCH]:
             steps = sorted(seen[pk], key=lambda step: step[0])
-            state, (last, _, change, _) = _state(steps), steps[-1]
+            state, (last, _, change, *_) = _state(steps), steps[-1]
             if state == State.REPAIRED:
                 change = Change.REPAIRED
             elif missed_by and rank[missed_by[-1]] > last:
                 change = Change.NOT_SEEN_AGAIN
             values = {"state": str(state), "last_change": str(change), "version": versions.get(pk, 0)}
-            rows.append(bulk.bare(Defect, id=pk, carries_soil=soil.get(pk), **values))
-        bulk.update(rows, ["state", "last_change", "version", "carries_soil"])
+            is_possible = all(is_weak and verdict not in STOOD_BY for _, verdict, *_, is_weak in steps)
+            rows.append(bulk.bare(Defect, id=pk, carries_soil=soil.get(pk), is_possible=is_possible, **values))
+        bulk.update(rows, ["state", "last_change", "version", "carries_soil", "is_possible"])
 
 
-def _state(steps: Sequence[tuple[int, str | None, str, str]]) -> str:
+def _state(steps: Sequence[tuple[int, str | None, str, str, bool]]) -> str:
     """A verdict carries over to later surveys, unless they show something that the reviewer did not see."""
-    state, judged = State.UNREVIEWED, ""
+    state, judged, was_clear = State.UNREVIEWED, "", False
     for _, together in groupby(steps, key=lambda step: step[0]):
-        _, verdicts, changes, labels = zip(*together, strict=True)
+        _, verdicts, changes, labels, weak = zip(*together, strict=True)
+        is_clear = not all(weak)
         if verdict := next((one for one in _PRECEDENCE if one in verdicts), None):
             state, judged = verdict, labels[verdicts.index(verdict)]
         elif (
             state == State.REPAIRED
-            or (state == State.REJECTED and Change.GROWN in changes)
-            or (state == State.CONFIRMED and judged not in labels)
+            or (state == State.REJECTED and (Change.GROWN in changes or (is_clear and not was_clear)))
+            or (state == State.CONFIRMED and judged not in labels and is_clear)
         ):
             state = State.UNREVIEWED
+        was_clear |= is_clear
     return state

@@ -1,6 +1,7 @@
 """Rates an asset's defects and segments, and stores the result for the map, the API and reports alike."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
@@ -16,6 +17,7 @@ from underfoot.inspections import bulk
 from underfoot.inspections.labels import INVENTORY
 from underfoot.inspections.models import Asset, Defect, Finding, Rating, Segment, Span, State
 from underfoot.inspections.models.assets import Rated
+from underfoot.inspections.models.findings import IS_WAITING
 from underfoot.inspections.placing.neighbourhoods import starting_in
 from underfoot.inspections.rating import coverage, rules
 from underfoot.inspections.rating.tallies import recount
@@ -25,7 +27,7 @@ RATED = ("rating", "rule", "action", "due_days", "due_on")
 UNRATED = {"rating": "", "rule": "", "action": "", "due_days": None, "due_on": None}
 CLOSED = (State.REJECTED, State.REPAIRED)
 Assessment = Segment.Assessment
-_COUNTS = Q(is_inventory=False, merged_into=None) & ~Q(state__in=CLOSED)
+_COUNTS = Q(is_inventory=False, is_possible=False, merged_into=None) & ~Q(state__in=CLOSED)
 _PLACE = ("segment_id", "along_from_m", "along_to_m")
 
 
@@ -94,15 +96,26 @@ def rate(asset: Asset, scope: Scope | None = None) -> None:
     _add_spans(spans, list(tallies.values()))
 
     inventory = asset.defects if scope is None else Defect.objects.filter(segment__in=bulk.ids(tallies))
-    inventory = inventory.current().filter(is_inventory=True).exclude(state__in=CLOSED)
+    inventory = inventory.reported().filter(is_inventory=True).exclude(state__in=CLOSED)
     counts = dict(inventory.order_by().values_list("segment").annotate(Count("id")))
+    possible = _possible_in(segments, asset, is_all=scope is None)
     for pk, tally in tallies.items():
-        tally.segment.inventory_count = counts.get(pk, 0)
+        tally.segment.inventory_count, tally.segment.possible_count = counts.get(pk, 0), possible[pk]
         _rate_segment(tally, asset)
-    results = [*RATED, "assessment", "affected_m", "defect_count", "span_count", "inventory_count"]
+    results = [*RATED, "assessment", "affected_m", "defect_count", "span_count", "inventory_count", "possible_count"]
     bulk.update([tally.segment for tally in tallies.values()], results)
     numbers = changed.order_by().values_list("number", flat=True)
     recount(asset.pk, None if scope is None else [*numbers, *(defect.number for defect in defects)])
+
+
+def _possible_in(segments: Sequence[Segment], asset: Asset, *, is_all: bool) -> Counter[int]:
+    """How many possible findings wait in each. A body counts in every segment that it reaches into."""
+    waiting = asset.defects.filter(IS_WAITING, is_possible=True).order_by()
+    if not is_all and asset.is_linear:
+        stretches_m = [(one.along_from_m, one.along_to_m) for one in segments]
+        waiting = waiting.filter(starting_in("along_from_m", stretches_m, asset.longest_m + 1, 1))
+    under = segments_under(segments)
+    return Counter(pk for place in waiting.values_list(*_PLACE, named=True) for pk in under(place))
 
 
 def _reached(asset: Asset, scope: Scope, changed: QuerySet, *, has_spans: bool) -> tuple[list[Segment], list[Defect]]:
@@ -205,6 +218,8 @@ def _rate_segment(tally: _Tally, asset: Asset) -> None:
     if segment.coverage >= least:
         segment.assessment, segment.rule = Assessment.ASSESSED, "Assessed, and nothing was found that counts"
         segment.rating, segment.action = Rating.NO_FINDING, ""
+        if segment.possible_count:
+            segment.rule = f"Assessed. Nothing counts yet, but {wording.unseen(segment.possible_count)}"
     elif segment.coverage > 0:
         share = wording.share(segment.coverage).replace("<", "under ")
         segment.assessment, segment.rule = Assessment.PARTIAL, f"Only {share} was assessed; {least:.0%} is needed"

@@ -8,7 +8,7 @@ from underfoot.inspections.models import Asset, Defect
 from underfoot.inspections.models.tallies import Tally
 
 BLOCK = 4096
-_ALIKE = ("label", "state", "rating", "last_change", "last_seen_on", "due_on", "is_inventory")
+_ALIKE = ("label", "state", "rating", "last_change", "last_seen_on", "due_on", "is_inventory", "is_possible")
 
 
 def recount(asset_id: int, numbers: Iterable[int] | None = None) -> None:

@@ -33,6 +33,7 @@ def of_segment(segment: Segment, asset: Asset) -> Attributes:
         "defects": segment.defect_count,
         "spans": segment.span_count,
         "inventory": segment.inventory_count,
+        "possible": segment.possible_count,
     }
 
 

@@ -88,6 +88,8 @@ def _holds(asset: Asset, part: Part, listed: list[Dig]) -> str:
     said = f"{wording.counted(len(listed), 'place')} rated act now, verify or plan, most urgent first."
     if watched := rows.defects(asset, part).filter(rating=Rating.MONITOR).count():
         said += f" Not listed: {wording.counted(watched, 'defect')} only to be monitored."
+    if possible := rows.with_possible(asset, part).filter(rows.UNSEEN).count():
+        said += f" Not listed: {wording.counted(possible, 'possible finding')} that nobody has looked at."
     return said
 
 

@@ -39,15 +39,16 @@ class Style:
         return self.width > 10
 
 
+def _band(rating: Any) -> Style:
+    return Style(str(rating.label), "band", palette.RATING_COLOURS[rating], 9, dashed=rating == Rating.NOT_ASSESSED)
+
+
 # From the bottom of the drawing to its top.
 STYLES: dict[str, Style] = {
     "searched": Style("Ground searched in photos", "area", palette.TRACK, 1),
-    **{
-        f"segment {rating}": Style(
-            str(rating.label), "band", palette.RATING_COLOURS[rating], 9, dashed=rating == Rating.NOT_ASSESSED
-        )
-        for rating in reversed(Rating)
-    },
+    **{f"segment {rating}": _band(rating) for rating in (Rating.NOT_ASSESSED, Rating.NO_FINDING)},
+    "segment possible": Style("Possible findings only", "band", palette.POSSIBLE_GROUND, 9),
+    **{f"segment {rating}": _band(rating) for rating in reversed(rows.NEEDING_WORK)},
     "work": Style("Work length", "halo", palette.OUTLINE, 16),
     "structure": Style("Structure", "halo", palette.STRUCTURE, 22),
     "track": Style("Radar line", "line", palette.TRACK, 1.2),
@@ -58,6 +59,7 @@ STYLES: dict[str, Style] = {
     f"span {Span.Kind.NOT_DETECTED}": Style("Span not detected", "line", palette.INK, 3, dashed=True),
     "finding rejected": Style("Rejected", "dot", palette.REJECTED, 7),
     "finding repaired": Style("Repaired", "dot", palette.REPAIRED, 7),
+    "finding possible": Style("Possible finding", "dot", palette.POSSIBLE, 9, dashed=True),
     "finding inventory": Style("Inventory", "dot", palette.INVENTORY, 8),
     **{
         f"finding {rating}": Style(f"Defect: {rating.label.lower()}", "dot", palette.RATING_COLOURS[rating], 11)
@@ -97,7 +99,7 @@ def ground(asset: Asset, frame: Frame, part: Part = WHOLE) -> Iterator[Feature]:
     for segment in rows.segments(asset, part).filter(geometry__isnull=local).iterator():
         shape = shapely.box(*segment.bounds_m) if local else _shape(segment.geometry)
         caption = wording.chainage(asset, segment.start_m) or segment.name
-        yield Feature(f"segment {segment.rating}", segment.pk, segment.name, shape, caption=caption)
+        yield Feature(f"segment {segment.standing}", segment.pk, segment.name, shape, caption=caption)
     for line in rows.lines(asset).filter(track__isnull=local).only("name", "channel", "track", "assessed_paths"):
         if not local:
             yield Feature("track", line.pk, str(line), _shape(line.track))
@@ -147,14 +149,18 @@ def _footprint(structure: Structure, shape: Shape) -> shapely.Geometry | None:
     return shapely.Point(shape.lonlat_at(start_m, structure.offset_m or 0))
 
 
-def drawable(asset: Asset, frame: Frame, part: Part = WHOLE) -> QuerySet:
-    """The defects that a frame can show, worst first. Equals are shuffled, so that the first few are spread out."""
-    found = asset.defects.current().filter(part.defects).order_by(SEVERITY, F("id") * 7919 % 10007, "id")
+def drawable(asset: Asset, frame: Frame, part: Part = WHOLE, among: QuerySet | None = None) -> QuerySet:
+    """The defects that a frame can show, worst first. Equals are shuffled, so that the first few are spread out.
+
+    They are those that are reported, unless `among` chooses others.
+    """
+    found = asset.defects.reported() if among is None else asset.defects.filter(pk__in=among.values("pk"))
+    found = found.filter(part.defects).order_by(SEVERITY, "is_possible", F("id") * 7919 % 10007, "id")
     return found.filter(IS_LOCAL) if frame == "grid" else found.exclude(geometry=None)
 
 
 def findings(defects: QuerySet) -> Iterator[Feature]:
-    needed = ("asset_id", "number", "label", "state", "rating", "geometry", "extent", "x_m", "y_m")
+    needed = ("asset_id", "number", "label", "state", "rating", "is_possible", "geometry", "extent", "x_m", "y_m")
     for defect in defects.only(*needed).iterator():
         yield Feature(
             f"finding {wording.standing(defect)}",

@@ -5,7 +5,7 @@ from underfoot.inspections.models import Asset, Change, ModelVersion, Rating, Sp
 from underfoot.inspections.reports import rows
 from underfoot.inspections.reports.parts import Part
 from underfoot.inspections.reports.rows import Summary
-from underfoot.inspections.reports.wording import counted, metres, share
+from underfoot.inspections.reports.wording import counted, metres, sentence, share, unseen
 
 
 def piece(asset: Asset) -> str:
@@ -35,6 +35,8 @@ def _by_segments(asset: Asset, summary: Summary) -> str:
     ):
         if count := summary.segments[rating]:
             return f"{counted(count, piece(asset))} {singular if count == 1 else plural}."
+    if summary.possible and not summary.defects + summary.spans:
+        return f"{sentence(unseen(summary.possible))}, so this ground is not known to be clear."
     if not any(summary.segments.values()):
         if summary.defects:
             return f"{counted(summary.defects, 'defect')} found. This asset has no geometry yet, so no ground is rated."
@@ -55,6 +57,7 @@ def remarks(asset: Asset, summary: Summary) -> list[str]:
     counts = [
         (summary.defects - summary.unreviewed, "defect", " confirmed on review."),
         (summary.unreviewed, "suspected defect", ", not yet reviewed."),
+        (summary.possible, "possible finding", " that nobody has looked at: too weak to rate, and not ruled out."),
         (summary.overdue, "defect", " overdue."),
         (summary.spans, "span", " shallower than designed, or not detected."),
         (summary.inventory, "pick", " of pipes, bars or conductors: inventory, and not rated."),

@@ -40,7 +40,8 @@ _RATINGS = (
     "Ratings are Underfoot's own scale, and follow no standard. A defect that nobody has reviewed is rated “verify”; "
     "a confirmed one is rated by the first rule that fits it; one that was rejected or repaired does not count. "
     "“No finding” means that the {piece} was assessed, and that these models found no defect of a kind that they "
-    "look for."
+    "look for. A candidate under its model's least score is only “possible”, and sets no rating, until it lines up "
+    "on another line or a reviewer confirms it."
 )
 _RULES = (
     Column("Rule", "prose", lambda rule: wording.rule(rule.text)),
@@ -108,7 +109,7 @@ def asset_settings(asset: Asset) -> list[tuple[str, str]]:
         facts.append(("Water", side or "Its side is not set, so findings have no land or water side"))
     if asset.minimum_cover_m:
         facts.append(("Minimum cover", wording.setting(asset.minimum_cover_m)))
-    elif asset.defects.filter(is_inventory=True).exists():
+    elif asset.defects.filter(is_possible=False, is_inventory=True).exists():
         facts.append(("Minimum cover", "None set"))
     if asset.design:
         facts.append(("Design", wording.design(asset.design)))

@@ -21,4 +21,10 @@ TRACK = "#6aa88c"
 STRUCTURE = "#7b5ea7"
 REJECTED = "#b4bcc6"
 REPAIRED = "#3f8f6b"
-STANDINGS = RATING_COLOURS | {"inventory": INVENTORY, "rejected": REJECTED, "repaired": REPAIRED}
+POSSIBLE, POSSIBLE_GROUND = "#b0308a", "#efc3e2"
+STANDINGS = RATING_COLOURS | {
+    "possible": POSSIBLE_GROUND,
+    "inventory": INVENTORY,
+    "rejected": REJECTED,
+    "repaired": REPAIRED,
+}

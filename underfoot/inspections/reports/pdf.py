@@ -5,30 +5,47 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from underfoot.inspections.models import Asset, Report
+from underfoot.inspections.models import Asset, RadarLine, Report
+from underfoot.inspections.models.findings import IN_QUEUE
 from underfoot.inspections.rating.work_lengths import WorkLength
-from underfoot.inspections.reports import blocks, covers, headline, method, plans, rows, sheets, strips, tables, wording
+from underfoot.inspections.reports import (
+    blocks,
+    covers,
+    headline,
+    method,
+    plans,
+    reaches,
+    rows,
+    sheets,
+    strips,
+    tables,
+    wording,
+)
 from underfoot.inspections.reports.parts import Part
 from underfoot.inspections.reports.typesetting import Block, typeset
 from underfoot.inspections.reviewing import checks
 
 MOST_UNRATED = 2_000  # of inventory, and of what was rejected or repaired. Neither calls for work.
+MOST_POSSIBLE = 500
 _URGENT_ROWS = 5
 
 
 def render(report: Report, part: Part) -> bytes:
     asset, work = report.asset, rows.work(report.asset, part)
+    lines = reaches.lines_in(asset, part)
     with TemporaryDirectory() as name:
         folder = Path(name)
         contents = chain(
             covers.opening(report, part, "Maintenance report"),
-            _first_page(asset, part, work),
+            _first_page(asset, part, work, reaches.summary(lines)),
             _figures(asset, part, folder),
             _work(asset, part, work),
             _ratings(asset, part),
             _not_assessed(asset, part),
+            _reaches(lines),
             _defects(asset, part),
             sheets.of_defects(asset, part, folder),
+            _possible(asset, part),
             _field_checks(asset, part),
             _unrated(asset, part),
             sheets.of_inventory(asset, part, folder),
@@ -37,7 +54,7 @@ def render(report: Report, part: Part) -> bytes:
         return typeset(covers.head(report, part, "Maintenance report"), contents, folder)
 
 
-def _first_page(asset: Asset, part: Part, work: Sequence[WorkLength]) -> Iterator[Block]:
+def _first_page(asset: Asset, part: Part, work: Sequence[WorkLength], reach: str) -> Iterator[Block]:
     summary, piece = rows.summary(asset, part), headline.piece(asset)
     urgent = rows.urgent_segments(asset, part).defer("geometry")
     yield {"kind": "verdict", "text": headline.verdict(asset, summary)}
@@ -45,7 +62,7 @@ def _first_page(asset: Asset, part: Part, work: Sequence[WorkLength]) -> Iterato
         yield {
             "kind": "tiles",
             "caption": f"Number of {piece}s by rating, and the share that was assessed",
-            "counts": [(rating, f"{count:,}") for rating, count in summary.segments.items()],
+            "counts": [(rating, f"{count:,}") for rating, count in summary.standings.items()],
             "coverage": wording.share(summary.coverage),
         }
     # Work lengths are made of defects alone, so they would hide a segment that is rated for its spans.
@@ -57,7 +74,7 @@ def _first_page(asset: Asset, part: Part, work: Sequence[WorkLength]) -> Iterato
             yield blocks.aside(f"The first {_URGENT_ROWS} of {len(jobs):,} {noun}s. Their table has the rest.")
         yield blocks.table(columns, jobs[:_URGENT_ROWS])
     yield blocks.heading("What is known, and what is not", 2)
-    yield blocks.bullets([*headline.remarks(asset, summary), *headline.cautions(asset)])
+    yield blocks.bullets(filter(None, [*headline.remarks(asset, summary), reach, *headline.cautions(asset)]))
 
 
 def _figures(asset: Asset, part: Part, folder: Path) -> Iterator[Block]:
@@ -117,6 +134,13 @@ def _not_assessed(asset: Asset, part: Part) -> Iterator[Block]:
         yield blocks.prose("No survey has been uploaded.")
 
 
+def _reaches(lines: Sequence[RadarLine]) -> Iterator[Block]:
+    note = "Nothing below these depths was assessed. Each is of a whole line, and parts of it may see less."
+    if len(lines) > MOST_UNRATED:
+        note += f" Only the first {MOST_UNRATED:,} of {len(lines):,} lines are listed."
+    yield from blocks.section("How deep the radar saw", note, blocks.table(reaches.COLUMNS, lines[:MOST_UNRATED]))
+
+
 def _how_to_read(asset: Asset) -> str:
     sides = "Left and right face increasing chainage. " if asset.is_linear else ""
     return (
@@ -128,6 +152,16 @@ def _how_to_read(asset: Asset) -> str:
 def _defects(asset: Asset, part: Part) -> Iterator[Block]:
     listed = blocks.table(tables.FINDINGS, rows.defects(asset, part).filter(rows.OPEN).iterator(2000), 7)
     yield from blocks.section("Defects", _how_to_read(asset), listed)
+
+
+def _possible(asset: Asset, part: Part) -> Iterator[Block]:
+    waiting = rows.with_possible(asset, part).filter(rows.UNSEEN)
+    note = "Too weak to report, and nobody has looked at them. They set no rating, and they are not ruled out."
+    if (total := waiting.count()) > MOST_POSSIBLE:
+        note += f" Only the {MOST_POSSIBLE:,} likeliest of {total:,} are listed; the review queue holds them all."
+        waiting = waiting.filter(pk__in=waiting.order_by(*IN_QUEUE).values("pk")[:MOST_POSSIBLE])
+    columns = [column for column in tables.FINDINGS if column.kind != "rating"]
+    yield from blocks.section("Possible findings", note, blocks.table(columns, waiting, 7))
 
 
 def _field_checks(asset: Asset, part: Part) -> Iterator[Block]:

@@ -112,7 +112,7 @@
   let tile(figure, caption) = [#text(size: 14pt, weight: 600, figure) \ #text(size: 7.5pt, caption)]
   block(below: 5pt, text(fill: muted, tally.caption))
   grid(
-    columns: (1fr,) * 5 + (1.15fr, 1fr),
+    columns: (1fr,) * (tally.counts.len() - 1) + (1.15fr, 1fr),
     inset: 6pt,
     stroke: hairline,
     ..tally.counts.map(((key, count)) => tile(text(fill: if count == "0" { muted } else { ink }, count), rating(key))),

@@ -27,7 +27,7 @@ from underfoot.inspections.models import (
     State,
     Status,
 )
-from underfoot.inspections.models.assets import SEVERITY, WORST_SEGMENTS
+from underfoot.inspections.models.assets import HAS_ONLY_POSSIBLE, SEVERITY, WORST_SEGMENTS
 from underfoot.inspections.models.findings import DETECTED, IN_PLACE, IS_CLOSED, WORST_FIRST
 from underfoot.inspections.rating.tallies import total
 from underfoot.inspections.rating.work_lengths import WorkLength, work_lengths
@@ -36,12 +36,15 @@ from underfoot.inspections.reports.parts import WHOLE, Part
 from underfoot.inspections.shapes import alignment_of
 
 NEEDING_WORK: tuple[Any, ...] = (Rating.ACT_NOW, Rating.VERIFY, Rating.PLAN, Rating.MONITOR)
-# Every defect is one of these three.
+# Every defect that is reported is one of these three.
 OPEN = ~Q(rating="")
 CLOSED = IS_CLOSED
-INVENTORY = ~OPEN & ~CLOSED
+INVENTORY = ~OPEN & ~CLOSED & Q(is_possible=False)
+UNSEEN = Q(is_possible=True, state=State.UNREVIEWED)  # possible findings that nobody has looked at
 # Segments of which there is nothing to say but that no survey has been there.
-UNVISITED = Q(assessment=Segment.Assessment.NOT_SURVEYED, rating=Rating.NOT_ASSESSED, inventory_count=0)
+UNVISITED = Q(
+    assessment=Segment.Assessment.NOT_SURVEYED, rating=Rating.NOT_ASSESSED, inventory_count=0, possible_count=0
+)
 _BULKY = {
     "best_finding__line": "track surveyed_cover assessed_cover assessed_paths marks not_assessed positioning",
     "best_finding__photo": "read searched footprint assessed",
@@ -70,14 +73,18 @@ def segments_in_runs(asset: Asset, part: Part = WHOLE) -> Iterator[Segment]:
 
 
 def defects(asset: Asset, part: Part = WHOLE) -> QuerySet:
-    """In the order met on the ground, with those of no position last."""
+    """Those that are reported, in the order met on the ground, with those of no position last."""
+    return with_possible(asset, part).filter(is_possible=False)
+
+
+def with_possible(asset: Asset, part: Part = WHOLE) -> QuerySet:
     bulky = [f"{record}__{name}" for record, names in _BULKY.items() for name in names.split()]
     found = asset.defects.current().filter(part.defects).select_related(*_BULKY).defer(*bulky)
     return found.prefetch_related("best_finding__model").order_by(*IN_PLACE)
 
 
 def listed_defects(asset: Asset) -> QuerySet:
-    """The same, with no more of other records than their table shows."""
+    """With the possible ones, and with no more of other records than their table shows."""
     own = [field.name for field in Defect._meta.concrete_fields if field.name not in ("extent", "missed_by")]
     of_finding = (*DETECTED, "position_m", "line__name", "line__channel", "photo__name")
     found = asset.defects.current().select_related("best_finding__line", "best_finding__photo", "structure")
@@ -85,7 +92,7 @@ def listed_defects(asset: Asset) -> QuerySet:
 
 
 def worst_first(found: QuerySet) -> QuerySet:
-    """Defects by rating, then inventory, then what was rejected or repaired."""
+    """Defects by rating, then inventory, then possible findings, then what was rejected or repaired."""
     return found.order_by(*WORST_FIRST)
 
 
@@ -157,6 +164,8 @@ class Summary:
     changes: dict[Any, int]  # likewise, by what the last survey made of them; empty until there are two surveys
     spans: int  # that are shallow or were not detected
     inventory: int
+    possible: int  # that nobody has looked at
+    only_possible: int  # of the segments with no finding, those that hold some
     rejected: int
     repaired: int
     unsegmented: int  # defects and inventory of the whole asset that lie in no segment, so that no rating shows them
@@ -168,6 +177,13 @@ class Summary:
     reasons: list[str]  # the commonest for which stretches of lines could not be assessed
     not_sought: list[str]  # titles of the asset's usual detectors that no survey ran
 
+    @property
+    def standings(self) -> dict[Any, int]:
+        """The segments as they are shown: "no finding" is not said of those that hold possible findings."""
+        apart = {"possible": self.only_possible} if self.only_possible else {}
+        clear = {Rating.NO_FINDING: self.segments[Rating.NO_FINDING] - self.only_possible}
+        return {rating: self.segments[rating] for rating in NEEDING_WORK} | apart | self.segments | clear
+
 
 def _edge(index: int) -> Cast:
     return Cast(F(f"bounds_m__{index}"), FloatField())
@@ -176,11 +192,14 @@ def _edge(index: int) -> Cast:
 def summary(asset: Asset, part: Part = WHOLE) -> Summary:
     pieces = segments(asset, part).order_by()
     found = asset.defects.current().filter(part.defects).annotate(count=Value(1)) if part.title else asset.tallies.all()
-    unsegmented = asset.tallies.filter(is_in_a_segment=False)
+    unsegmented = asset.tallies.filter(is_in_a_segment=False, is_possible=False)
     by_rating = dict(pieces.values_list("rating").annotate(Count("id")))
     size = F("along_to_m") - F("along_from_m") if asset.is_linear else (_edge(2) - _edge(0)) * (_edge(3) - _edge(1))
     sums = pieces.aggregate(
-        assessed=Sum(F("coverage") * size, default=0), whole=Sum(size, default=0), hit_m=Sum("affected_m", default=0)
+        assessed=Sum(F("coverage") * size, default=0),
+        whole=Sum(size, default=0),
+        hit_m=Sum("affected_m", default=0),
+        only_possible=Count("id", filter=HAS_ONLY_POSSIBLE),
     )
     done = list(asset.surveys.filter(status=Status.DONE).values_list("detectors", flat=True))
     ran = {key for keys in done for key in keys}
@@ -189,6 +208,7 @@ def summary(asset: Asset, part: Part = WHOLE) -> Summary:
         segments={rating: by_rating.get(rating, 0) for rating in Rating.values},
         coverage=sums["assessed"] / (sums["whole"] or 1),
         affected_m=sums["hit_m"],
+        only_possible=sums["only_possible"],
         changes=dict(found.filter(OPEN).order_by().values_list("change").annotate(Sum("count"))) if done[1:] else {},
         unsegmented=total(unsegmented.filter(~CLOSED)),
         unsegmented_urgent=total(unsegmented.filter(rating=Rating.ACT_NOW)),
@@ -206,7 +226,8 @@ def summary(asset: Asset, part: Part = WHOLE) -> Summary:
             unreviewed=Sum("count", default=0, filter=OPEN & Q(state=State.UNREVIEWED)),
             overdue=Sum("count", default=0, filter=OPEN & Q(due_on__lt=timezone.localdate())),
             inventory=Sum("count", default=0, filter=INVENTORY),
-            rejected=Sum("count", default=0, filter=Q(state=State.REJECTED)),
+            possible=Sum("count", default=0, filter=UNSEEN),
+            rejected=Sum("count", default=0, filter=Q(state=State.REJECTED, is_possible=False)),
             repaired=Sum("count", default=0, filter=Q(state=State.REPAIRED)),
         ),
     )

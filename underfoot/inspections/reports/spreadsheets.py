@@ -16,7 +16,8 @@ _LONGEST_CELL = 32_000  # Excel's limit is 32,767 characters.
 
 
 def segments_csv(asset: Asset, part: Part = WHOLE) -> bytes:
-    header = [*attributes.of_segment(Segment(), asset), "finding_chainages_m", "findings", "asset", "data"]
+    own = [name for name in attributes.of_segment(Segment(), asset) if name != "possible"]
+    header = [*own, "finding_chainages_m", "findings", "asset", "data", "possible"]  # Programs may count columns.
     return _table(header, _segment_rows(asset, part))
 
 

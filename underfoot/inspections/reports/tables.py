@@ -114,10 +114,11 @@ def _count(count: int) -> str:
 
 SEGMENTS = (
     Column("Name", "text", lambda segment: segment.name),
-    Column("Rating", "rating", lambda segment: segment.rating),
+    Column("Rating", "rating", lambda segment: segment.standing),
     Column("Rule that fired, and action", "prose", lambda segment: lines(wording.rule(segment.rule), segment.action)),
     Column("Due", "whole", _due),
     Column("Defects", "number", lambda segment: _count(segment.defect_count)),
+    Column("Possible", "number", lambda segment: _count(segment.possible_count)),
     Column("Spans", "number", lambda segment: _count(segment.span_count)),
     Column("Inventory", "number", lambda segment: _count(segment.inventory_count)),
     Column("Affected", "number", lambda segment: wording.metres(segment.affected_m)),

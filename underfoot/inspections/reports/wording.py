@@ -11,7 +11,7 @@ from django.utils.text import Truncator
 
 from underfoot.geo.notation import Notation, format_chainage
 from underfoot.geo.records import from_json
-from underfoot.inspections.models import Asset, Defect, ModelVersion, Project, Rating, Review, State
+from underfoot.inspections.models import Asset, Defect, Finding, ModelVersion, Project, Rating, Review, State
 from underfoot.inspections.models.surveys import MANUAL
 from underfoot.inspections.rating.rules import RULES
 from underfoot.inspections.reports import units
@@ -65,6 +65,10 @@ def sentence(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def unseen(count: int) -> str:
+    return f"nobody has looked at {counted(count, 'possible finding')}"
 
 
 def metres(length_m: float | None) -> str:
@@ -172,7 +176,7 @@ def standing(defect: Defect) -> str:
     """Its rating; or, where it has none, why not."""
     if defect.state in (State.REJECTED, State.REPAIRED):
         return str(defect.state)
-    return defect.rating or "inventory"
+    return "possible" if defect.is_possible else defect.rating or "inventory"
 
 
 @cache
@@ -254,13 +258,19 @@ def facts(defect: Defect) -> list[tuple[str, str]]:
         ("Uncertainty", uncertainty(defect) and f"{uncertainty(defect)} in position"),
         ("Structure", f"On {defect.structure}" if defect.structure else ""),
         *(_photo_facts(defect) if finding.photo_id else _radar_facts(defect)),
-        ("Score", f"{defect.score:.2f}"),
+        ("Score", f"{defect.score:.2f}{_weakness(finding)}"),
         ("Model", f"{model(finding.model)}, {finding.model.evidence}"),
         ("Seen at", "" if position.startswith("No position") else along_line(defect)),
         ("Rule", rule(defect.rule)),
         ("Action", action(defect)),
     ]
     return [(title, text) for title, text in known if text]
+
+
+def _weakness(finding: Finding) -> str:
+    if not finding.is_weak:
+        return ""
+    return ", under the model's threshold" + ("" if finding.is_unsupported else ", but it lines up on another line")
 
 
 def _radar_facts(defect: Defect) -> list[tuple[str, str]]:

@@ -7,14 +7,14 @@ from io import BytesIO
 from statistics import NormalDist
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from PIL import Image, ImageOps
 
 from underfoot.errors import InputError
 from underfoot.inspections import storage
 from underfoot.inspections.intake.receiving import Upload, on_disk
 from underfoot.inspections.labels import ON_PHOTOS
-from underfoot.inspections.models import Defect, FieldCheck, Review, State
+from underfoot.inspections.models import Defect, FieldCheck, Observation, Review, State
 from underfoot.inspections.models.surveys import MANUAL
 from underfoot.inspections.reviewing import reviews
 from underfoot.inspections.shapes import locked
@@ -76,8 +76,9 @@ def record_check(
 
 
 def hit_rates(checks: QuerySet) -> list[HitRate]:
-    """By class, of what detectors reported. A defect counts once, by its last check."""
-    detected = checks.exclude(finding__model__detector=MANUAL).order_by("pk")
+    """By class, of what detectors reported: not what was only possible. A defect counts once, by its last check."""
+    reported = Observation.objects.filter(defect=OuterRef("finding__defect"), is_unsupported=False)
+    detected = checks.filter(Exists(reported)).exclude(finding__model__detector=MANUAL).order_by("pk")
     last = {
         defect: (label, found) for defect, label, found in detected.values_list("finding__defect", "label", "found")
     }

@@ -10,7 +10,8 @@ from django.db import transaction
 from underfoot.errors import InputError
 from underfoot.inspections.labels import BODIES, FAMILIES, INVENTORY
 from underfoot.inspections.models import Asset, Defect, Finding, Reason, Review, State, Status
-from underfoot.inspections.placing import echoes, standing
+from underfoot.inspections.models.findings import STOOD_BY
+from underfoot.inspections.placing import echoes, reaches, standing, support
 from underfoot.inspections.placing.links import relink, supersede
 from underfoot.inspections.placing.placement import place_findings
 from underfoot.inspections.rating import ratings
@@ -126,15 +127,24 @@ def append(
 
 def take_effect(asset: Asset, defects: Iterable[Defect]) -> None:
     """After verdicts that move nothing. The defects are as they were before them."""
-    picks = {defect.pk: defect.state == State.REJECTED for defect in defects if defect.label in INVENTORY}
-    standing.restate(asset, asset.defects.current().filter(pk__in=[defect.pk for defect in defects]))
-    now = asset.defects.filter(pk__in=picks).values_list("pk", "state")
-    turned = [pk for pk, state in now if picks[pk] != (state == State.REJECTED)]
+    before = {defect.pk: defect.state for defect in defects}
+    standing.restate(asset, asset.defects.current().filter(pk__in=before))
+    now = dict(asset.defects.filter(pk__in=before).values_list("pk", "state"))
+    findings = list(Finding.objects.filter(defect__in=now).defer("geometry"))
+    crossed = {pk for pk in now if (before[pk] == State.REJECTED) != (now[pk] == State.REJECTED)}
+    weak = {one.defect_id for one in findings if one.is_unsupported}
+    raised = {pk for pk in weak if (before[pk] in STOOD_BY) != (now[pk] in STOOD_BY)}
+    turned = [defect.pk for defect in defects if defect.label in INVENTORY and defect.pk in crossed | raised]
     for survey in asset.surveys.filter(observations__defect__in=turned).distinct():
         relink(survey, asset, shape_of(asset))
     if turned:
         supersede(asset, shape_of(asset))
     ratings.rate(asset, ratings.Scope({defect.pk for defect in defects}))
+    reaches.follow(findings)
+    labels = {defect.pk: defect.label for defect in defects}
+    changed = [one for one in findings if one.defect_id in crossed or one.label != labels[one.defect_id]]
+    if supporting := support.may_have_given(asset, changed):
+        place_findings(supporting, asset)
     if bodies := [defect.pk for defect in defects if defect.label in BODIES]:
         rejected = Finding.objects.filter(defect__in=bodies, defect__state=State.REJECTED)
         echoes.release(asset, rejected.filter(survey__status=Status.DONE))

@@ -6,6 +6,7 @@ from django.db.models import Count, Exists, OuterRef, Q, Sum
 from django.template.defaultfilters import filesizeformat
 
 from underfoot.inspections.models import Defect, FieldCheck, Finding, Review, State, Survey
+from underfoot.inspections.models.findings import IS_POSSIBLE
 from underfoot.inspections.reports.wording import counted
 
 
@@ -41,7 +42,7 @@ class Loss:
 
 def loss_of(survey: Survey) -> Loss:
     elsewhere = Finding.objects.exclude(survey=survey)
-    seen = Defect.objects.current().filter(asset=survey.asset_id, pk__in=survey.findings.values("defect"))
+    seen = Defect.objects.reported().filter(asset=survey.asset_id, pk__in=survey.findings.values("defect"))
     shared = Q(pk__in=elsewhere.filter(survey__asset=survey.asset_id).exclude(defect=None).values("defect"))
     kept = seen.filter(shared)
     tallies = {"all": Count("pk"), "confirmed": Count("pk", filter=Q(state=State.CONFIRMED))}
@@ -49,7 +50,7 @@ def loss_of(survey: Survey) -> Loss:
     reviews = Review.objects.filter(pk__in=Review.objects.filter(findings__survey=survey))
     return Loss(
         **survey.files.aggregate(files=Count("pk"), size_bytes=Sum("size_bytes", default=0)),
-        findings=survey.findings.exclude(defect=None).count(),
+        findings=survey.findings.exclude(defect=None).exclude(IS_POSSIBLE).count(),
         defects=seen_tally["all"] - kept_tally["all"],
         confirmed_defects=seen_tally["confirmed"] - kept_tally["confirmed"],
         reviews=reviews.exclude(Exists(elsewhere.filter(reviews=OuterRef("pk")))).count(),

@@ -3,10 +3,9 @@
 import json
 import weakref
 from contextlib import AbstractContextManager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import lru_cache
 from math import isnan
-from statistics import median_low
 from threading import Lock
 from typing import Any
 
@@ -14,24 +13,22 @@ import numpy as np
 from django.db.models import Q, QuerySet
 
 from underfoot.arrays import FloatArray
-from underfoot.detectors.catalogue import CATALOGUE
-from underfoot.detectors.detection import Detection
 from underfoot.geo.alignment import Alignment
 from underfoot.geo.notation import CHAIN_M, FOOT_M, MILE_M, YARD_M
 from underfoot.geo.placing import PlacedLine
 from underfoot.inspections import storage
+from underfoot.inspections.browsing.tiers import of_tier
 from underfoot.inspections.models import Finding, RadarLine
+from underfoot.inspections.models.findings import IS_POSSIBLE
+from underfoot.inspections.placing import reaches
 from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.shapes import shape_of
 from underfoot.inspections.surveying.originals import line_in
-from underfoot.pipeline.lines.depths import measure_depths
 from underfoot.pipeline.lines.tiles import Tiles
-from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal, measure_signal
 
 STATIONS = 901
 MOST_FINDINGS = 2000
-_DEPTHS = 257
 _LOCKS = [Lock() for _ in range(16)]
 _TICK_UNITS_M = {"km": 1, "miles_chains": CHAIN_M, "miles_yards": YARD_M, "station": FOOT_M, "milepost": MILE_M}
 
@@ -68,35 +65,25 @@ def channels_of(line: RadarLine) -> list[RadarLine]:
 
 def depth_scale(line: RadarLine) -> dict[str, Any] | None:
     """Depths at evenly spaced samples, at the middle velocity of its findings. None with no time scale."""
-    surest = line.findings.order_by("-score", "id").values_list("velocity_m_per_ns", "velocity_source")[:1001]
-    speeds = [one for one in surest if one[0] is not None]
-    speed, source = median_low(speeds) if speeds else (None, None)
-    label = next((label for key in line.survey.detectors for label in CATALOGUE[key].labels), "")
-    probes = [Detection(label, 1, (0, at, 0, at), at) for at in np.linspace(0, line.samples - 1, _DEPTHS).tolist()]
-    entered = Setup(**line.entered).overridden_by(Setup(velocity_m_per_ns=speed))
-    depths = [one for one in measure_depths(probes, Setup(**line.read), entered, tiles_of(line).signal) if one]
-    if not depths:
-        return None
-    return {
-        "depths_m": [round(one.depth_m, 5) for one in depths],
-        "velocity_m_per_ns": depths[0].velocity_m_per_ns,
-        "velocity_source": source or depths[0].velocity_source,
-    }
+    scale = reaches.scale_of(line, tiles_of(line).signal)
+    return asdict(scale) if scale else None
 
 
-def findings_between(line: RadarLine, first: float, last: float) -> QuerySet:
+def findings_between(line: RadarLine, first: float, last: float, possible: str) -> QuerySet:
     """Highest score first."""
-    inside = Finding.objects.over(line, first, last).exclude(defect=None)
+    inside = of_tier(Finding.objects.over(line, first, last).exclude(defect=None), possible, IS_POSSIBLE)
     of_defect = (f"defect__{name}" for name in ("asset", "number", "label", "state"))
-    drawn = inside.select_related("defect").only("line", "score", "box", "keypoints", "curve", *of_defect)
+    own = ("line", "score", "box", "keypoints", "curve", "state", "is_unsupported")
+    drawn = inside.select_related("defect").only(*own, *of_defect)
     return drawn.order_by("-score", "id")
 
 
-def neighbour(line: RadarLine, trace: float, finding: int, *, back: bool) -> Finding | None:
+def neighbour(line: RadarLine, trace: float, finding: int, *, back: bool, possible: str) -> Finding | None:
     """The next on any of its channels, in the order of their boxes' first traces and then of their ids."""
     beyond, way = ("lt", "-") if back else ("gt", "")
     later = Q(**{f"box__0__{beyond}": trace}) | Q(box__0=trace, **{f"id__{beyond}": finding})
     found = Finding.objects.filter(later, **{f"box__0__{beyond}e": trace}).exclude(defect=None)  # enters the index
+    found = of_tier(found, possible, IS_POSSIBLE)
     nearest = [found.filter(line=one).order_by(f"{way}box__0", f"{way}id").first() for one in channels_of(line)]
     return (max if back else min)(filter(None, nearest), key=lambda one: (one.box[0], one.pk), default=None)
 

@@ -30,6 +30,7 @@ from underfoot.inspections.shapes import locked, shape_of
 from underfoot.inspections.surveying import flights
 from underfoot.inspections.surveying.originals import open_line
 from underfoot.inspections.surveying.parts import stretch
+from underfoot.pipeline.lines.corroboration import fingerprint
 from underfoot.pipeline.lines.detection import detect_line
 from underfoot.radar.setup import Setup
 
@@ -50,13 +51,16 @@ def _detect_line(lease: leases.Lease, item: RunItem) -> None:
     detector, part = cast(Detector, entry_of(item.model)), (item.part, item.parts)
     with open_line(line) as radargram:
         result = detect_line(radargram, detector, Setup(**line.entered), travelled_m, lease.report, part=part)
+        of_line = {"measured": asdict(result.measured), "fingerprint": fingerprint(radargram)}
+    found = [*((one, False) for one in result.detections), *((one, True) for one in result.possible)]
+    source = {"survey_id": survey.pk, "line_id": line.pk, "model_id": item.model_id}
     findings = [
-        Finding(survey_id=survey.pk, line_id=line.pk, model_id=item.model_id, **to_json(detection))
-        for detection in sorted(result.detections, key=lambda detection: detection.trace)
+        Finding(**source, is_weak=is_weak, is_unsupported=is_weak, **to_json(detection))
+        for detection, is_weak in sorted(found, key=lambda pair: pair[0].trace)
     ]
     with locked(survey.asset_id), lease.settling(skipped=to_json(list(result.not_assessed)), device=device_name()):
         bulk.insert(findings)
-        RadarLine.objects.filter(pk=line.pk).update(measured=asdict(result.measured))
+        RadarLine.objects.filter(pk=line.pk).update(**of_line)
         move_on(item)
 
 
@@ -119,6 +123,13 @@ def _within(items: Sequence[RunItem], findings: list[Finding]) -> list[Finding]:
     return [finding for finding in findings if any(int(finding.detection.trace) in one for one in stretches)]
 
 
+def _renewed(old: Finding, fresh: Finding) -> list[str]:
+    """A reviewed one stays as the reviewer saw it, except that it is no longer weak once it is found clearly."""
+    if not old.version:
+        return [*DETECTED, "model_id", "is_weak"]
+    return ["score", "model_id", "is_weak"] if old.is_weak and not fresh.is_weak else []
+
+
 def _replace_earlier(survey: Survey, done: Sequence[RunItem]) -> None:
     """What is found again keeps its row, and so its defect. What is not goes, unless it has been reviewed."""
     gone = list(
@@ -144,12 +155,11 @@ def _replace_earlier(survey: Survey, done: Sequence[RunItem]) -> None:
             if best is not None and overlap[best] >= (SAME_AS_REVIEWED if old.version else SAME_THING):
                 taken.add(best)
                 gone.append(fresh[best].pk)
-                if not old.version:  # A reviewed one stays as the reviewer saw it.
-                    for name in [*DETECTED, "model_id"]:
-                        setattr(old, name, getattr(fresh[best], name))
-                    updated.append(old)
+                for name in _renewed(old, fresh[best]):
+                    setattr(old, name, getattr(fresh[best], name))
+                updated.append(old)
             elif not old.version:
                 gone.append(old.pk)
-        bulk.update(updated, [*DETECTED, "model"])
+        bulk.update(updated, [*DETECTED, "model", "is_weak"])
     if gone:
         defects.forget(Finding.objects.filter(pk__in=gone))

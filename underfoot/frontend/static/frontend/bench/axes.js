@@ -1,5 +1,5 @@
 // The scales round a radargram: chainage or distance above it, depth to its left and time to its right.
-import { UNIT } from "../js/units.js";
+import { UNIT, length } from "../js/units.js";
 
 export const MARGIN = [24, 44, 4, 60];
 
@@ -102,6 +102,24 @@ export function drawAxes(pen, stage, line, along) {
       above = y;
     }
   });
+}
+
+/** Marks how deep the radar saw, and tints what lies below. */
+export function drawReach(pen, stage, { reach }) {
+  const { left, top, width, height } = stage.area;
+  const y = reach ? Math.max(stage.toScreen([0, reach.sample])[1], top) : Infinity;
+  if (y >= top + height) return;
+  Object.assign(pen, { fillStyle: "#d99a1c30" }).fillRect(left, y, width, top + height - y);
+  Object.assign(pen, { fillStyle: "#d99a1c" }).fillRect(left, y - 1, width, 2);
+  Object.assign(pen, { font: "12px system-ui", textAlign: "right", textBaseline: "middle" });
+  const text = `Not assessed below ${levelOf(reach)}`;
+  const [across, at] = [pen.measureText(text).width + 8, y + 19 > top + height ? y - 19 : y + 1];
+  Object.assign(pen, { fillStyle: "#fdf5e1" }).fillRect(left + width - across, at, across, 18);
+  Object.assign(pen, { fillStyle: "#7a4b00" }).fillText(text, left + width - 4, at + 10);
+}
+
+export function levelOf({ depth_m: depth, sample }) {
+  return depth === null ? `sample ${Math.round(sample)}` : length(depth, depth < 0.2 ? 3 : 2);
 }
 
 /** Tints what could not be assessed, which must never pass for healthy ground. */

@@ -1,6 +1,7 @@
 // Findings drawn on a stage, and the tool that draws or adjusts a box.
 
-const COLOURS = { unreviewed: "#ffb000", confirmed: "#35e08a", rejected: "#b9c2cc" };
+const COLOURS = { unreviewed: "#ffb000", confirmed: "#35e08a", rejected: "#b9c2cc", possible: "#ff9de2" };
+const DASHES = { rejected: [4, 4], possible: [7, 3] };
 const [CURVE, KEYPOINT, INK] = ["#00c8ff", "#ff3d8b", "#1c2530"];
 const GRIP = 9; // pixels
 const LEAST = 6;
@@ -21,12 +22,14 @@ function outline(pen, path, colour, width) {
     Object.assign(pen, { strokeStyle, lineWidth }).stroke(path);
 }
 
-export function drawFinding(pen, stage, { box, state, reference, curve = [], keypoints = [] }, isChosen) {
+export function drawFinding(pen, stage, finding, isChosen) {
+  const { box, reference, curve = [], keypoints = [] } = finding;
+  const state = finding.is_possible && finding.state !== "rejected" ? "possible" : finding.state;
   const [x, y, width, height] = rectangle(stage, box);
   if (x > stage.canvas.clientWidth || x + width < 0) return;
   const frame = new Path2D();
   frame.rect(x, y, width, height);
-  pen.setLineDash(state === "rejected" ? [4, 4] : []);
+  pen.setLineDash(DASHES[state] ?? []);
   outline(pen, frame, COLOURS[state] ?? COLOURS.confirmed, isChosen ? 3 : 1.25);
   pen.setLineDash([]);
   if (width > 24) {

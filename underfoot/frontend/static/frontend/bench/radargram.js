@@ -2,7 +2,18 @@
 import { element, given } from "../js/dom.js";
 import { length } from "../js/units.js";
 import { api, say } from "./api.js";
-import { MARGIN, depthAt, drawAxes, drawGaps, stationOf, ticksAcross, timeAt, valueAt } from "./axes.js";
+import {
+  MARGIN,
+  depthAt,
+  drawAxes,
+  drawGaps,
+  drawReach,
+  levelOf,
+  stationOf,
+  ticksAcross,
+  timeAt,
+  valueAt,
+} from "./axes.js";
 import { Checking } from "./checking.js";
 import { Locator } from "./locator.js";
 import { Picking } from "./picking.js";
@@ -29,6 +40,7 @@ const look = () => ({
   gain: controls.gain.valueAsNumber,
   palette: controls.palette.value,
 });
+const tier = () => `possible=${controls.possible.checked ? "include" : "exclude"}`;
 const redraw = () => panes.forEach(({ stage }) => stage.redraw());
 
 function paint(pen, pane) {
@@ -36,6 +48,7 @@ function paint(pen, pane) {
   stage.within(pen, () => {
     Object.assign(pen, { fillStyle: "#e9edf0" }).fillRect(0, 0, stage.canvas.clientWidth, stage.canvas.clientHeight);
     tiles.draw(pen, stage, look());
+    drawReach(pen, stage, line);
     drawGaps(pen, stage, line);
     checking.draw(pen, pane);
     if (controls.boxes.checked || stage.tool) picking.draw(pen, pane);
@@ -60,10 +73,11 @@ function addPane(line) {
   pane.stage.addEventListener("hover", ({ detail }) => follow(pane, detail));
   const { velocity_m_per_ns: speed, velocity_source: source } = line.depth ?? {};
   const scale = speed ? `Depths at ${length(speed, 3)}/ns (${source})` : "No time scale, so no depths";
+  const reach = line.reach ? `Not assessed below ${levelOf(line.reach)}` : "How deep it saw was not measured";
   canvas
     .closest("figure")
     .querySelector("figcaption")
-    .append(element("span", "muted end", scale));
+    .append(element("span", "muted end", `${scale}. ${reach}`));
   panes.push(pane);
   picking.watch(pane);
 }
@@ -80,6 +94,7 @@ function follow({ line, along }, [trace, sample]) {
     `trace ${Math.round(cursor).toLocaleString("en")}`,
     depth !== null && `${length(depth, depth < 0.2 ? 3 : 2)} deep`,
     time === null ? `sample ${Math.round(sample)}` : `${time.toFixed(1)} ns`,
+    line.reach && sample > line.reach.sample && "not assessed",
   ]
     .filter(Boolean)
     .join(" · ");
@@ -96,7 +111,8 @@ async function loadWindows() {
   const ticks = Math.max(Math.round(((to - from) / (last - first)) * ticksAcross(stage)), 2);
   const load = async (pane) => {
     try {
-      const along = await api("GET", `radargrams/${pane.line.id}/window/?first=${from}&last=${to}&ticks=${ticks}`);
+      const wanted = `first=${from}&last=${to}&ticks=${ticks}&${tier()}`;
+      const along = await api("GET", `radargrams/${pane.line.id}/window/?${wanted}`);
       if (mine === turn) Object.assign(pane, { along, findings: along.findings, failure: "" });
     } catch (error) {
       pane.failure = `The scale and the findings could not be loaded. ${error.message}`;
@@ -114,9 +130,9 @@ async function loadWindows() {
 
 function rememberView() {
   const [first, top, last, bottom] = panes[0].stage.shown.map((value) => Number(value.toFixed(1)));
-  const { show, gain, palette, boxes } = controls;
+  const { show, gain, palette, boxes, possible } = controls;
   remember({ traces: `${first}_${last}`, samples: `${top}_${bottom}`, boxes: boxes.checked ? "" : "off" });
-  remember({ show: show.value, gain: gain.value, palette: palette.value });
+  remember({ show: show.value, gain: gain.value, palette: palette.value, possible: possible.checked ? "" : "off" });
 }
 
 /** Among its surroundings, at the present depth range if that holds it. */
@@ -132,7 +148,8 @@ function reveal({ box: [x0, y0, x1, y1] }, isOpening) {
 picking.neighbour = async (isBack) => {
   const [first, , last] = panes[0].stage.shown;
   const { id = 0, box: [trace] = [isBack ? last : first] } = picking.chosen ?? {};
-  const found = await api("GET", `radargrams/${own}/neighbour/?trace=${trace}&finding=${id}&back=${isBack}`);
+  const from = `trace=${trace}&finding=${id}&back=${isBack}&${tier()}`;
+  const found = await api("GET", `radargrams/${own}/neighbour/?${from}`);
   if (found) reveal(found);
   return found;
 };
@@ -146,6 +163,8 @@ async function open() {
     controls[name].value ||= usual;
   }
   controls.boxes.checked = query.get("boxes") !== "off";
+  controls.possible.checked = query.get("possible") !== "off";
+  controls.possible.addEventListener("change", loadWindows);
   const changed = () => {
     controls.decibels.value = `${controls.gain.value} dB`;
     redraw();

@@ -28,9 +28,12 @@ export function select(key) {
   change(Object.fromEntries(SELECTABLE.map((name) => [name, name === kind && id])), true);
 }
 
+export const showsPossible = () => get("possible") !== "exclude";
+
 /** The filters as a query, with any more that are given. */
 export function filters(more = {}) {
-  return new URLSearchParams([...FILTERS.filter(get).map((name) => [name, get(name)]), ...Object.entries(more)]);
+  const chosen = Object.fromEntries(FILTERS.filter(get).map((name) => [name, get(name)]));
+  return new URLSearchParams({ ...chosen, possible: showsPossible() ? "include" : "exclude", ...more });
 }
 
 export function view() {

@@ -17,6 +17,11 @@ function pathsOf({ geometry, extent }, { mark, colour, width, dashed }) {
   };
   const isArea = geometry.type.endsWith("Polygon");
   const isLine = geometry.type.endsWith("LineString");
+  if (mark === "dot" && dashed) {
+    // A possible finding is hollow.
+    const hollow = { radius: width / 2, color: colour, weight: 2, fillColor: "#fff", fillOpacity: 1 };
+    return [[], [...path(extent, { color: colour, weight: 3, dashArray: "4 3" }), ...path(geometry, hollow)]];
+  }
   if (mark === "dot") {
     // A defect has its segment's colour, so a white ring sets it off.
     const ring = { radius: width / 2 + 2.5, color: INK, weight: 1, fillColor: "#fff", fillOpacity: 1 };

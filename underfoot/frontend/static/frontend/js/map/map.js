@@ -12,8 +12,8 @@ import { part } from "./parts.js";
 import { Strip } from "./strip.js";
 import { levelOf, Tiles } from "./tiles.js";
 
-const [container, panel, status, legend, table, filters, finder] = [
-  ...["map", "panel", "map-status", "legend", "in-view", "filters", "finder"],
+const [container, panel, status, legend, table, filters, finder, possible] = [
+  ...["map", "panel", "map-status", "legend", "in-view", "filters", "finder", "possible"],
 ].map((id) => document.getElementById(id));
 const { frame, asset, api, running, ...pages } = container.dataset;
 const isLocal = frame === "grid";
@@ -174,7 +174,8 @@ async function goTo(typed) {
 
 function showFilters() {
   for (const name of address.FILTERS) filters.elements[name].value = address.get(name) ?? "";
-  const count = address.filters().size;
+  possible.checked = address.showsPossible();
+  const count = address.FILTERS.filter(address.get).length;
   document.getElementById("filtered").textContent = count ? ` (${count})` : "";
 }
 
@@ -206,6 +207,10 @@ function listen() {
   filters.addEventListener("change", () => filters.reportValidity() && applyFilters(new FormData(filters)));
   filters.addEventListener("submit", (event) => event.preventDefault());
   document.getElementById("unfilter").addEventListener("click", () => applyFilters(new Map()));
+  possible.addEventListener("change", () => {
+    address.change({ possible: possible.checked ? "" : "exclude" }, true);
+    refresh();
+  });
   table.addEventListener("toggle", () => {
     address.change({ table: table.open ? "open" : "shut" });
     list();

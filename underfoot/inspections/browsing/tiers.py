@@ -1,0 +1,18 @@
+"""Whether a list holds possible findings. Unless it is asked to, it does not."""
+
+from django.db import models
+from django.db.models import Q, QuerySet
+
+HELP = "Possible findings are too weak to report. They are left out, unless this is `include` or `only`"
+
+
+class Possible(models.TextChoices):
+    EXCLUDE = "exclude", "Left out"
+    INCLUDE = "include", "Included"
+    ONLY = "only", "Only these"
+
+
+def of_tier(records: QuerySet, possible: str | None, is_possible: Q) -> QuerySet:
+    if possible == Possible.INCLUDE:
+        return records
+    return records.filter(is_possible if possible == Possible.ONLY else ~is_possible)
