@@ -114,8 +114,8 @@ def test_imitation_asks_only_for_a_linear_likeness():
 def test_the_threshold_keeps_clear_photos_quiet():
     hazards = Tally(photos=4, targets=4, scores=[0.9, 0.8, 0.4, 0.3], hits=[True] * 4)
     clear = Tally(photos=4, scores=[0.52, 0.45], hits=[False] * 2)
-    assert best_threshold([hazards], EMBANKMENT) <= 0.3
-    assert 0.52 < best_threshold([hazards, clear], EMBANKMENT) <= 0.8
+    assert best_threshold([hazards], [], EMBANKMENT) <= 0.3
+    assert 0.52 < best_threshold([hazards, clear], [], EMBANKMENT) <= 0.8
 
 
 def test_train_then_evaluate(folders, tmp_path):

@@ -75,8 +75,8 @@ def test_average_precision_and_the_threshold_that_keeps_false_alarms_rare():
     tally = Tally(targets=4, scores=[0.9, 0.8, 0.5, 0.4], hits=[True, False, True, True], overlaps=[0.9, 0, 0.6, 0.3])
     assert (tally.figures(0.3)["ap"], tally.figures(0.3)["ap50"]) == (0.625, 0.417)
     healthy = Tally(length_km=10, scores=[0.6] * 5, hits=[False] * 5)
-    assert best_threshold([tally, healthy], HYPERBOLA) <= 0.4
-    assert best_threshold([tally, healthy], DETECTORS["road_voids"]) > 0.6
+    assert best_threshold([tally], [healthy], HYPERBOLA) <= 0.4
+    assert best_threshold([tally], [healthy], DETECTORS["road_voids"]) > 0.6
 
 
 @pytest.mark.parametrize("key", DETECTORS)

@@ -53,12 +53,12 @@ def paint(filtered: FloatArray, scale: Scale, live: BoolArray | None = None) -> 
     """The canvas, (2, rows, columns), of filtered columns, (columns, rows), and the echoes that it shows.
 
     The first channel has the background removed and every depth gained alike. The second keeps the layers, the direct
-    wave and the true strength of one echo against another.
+    wave and the strength of one echo against those round it. Neither changes with a smooth gain down the trace.
     """
     echoes = remove_background(filtered, scale.rows_per_period, live)
     canvas = np.empty((2, *filtered.shape[::-1]), np.float32)
     np.multiply(echoes.gained.T, np.float32(0.5), out=canvas[0])
-    np.divide(filtered.T, echoes.loudest.T, out=canvas[1])
+    np.multiply(echoes.unfaded(filtered).T, np.float32(0.4), out=canvas[1])
     np.arcsinh(canvas, out=canvas)
     canvas[1] *= np.float32(0.6)
     if live is not None:

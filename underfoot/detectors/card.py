@@ -9,7 +9,6 @@ from typing import Any
 from underfoot.errors import InputError
 
 FIELD_TESTED, SIMULATION_TESTED = "tested on field data", "tested on simulation only"
-CAVITY_TESTED = "tested on field data for voids, and on simulation only for loosening"
 GROUND_TESTED = "tested on ground-level photos and simulation only, not on real hazards from the air"
 CARD_FILE, WEIGHTS_FILE = "card.json", "weights.safetensors"
 BOXES_FILE, KEYPOINTS_FILE = "boxes.onnx", "keypoints.onnx"

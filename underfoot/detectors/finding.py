@@ -28,7 +28,7 @@ class Found:
 def find(canvas: FloatArray, detector: Detector, lowest_score: float) -> Found:
     model, period = runtime(detector.model_folder), detector.scale.rows_per_period
     ((corners, class_scores),) = model.boxes([canvas])
-    scores = class_scores.max(axis=1)
+    scores = _of_any_class(class_scores)
     # A second look can raise a score, so it is given weaker boxes than will be kept.
     likely = scores >= max(lowest_score * (0.25 if model.has_keypoints else 1 if detector.finds_points else 0.7), 0.03)
     boxes = Boxes(corners[likely], scores[likely], class_scores[likely].argmax(axis=1))
@@ -67,8 +67,13 @@ def _looked_at_again(canvas: FloatArray, boxes: Boxes, model: Runtime) -> Boxes:
         across = (crop.shape[2] - guesses[:, [2, 0]] if mirrored else guesses[:, [0, 2]]) + first
         guesses = np.stack([across[:, 0], guesses[:, 1], across[:, 1], guesses[:, 3]], axis=1)
         class_scores = class_scores * (overlap(box[None], guesses)[0] > 0.4)[:, None]
-        weights = class_scores.max(axis=1) ** 4
+        weights = _of_any_class(class_scores) ** 4
         corners.append((weights @ guesses + 1e-6 * box) / (weights.sum() + 1e-6))
-        scores.append(class_scores.max(axis=0))
+        scores.append(class_scores[weights.argmax()])
     mean_corners, mean_scores = (np.reshape(values, (len(boxes), 2, -1)).mean(axis=1) for values in (corners, scores))
-    return Boxes(mean_corners, mean_scores.max(axis=1), mean_scores.argmax(axis=1))
+    return Boxes(mean_corners, _of_any_class(mean_scores), mean_scores.argmax(axis=1))
+
+
+def _of_any_class(class_scores: FloatArray) -> FloatArray:
+    """What may be a void or may be loosening is surely a defect."""
+    return np.minimum(class_scores.sum(axis=1), 1)

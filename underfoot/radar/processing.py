@@ -8,14 +8,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from underfoot.arrays import BoolArray, FloatArray
+from underfoot.arrays import BoolArray, FloatArray, IntArray
 
 # Widths of two Gaussians, in periods. Their difference passes half or more from 0.35 to 2.1 times the centre frequency.
 LOW_PASS_PERIODS = 0.09
 DEWOW_PERIODS = 0.55
 BLOCK = 8  # traces averaged before any running statistic
 REACH = 256  # traces on each side that count as the local background
-QUIETEST = 0.004  # no depth is amplified more than its share of the loudest allows
+FADING_PERIODS = 5.0  # loss in the ground, and an operator's gain, change over no less than this
+QUIETEST = 0.05  # of the depths round it: no depth is amplified more than that allows
+SILENCE = 1e-4  # of the loudest depth; only a simulated line is quieter
 
 
 def time_filter(samples: int, at: FloatArray, period: float) -> FloatArray:
@@ -72,15 +74,15 @@ class Echoes:
 
     values: FloatArray
     levels: FloatArray  # their usual magnitude at each depth, near each block of traces
+    fading: FloatArray  # the smooth part of those levels, which loss and gain decide
 
     @property
     def gained(self) -> FloatArray:
         return self.values / _spread(self.levels, len(self.values))
 
-    @property
-    def loudest(self) -> FloatArray:
-        """(traces, 1): the highest level near each."""
-        return _spread(self.levels.max(axis=1, keepdims=True), len(self.values))
+    def unfaded(self, values: FloatArray) -> FloatArray:
+        """`values` of the same line, as if the ground had no loss and the operator had set no gain."""
+        return values / _spread(self.fading, len(values))
 
 
 def remove_background(values: FloatArray, period: float, live: BoolArray | None = None) -> Echoes:
@@ -104,8 +106,22 @@ def remove_background(values: FloatArray, period: float, live: BoolArray | None 
     echoes[weight[:, 0] == 0] = 0
     # The mean of square roots, unlike that of squares, is hardly raised by the targets themselves.
     level = running_mean(local(_block_sums(np.sqrt(np.abs(echoes)))), round(1.5 * period), axis=1) ** 2
-    floor = QUIETEST * level.max(axis=1, keepdims=True) + 1e-4 * np.abs(background).max(axis=1, keepdims=True)
-    return Echoes(echoes, np.maximum(level, floor + np.float32(1e-30)))
+    silence = SILENCE * (level + 0.1 * np.abs(background)).max(axis=1, keepdims=True) + np.float32(1e-30)
+    level = np.maximum(level, silence)
+    knots, smoothing = _smoothing(level.shape[1], period)
+    fading = np.exp(np.log(level[:, knots]) @ smoothing)
+    return Echoes(echoes, np.maximum(level, QUIETEST * fading), fading)
+
+
+@lru_cache(256)
+def _smoothing(samples: int, period: float) -> tuple[IntArray, FloatArray]:
+    """Some samples, and the matrix that fits a line through those round each sample. A straight slope stays whole."""
+    knots = np.linspace(0, samples - 1, max(round(samples / period), 2)).round().astype(int)
+    lag = (knots[:, None] - np.arange(samples)) / (FADING_PERIODS * period)
+    weights = np.exp(-0.5 * lag**2)
+    first, second = (weights * lag).sum(axis=0), (weights * lag**2).sum(axis=0) + 1e-12
+    weights *= second - first * lag
+    return knots, (weights / weights.sum(axis=0)).astype(np.float32)
 
 
 def _block_sums(values: FloatArray) -> FloatArray:

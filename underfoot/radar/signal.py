@@ -12,6 +12,7 @@ from underfoot.radar.setup import Setup
 STRETCHES, STRETCH_TRACES = 8, 512  # a longer line is measured on this many stretches, evenly spread
 DEEPEST_SAMPLE = 4096
 SHORTEST_PERIOD = 3.0
+USUAL_FADING_DB = 35  # from the first sample to the last, in a line recorded with no gain
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ def measure_signal(line: Radargram, setup: Setup) -> Signal:
     stretches = [stretch[:, :DEEPEST_SAMPLE] for stretch in _stretches(line)]
     peak = max(float(np.abs(stretch).max()) for stretch in stretches)
     stretches = [stretch / np.float32(peak or 1) for stretch in stretches]
-    period = _period(np.vstack(stretches), setup, line.is_picture)
+    stored = np.vstack(stretches)
+    period = _period(stored if line.is_picture else stored * _usual_gain(stored, degree=2), setup, line.is_picture)
 
     step = period / 16
     at = np.arange(0, stretches[0].shape[1] - 1 + 1e-6, step)[:2048]
@@ -47,7 +49,8 @@ def measure_signal(line: Radargram, setup: Setup) -> Signal:
     if not energy.any():
         return Signal(period, coherence=0.0)
     strength = float(np.sqrt(np.median(energy[energy > 1e-4 * np.percentile(energy, 99)])))
-    direct, phase, surface = (None, 0.0, None) if line.is_picture else _flat_arrivals(traces, 16)
+    gain = np.interp(at, np.arange(stored.shape[1]), _usual_gain(stored, degree=1))
+    direct, phase, surface = (None, 0.0, None) if line.is_picture else _flat_arrivals(traces, gain, 16)
     return Signal(
         period_samples=period,
         direct_sample=None if direct is None else direct * step,
@@ -66,6 +69,20 @@ def _stretches(line: Radargram) -> list[FloatArray]:
         return [line.signal(0, line.traces)]
     starts = np.linspace(0, line.traces - STRETCH_TRACES, STRETCHES).round().astype(int)
     return [line.signal(int(start), int(start) + STRETCH_TRACES) for start in starts]
+
+
+def _usual_gain(traces: FloatArray, degree: int) -> FloatArray:
+    """What makes the line fade as most do, so that nothing measured depends on the gain that it was recorded with.
+
+    Its own fading is taken to be a polynomial of this degree, in decibels.
+    """
+    spread, down = traces.std(axis=0), np.linspace(0, 1, traces.shape[1], dtype=np.float32)
+    varies = spread > 1e-6 * spread.max()
+    if varies.sum() < 8:
+        return np.ones_like(down)
+    level_db = np.polyval(np.polyfit(down[varies], 20 * np.log10(spread[varies]), degree), down)
+    gain_db = np.clip(level_db[0] - level_db - USUAL_FADING_DB * down, -100, 60)
+    return (10 ** (gain_db / 20)).astype(np.float32)
 
 
 def _period(traces: FloatArray, setup: Setup, is_picture: bool) -> float:
@@ -92,14 +109,17 @@ def _period(traces: FloatArray, setup: Setup, is_picture: bool) -> float:
     return float(np.exp(-np.average(np.log(frequency), weights=weight)))
 
 
-def _flat_arrivals(traces: FloatArray, period: int) -> tuple[float | None, float, float | None]:
+def _flat_arrivals(traces: FloatArray, gain: FloatArray, period: int) -> tuple[float | None, float, float | None]:
     """The direct wave's sample and phase, and the sample of the next arrival that every trace shares."""
     mean = analytic(traces.mean(axis=0))
     envelope = np.abs(mean)
     peaks = (1 + np.flatnonzero((envelope[1:-1] > envelope[:-2]) & (envelope[1:-1] >= envelope[2:]))).tolist()
-    strong = [i for i in peaks if envelope[i] >= max(0.3 * envelope.max(), envelope[i : i + period].max())]
+    usual = envelope * gain
+    strong = [
+        i for i in peaks if usual[i] >= 0.3 * usual[peaks].max() and envelope[i] >= envelope[i : i + period].max()
+    ]
     # Where the background was removed before the file was saved, the mean trace is a small remainder.
-    if not strong or envelope[strong[0]] < 0.5 * np.sqrt(np.square(traces).mean(axis=0)).max():
+    if not strong or usual[strong[0]] < 0.5 * (np.sqrt(np.square(traces).mean(axis=0)) * gain)[strong[0] :].max():
         return None, 0.0, None
 
     def refined(i: int) -> float:

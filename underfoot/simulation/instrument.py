@@ -28,10 +28,12 @@ def roughen(clean: FloatArray, dice: Dice, ground: FloatArray | None = None) -> 
     depth = np.linspace(0, 1, samples, dtype=np.float32)
 
     noise = strength * dice.scaled(0.004, 0.25) * np.exp(dice.between(-0.5, 2) * (depth - 0.5))
+    if dice.chance(0.4):  # in lossy ground, the echoes sink into the receiver's own noise before the record ends
+        noise += strength * 0.3 * np.exp(dice.between(4, 8) * (depth - dice.between(0.65, 1.2)))
     values = values + dice.rng.standard_normal(values.shape, np.float32) * noise
     masking = 0.5 * noise
     if ground is not None:
-        clutter = strength * dice.scaled(0.06, 0.7) * np.exp(dice.between(-1.5, 1) * (depth - 0.5))
+        clutter = strength * dice.scaled(0.06, 0.7) * np.exp(dice.between(-3, 1) * (depth - 0.5))
         clutter *= np.clip(np.arange(samples) / DIRECT_ENDS * 2 - 1, 0, 1).astype(np.float32)
         values, masking = values + ground * clutter, masking + clutter
     if dice.chance(0.4):  # the antenna rings, alike in every trace or nearly so
@@ -58,6 +60,22 @@ def roughen(clean: FloatArray, dice: Dice, ground: FloatArray | None = None) -> 
             limit = np.abs(values).max() * dice.between(0.4, 0.9)
             values = values.clip(-limit, limit)
     return values.astype(np.float32), np.abs(echoes) / masking
+
+
+def under_uneven_cover(values: FloatArray, dice: Dice, step: float, most: float = 1) -> FloatArray:
+    """Real ground is slower and lossier in one place than in the next, so no echo from below it is smooth.
+
+    `step` is the traces to a column of the canvas.
+    """
+    traces, samples = values.shape
+    along, down = np.arange(traces) / step, np.arange(samples, dtype=np.float32)
+    below = np.clip((down - 0.6 * DIRECT_ENDS) / (4 * SAMPLES_PER_PERIOD), 0, 1)
+    late = most * dice.scaled(0.02, 0.13) * SAMPLES_PER_PERIOD * dice.wander(along, dice.scaled(5, 25))
+    dim = most * dice.scaled(0.08, 0.5) * dice.wander(along, dice.scaled(4, 20))
+    at = np.clip(down - np.outer(late, below).astype(np.float32), 0, samples - 1.001)
+    whole = at.astype(np.intp)
+    before, after = (np.take_along_axis(values, whole + lag, 1) for lag in (0, 1))
+    return ((before + (after - before) * (at - whole)) * np.exp(np.outer(dim, below))).astype(np.float32)
 
 
 def as_picture(values: FloatArray, dice: Dice) -> FloatArray:

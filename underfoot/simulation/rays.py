@@ -32,11 +32,18 @@ class _Columns:
 
 
 def simulate(
-    scene: Scene, *, beam: float = 1.0, bandwidth: float = 1.0, coupling: float = 1.0, scattering: float = 0.0
+    scene: Scene,
+    *,
+    beam: float = 1.0,
+    bandwidth: float = 1.0,
+    coupling: float = 1.0,
+    scattering: float = 0.0,
+    tail_periods: float = np.inf,
 ) -> Recording:
     """`beam` narrows the antennas' pattern, `bandwidth` shortens the pulse and `coupling` scales the direct wave.
 
     `scattering`, from 0 to 1, stands in for waves that bounce among lumps: lumpy ground dims and trails a coda.
+    `tail_periods` is how far below its apex a hyperbola has faded to a third; in real soil, that is often soon.
     """
     rig, traces, samples = scene.rig, len(scene.trace_x_m), sample_count(scene.rig)
     ground = _columns(scene)
@@ -47,7 +54,7 @@ def simulate(
     omega = 2 * np.pi * ratio / rig.period_ns
 
     spectrum = _regions(scene, ground, omega, samples, beam, scattering)[MARGIN_TRACES : MARGIN_TRACES + traces]
-    spectrum += _cylinders(scene, ground, padded, beam)[:, : len(omega)]
+    spectrum += _cylinders(scene, ground, padded, beam, tail_periods)[:, : len(omega)]
     # On the ground, the waves through air and soil merge into one that leads in phase, as the full-wave solver shows.
     index, lead = (1.0, 0.0) if rig.height_m else (0.55 + 0.45 * float(np.median(ground.index[:, :4])), 0.85)
     spectrum += (0.8 * coupling * np.exp(1j * (lead - omega * rig.separation_m * index / LIGHT_M_PER_NS))).astype(
@@ -135,7 +142,7 @@ def _regions(
     return fft.ifft(spread, axis=0)
 
 
-def _cylinders(scene: Scene, ground: _Columns, padded: int, beam: float) -> np.ndarray:
+def _cylinders(scene: Scene, ground: _Columns, padded: int, beam: float, tail_periods: float) -> np.ndarray:
     """The spectrum, (traces, frequencies), of the cylinders' echoes, rings and multiples."""
     rig, x_m = scene.rig, scene.trace_x_m
     interval_ns = rig.period_ns / SAMPLES_PER_PERIOD / FINE
@@ -171,7 +178,7 @@ def _cylinders(scene: Scene, ground: _Columns, padded: int, beam: float) -> np.n
             * ground.survives[column, row] ** (twt_ns / top_ns)
             * (cosines[0] * cosines[1]) ** (0.5 * min(beam, 1.5 + top_ns / rig.period_ns))
             * np.minimum(4 * (1 - np.abs(x_m[near] - cylinder.x_m) / reach_m), 1)
-            * np.exp(1j * lead)
+            * np.exp(1j * lead - (twt_ns - twt_ns.min(initial=np.inf)) / (tail_periods * rig.period_ns))
         )
         inside = cylinder.material.permittivity**0.5
         reflected = (cover[-1] - inside) / (cover[-1] + inside)

@@ -13,7 +13,7 @@ from underfoot.simulation.recording import Recording
 from underfoot.simulation.scenes.builder import Dice
 from underfoot.simulation.surveys import as_recorded
 from underfoot.training.examples import UNSURE, Mark, simulated_marks
-from underfoot.training.folders import Picture
+from underfoot.training.folders import BODIES, Picture
 from underfoot.training.stream import random_recording
 
 EVALUATION_SEED = 2**32  # beyond any seed of a training run
@@ -26,6 +26,7 @@ class Case:
     marks: tuple[Mark, ...]
     exact: bool  # simulated answers, as against boxes that people drew
     unlabelled_below: float = np.inf
+    holds_target: bool | None = None  # for a picture with a class and no box
 
     @property
     def length_km(self) -> float:
@@ -34,6 +35,10 @@ class Case:
 
 def picture_cases(pictures: list[Picture], detector: Detector) -> Iterator[Case]:
     for picture in pictures:
+        if picture.kind is not None:
+            if not (detector.finds_points and picture.kind in BODIES):
+                yield Case(picture.line, (), False, holds_target=picture.kind in detector.labels)
+            continue
         marks = [
             Mark(detector.labels.index(label) if label in detector.labels else UNSURE, tuple(box))
             for box, label in zip(picture.boxes, picture.labels, strict=True)
@@ -65,4 +70,6 @@ def full_wave_cases(folder: Path, detector: Detector) -> Iterator[Case]:
 
 def _rough_case(recording: Recording, detector: Detector, dice: Dice) -> Case:
     values, visibility = roughen(recording.values, dice)
-    return Case(replace(recording, values=values).radargram(), simulated_marks(recording, detector, visibility), True)
+    # Every body counts, however faint: to a user, a miss is a miss.
+    marks = simulated_marks(recording, detector, visibility if detector.finds_points else None)
+    return Case(replace(recording, values=values).radargram(), marks, True)

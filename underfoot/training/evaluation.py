@@ -18,7 +18,10 @@ from underfoot.training.examples import UNSURE, Mark
 LOWEST_SCORE = 0.1
 THRESHOLDS = tuple(round(0.1 + 0.02 * step, 2) for step in range(44))
 OVERLAPS = tuple(round(0.5 + 0.05 * step, 2) for step in range(10))  # the papers' AP50 and AP50-95
-MOST_FALSE_ALARMS_PER_KM = 0.2
+MOST_FALSE_ALARMS_PER_KM = 1.0  # a missed defect costs far more than a review
+MOST_POSSIBLE_PER_KM = 5.0
+LEAST_POSSIBLE_PRECISION = 0.6  # of findings and possible ones together, on real ground
+MARGIN = 0.7  # of a limit, since a few dozen kilometres or photos measure so low a rate only roughly
 MOST_FALSE_ALARMS_PER_PHOTO = 0.25
 
 
@@ -92,26 +95,56 @@ def evaluate(detector: Detector, cases: Iterable[Case]) -> Tally:
         tally.lines += 1
         tally.lines_not_assessed += blind >= 1
         tally.length_km += case.length_km * (1 - blind)
-        # Only findings that a user would be shown may lend their velocity to others.
-        shown = [found for found in result.detections if found.score >= detector.card.threshold]
-        depths = dict(zip(shown, measure_depths(shown, case.line.setup, Setup(), result.measured), strict=True))
-        _count(tally, case, result.detections, depths, detector)
+        found = result.detections
+        if case.holds_target is None:
+            depths = dict(zip(found, measure_depths(found, case.line.setup, Setup(), result.measured), strict=True))
+            _count(tally, case, found, depths, detector)
+        else:
+            _count_picture(tally, case.holds_target, found)
     return tally
 
 
-def best_threshold(tallies: Sequence[Tally], detector: Entry) -> float | None:
-    """The threshold with the best mean F1; for defects, among those that keep false alarms rare on healthy ground."""
-    if not any(tally.targets for tally in tallies):
-        return None
+def best_threshold(real: Sequence[Tally], simulated: Sequence[Tally], detector: Entry) -> float | None:
+    """The threshold that does best on real data, among those that keep false alarms rare on healthy ground.
+
+    With no real targets it is judged on simulated ones, and a miss counts for more, since real defects score lower.
+    """
+    tallies = [*real, *simulated]
     if isinstance(detector, Detector):
         rate, most = "false_alarms_per_km", np.inf if detector.finds_points else MOST_FALSE_ALARMS_PER_KM
+        judges = [tally for tally in real if tally.targets]
     else:
         rate, most = "false_alarms_per_photo", MOST_FALSE_ALARMS_PER_PHOTO
-    rates = {t: max((tally.at(t).get(rate, 0) for tally in tallies), default=0) for t in THRESHOLDS}
-    # Half the limit, since a few dozen kilometres or photos measure so low a rate only roughly.
-    quiet = [t for t in THRESHOLDS if rates[t] <= max(most / 2, min(rates.values()))]
-    f1 = np.array([np.mean([tally.at(t)["f1"] for tally in tallies if tally.targets]) for t in quiet])
-    return quiet[int(np.convolve(np.pad(f1, 3, mode="edge"), [1, 2, 3, 4, 3, 2, 1], "valid").argmax())]
+        judges = [tally for tally in tallies if tally.targets]
+    miss_cost = 1 if judges else 4
+    if not (judges := judges or [tally for tally in simulated if tally.targets]):
+        return None
+    quiet = _quiet(tallies, rate, MARGIN * most)
+
+    def merit(tally: Tally, threshold: float) -> float:
+        """F1, or F2 where a miss costs 4."""
+        figures = tally.at(threshold)
+        found = (1 + miss_cost) * figures["found"]
+        return float(found / (found + miss_cost * figures["missed"] + figures["false"]))
+
+    merits = np.array([np.mean([merit(tally, each) for tally in judges]) for each in quiet])
+    return quiet[int(np.convolve(np.pad(merits, 3, mode="edge"), [1, 2, 3, 4, 3, 2, 1], "valid").argmax())]
+
+
+def possible_threshold(real: Sequence[Tally], simulated: Sequence[Tally], threshold: float) -> float:
+    """The lowest score at which candidates are still few enough, and right often enough, to be worth a look."""
+    judges = [tally for tally in real if tally.targets] or [tally for tally in simulated if tally.targets]
+    worthwhile = (
+        each
+        for each in _quiet(simulated, "false_alarms_per_km", MOST_POSSIBLE_PER_KM)
+        if all(tally.at(each)["precision"] >= LEAST_POSSIBLE_PRECISION for tally in judges)
+    )
+    return round(min(max(next(worthwhile, 1), threshold / 3), 0.6 * threshold), 2)
+
+
+def _quiet(tallies: Sequence[Tally], rate: str, most: float) -> list[float]:
+    rates = {each: max((tally.at(each).get(rate, 0) for tally in tallies), default=0) for each in THRESHOLDS}
+    return [each for each in THRESHOLDS if rates[each] <= max(most, min(rates.values()))]
 
 
 def _count(
@@ -132,6 +165,15 @@ def _count(
         tally.scores.append(detection.score)
         tally.hits.append(mark is not None)
         tally.overlaps.append(float(overlap(np.array([detection.box]), np.array([mark.box]))[0, 0]) if mark else 0.0)
+
+
+def _count_picture(tally: Tally, holds_target: bool, found: Sequence[Detection]) -> None:
+    """With a class and no box, a picture is one case: flagged by its best finding, or not at all."""
+    tally.targets += holds_target
+    if found:
+        tally.scores.append(max(detection.score for detection in found))
+        tally.hits.append(holds_target)
+        tally.overlaps.append(0.0)
 
 
 def _point(detection: Detection) -> tuple[float, float]:

@@ -8,7 +8,6 @@ from underfoot.arrays import FloatArray
 from underfoot.detectors.catalogue import Detector
 from underfoot.detectors.finding import BODY_HEADROOM_PERIODS, POINT_BOX_PERIODS
 from underfoot.radar.curves import SHOULDER_DROP_PERIODS
-from underfoot.radar.processing import running_mean
 from underfoot.radar.travel import LIGHT_M_PER_NS, echo_ns
 from underfoot.simulation.recording import SAMPLES_PER_PERIOD, Answer, Recording
 
@@ -58,7 +57,7 @@ def simulated_marks(recording: Recording, detector: Detector, visibility: FloatA
         else:
             x0, x1 = max(x0, 0), min(x1, traces - 1)
             shown = (x1 - x0) * recording.rig.spacing_m > max(SHORTEST_BODY_M, 0.45 * (target.end_m - target.start_m))
-            shown = shown and y0 < samples - 2.5 * SAMPLES_PER_PERIOD and _stands_out(recording, x0, x1, y0)
+            shown = shown and y0 < samples - 2.5 * SAMPLES_PER_PERIOD
             mark = Mark(mark.kind, (x0, y0, x1, min(y1, samples - 1)), depth_m=mark.depth_m)
         if shown and visibility is not None:
             shown = (
@@ -66,13 +65,6 @@ def simulated_marks(recording: Recording, detector: Detector, visibility: FloatA
             )
         marks.append(mark if shown and not target.doubtful else Mark(UNSURE, mark.box))
     return tuple(marks)
-
-
-def _stands_out(recording: Recording, first: float, last: float, top: float) -> bool:
-    """Whether the top of a body is any stronger than the ground's own clutter at that depth."""
-    band = recording.values[:, max(int(top), 0) : int(top) + 3 * SAMPLES_PER_PERIOD]
-    energy = running_mean(np.square(band - band.mean(axis=0)).mean(axis=1), round(0.3 / recording.rig.spacing_m))
-    return bool(np.percentile(energy[int(first) : int(last) + 1], 70) > FAINTEST * np.percentile(energy, 40))
 
 
 def _point(answer: Answer, recording: Recording, kind: int) -> Mark:

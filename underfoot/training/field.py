@@ -16,10 +16,12 @@ from underfoot.radar.spacing import even_columns, resample
 from underfoot.simulation.recording import SAMPLES_PER_PERIOD
 from underfoot.training.examples import UNSURE, Example, Mark, point_box
 from underfoot.training.folders import Picture
+from underfoot.training.model_labels import compact_echoes, disturbed_boxes
 
 KEPT_TRACES_PER_COLUMN = 1.5  # finer than the canvas, so that an example can be stretched
 LOOSE_PERIODS = 2.2  # a box taller than this holds more than the top of one hyperbola
 MOST_TRACES = 20_000
+WIDEST_POINT_COLUMNS = 30
 
 
 def field_example(picture: Picture, detector: Detector) -> Example:
@@ -37,7 +39,7 @@ def field_example(picture: Picture, detector: Detector) -> Example:
     values = resample(line.signal, line.traces, traces) @ (kernel / kernel.sum(axis=0)).astype(np.float32)
     values = (values - values.mean()) / values.std()
 
-    marks = []
+    marks = _model_marks(picture, detector, _filtered(values), step / size[0])
     for box, label in zip((picture.boxes - [0, first, 0, first]) / np.tile(size, 2), picture.labels, strict=True):
         if label not in detector.labels:
             marks += [Mark(UNSURE, tuple(box))] if detector.finds_points else []  # a cavity, too, makes hyperbolas
@@ -49,6 +51,18 @@ def field_example(picture: Picture, detector: Detector) -> Example:
     if detector.finds_points and np.isfinite(picture.unlabelled_below):
         marks.append(Mark(UNSURE, (0, picture.unlabelled_below / size[1], len(values), values.shape[1])))
     return Example(values, SAMPLES_PER_PERIOD, step / size[0], tuple(marks))
+
+
+def _model_marks(picture: Picture, detector: Detector, filtered: FloatArray, step: float) -> list[Mark]:
+    """What the picture's own boxes leave unsaid."""
+    period, marks = SAMPLES_PER_PERIOD, []
+    if picture.kind and (detector.finds_points or picture.kind in detector.labels):
+        strongest, others = disturbed_boxes(filtered, period, picture.kind)
+        marks += [Mark(detector.labels.index(picture.kind), strongest)] if picture.kind in detector.labels else []
+        marks += [Mark(UNSURE, box) for box in others]
+    if detector.finds_points and (picture.kind or not picture.line.is_picture):
+        marks += [Mark(UNSURE, box) for box in compact_echoes(filtered, period, WIDEST_POINT_COLUMNS * step)]
+    return marks
 
 
 def healthy(line: Radargram) -> Picture:

@@ -1,9 +1,12 @@
-"""Pictures in YOLO form: images/, labels/ and classes.txt, with an optional manifest.csv of splits and groups."""
+"""Pictures in YOLO form: images/, labels/ and classes.txt, with an optional manifest.csv of splits and groups.
+
+Radar pictures may instead have one class each and no box, in the manifest's column `kind`.
+"""
 
 import csv
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -28,8 +31,12 @@ SPLITS = {
 LABELS = {
     **dict.fromkeys(["hyperbola", "utility", "pipe", "steel", "rebar"], "hyperbola"),
     **dict.fromkeys(["void", "cavity"], "void"),
+    "loose": "loosening",
     **{label: label for detector in DETECTORS.values() for label in detector.labels},
 }
+BODIES = ("void", "loosening", "mud_pumping")  # which make hyperbolas too
+# Of a whole picture. A crack is a long flat echo: neither a target nor sound ground, so it is left out.
+KINDS = LABELS | dict.fromkeys(["normal", "intact", "healthy", "manhole"], "") | {"crack": None}
 PHOTO_LABELS = {
     **dict.fromkeys(["piping", "sand_boil", "boil"], "piping"),
     **dict.fromkeys(["leakage", "seepage"], "leakage"),
@@ -49,6 +56,8 @@ class Picture:
     boxes: FloatArray  # (boxes, 4), in the line's traces and samples
     labels: tuple[str, ...]
     unlabelled_below: float  # the sample under which nothing is known
+    group: str = ""  # shared by copies and by neighbours
+    kind: str | None = None  # the label of a whole picture that has no boxes; empty if it holds no target
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +83,23 @@ def labelled_folders(whole: Iterable[Path], top_row_only: Iterable[Path]) -> tup
 
 def read_folder(folder: Folder, split: str, validation_share: float) -> list[Picture]:
     """The radar pictures of one split."""
-    names = _class_names(folder.path, LABELS)
-    return [
-        _picture(image, rows, names, folder)
-        for image, rows in _split(folder.path, len(names), split, validation_share).items()
-    ]
+    manifest = _manifest(folder.path / "manifest.csv")
+    has_boxes = (folder.path / "classes.txt").is_file() or not any("kind" in row for row in manifest.values())
+    names = _class_names(folder.path, LABELS) if has_boxes else []
+    pictures = []
+    for image, rows in _split(folder.path, len(names), split, validation_share).items():
+        entry = manifest.get(image.name, {})
+        kind = None if has_boxes else _kind(image, entry)
+        if has_boxes or kind is not None:
+            picture = _picture(image, rows, names, folder)
+            pictures.append(replace(picture, group=entry.get("group") or image.stem, kind=kind))
+    return pictures
+
+
+def _kind(image: Path, entry: dict[str, str]) -> str | None:
+    if (name := entry.get("kind", "").lower().replace(" ", "_")) not in KINDS:
+        raise InputError(f"{image}: its kind in manifest.csv must be one of {', '.join(KINDS)}")
+    return KINDS[name]
 
 
 def read_photos(root: Path, split: str, validation_share: float, *, clear: bool = False) -> list[LabelledPhoto]:
@@ -116,9 +137,11 @@ def _split(root: Path, classes: int, split: str, validation_share: float) -> dic
         splits[image] = SPLITS.get(entry.get("split", image.parent.name).lower(), "" if entry.get("split") else "train")
         groups[image] = entry.get("group") or image.stem
     if "validation" not in splits.values():
-        training = {
-            image: (groups[image], tuple(np.unique(rows[image][:, 0]))) for image in images if splits[image] == "train"
+        kinds = {
+            image: tuple(np.unique(rows[image][:, 0])) if classes else (manifest.get(image.name, {}).get("kind", ""),)
+            for image in images
         }
+        training = {image: (groups[image], kinds[image]) for image in images if splits[image] == "train"}
         splits.update(dict.fromkeys(_held_out(training, validation_share), "validation"))
     return {image: rows[image] for image in images if splits[image] == split}
 
@@ -148,12 +171,12 @@ def _labels(path: Path, classes: int) -> FloatArray:
     return rows
 
 
-def _held_out(training: dict[Path, tuple[str, tuple[float, ...]]], share: float) -> list[Path]:
+def _held_out(training: dict[Path, tuple[str, tuple[float | str, ...]]], share: float) -> list[Path]:
     """About `share` of the pictures of each kind, in whole groups, and the same ones on every run."""
     members: dict[str, list[Path]] = defaultdict(list)
     for image, (group, _) in training.items():
         members[group].append(image)
-    kinds: dict[tuple[float, ...], list[list[Path]]] = defaultdict(list)
+    kinds: dict[tuple[float | str, ...], list[list[Path]]] = defaultdict(list)
     for images in members.values():
         kinds[max(training[image][1] for image in images)[:1]].append(images)
     held: list[Path] = []

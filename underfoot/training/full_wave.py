@@ -6,6 +6,7 @@ Each trace is solved in its own window of ground, which moves with the antennas;
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
+from shutil import which
 
 import numpy as np
 import torch
@@ -19,7 +20,8 @@ from underfoot.simulation.scene import METAL, Scene
 
 ABSORBER_CELLS = 10
 OHMS = 376.73
-BATCH_CELLS = 30_000_000
+COMPILED_CELL_STEPS = 2e9  # on a CPU, compiling takes as long as this much work, and makes it three times as fast
+BATCH_CELLS = {True: 250_000, False: 30_000_000}  # on a CPU, what its cache holds; on a card, what keeps it busy
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,10 +93,12 @@ def solve(grid: Grid, device: str = "cpu") -> Recording:
     pulse = ((1 - 2 * phase) * np.exp(-phase)).tolist()
     apart = round(rig.separation_m / grid.cell_m)
     sender, receiver = grid.half_window - apart // 2, grid.half_window - apart // 2 + apart
-    step, rate, row = _step(device), torch.tensor(courant, device=device), grid.antenna_row
+    is_worth_compiling = device != "cpu" or (keep.numel() * len(pulse) > COMPILED_CELL_STEPS and which("g++"))
+    step = _compiled_step() if is_worth_compiling else _advance
+    rate, row = torch.tensor(courant, device=device), grid.antenna_row
 
     lines = []
-    batches = -(-keep.numel() // BATCH_CELLS)
+    batches = -(-keep.numel() // BATCH_CELLS[device == "cpu"])
     for keeps, drives in zip(keep.tensor_split(batches), drive.tensor_split(batches), strict=True):
         keeps, drives = keeps.contiguous(), drives.contiguous()
         fields = [torch.zeros_like(keeps) for _ in range(4)]
@@ -139,5 +143,6 @@ def _slope(field: Tensor, axis: int, ahead: int) -> Tensor:
 
 
 @cache
-def _step(device: str) -> Callable[..., list[Tensor]]:
-    return _advance if device == "cpu" else torch.compile(_advance, dynamic=True)
+def _compiled_step() -> Callable[..., list[Tensor]]:
+    torch.set_flush_denormal(True)  # the field ahead of the wave is tiny, and a CPU is slow with tiny numbers
+    return torch.compile(_advance, dynamic=True)

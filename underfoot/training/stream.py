@@ -10,17 +10,18 @@ from underfoot.detectors.catalogue import Detector
 from underfoot.detectors.finding import POINT_BOX_PERIODS
 from underfoot.radar.processing import analytic
 from underfoot.radar.spacing import resample
-from underfoot.simulation.instrument import DIRECT_ENDS, as_picture, roughen
+from underfoot.simulation.instrument import DIRECT_ENDS, as_picture, roughen, under_uneven_cover
 from underfoot.simulation.rays import simulate
 from underfoot.simulation.recording import SAMPLES_PER_PERIOD, Recording
 from underfoot.simulation.scenes import SCENES
 from underfoot.simulation.scenes.builder import Dice
 from underfoot.training.examples import UNSURE, Example, simulated_marks
-from underfoot.training.field import soft_mask
+from underfoot.training.real_variation import ground_piece, laid_in, varied
 
 ROWS, COLUMNS = 192, 256
 MOST_MARKS = 48
 NO_MARK = -2
+REAL_SHARE = 0.45  # of the examples. Real pictures are small, so they fill less of the windows than that.
 NARROWEST_POINT = 4.0  # half-width of a hyperbola's box, in columns
 
 
@@ -51,40 +52,40 @@ class Stream:
             free += [(left + columns + gap, top, right)] if right - left - columns - gap > 56 else []
             free += [(left, top + rows + gap, left + columns)] if ROWS - top - rows - gap > 64 else []
         found = np.vstack(marks)
+        found = found[np.argsort(found[:, 0] == UNSURE, kind="stable")]  # if there are too many, targets stay
         padded = np.full((MOST_MARKS, 15), NO_MARK, np.float32)
         padded[: len(found)] = found[:MOST_MARKS]
         return window, padded
 
     def _example(self, dice: Dice) -> Example:
-        if self.labelled and dice.chance(0.4 if self.detector.finds_points else 0.25):
-            return self._varied(dice.pick(dice.pick(self.labelled)), dice)
+        finds_points = self.detector.finds_points
+        if self.labelled and dice.chance(REAL_SHARE):
+            return varied(self._real(dice), self.clutter, dice)
         if self.healthy and dice.chance(0.1):
-            return self._varied(dice.pick(self.healthy), dice)
-        if self.full_wave and dice.chance(0.2):
+            return varied(dice.pick(self.healthy), self.clutter, dice)
+        if self.full_wave and dice.chance(0.25):
             return self._recorded(dice.pick(self.full_wave), dice)
         # With no defect in sight, the gain lifts every look-alike; false alarms are won or lost on such lines.
-        healthy = not self.detector.finds_points and dice.chance(0.45)
-        return self._recorded(random_recording(self.detector, dice, healthy=healthy), dice)
+        healthy = dice.chance(0.12 if finds_points else 0.4)
+        example = self._recorded(random_recording(self.detector, dice, healthy=healthy), dice)
+        if healthy and self.labelled and dice.chance(0.7 if finds_points else 0.4):
+            return laid_in(example, self._real(dice), dice)
+        return example
 
-    def _ground(self, shape: tuple[int, ...], dice: Dice, step: float) -> FloatArray:
-        """A random piece of real clutter, mirrored as often as it takes to fill `shape`."""
-        source = dice.pick(self.clutter)
-        strides = 1.5 / step * dice.scaled(0.6, 1.6), dice.scaled(0.85, 1.2)
-        for axis, (count, stride) in enumerate(zip(shape, strides, strict=True)):
-            last = source.shape[axis] - 1
-            index = (dice.between(0, 2 * last) + np.arange(count) * stride) % (2 * last)
-            source = source.take(np.minimum(index, 2 * last - index).round().astype(int), axis)
-        return source * dice.pick([-1, 1])
+    def _real(self, dice: Dice) -> Example:
+        return dice.pick(dice.pick(self.labelled))
 
     def _recorded(self, recording: Recording, dice: Dice) -> Example:
         rig = recording.rig
         step = self.detector.scale.step_m(rig.frequency_mhz) / rig.spacing_m
         ground = (
-            self._ground(recording.values.shape, dice, step)
+            ground_piece(self.clutter, recording.values.shape, dice, step)
             if self.clutter and dice.chance(0.5 if self.labelled else 0.25)
             else None
         )
-        values, visibility = roughen(recording.values, dice, ground)
+        is_uneven = not rig.height_m and dice.chance(0.35)
+        clean = under_uneven_cover(recording.values, dice, step) if is_uneven else recording.values
+        values, visibility = roughen(clean, dice, ground)
         example = Example(values, SAMPLES_PER_PERIOD, step, simulated_marks(recording, self.detector, visibility))
         if dice.chance(0.3 if self.labelled else 0.1):
             return replace(example, values=as_picture(values, dice), direct_phase=dice.between(0, 2 * np.pi))
@@ -93,24 +94,6 @@ class Stream:
         # A real direct wave's phase also depends on the shielding, so polarity is evidence and not proof.
         error = dice.between(-1, 1) * dice.pick([0.3, 0.3, 0.6, 0.6, 1.0, np.pi])
         return replace(example, direct_sample=peak, direct_phase=float(np.angle(direct[peak])) + error)
-
-    def _varied(self, example: Example, dice: Dice) -> Example:
-        """A real example as another instrument, or other ground, might have shown it."""
-        values = example.values
-        echo = float(np.abs(values - values.mean(axis=0)).mean())
-        if example.marks and not self.detector.finds_points and dice.chance(0.4):
-            values = (values - values.mean(axis=0)) * soft_mask(example, 0.3) + self._ground(
-                values.shape, dice, example.step
-            ) * echo * dice.scaled(0.3, 1.2)
-        elif self.clutter and dice.chance(0.55):
-            values = values + self._ground(values.shape, dice, example.step) * echo * dice.scaled(0.1, 1.3)
-        if dice.chance(0.3):
-            values = values + dice.rng.standard_normal(values.shape, np.float32) * echo * dice.scaled(0.05, 0.6)
-        if dice.chance(0.5):
-            values = values * np.exp(dice.between(-2, 1) * np.linspace(0, 1, values.shape[1], dtype=np.float32))
-        if dice.chance(0.15):
-            values = values - values.mean(axis=0)
-        return replace(example, values=values, direct_phase=dice.pick([0, np.pi, dice.between(0, 2 * np.pi)]))
 
     def _render(self, example: Example, dice: Dice, room: int, height: int) -> tuple[FloatArray, FloatArray]:
         """The example's canvas, at a scale as misjudged as it may be in use, cut to `room` by `height`."""
@@ -173,4 +156,5 @@ def random_recording(
         scattering=dice.pick([0, dice.between(0, 1)]),
         bandwidth=dice.between(0.8, 1.15),
         coupling=dice.scaled(0.5, 2),
+        tail_periods=dice.pick([np.inf, dice.scaled(0.3, 2)]),
     )

@@ -3,10 +3,12 @@
 import json
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
@@ -18,20 +20,21 @@ from underfoot.detectors.catalogue import PHOTO_DETECTORS, detector_named
 from underfoot.errors import InputError
 from underfoot.radar.reading import open_lines
 from underfoot.simulation.recording import Recording
+from underfoot.training.examples import UNSURE, Example
 from underfoot.training.export import load_model
 from underfoot.training.field import clutter, field_example, healthy
-from underfoot.training.folders import read_folder, read_photos
-from underfoot.training.losses import keypoint_loss
+from underfoot.training.folders import Picture, read_folder, read_photos
+from underfoot.training.losses import TRUE_CROPS, keypoint_loss
 from underfoot.training.models import Model
 from underfoot.training.photo_stream import PhotoStream
 from underfoot.training.pretrained import Teacher, load_early_layers
 from underfoot.training.recipe import Recipe
-from underfoot.training.stream import Stream
+from underfoot.training.stream import NO_MARK, Stream
 from underfoot.training.variation import mirror_some, relight
 
 WEIGHT_DECAY, WARM_UP = 0.05, 0.04
 FIRST_STAGE_SHARE = 0.8  # of a two-stage run
-REMEMBERED_STEPS = 48  # windows are drawn again from this many steps' worth
+REMEMBERED_BYTES = 400_000_000  # windows are drawn again from so many of the latest
 SETTLED_WARM_UP_STEPS = 150  # until the new layers make sense, their gradients would harm pretrained ones
 CHECKPOINT_S = 60
 CHECKPOINT = "checkpoint.safetensors"
@@ -59,12 +62,26 @@ def make_stream(recipe: Recipe) -> Stream:
         for pictures, examples in zip(filter(None, sources), labelled, strict=True)
         for picture, example in zip(pictures, examples, strict=True)
         if math.isinf(picture.unlabelled_below)
+        and not picture.kind
         and (detector.finds_points or set(picture.labels) <= set(detector.labels))
     ]
     full_wave = [Recording.load(path) for path in sorted(recipe.full_wave.glob("*.npz"))] if recipe.full_wave else []
     if recipe.full_wave and not full_wave:
         raise InputError(f"{recipe.full_wave}: holds no lines from `underfoot simulate --full-wave`")
-    return Stream(detector, recipe.seed, labelled, clear, [clutter(example) for example in grounds], full_wave)
+    balanced = [_balanced(*source) for source in zip(filter(None, sources), labelled, strict=True)]
+    return Stream(detector, recipe.seed, balanced, clear, [clutter(example) for example in grounds], full_wave)
+
+
+def _balanced(pictures: list[Picture], examples: list[Example]) -> list[Example]:
+    """A source's examples, repeated so that half hold a target, and so that many copies of one place count for few."""
+    groups = [(picture.group, picture.kind) for picture in pictures]
+    sizes = Counter(groups)
+    weights = np.array([sizes[group] ** -0.5 for group in groups])
+    has_target = np.array([any(mark.kind != UNSURE for mark in example.marks) for example in examples])
+    for some in (has_target, ~has_target):
+        weights[some] /= weights[some].sum()
+    counts = np.ceil(weights * 4 * len(examples)).astype(int)
+    return [example for example, count in zip(examples, counts, strict=True) for _ in range(count)]
 
 
 def make_photo_stream(recipe: Recipe) -> PhotoStream:
@@ -123,7 +140,7 @@ def train(
 
         progress.steps, progress.seconds = progress.steps + 1, time.monotonic() - started
         progress.share = progress.seconds / 60 / recipe.minutes if recipe.minutes else progress.steps / recipe.steps
-        if model.keypoints and not second and progress.share >= first_share:
+        if model.keypoints and not second and progress.share >= first_share and not recipe.start_from:
             model.start_second_stage()
         if progress.steps % 10 == 1:
             progress.loss = loss.item() if math.isnan(progress.loss) else 0.7 * progress.loss + 0.3 * loss.item()
@@ -163,7 +180,7 @@ def _optimiser(model: Model, settled: nn.Module | None, device: str) -> torch.op
         for is_slow in (False, True)
         for decays in (True, False)
     ]
-    return torch.optim.AdamW([group for group in groups if group["params"]], betas=(0.9, 0.98), fused=device != "cpu")
+    return torch.optim.AdamW([group for group in groups if group["params"]], betas=(0.9, 0.98), fused=True)
 
 
 def _batches(
@@ -182,11 +199,13 @@ def _batches(
     recent: list[Tensor] = []
     for step, new in enumerate(loader):
         new = [part.to(device, non_blocking=True) for part in new]
-        recent = recent or [part.repeat(REMEMBERED_STEPS, *[1] * (part.ndim - 1)) for part in new]
+        remembered = max(min(REMEMBERED_BYTES // new[0].nbytes, recipe.steps), 1)  # in steps
+        recent = recent or [part.new_empty(remembered * fresh, *part.shape[1:]) for part in new]
         for kept, part in zip(recent, new, strict=True):
-            kept[step % REMEMBERED_STEPS * fresh :][:fresh] = part
-        drawn = torch.randint(min(step + 1, REMEMBERED_STEPS) * fresh, (recipe.batch - fresh,), device=device)
+            kept[step % remembered * fresh :][:fresh] = part
+        drawn = torch.randint(min(step + 1, remembered) * fresh, (recipe.batch - fresh,), device=device)
         canvas, marks = (torch.cat([part, kept[drawn]]) for kept, part in zip(recent, new, strict=True))
+        marks = marks[:, : max(int((marks[..., 0] != NO_MARK).any(0).sum()), TRUE_CROPS)]
         yield mirror_some(relight(canvas.float()) if isinstance(stream, PhotoStream) else canvas.float(), marks)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from underfoot.detectors.card import CAVITY_TESTED, FIELD_TESTED, GROUND_TESTED, SIMULATION_TESTED, Card
+from underfoot.detectors.card import FIELD_TESTED, GROUND_TESTED, SIMULATION_TESTED, Card
 from underfoot.detectors.catalogue import CATALOGUE, Detector
 from underfoot.platform.cli._training import FOLDER, data_options, refuse_foreign_options
 
@@ -17,6 +17,8 @@ _SHOWN = (
     "found",
     "missed",
     "false",
+    "found_or_possible",
+    "false_or_possible",
     "precision",
     "recall",
     "f1",
@@ -70,7 +72,7 @@ def command(
 ) -> None:
     """Measure precision, recall, F1, average precision, depth error and false alarms per km or per photo."""
     from underfoot.training.curve import draw_curves
-    from underfoot.training.evaluation import THRESHOLDS, best_threshold
+    from underfoot.training.evaluation import THRESHOLDS, best_threshold, possible_threshold
     from underfoot.training.folders import labelled_folders
     from underfoot.training.trials import Trial
 
@@ -87,7 +89,6 @@ def command(
     )
     if isinstance(detector, Detector):
         (real, made), real_evidence = trial.on_lines(detector, full_wave, healthy_km), FIELD_TESTED
-        real_evidence = CAVITY_TESTED if "loosening" in detector.labels else real_evidence
     else:
         (real, made), real_evidence = trial.on_photos(detector, clear_photos), GROUND_TESTED
     tallies = {name: tally for name, tally in (real | made).items() if tally.lines or tally.photos}
@@ -98,8 +99,14 @@ def command(
     if threshold:
         card = replace(card, threshold=threshold)
     elif write_card and split == "validation":
-        card = replace(card, threshold=best_threshold(list(tallies.values()), detector) or card.threshold)
+        sets = list(real.values()), list(made.values())
+        card = replace(card, threshold=best_threshold(*sets, detector) or card.threshold)
+        if isinstance(detector, Detector):
+            card = replace(card, possible_threshold=possible_threshold(*sets, card.threshold))
     figures = {name: tally.figures(card.threshold) for name, tally in tallies.items()}
+    for name, tally in tallies.items() if isinstance(detector, Detector) else ():
+        with_possible = tally.at(card.lowest_score)
+        figures[name] |= {f"{count}_or_possible": with_possible[count] for count in ("found", "false")}
     curves = {name: [tally.at(each) for each in THRESHOLDS] for name, tally in tallies.items()}
     if write_card:
         on_field = split != "train" and any(tally.targets for tally in real.values())

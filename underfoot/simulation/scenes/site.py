@@ -23,9 +23,10 @@ def site(
     )
     build = Builder(rng, rig, length_m or wavelength_m(frequency_mhz) * dice.between(20, 34))
     deepest_m = (rig.window_ns / rig.period_ns - 4) * wave_m / 2
-    # Conductivity is set by the loss that it causes over the whole record, so that deep targets stay in reach.
-    conductivity = dice.between(0.2, 2.6) * permittivity**0.5 / (377 * deepest_m)
-    host = Material(permittivity, conductivity, dice.scaled(0.008, 0.07), wave_m * dice.scaled(0.12, 0.8))
+    # Conductivity is set by the loss that it causes over the whole record, in nepers: up to 60 dB in soil.
+    conductivity = dice.between(0.2, 2.6 if kind is _slab else 7) * permittivity**0.5 / (377 * deepest_m)
+    roughness = dice.scaled(0.008, 0.07 if kind is _slab else 0.16)
+    host = Material(permittivity, conductivity, roughness, wave_m * dice.scaled(0.12, 0.8))
     build.layer(0, host)
     kind(build, host, wave_m, deepest_m)
     return build.scene
