@@ -1,5 +1,6 @@
 """What the signal of a line shows about how it was recorded, whatever its header says."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,17 @@ class Signal:
     strength: float = 0.0  # root mean square of a usual trace, filtered
     peak: float = 0.0  # the largest magnitude stored
     faded_sample: float | None = None  # where its echoes sink into noise; the last sample, if they never do
+    onset_sample: float | None = None  # where the direct wave's first strong swing is half way up
+    # From the lines recorded with this one:
+    shared_lag_samples: float | None = None  # of the direct wave's middle after its onset
+    shared_velocity: Sequence[float] | None = None  # in m/ns; its relative spread; the two-way time, in ns, it is for
+
+    @property
+    def steady_direct_sample(self) -> float | None:
+        """The middle of the direct wave, as well as it is known. Time zero follows from it."""
+        if self.onset_sample is None or self.shared_lag_samples is None:
+            return self.direct_sample
+        return self.onset_sample + self.shared_lag_samples
 
     def frequency_mhz(self, setup: Setup) -> float | None:
         return (
@@ -38,7 +50,7 @@ def measure_signal(line: Radargram, setup: Setup) -> Signal:
     peak = max(float(np.abs(stretch).max()) for stretch in stretches)
     stretches = [stretch / np.float32(peak or 1) for stretch in stretches]
     stored = np.vstack(stretches)
-    period = _period(stored if line.is_picture else stored * _usual_gain(stored, degree=2), setup, line.is_picture)
+    period = _period(stored, setup, line.is_picture)
 
     step = period / 16
     at = np.arange(0, stretches[0].shape[1] - 1 + 1e-6, step)[:2048]
@@ -60,6 +72,7 @@ def measure_signal(line: Radargram, setup: Setup) -> Signal:
         coherence=float(np.vdot(traces[1:], traces[:-1]) / np.vdot(traces, traces)),
         strength=strength * peak,
         peak=peak,
+        onset_sample=None if direct is None else _onset(stored.mean(axis=0), direct * step, period),
         faded_sample=_faded(stretches, period),
     )
 
@@ -92,6 +105,8 @@ def _period(traces: FloatArray, setup: Setup, is_picture: bool) -> float:
     slope = np.diff(traces, axis=1)
     if is_picture:  # frame lines and a clipped direct wave are the same in every column
         slope = slope - 0.8 * slope.mean(axis=0)
+    else:
+        slope = slope * _usual_gain(traces, degree=2)[1:]
     padded = 4 * max(samples, 16)
     frequency = np.fft.rfftfreq(padded)[1:]
     shared = np.zeros(len(frequency))
@@ -115,9 +130,8 @@ def _flat_arrivals(traces: FloatArray, gain: FloatArray, period: int) -> tuple[f
     envelope = np.abs(mean)
     peaks = (1 + np.flatnonzero((envelope[1:-1] > envelope[:-2]) & (envelope[1:-1] >= envelope[2:]))).tolist()
     usual = envelope * gain
-    strong = [
-        i for i in peaks if usual[i] >= 0.3 * usual[peaks].max() and envelope[i] >= envelope[i : i + period].max()
-    ]
+    least = 0.3 * usual[peaks].max(initial=0)
+    strong = [i for i in peaks if usual[i] >= least and envelope[i] >= envelope[i : i + period].max()]
     # Where the background was removed before the file was saved, the mean trace is a small remainder.
     if not strong or usual[strong[0]] < 0.5 * (np.sqrt(np.square(traces).mean(axis=0)) * gain)[strong[0] :].max():
         return None, 0.0, None
@@ -135,6 +149,19 @@ def _flat_arrivals(traces: FloatArray, gain: FloatArray, period: int) -> tuple[f
         direct = float(np.average(near, weights=envelope[near] ** 2))
     later = [i for i in peaks if first + 1.5 * period < i < first + 9 * period and envelope[i] > 0.05 * envelope[first]]
     return direct, phase, refined(max(later, key=lambda i: envelope[i])) if later else None
+
+
+def _onset(mean: FloatArray, direct_sample: float, period: float) -> float | None:
+    """On the unfiltered mean trace, since a filter would let later echoes reach back."""
+    first = max(round(direct_sample - 1.5 * period), 0)
+    wave = mean[first : round(direct_sample + period / 4) + 1]
+    swing = np.abs(wave - wave[0])
+    falls = np.flatnonzero((swing[:-1] > 0.3 * swing.max()) & (swing[1:] < swing[:-1]))
+    if not len(falls):
+        return None
+    half = swing[falls[0]] / 2
+    below = int(np.flatnonzero(swing[: falls[0]] < half)[-1])
+    return float(first + below + (half - swing[below]) / (swing[below + 1] - swing[below]))
 
 
 def _faded(stretches: list[FloatArray], period: float) -> float:

@@ -16,6 +16,7 @@ FROM_TRIED = np.column_stack([np.interp(-(VELOCITIES**-2), -(TRIED**-2), row) fo
 )
 RADII = np.array([0.025, 0.05, 0.1, 0.18, 0.3, 0.6, 1.2], np.float32)  # as shares of depth: a deep cable to a culvert
 RADII_MET = np.array([1, 1, 1, 1, 0.7, 0.15, 0.05])  # how often, roughly
+WIDEST_PIPE = float((1 + RADII[-1]) ** -0.5)  # the true velocity, as a share of what its broad curve suggests
 PICK_ERROR_PERIODS = 0.02
 INDEPENDENT_PICKS = 7  # neighbouring picks share their errors
 NEIGHBOURS = 12  # curves on each side that are heard at all
@@ -25,6 +26,9 @@ LIKE_DEPTH = 0.7  # as the logarithm of a ratio of times
 MOST_WORTH = 4.0
 SCATTER = 0.035  # of the velocity above one target about that of its neighbours
 MISLEADING = 0.01  # the weight left everywhere, in case a curve is not a cylinder's at all
+# A pipe crossed at an angle gives a broader curve, never a narrower one: (the velocity suggested, the true one).
+_SINES = VELOCITIES / VELOCITIES[:, None]
+ASKEW = 0.06 * ((_SINES < 1) & (_SINES > 0.5))
 
 
 def bell(velocity_m_per_ns: FloatArray | float, spread: FloatArray | float) -> FloatArray:
@@ -65,18 +69,21 @@ def fit(
     return belief / belief.max(axis=1, keepdims=True)
 
 
-def pool(fits: FloatArray, curves: FloatArray, targets: FloatArray, own: IntArray) -> tuple[FloatArray, FloatArray]:
+def pool(
+    fits: FloatArray, trust: FloatArray, curves: FloatArray, targets: FloatArray, own: IntArray
+) -> tuple[FloatArray, FloatArray]:
     """What the curves say of the ground above each target, (targets, velocities), and how many curves' worth that is.
 
     `curves`, in order along the line, and `targets` are (n, 2): wavelengths along, and periods down. A curve counts for
-    less the further off it is, in either. `own` is the index of each target's own curve, or -1.
+    less the further off it is, in either, and the less its `trust`, from 0 to 1. `own` is the index of each target's
+    own curve, or -1.
     """
     # Just under the antenna, a curve is bent by the near field and by its neighbours.
     doubt = np.hypot(SCATTER, 0.25 / (1 + curves[:, 1] ** 2))
     spreads, which = np.unique(doubt.round(3), return_inverse=True)
     blurred = np.empty(fits.shape)
     for index, spread in enumerate(spreads):
-        blurred[which == index] = fits[which == index] @ bell(VELOCITIES[:, None], spread)
+        blurred[which == index] = fits[which == index] @ (bell(VELOCITIES[:, None], spread) + ASKEW)
     votes = np.log(blurred / blurred.max(axis=1, keepdims=True) + MISLEADING)
 
     heard = np.searchsorted(curves[:, 0], targets[:, 0])[:, None] + np.arange(-NEIGHBOURS, NEIGHBOURS + 1)
@@ -84,7 +91,7 @@ def pool(fits: FloatArray, curves: FloatArray, targets: FloatArray, own: IntArra
     heard = heard.clip(0, len(curves) - 1)
     apart = (curves[heard, 0] - targets[:, :1]) / LIKE_GROUND_WAVELENGTHS
     deeper = np.log((curves[heard, 1] + 0.5) / (targets[:, 1:] + 0.5)) / LIKE_DEPTH
-    weights = counts * np.exp(-0.5 * deeper**2) / (1 + apart**2)
+    weights = counts * trust[heard] * np.exp(-0.5 * deeper**2) / (1 + apart**2)
     parts = (slice(start, start + TARGETS_AT_ONCE) for start in range(0, len(targets), TARGETS_AT_ONCE))
     total, worth = np.vstack([(weights[some, None] @ votes[heard[some]])[:, 0] for some in parts]), weights.sum(axis=1)
     # However many curves agree, they share the errors of the model that they were fitted with.

@@ -2,39 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from itertools import chain
 
 import numpy as np
 
 from underfoot.arrays import FloatArray
 from underfoot.detectors.detection import Detection
-from underfoot.pipeline.lines.echoes import is_echo_of_body
-from underfoot.pipeline.threads import side_by_side
+from underfoot.pipeline.lines.velocities import fitted_beliefs, metres_along
 from underfoot.radar import velocity
-from underfoot.radar.curves import PICKS
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
 from underfoot.radar.travel import LIGHT_M_PER_NS, TYPICAL_M_PER_NS, depth_m, wavelength_m
 
-# The velocity to assume above each kind of target, and its relative spread.
-USUAL_COVER = {
-    "mud_pumping": (0.15, 0.1),  # ballast, between clean and dry (permittivity 3) and damp or fouled (5.5)
-    **dict.fromkeys(("void", "loosening"), (0.108, 0.18)),  # a pavement (6) over moist soil (10)
-}
 GIVEN_SPREAD = 0.04  # how far ground strays from an entered or calibrated velocity
 GIVEN_RANGE = np.exp(1.645 * GIVEN_SPREAD * np.array([-1, 0, 1]))
 LIKE_A_DIG_M = 100
 UNBELIEVABLE = 0.003
-LEAST_WORTH = 0.3  # of a curve, for a velocity to be called pooled
-OTHER_PLACE_SPREAD = 0.08  # a velocity fitted above one target, used above another
 TIMING_PERIODS = {True: 0.22, False: 0.35}  # of time zero and the pick together, for a point target and for a body
 USUAL_SEPARATION_WAVELENGTHS = 0.7
 GROUND_WAVE_SHARE = 0.5  # on the ground, the direct wave is part air wave and part ground wave
-UNDER_GRAVEL = 0.945  # a curve gives the root-mean-square velocity, which a fast top layer lifts above the mean
 
 DIRECT_WAVE_PERIODS = 0.6  # how long after its middle it still hides an echo
 ON_THE_GROUND_M = 0.05
-CURVES_AT_ONCE = 64
+LINE_CURVES = 24  # that speak for a line among those recorded with it
 
 
 @dataclass(frozen=True)
@@ -74,10 +63,10 @@ def resolve_setup(read: Setup, entered: Setup, measured: Signal) -> tuple[Setup,
     setup = fill("measured", antenna_mhz=measured.frequency_mhz(setup))
     usual_m = setup.antenna_mhz and USUAL_SEPARATION_WAVELENGTHS * wavelength_m(setup.antenna_mhz)
     setup = fill("assumed", antenna_separation_m=usual_m, antenna_height_m=0.0, velocity_m_per_ns=TYPICAL_M_PER_NS)
-    if setup.sample_interval_ns and measured.direct_sample is not None:
+    if setup.sample_interval_ns and (direct_sample := measured.steady_direct_sample) is not None:
         share = GROUND_WAVE_SHARE if (setup.antenna_height_m or 0) <= ON_THE_GROUND_M else 0
         across_ns = (setup.antenna_separation_m or 0) * (share / TYPICAL_M_PER_NS + (1 - share) / LIGHT_M_PER_NS)
-        setup = fill("measured", time_zero_ns=measured.direct_sample * setup.sample_interval_ns - across_ns)
+        setup = fill("measured", time_zero_ns=direct_sample * setup.sample_interval_ns - across_ns)
     elif setup.sample_interval_ns:
         setup = fill("assumed", time_zero_ns=0.0)
     return setup, sources
@@ -94,7 +83,8 @@ def measure_depths(
 ) -> list[Depth | None]:
     """The depth to the top of each detection of one line, or None where the line has no time scale.
 
-    Give the detections of every detector together: velocities fitted to hyperbolas serve the others.
+    Give the detections of every detector together, and the possible ones with them: velocities fitted to hyperbolas
+    serve the others.
     """
     setup, sources = resolve_setup(read, entered, measured)
     if not detections or not setup.sample_interval_ns:
@@ -103,20 +93,19 @@ def measure_depths(
     over_ballast = all(detection.label == "mud_pumping" for detection in detections)
     surface_ns, separation_m = _surface(setup, sources, measured, over_ballast=over_ballast)
     samples = np.array([detection.echo_sample for detection in detections])
-    if measured.direct_sample is not None and sources["time_zero_ns"] == "measured":  # no echo beats the direct wave
-        samples = np.maximum(samples, measured.direct_sample + DIRECT_WAVE_PERIODS / 2 * measured.period_samples)
+    direct_sample = measured.steady_direct_sample
+    if direct_sample is not None and sources["time_zero_ns"] == "measured":  # no echo beats the direct wave
+        samples = np.maximum(samples, direct_sample + DIRECT_WAVE_PERIODS / 2 * measured.period_samples)
     twt_ns = np.maximum(samples * setup.sample_interval_ns - surface_ns, 0)
 
     if entered.velocity_m_per_ns and not known:
         speeds, origins = np.tile(entered.velocity_m_per_ns * GIVEN_RANGE, (len(twt_ns), 1)), ["entered"] * len(twt_ns)
     else:
-        # A curve gives no velocity without true distances, nor from the air, where the surface bends its tails.
-        can_fit = bool(separation_m) and (distance_m is not None or sources["trace_spacing_m"] in ("read", "entered"))
-        beliefs, origins = _beliefs(detections, twt_ns, setup, distance_m, period_ns, can_fit=can_fit)
+        beliefs, origins, alone = fitted_beliefs(detections, twt_ns, setup, measured, distance_m, bool(separation_m))
         traces = np.array([detection.trace for detection in detections])
         dug = {int(np.abs(traces - dig.trace).argmin()): dig.depth_m for dig in known}
         exact = {i: float(np.hypot(2 * true_m, separation_m) / max(twt_ns[i], 1e-6)) for i, true_m in dug.items()}
-        along_m = _along_m(traces, setup, distance_m)
+        along_m = metres_along(traces, setup, distance_m)
         for i, speed in exact.items():
             # A dig says less of ground far off; and nothing of it if it defies all else, as a mistyped depth does.
             spread = GIVEN_SPREAD * np.sqrt(1 + np.abs(along_m - along_m[i]) / LIKE_A_DIG_M)
@@ -125,12 +114,15 @@ def measure_depths(
             beliefs[heeded] = told[heeded] / told[heeded].max(axis=1, keepdims=True)
             origins = np.where(heeded, "calibrated", origins).tolist()
         speeds = velocity.quantiles(beliefs, (0.05, 0.5, 0.95))
+        # A lone curve cannot tell a wide pipe from fast ground, so its range reaches to the shallow answer.
+        shallow = speeds[:, 1] * velocity.WIDEST_PIPE ** np.where(np.array(origins) == "fitted", alone, 0)
+        speeds[:, 0] = np.minimum(speeds[:, 0], shallow)
         for i, speed in exact.items():
             speeds[i], origins[i] = min(speed, LIGHT_M_PER_NS) * GIVEN_RANGE, "calibrated"
 
     timing_ns = np.array([TIMING_PERIODS[detection.apex is not None] for detection in detections]) * period_ns
     # An echo inside the direct wave cannot be timed apart from it.
-    blurred = samples < (measured.direct_sample or np.inf) + DIRECT_WAVE_PERIODS * measured.period_samples
+    blurred = samples < (direct_sample or np.inf) + DIRECT_WAVE_PERIODS * measured.period_samples
     timing_ns += DIRECT_WAVE_PERIODS * period_ns * (blurred & (sources["time_zero_ns"] != "entered"))
     by_speed = depth_m(twt_ns[:, None], speeds, separation_m)
     by_time = depth_m(np.maximum(twt_ns[:, None] + np.outer(timing_ns, [-1, 0, 1]), 0), speeds[:, 1:2], separation_m)
@@ -143,34 +135,21 @@ def measure_depths(
     ]
 
 
-def _beliefs(
-    detections: Sequence[Detection],
-    twt_ns: FloatArray,
-    setup: Setup,
-    distance_m: FloatArray | None,
-    period_ns: float,
-    *,
-    can_fit: bool,
-) -> tuple[FloatArray, list[str]]:
-    """The belief about the velocity above each detection, (detections, velocities), and where it came from."""
-    usual = np.array([USUAL_COVER.get(detection.label, (TYPICAL_M_PER_NS, 0.28)) for detection in detections])
-    beliefs, origins = velocity.bell(usual[:, :1], usual[:, 1:]), np.full(len(detections), "assumed", object)
-    traces, of_a_body = np.array([detection.trace for detection in detections]), is_echo_of_body(detections)
-    curved = [i for i in np.argsort(traces) if can_fit and detections[i].curve and not of_a_body[i]]
-    if curved:
-        fits = _fit([detections[i] for i in curved], setup, distance_m, period_ns)
-        places = np.stack([_along_m(traces, setup, distance_m) / TYPICAL_M_PER_NS, twt_ns], axis=1) / period_ns
-        own = np.full(len(detections), -1)
-        own[curved] = np.arange(len(curved))
-        said, worth = velocity.pool(fits, places[curved], places, own)
-        in_soil = np.array([detection.label != "mud_pumping" for detection in detections])
-        pooled = (own < 0) & in_soil & (worth > LEAST_WORTH)
-        beliefs[pooled] *= said[pooled] @ velocity.bell(velocity.VELOCITIES[:, None], OTHER_PLACE_SPREAD)
-        beliefs[curved] *= said[curved]
-        origins[pooled], origins[curved] = "pooled", "fitted"
-    for i in (i for i in curved if detections[i].label == "grounding_line"):
-        beliefs[i] = np.interp(velocity.VELOCITIES / UNDER_GRAVEL, velocity.VELOCITIES, beliefs[i])
-    return beliefs, origins.tolist()
+def line_velocity(
+    detections: Sequence[Detection], read: Setup, entered: Setup, measured: Signal, distance_m: FloatArray | None
+) -> tuple[float, float, float] | None:
+    """What a line's clearest curves say by themselves: a velocity, its relative spread, and their two-way time."""
+    setup, sources = resolve_setup(read, entered, measured)
+    clearest = sorted((found for found in detections if found.curve), key=lambda found: -found.score)[:LINE_CURVES]
+    if not clearest or not setup.sample_interval_ns:
+        return None
+    surface_ns, separation_m = _surface(setup, sources, measured, over_ballast=False)
+    twt_ns = np.maximum(np.array([found.echo_sample for found in clearest]) * setup.sample_interval_ns - surface_ns, 0)
+    beliefs, origins, _ = fitted_beliefs(clearest, twt_ns, setup, measured, distance_m, bool(separation_m))
+    if not (fitted := np.array(origins) == "fitted").any():
+        return None
+    low, middle, high = np.median(velocity.quantiles(beliefs[fitted], (0.16, 0.5, 0.84)), axis=0)
+    return float(middle), float(np.log(high / low) / 2), float(np.median(twt_ns[fitted]))
 
 
 def _surface(setup: Setup, sources: dict[str, str], measured: Signal, *, over_ballast: bool) -> tuple[float, float]:
@@ -188,29 +167,3 @@ def _surface(setup: Setup, sources: dict[str, str], measured: Signal, *, over_ba
         if surface_ns - zero_ns < 2 * 0.6 / LIGHT_M_PER_NS:
             return surface_ns, 0
     return zero_ns, separation_m or 1e-6
-
-
-def _along_m(traces: FloatArray, setup: Setup, distance_m: FloatArray | None) -> FloatArray:
-    if distance_m is None:
-        return traces * (setup.trace_spacing_m or 0)
-    return np.interp(traces, np.arange(len(distance_m)), distance_m)
-
-
-def _fit(detections: Sequence[Detection], setup: Setup, distance_m: FloatArray | None, period_ns: float) -> FloatArray:
-    counts = np.array([len(found.curve) for found in detections])
-    clear, apexes = np.arange(PICKS) < counts[:, None], np.array([found.apex for found in detections])[:, None]
-    picks = np.repeat(apexes.astype(float), PICKS + 1, axis=1)
-    numbers = chain.from_iterable(chain.from_iterable(found.curve for found in detections))
-    picks[:, 1:][clear] = np.fromiter(numbers, float).reshape(-1, 2)
-    along_m = _along_m(picks[..., 0], setup, distance_m)
-    twt_ns = picks[..., 1] * setup.sample_interval_ns - setup.time_zero_ns
-    offset_m, separation_m = along_m[:, 1:] - along_m[:, :1], setup.antenna_separation_m or 0
-
-    def fitted(start: int) -> FloatArray:
-        some = slice(start, start + CURVES_AT_ONCE)
-        return velocity.fit(offset_m[some], twt_ns[some, 1:], clear[some], twt_ns[some, 0], separation_m, period_ns)
-
-    if len(picks) <= CURVES_AT_ONCE:
-        return fitted(0)
-    with side_by_side() as threads:
-        return np.vstack(list(threads.map(fitted, range(0, len(picks), CURVES_AT_ONCE))))
