@@ -10,14 +10,15 @@ from underfoot.detectors.runtime import Runtime
 from underfoot.errors import InputError
 from underfoot.simulation.scenes.builder import Dice
 from underfoot.training.cases import Case, picture_cases
-from underfoot.training.evaluation import Tally, best_threshold, evaluate
-from underfoot.training.examples import UNSURE, simulated_marks
+from underfoot.training.evaluation import Tally, best_threshold, evaluate, possible_threshold
+from underfoot.training.examples import UNSURE, Example, simulated_marks
 from underfoot.training.field import field_example
 from underfoot.training.folders import Folder, read_folder
+from underfoot.training.real_variation import laid_in
 from underfoot.training.recipe import Recipe
 from underfoot.training.stream import Stream, random_recording
 
-HYPERBOLA = DETECTORS["hyperbola"]
+HYPERBOLA, VOIDS = DETECTORS["hyperbola"], DETECTORS["road_voids"]
 
 
 @pytest.fixture
@@ -74,9 +75,58 @@ def test_evaluation_counts_hits_misses_and_false_alarms(folder):
 def test_average_precision_and_the_threshold_that_keeps_false_alarms_rare():
     tally = Tally(targets=4, scores=[0.9, 0.8, 0.5, 0.4], hits=[True, False, True, True], overlaps=[0.9, 0, 0.6, 0.3])
     assert (tally.figures(0.3)["ap"], tally.figures(0.3)["ap50"]) == (0.625, 0.417)
-    healthy = Tally(length_km=10, scores=[0.6] * 5, hits=[False] * 5)
+    healthy = Tally(length_km=10, scores=[0.6] * 11, hits=[False] * 11)
     assert best_threshold([tally], [healthy], HYPERBOLA) <= 0.4
-    assert best_threshold([tally], [healthy], DETECTORS["road_voids"]) > 0.6
+    assert best_threshold([tally], [healthy], VOIDS) > 0.6
+
+
+def test_real_data_sets_the_threshold_and_possible_findings_reach_below_it():
+    real = Tally(targets=3, scores=[0.5, 0.45, 0.4, 0.2, 0.12], hits=[True, True, True, False, False])
+    simulated = Tally(targets=2, scores=[0.95, 0.95, 0.6], hits=[True, True, False])
+    threshold = best_threshold([real], [simulated], VOIDS)
+    assert 0.2 < threshold <= 0.4
+    assert possible_threshold([real], [simulated], threshold) < 0.2
+
+
+@pytest.fixture
+def classed(tmp_path):
+    """Pictures with a class and no box. The pipes' apexes are at 0.4 of the width."""
+    (tmp_path / "images").mkdir()
+    kinds = ["Pipe", "pipe", "normal", "crack"]
+    for number, kind in enumerate(kinds):
+        values = traces_of(line_over(pipes_scene([(2.0, 0.52)] if kind.lower() == "pipe" else [], 5)))
+        grey = (127 + 900 * (values - values.mean(axis=0)).T).clip(0, 255).astype(np.uint8)
+        Image.fromarray(grey).save(tmp_path / f"images/{number}.png")
+    (tmp_path / "manifest.csv").write_text("\n".join(["image,kind", *(f"{n}.png,{k}" for n, k in enumerate(kinds))]))
+    return Folder(tmp_path)
+
+
+def test_a_picture_with_only_a_class_gets_a_box_and_is_counted_whole(classed):
+    pictures = read_folder(classed, "train", 0)
+    assert [picture.kind for picture in pictures] == ["hyperbola", "hyperbola", ""]
+    example = field_example(pictures[0], HYPERBOLA)
+    ((x0, _, x1, _),) = [mark.box for mark in example.marks if mark.kind != UNSURE]
+    assert (x0 + x1) / 2 / len(example.values) == pytest.approx(0.4, abs=0.03)
+    assert field_example(pictures[0], VOIDS).marks == ()
+    figures = evaluate(HYPERBOLA, picture_cases(pictures, HYPERBOLA)).at(HYPERBOLA.card.threshold)
+    assert (figures["found"], figures["missed"], figures["false"]) == (2, 0, 0)
+
+
+def test_an_unknown_class_of_picture_is_named(classed):
+    (classed.path / "manifest.csv").write_text("image,kind\n0.png,cat")
+    with pytest.raises(InputError, match=r"0\.png: its kind"):
+        read_folder(classed, "train", 0)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_real_target_laid_into_other_ground_keeps_its_box(classed, seed):
+    real = field_example(read_folder(classed, "train", 0)[0], HYPERBOLA)
+    ground = Example(np.random.default_rng(0).standard_normal((400, 240), np.float32), 10, 1.5, ())
+    laid = laid_in(ground, real, Dice(np.random.default_rng(seed)))
+    ((x0, y0, x1, y1),) = [mark.box for mark in laid.marks if mark.kind != UNSURE]
+    trace, sample = np.unravel_index(np.abs(laid.values - ground.values).argmax(), ground.values.shape)
+    assert x0 <= trace <= x1
+    assert y0 <= sample <= y1
 
 
 @pytest.mark.parametrize("key", DETECTORS)
@@ -84,7 +134,7 @@ def test_the_stream_is_seeded_and_its_labels_lie_on_the_signal(key):
     stream = Stream(DETECTORS[key], 0, [], [], [], [])
     np.testing.assert_array_equal(stream[5][0], stream[5][0])
     inside, overall = [], []
-    for canvas, marks in (stream[index] for index in range(12)):
+    for canvas, marks in (stream[index] for index in range(40)):
         overall.append(np.abs(canvas[0][canvas[0] != 0]).astype(float).mean())
         for x0, y0, x1, y1 in marks[marks[:, 0] >= 0, 1:5].clip(0).astype(int):
             inside.append(np.abs(canvas[0, y0:y1, x0:x1]).astype(float).mean())

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from underfoot.arrays import FloatArray
+from underfoot.radar.noise import faded_sample
 from underfoot.radar.processing import analytic, remove_background, running_mean, time_filter
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
+from underfoot.radar.travel import TYPICAL_M_PER_NS
 
 STRETCHES, STRETCH_TRACES = 8, 512  # a longer line is measured on this many stretches, evenly spread
 DEEPEST_SAMPLE = 4096
@@ -73,8 +75,14 @@ def measure_signal(line: Radargram, setup: Setup) -> Signal:
         strength=strength * peak,
         peak=peak,
         onset_sample=None if direct is None else _onset(stored.mean(axis=0), direct * step, period),
-        faded_sample=_faded(stretches, period),
+        faded_sample=faded_sample(stretches, period, _spacing_wavelengths(setup, period)),
     )
+
+
+def _spacing_wavelengths(setup: Setup, period: float) -> float | None:
+    if not (setup.trace_spacing_m and setup.sample_interval_ns):
+        return None
+    return setup.trace_spacing_m / (period * setup.sample_interval_ns * TYPICAL_M_PER_NS)
 
 
 def _stretches(line: Radargram) -> list[FloatArray]:
@@ -103,10 +111,8 @@ def _period(traces: FloatArray, setup: Setup, is_picture: bool) -> float:
     samples = traces.shape[1]
     # Differencing removes the wow and any step at the ends; half of its tilt is undone below.
     slope = np.diff(traces, axis=1)
-    if is_picture:  # frame lines and a clipped direct wave are the same in every column
-        slope = slope - 0.8 * slope.mean(axis=0)
-    else:
-        slope = slope * _usual_gain(traces, degree=2)[1:]
+    # In a picture, frame lines and a clipped direct wave are the same in every column.
+    slope = slope - 0.8 * slope.mean(axis=0) if is_picture else slope * _usual_gain(traces, degree=2)[1:]
     padded = 4 * max(samples, 16)
     frequency = np.fft.rfftfreq(padded)[1:]
     shared = np.zeros(len(frequency))
@@ -162,17 +168,6 @@ def _onset(mean: FloatArray, direct_sample: float, period: float) -> float | Non
     half = swing[falls[0]] / 2
     below = int(np.flatnonzero(swing[: falls[0]] < half)[-1])
     return float(first + below + (half - swing[below]) / (swing[below + 1] - swing[below]))
-
-
-def _faded(stretches: list[FloatArray], period: float) -> float:
-    """The last sample at which neighbouring traces share more echo than noise."""
-    samples = stretches[0].shape[1]
-    at = np.arange(0, samples, period / 4)
-    matrix = time_filter(samples, at, period)
-    echoes = np.vstack([remove_background(stretch @ matrix, 4).values for stretch in stretches])
-    shared, whole = (echoes[1:] * echoes[:-1]).sum(axis=0), np.square(echoes).sum(axis=0)
-    heard = np.flatnonzero(running_mean(shared / (whole + 1e-30), 4) > 0.5)
-    return float(at[heard[-1]]) if len(heard) else 0.0
 
 
 def _likeness(stretches: list[FloatArray]) -> float:

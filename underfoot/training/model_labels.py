@@ -25,8 +25,7 @@ def disturbed_boxes(filtered: FloatArray, period: float, label: str) -> tuple[Bo
     regions, _ = ndimage.label(energy > SURE * energy.max())
     (strongest,) = _boxes(regions == regions[trace, sample])
     if label == "hyperbola":  # its rings may lie above and below
-        half_width = (strongest[2] - strongest[0]) / 2
-        strongest = (trace - half_width, sample - period, trace + half_width, sample + period)
+        strongest = (strongest[0], sample - period, strongest[2], sample + period)
     return strongest, _boxes(energy > UNSURE * energy.max())
 
 

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from tests.slabs import PIPES, RIG, line_over, pipes_scene
@@ -9,7 +10,7 @@ from underfoot.pipeline.lines.detection import detect_line
 from underfoot.pipeline.lines.echoes import is_echo_of_body
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
-from underfoot.simulation.scene import Material
+from underfoot.simulation.scene import METAL, Cylinder, Material
 
 WET = Material(18, 0.004, 0.02, 0.08)  # far from the velocity that would be assumed
 
@@ -97,3 +98,45 @@ def test_a_hyperbola_in_a_void_is_its_echo_but_one_above_beside_or_under_it_is_n
         Detection("hyperbola", 0.9, (0, 0, 1, 1), y, (x, y)) for x, y in ((150, 102), (150, 40), (260, 102), (150, 160))
     ]
     assert is_echo_of_body([body("void", 100, 200, 100), *points]) == [False, True, False, False, False]
+
+
+def depths_on(line, **options):
+    result = detect_line(line, "hyperbola", **options)
+    found = [*result.detections, *result.possible]
+    return dict(
+        zip((one.trace for one in found), measure_depths(found, line.setup, Setup(), result.measured), strict=True)
+    )
+
+
+def test_no_threshold_moves_a_depth():
+    line = line_over(pipes_scene(soil=replace(WET, roughness=0.15)))
+    usual = depths_on(line)
+    assert len(usual) >= 3
+    for threshold in (0.05, 0.999):
+        other = depths_on(line, threshold=threshold)
+        for trace, depth in usual.items():
+            same = other[min(other, key=lambda at: abs(at - trace))]
+            assert same.depth_m == pytest.approx(depth.depth_m, rel=0.01)
+
+
+def test_the_range_of_a_lone_curve_reaches_to_the_shallow_answer():
+    scene = pipes_scene([])
+    scene.cylinders.append(Cylinder(5, 0.5, 0.5, METAL))
+    depth = min(depths_on(line_over(scene)).values(), key=lambda one: one.depth_m)
+    assert depth.velocity_source == "fitted"
+    assert depth.low_m < 0.5 < depth.high_m
+
+
+def test_a_pipe_crossed_askew_takes_the_velocity_of_its_neighbour(found):
+    setup, result = found
+    square, askew = result.detections[:2]
+    broad = tuple((askew.trace + 1.45 * (trace - askew.trace), sample) for trace, sample in askew.curve)
+    depths = measure_depths([square, replace(askew, curve=broad)], setup, Setup(), result.measured)
+    assert [depth.depth_m for depth in depths] == pytest.approx([0.5, 0.8], rel=0.1)
+
+
+def test_close_mesh_gives_no_fitted_velocity():
+    mesh = pipes_scene([(x_m, 0.12) for x_m in np.arange(2, 4.1, 0.15)], 6, soil=Material(7, 0.01, 0.01, 0.02))
+    depths = depths_on(line_over(mesh)).values()
+    assert len(depths) > 5
+    assert all(depth.velocity_m_per_ns < 0.125 and depth.low_m < 0.12 < depth.high_m for depth in depths)

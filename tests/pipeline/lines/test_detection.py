@@ -155,3 +155,19 @@ def test_conductors_are_picked_among_stones():
         substation.conductor(build, x_m, 0.6)
     assert len(build.scene.cylinders) > 6
     assert extents_m(build.scene, "grounding_lines")[1][:, 0] == pytest.approx([2, 6, 10], abs=0.05)
+
+
+@pytest.mark.parametrize("gain_db", [-30, 30])
+def test_a_gain_down_the_trace_changes_no_finding(line, gain_db):
+    gain = 10 ** np.linspace(0, gain_db / 20, line.samples, dtype=np.float32)
+    plain, gained = (
+        detect_line(each, "hyperbola").detections for each in (line, with_traces(line, traces_of(line) * gain))
+    )
+    assert [found.trace for found in gained] == pytest.approx([found.trace for found in plain], abs=0.5)
+    assert [found.score for found in gained] == pytest.approx([found.score for found in plain], abs=0.05)
+
+
+def test_what_falls_under_the_threshold_is_kept_as_possible(line):
+    result = detect_line(line, "hyperbola", threshold=1)
+    assert not result.detections
+    assert set(detect_line(line, "hyperbola").detections) <= set(result.possible)

@@ -89,12 +89,17 @@ def _curves(detections: Sequence[Detection], places: FloatArray) -> list[int]:
 
 def _in_close_mesh(places: FloatArray) -> BoolArray:
     """`places` are in order: wavelengths along, and periods down."""
-    is_close = np.zeros(len(places), bool)
-    for lag in (1, 2, 3):
-        pairs = (np.abs(places[lag:] - places[:-lag]) < [CLOSE_MESH_WAVELENGTHS, 1]).all(axis=1)
-        is_close[lag:] |= pairs
-        is_close[:-lag] |= pairs
-    return is_close
+
+    def beside(some: BoolArray, wavelengths: float) -> BoolArray:
+        found = np.zeros(len(places), bool)
+        for lag in (1, 2, 3):
+            pairs = (np.abs(places[lag:] - places[:-lag]) < [wavelengths, 1]).all(axis=1)
+            found[lag:] |= pairs & some[:-lag]
+            found[:-lag] |= pairs & some[lag:]
+        return found
+
+    is_close = beside(np.ones(len(places), bool), CLOSE_MESH_WAVELENGTHS)
+    return is_close | beside(is_close, 2 * CLOSE_MESH_WAVELENGTHS)  # a bar that was missed leaves a gap
 
 
 def _fit(detections: Sequence[Detection], setup: Setup, distance_m: FloatArray | None, period_ns: float) -> FloatArray:

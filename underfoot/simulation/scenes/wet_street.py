@@ -1,13 +1,13 @@
-"""One low-lying street, which the shipped void detector has never been shown. No model is trained on it.
+"""One low-lying street, on which adapting is measured. No shipped model is trained on it.
 
-Its water table is high, so most of its voids are flooded, and their echo has the wrong sign. Its cables lie in banks
-of empty plastic ducts, and its trenches were refilled with foamed concrete; both echo as air does. Defects lie far
-closer together than in a real street, so that a short survey holds enough of them to count.
+Its water table is high, so most of its voids are flooded. Its cables lie in banks of empty ducts, and its trenches
+were refilled with foamed concrete, which echoes as air does and which the shipped void detector has never been shown.
+Defects lie far closer together than in a real street, so that a short survey holds enough of them to count.
 """
 
 import numpy as np
 
-from underfoot.simulation.scene import AIR, WATER, Material, Rig, Scene, Target
+from underfoot.simulation.scene import Material, Rig, Scene
 from underfoot.simulation.scenes import road
 from underfoot.simulation.scenes.builder import Builder
 
@@ -21,27 +21,12 @@ def wet_street(rng: np.random.Generator, length_m: float) -> Scene:
     build.layer(0, Material(5.5, 0.002, 0.03, 0.03))
     build.layer(build.uneven(0.12, 0.01, 2), Material(7.5, 0.004, 0.06, 0.05))
     build.layer(build.uneven(PAVEMENT_M, 0.02, 3), soil)
-    defects = [_flooded_void, _flooded_void, road.void, road.loosening]
-    others = [_duct_bank, _duct_bank, _foamed_trench, _foamed_trench, road.pipe, road.manhole]
+    defects = [road.flooded_void, road.flooded_void, road.void, road.loosening]
+    others = [road.duct_bank, road.duct_bank, _foamed_trench, _foamed_trench, road.pipe, road.manhole]
     for start_m, end_m in build.stretches(lambda: build.between(0.9, 2.6), lambda: build.between(4, 12)):
         if start_m > 1 and end_m < length_m - 1:
             build.pick([*defects, *others])(build, start_m, end_m, build.between(PAVEMENT_M + 0.05, 1.1), soil)
     return build.scene
-
-
-def _flooded_void(build: Builder, start_m: float, end_m: float, top_m: float, soil: Material) -> None:
-    height_m = build.scaled(0.1, 0.4)
-    build.lump(start_m, end_m, top_m, height_m, WATER, ragged_m=build.pick([0.008, 0.02, 0.04]))
-    build.scene.targets.append(Target("void", start_m, end_m, top_m, height_m))
-
-
-def _duct_bank(build: Builder, start_m: float, end_m: float, top_m: float, soil: Material) -> None:
-    """Two rows of 110 mm ducts, cast in concrete."""
-    across_m = start_m + 0.12 + 0.16 * np.arange(build.pick([4, 5, 6, 8]))
-    build.scene.add_box(start_m, float(across_m[-1]) + 0.12, top_m, top_m + 0.42, Material(7, 0.01, 0.02))
-    for x_m in across_m.tolist():
-        for below_m in (0.07, 0.23):
-            build.cylinder(x_m, top_m + below_m, 0.055, AIR)
 
 
 def _foamed_trench(build: Builder, start_m: float, end_m: float, top_m: float, soil: Material) -> None:
