@@ -25,10 +25,11 @@ LIKE_GROUND_WAVELENGTHS = 60
 LIKE_DEPTH = 0.7  # as the logarithm of a ratio of times
 MOST_WORTH = 4.0
 SCATTER = 0.035  # of the velocity above one target about that of its neighbours
-MISLEADING = 0.01  # the weight left everywhere, in case a curve is not a cylinder's at all
-# A pipe crossed at an angle gives a broader curve, never a narrower one: (the velocity suggested, the true one).
+MISLEADING = 0.002  # the weight left everywhere, in case a curve is not a cylinder's at all
+# A pipe crossed at an angle, or a bump in a layer, gives too broad a curve; almost nothing gives too narrow a one.
+# Rows are the velocity that a curve suggests, and columns the true one.
 _SINES = VELOCITIES / VELOCITIES[:, None]
-ASKEW = 0.06 * ((_SINES < 1) & (_SINES > 0.5))
+ASKEW = 0.1 * ((_SINES < 1) & (_SINES > 0.5))
 
 
 def bell(velocity_m_per_ns: FloatArray | float, spread: FloatArray | float) -> FloatArray:

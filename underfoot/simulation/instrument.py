@@ -70,7 +70,7 @@ def under_uneven_cover(values: FloatArray, dice: Dice, step: float, most: float 
     traces, samples = values.shape
     along, down = np.arange(traces) / step, np.arange(samples, dtype=np.float32)
     below = np.clip((down - 0.6 * DIRECT_ENDS) / (4 * SAMPLES_PER_PERIOD), 0, 1)
-    late = most * dice.scaled(0.02, 0.13) * SAMPLES_PER_PERIOD * dice.wander(along, dice.scaled(5, 25))
+    late = most * dice.scaled(0.03, 0.18) * SAMPLES_PER_PERIOD * dice.wander(along, dice.scaled(5, 25))
     dim = most * dice.scaled(0.08, 0.5) * dice.wander(along, dice.scaled(4, 20))
     at = np.clip(down - np.outer(late, below).astype(np.float32), 0, samples - 1.001)
     whole = at.astype(np.intp)

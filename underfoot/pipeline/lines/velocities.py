@@ -21,10 +21,11 @@ USUAL_COVER = {
     **dict.fromkeys(("void", "loosening"), (0.108, 0.18)),  # a pavement (6) over moist soil (10)
 }
 # A curve counts from the first score, and in full from the second. They are fixed, so that no threshold moves a depth.
-HEARD_SCORE, TRUSTED_SCORE = 0.3, 0.5
+HEARD_SCORE, TRUSTED_SCORE = 0.2, 0.4
 LEAST_WORTH = 0.3  # of a curve, for a velocity to be called pooled
 OTHER_PLACE_SPREAD = 0.08  # a velocity fitted above one target, used above another
 OTHER_DEPTH_SPREAD = 0.15  # a velocity shared by lines, used at e times the depth that it was fitted at
+OTHER_GROUND = 0.01  # the chance that a line lies over other ground than those recorded with it
 UNDER_GRAVEL = 0.945  # a curve gives the root-mean-square velocity, which a fast top layer lifts above the mean
 CLOSE_MESH_WAVELENGTHS = 1.1  # any closer, and the echoes of bars run together and flatten each other's curves
 CURVES_AT_ONCE = 64
@@ -67,7 +68,7 @@ def fitted_beliefs(
         deeper = np.log((twt_ns + period_ns / 2) / (at_ns + period_ns / 2))
         spreads = np.hypot(np.hypot(spread, OTHER_DEPTH_SPREAD * deeper), OTHER_PLACE_SPREAD * (origins != "fitted"))
         near = (labels != "mud_pumping") & (np.abs(deeper) < velocity.LIKE_DEPTH)
-        beliefs[near] *= velocity.bell(shared_m_per_ns, spreads[near, None]) + velocity.MISLEADING
+        beliefs[near] *= velocity.bell(shared_m_per_ns, spreads[near, None]) + OTHER_GROUND
         origins[near & (origins == "assumed")] = "pooled"
     return beliefs, origins.tolist(), alone
 

@@ -23,23 +23,7 @@ def road(
     )
     build = Builder(rng, rig, length_m or wave_m * dice.between(56, 72))
     deepest_m = min(0.045 * (rig.window_ns - 6 * rig.period_ns), 1.7)
-    asphalt_m = dice.between(0.06, 0.25)
-    pavement_m = asphalt_m + dice.between(0.12, 0.35)
-    soil = Material(dice.scaled(6, 17), dice.scaled(0.002, 0.018), dice.scaled(0.015, 0.1), dice.scaled(0.04, 0.25))
-    if dice.chance(0.2):  # wet clay
-        soil = Material(dice.between(14, 24), dice.scaled(0.018, 0.05), soil.roughness, soil.grain_m)
-    build.layer(0, Material(dice.between(4, 7.5), 0.002, dice.scaled(0.01, 0.06), 0.03))
-    build.layer(
-        build.uneven(asphalt_m, dice.scaled(0.002, 0.02), 2),
-        Material(dice.between(5.5, 10), 0.004, dice.scaled(0.02, 0.12), 0.05),
-    )
-    build.layer(build.uneven(pavement_m, dice.scaled(0.004, 0.04), dice.between(1, 4)), soil)
-    if dice.chance(0.35):
-        deeper = Material(
-            soil.permittivity * dice.scaled(0.6, 1.8), soil.conductivity_s_per_m, soil.roughness, soil.grain_m
-        )
-        build.layer(build.uneven(dice.between(0.9, 2.2), dice.scaled(0.02, 0.2), dice.between(1.5, 5)), deeper)
-
+    asphalt_m, pavement_m, soil = pave(build)
     for _ in range(round(dice.pick([0, 0, 0, 0.3, 1]) * build.scene.length_m)):
         x_m, top_m = dice.between(0, build.scene.length_m), dice.between(pavement_m, pavement_m + deepest_m)
         build.cylinder(x_m, top_m, dice.scaled(0.015, 0.07), Material(dice.between(4.5, 9)))  # a stone
@@ -65,6 +49,27 @@ def road(
             top_m = asphalt_m + (deepest_m - asphalt_m) * depth_share**1.5
         kind(build, start_m, end_m, top_m, soil)
     return build.scene
+
+
+def pave(build: Builder) -> tuple[float, float, Material]:
+    """Lay the layers. Gives the depths of the asphalt and of the base under it, and the soil."""
+    asphalt_m = build.between(0.06, 0.25)
+    pavement_m = asphalt_m + build.between(0.12, 0.35)
+    soil = Material(build.scaled(6, 17), build.scaled(0.002, 0.018), build.scaled(0.015, 0.1), build.scaled(0.04, 0.25))
+    if build.chance(0.2):  # wet clay
+        soil = Material(build.between(14, 24), build.scaled(0.018, 0.05), soil.roughness, soil.grain_m)
+    build.layer(0, Material(build.between(4, 7.5), 0.002, build.scaled(0.01, 0.06), 0.03))
+    build.layer(
+        build.uneven(asphalt_m, build.scaled(0.002, 0.02), 2),
+        Material(build.between(5.5, 10), 0.004, build.scaled(0.02, 0.12), 0.05),
+    )
+    build.layer(build.uneven(pavement_m, build.scaled(0.004, 0.04), build.between(1, 4)), soil)
+    if build.chance(0.35):
+        deeper = Material(
+            soil.permittivity * build.scaled(0.6, 1.8), soil.conductivity_s_per_m, soil.roughness, soil.grain_m
+        )
+        build.layer(build.uneven(build.between(0.9, 2.2), build.scaled(0.02, 0.2), build.between(1.5, 5)), deeper)
+    return asphalt_m, pavement_m, soil
 
 
 def void(build: Builder, start_m: float, end_m: float, top_m: float, soil: Material) -> None:

@@ -57,9 +57,12 @@ def _utilities(build: Builder, host: Material, wave_m: float, deepest_m: float) 
                 _unlike(build, host, 1.25),
             )
         material = build.pipe_material()
-        build.cylinder(
-            x_m, top_m, radius_m if material is METAL else max(radius_m, 0.12 * wave_m), material, "hyperbola"
-        )
+        radius_m = radius_m if material is METAL else max(radius_m, 0.12 * wave_m)
+        # Services share trenches, so close that their echoes cross just under their apexes.
+        for _ in range(build.pick([1, 1, 1, 2, 2, 3]) if apart > 5 else 1):
+            build.cylinder(x_m, top_m, radius_m, material, "hyperbola")
+            x_m += max(build.between(0.9, 1.6) * (top_m * wave_m) ** 0.5, wave_m) + 2 * radius_m
+            top_m = max(top_m + wave_m * build.between(-0.4, 0.4), 0.6 * wave_m)
 
 
 def _slab(build: Builder, host: Material, wave_m: float, deepest_m: float) -> None:
@@ -109,6 +112,11 @@ def _look_alikes(build: Builder, host: Material, wave_m: float, deepest_m: float
     if build.chance(0.2):  # a cover at the surface
         x_m = build.between(0, length_m)
         build.scene.add_box(x_m, x_m + wave_m * build.between(1, 4), 0, 0.15 * wave_m, METAL)
+    if build.chance(0.35):  # the bumpy foot of the topsoil, whose crests are not targets
+        foot_m = build.uneven(
+            wave_m * build.between(0.3, 1.2), wave_m * build.scaled(0.03, 0.15), wave_m * build.between(0.5, 1.5)
+        )
+        build.scene.regions.append(Region(build.x_m, np.zeros(len(foot_m)), np.abs(foot_m), _unlike(build, host, 1.7)))
     if build.chance(0.3):  # a layer that ends or steps
         x_m = build.between(0, length_m) + np.array([0, wave_m * build.between(6, 30)]) * build.pick([-1, 1])
         top_m = build.between(0, 0.6) * deepest_m + np.array([0, build.between(0, wave_m)])
