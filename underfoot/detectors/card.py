@@ -59,7 +59,8 @@ class Card:
     def load(cls, folder: Path) -> "Card":
         try:
             stored = json.loads((folder / CARD_FILE).read_bytes())
-            known = {each.name: stored[each.name] for each in fields(cls) if each.name in stored}
-            return cls(**known | {name: tuple(value) for name, value in known.items() if isinstance(value, list)})
+            known: dict[str, Any] = {each.name: stored[each.name] for each in fields(cls) if each.name in stored}
+            known |= {name: tuple(value) for name, value in known.items() if isinstance(value, list)}
+            return cls(**known)
         except (OSError, ValueError, TypeError, AttributeError) as error:
             raise InputError(f"{folder}: not a trained model ({error})") from error

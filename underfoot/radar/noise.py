@@ -18,14 +18,14 @@ def faded_sample(stretches: list[FloatArray], period: float, spacing_wavelengths
     samples = stretches[0].shape[1]
     at = np.append(np.arange(0, samples - 1, period / ROWS_PER_PERIOD), samples - 1)
     matrix = time_filter(samples, at, period)
-    echoes = [remove_background(stretch @ matrix, ROWS_PER_PERIOD).gained for stretch in stretches]
     if spacing_wavelengths and spacing_wavelengths > SPARSE_WAVELENGTHS:
         is_heard = _smoothed(_in_band(stretches, matrix, at)) > np.log(IN_BAND)
     else:
         lag = round(APART_WAVELENGTHS / spacing_wavelengths) if spacing_wavelengths else UNSPACED_LAG
         lag = max(min(lag, MOST_LAG, len(stretches[0]) // 8), 1)
-        shared = sum((each[lag:] * each[:-lag]).sum(axis=0) for each in echoes)
-        is_heard = _smoothed(shared / (sum(np.square(each).sum(axis=0) for each in echoes) + 1e-30)) > SHARED
+        echoes = np.stack([remove_background(stretch @ matrix, ROWS_PER_PERIOD).gained for stretch in stretches])
+        shared, whole = (echoes[:, lag:] * echoes[:, :-lag]).sum(axis=(0, 1)), np.square(echoes).sum(axis=(0, 1))
+        is_heard = _smoothed(shared / (whole + 1e-30)) > SHARED
     return float(at[is_heard].max(initial=0))
 
 

@@ -7,7 +7,7 @@ import pytest
 from tests.slabs import PIPES, SOIL, line_over, pipes_scene
 from underfoot.pipeline.lines.depths import measure_depths, resolve_setup
 from underfoot.pipeline.lines.detection import detect_line
-from underfoot.pipeline.lines.together import SearchedLine, share
+from underfoot.pipeline.lines.together import Recorded, share
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
 
@@ -17,7 +17,7 @@ DAY, NEXT_DAY = datetime(2025, 5, 1, 9), datetime(2025, 5, 2, 9)
 def searched(pipes, soil=SOIL):
     line = line_over(pipes_scene(pipes, soil=soil))
     result = detect_line(line, "hyperbola")
-    return SearchedLine(result.detections, line.setup, Setup(), result.measured, line.samples, recorded_at=DAY)
+    return Recorded(result.detections, line.setup, Setup(), result.measured, line.samples, recorded_at=DAY)
 
 
 def depths(line, signal):
@@ -32,7 +32,7 @@ def piped():
 def test_time_zero_follows_each_lines_own_onset_and_not_the_echo_that_drags_its_direct_wave():
     setup = Setup(0.1, antenna_mhz=1000, antenna_separation_m=0)
     signals = [Signal(10, direct, onset_sample=onset) for onset, direct in ((20, 25), (20, 28), (20, 25), (30, 35))]
-    shared = share([SearchedLine([], setup, Setup(), signal, 100) for signal in signals])
+    shared = share([Recorded([], setup, Setup(), signal, 100) for signal in signals])
     assert [resolve_setup(setup, Setup(), one)[0].time_zero_ns for one in shared] == pytest.approx([2.5, 2.5, 2.5, 3.5])
 
 

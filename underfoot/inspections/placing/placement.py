@@ -13,7 +13,7 @@ from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.inspections import bulk
 from underfoot.inspections.labels import INVENTORY
 from underfoot.inspections.models import Asset, Finding, RadarLine, Survey
-from underfoot.inspections.placing import defects, measuring, observations, reaches, remeasuring, support
+from underfoot.inspections.placing import defects, measuring, observations, reaches, remeasuring, sharing, support
 from underfoot.inspections.placing.flight_placement import place_flight
 from underfoot.inspections.placing.ground import Ground
 from underfoot.inspections.placing.links import relink, supersede
@@ -54,7 +54,9 @@ def place_findings(findings: Sequence[Finding], asset: Asset) -> None:
     admit = Q(pk__in=[finding.pk for finding in findings])
     for survey in Survey.objects.filter(pk__in={finding.survey_id for finding in findings}).order_by("pk"):
         before = [finding for finding in findings if finding.survey_id == survey.pk]
-        if (labels := remeasuring.place_some(survey, _shown(survey, admit), before, ground, touched)) is None:
+        is_local = not sharing.is_moved_by(survey, before)
+        labels = remeasuring.place_some(survey, _shown(survey, admit), before, ground, touched) if is_local else None
+        if labels is None:
             whole.append(survey)
         elif labels & set(INVENTORY):
             relinked.append(survey)
@@ -97,14 +99,16 @@ def _place(survey: Survey, ground: Ground, *, admit: Q | None) -> None:
     bulk.delete(survey.observations.all())
     findings, lines = _shown(survey, admit), list(survey.lines.all())
     with_picks = support.is_at_stake(survey)
+    placed = [place_line(one, ground.shape) for one in lines]
+    sharing.share_among(lines, placed, findings)
     measured = (
-        measuring.measure(one, place_line(one, ground.shape), findings.filter(line=one), ground, with_picks=with_picks)
-        for one in lines
+        measuring.measure(one, where, findings.filter(line=one), ground, with_picks=with_picks)
+        for one, where in zip(lines, placed, strict=True)
     )
     observations.store_sightings(support.judged(chain.from_iterable(measured)), ground)
     for line in lines:
         line.reach = reaches.measure(line)
-    bulk.update(lines, [*measuring.DERIVED, "reach"])
+    bulk.update(lines, [*measuring.DERIVED, "measured", "reach"])
     survey.warnings = _warnings(survey, lines) + place_flight(survey, findings, ground)
     survey.save(update_fields=["warnings", "covers"])
 

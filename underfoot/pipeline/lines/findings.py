@@ -3,38 +3,31 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from underfoot.arrays import FloatArray
 from underfoot.detectors.catalogue import Detector
 from underfoot.detectors.detection import Detection, Point
-from underfoot.errors import InputError
-from underfoot.pipeline.lines.corroboration import Pick, Source, corroborate, fingerprint, picks_of, traces_of
-from underfoot.pipeline.lines.depths import Depth, KnownDepth, measure_depths, resolve_setup
-from underfoot.pipeline.lines.detection import LineResult, detect_line
-from underfoot.pipeline.lines.echoes import is_echo_of_body
+from underfoot.pipeline.lines.corroboration import Pick, Source, corroborate, picks_of, traces_of
+from underfoot.pipeline.lines.depths import Depth, measure_depths, resolve_setup
 from underfoot.pipeline.lines.reach import SUREST, Reach, depth_scale, is_all_of, reach_of
+from underfoot.pipeline.lines.searching import SearchedLine, search_line
+from underfoot.pipeline.lines.together import share
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
+from underfoot.radar.signal import Signal
 
 if TYPE_CHECKING:
     from underfoot.geo.positions import Position
 
 Row = dict[str, Any]
-NEAR_A_DIG_M = 0.5
-
-
-class _Candidate(NamedTuple):
-    detection: Detection
-    detector: str
-    is_weak: bool
 
 
 @dataclass(frozen=True)
-class SearchedLine:
-    """What was made of one line by itself. Which of its weak candidates are findings depends on its neighbours."""
+class _MeasuredLine:
+    """Which of its weak candidates are findings depends on its neighbours."""
 
     candidates: list[Row]
     detections: list[Detection]
@@ -60,8 +53,9 @@ def describe_line(
 def describe_lines(searched: Sequence[SearchedLine]) -> dict[str, list[Row]]:
     """The `findings`, the `possible` ones, the stretches `not_assessed` and the `lines` themselves."""
     result: dict[str, list[Row]] = {"findings": [], "possible": [], "not_assessed": [], "lines": []}
-    agreements = iter(corroborate([pick for one in searched for pick in one.picks]))
-    for one in searched:
+    measured = list(map(_measured, searched, share([one.recorded for one in searched])))
+    agreements = iter(corroborate([pick for one in measured for pick in one.picks]))
+    for one in measured:
         echoes, depths_m = [], []
         for row, detection, is_weak in zip(one.candidates, one.detections, one.weak, strict=True):
             is_corroborated = next(agreements).is_corroborated
@@ -76,36 +70,18 @@ def describe_lines(searched: Sequence[SearchedLine]) -> dict[str, list[Row]]:
     return result
 
 
-def search_line(
-    line: Radargram,
-    detectors: Sequence[Detector],
-    entered: Setup,
-    known_depths: Sequence[tuple[float, float]] = (),
-    threshold: float | None = None,
-) -> SearchedLine:
-    """Known depths are (position_m, depth_m)."""
-    placed = None
-    if line.fixes:
-        from underfoot.geo.placing import place  # coordinate systems take long to load, and most lines have no fixes
-        from underfoot.pipeline.lines.placement import own_positioning, sampling_of
-
-        placed = place(sampling_of(line, entered, with_marks=False), own_positioning(line))
-    spacing_m = line.setup.overridden_by(entered).trace_spacing_m
-    travelled_m = placed.travelled_m() if placed and not spacing_m else None
-    along_m = np.arange(line.traces) * spacing_m if spacing_m else travelled_m
-
-    results = {
-        detector.key: detect_line(line, detector, entered, travelled_m, threshold=threshold) for detector in detectors
-    }
-    found, measured = _candidates(results), results[detectors[0].key].measured
+def _measured(searched: SearchedLine, measured: Signal) -> _MeasuredLine:
+    line, placed, along_m, found = searched.line, searched.placed, searched.along_m, searched.candidates
+    detectors, results, entered = searched.detectors, searched.results, searched.recorded.entered
     detections, weak = [one.detection for one in found], [one.is_weak for one in found]
-    known = [_known(found, along_m, *dig) for dig in known_depths]
-    depths = measure_depths(detections, line.setup, entered, measured, distance_m=travelled_m, known=known)
+    depths = measure_depths(
+        detections, line.setup, entered, measured, distance_m=searched.recorded.distance_m, known=searched.known
+    )
     traces = traces_of(detections)
     at = placed.at(traces) if placed and found else None
     positions = list(at)[1::3] if at else [None] * len(found)
     file, length_m = line.files[0] if line.files else line.name, _metres(along_m, line.traces - 1)
-    origin = Source(fingerprint(line), file, line.channel, line.offset_m, length_m)
+    origin = Source(searched.fingerprint, file, line.channel, line.offset_m, length_m)
     traces_m = None if along_m is None else np.interp(traces, np.arange(line.traces), along_m)
 
     surest = sorted(zip(detections, depths, strict=True), key=lambda pair: -pair[0].score)[:SUREST]
@@ -115,7 +91,7 @@ def search_line(
     setup, sources = resolve_setup(line.setup, entered, measured)
     source = {"source": line.name, "channel": line.channel, "simulated": line.simulated}
     warnings = list(placed.warnings) if placed else []
-    return SearchedLine(
+    return _MeasuredLine(
         candidates=[
             {**source, "detector": key, **_finding(line, detection, along_m), **_depth(depth), **_position(position)}
             for (detection, key, _), depth, position in zip(found, depths, positions, strict=True)
@@ -139,32 +115,6 @@ def search_line(
         reach=partial(reach_of, measured, line.samples, assessing, scale),
         first_sample=line.origin[1],
     )
-
-
-def _candidates(results: dict[str, LineResult]) -> list[_Candidate]:
-    """Of every detector, in order along the line, less the echoes of bodies."""
-    found = [
-        _Candidate(detection, key, is_weak)
-        for key, result in results.items()
-        for is_weak, some in ((False, result.detections), (True, result.possible))
-        for detection in some
-    ]
-    found.sort(key=lambda one: one.detection.trace)
-    echoes = is_echo_of_body([one.detection for one in found], [one.is_weak for one in found])
-    return [one for one, is_echo in zip(found, echoes, strict=True) if not is_echo]
-
-
-def _known(found: Sequence[_Candidate], along_m: FloatArray | None, position_m: float, depth_m: float) -> KnownDepth:
-    """It is of the nearest finding; or, if none is near, of the nearest possible one."""
-    if along_m is None:
-        raise InputError("a known depth needs distances along the line; give its trace spacing or its length")
-    for is_weak in (False, True):
-        some = [one.detection for one in found if one.is_weak == is_weak]
-        for detection in sorted(some, key=lambda one: abs(along_m[round(one.trace)] - position_m))[:1]:
-            first, last = (along_m[round(trace)] for trace in detection.extent)
-            if first - NEAR_A_DIG_M <= position_m <= last + NEAR_A_DIG_M:
-                return KnownDepth(detection.trace, depth_m)
-    raise InputError(f"there is no finding within {NEAR_A_DIG_M} m of the known depth at {position_m:g} m")
 
 
 def _reach(reach: Reach, first_sample: int) -> Row:

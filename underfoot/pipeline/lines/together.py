@@ -19,7 +19,9 @@ OWN_SHARE = 0.25  # of a fit's variance; the rest is an error of the method, whi
 
 
 @dataclass(frozen=True, eq=False)
-class SearchedLine:
+class Recorded:
+    """One line, as it was recorded and searched."""
+
     detections: Sequence[Detection]  # of every detector, possible ones too
     read: Setup
     entered: Setup
@@ -37,7 +39,7 @@ class SearchedLine:
         return self.recorded_at and self.recorded_at.date(), self.channel, self.samples, setup.sample_interval_ns, *rig
 
 
-def share(lines: Sequence[SearchedLine]) -> list[Signal]:
+def share(lines: Sequence[Recorded]) -> list[Signal]:
     """Each line's signal, with what the others of its session add to it."""
     signals = [replace(line.measured, shared_lag_samples=None, shared_velocity=None) for line in lines]
     sessions = defaultdict(list)
@@ -58,7 +60,7 @@ def _shared_lag(signals: Sequence[Signal]) -> float | None:
     return float(np.median(lags)) if len(lags) >= FEWEST_LINES else None
 
 
-def _shared_velocity(lines: Sequence[SearchedLine]) -> tuple[float, float, float] | None:
+def _shared_velocity(lines: Sequence[Recorded]) -> tuple[float, float, float] | None:
     """The more the lines disagree, beyond what each is unsure of, the less it says."""
     fits = (line_velocity(one.detections, one.read, one.entered, one.measured, one.distance_m) for one in lines)
     if len(fitted := [fit for fit in fits if fit]) < FEWEST_LINES:

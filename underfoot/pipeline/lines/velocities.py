@@ -22,6 +22,7 @@ USUAL_COVER = {
 }
 # A curve counts from the first score, and in full from the second. They are fixed, so that no threshold moves a depth.
 HEARD_SCORE, TRUSTED_SCORE = 0.2, 0.4
+SURE_BODY_SCORE = 0.6  # the hyperbolas in a weaker body may be pipes, and keep their say
 LEAST_WORTH = 0.3  # of a curve, for a velocity to be called pooled
 OTHER_PLACE_SPREAD = 0.08  # a velocity fitted above one target, used above another
 OTHER_DEPTH_SPREAD = 0.15  # a velocity shared by lines, used at e times the depth that it was fitted at
@@ -81,7 +82,7 @@ def metres_along(traces: FloatArray, setup: Setup, distance_m: FloatArray | None
 
 def _curves(detections: Sequence[Detection], places: FloatArray) -> list[int]:
     """The detections whose curves can be fitted, in order along the line."""
-    least = [HEARD_SCORE if detection.apex else TRUSTED_SCORE for detection in detections]
+    least = [HEARD_SCORE if detection.apex else SURE_BODY_SCORE for detection in detections]
     heard = [i for i in np.argsort(places[:, 0]) if detections[i].score >= least[i]]
     of_a_body = is_echo_of_body([detections[i] for i in heard])
     curved = [i for i, is_echo in zip(heard, of_a_body, strict=True) if detections[i].curve and not is_echo]

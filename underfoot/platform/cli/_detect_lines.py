@@ -30,7 +30,8 @@ def detect_lines(
     known_depth: Sequence[tuple[float, float]],
     **entered: float | None,
 ) -> tuple[dict[str, list[dict[str, Any]]], list[Failure]]:
-    from underfoot.pipeline.lines.findings import describe_lines, search_line
+    from underfoot.pipeline.lines.findings import describe_lines
+    from underfoot.pipeline.lines.searching import search_line
 
     searched = []
     with open_lines(paths) as opened:

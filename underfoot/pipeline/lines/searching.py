@@ -1,0 +1,99 @@
+"""All that is read from one line's file, for a program with no server. Measuring it waits for its neighbours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from underfoot.arrays import FloatArray
+from underfoot.detectors.catalogue import Detector
+from underfoot.detectors.detection import Detection
+from underfoot.errors import InputError
+from underfoot.pipeline.lines.corroboration import fingerprint
+from underfoot.pipeline.lines.depths import KnownDepth
+from underfoot.pipeline.lines.detection import LineResult, detect_line
+from underfoot.pipeline.lines.echoes import is_echo_of_body
+from underfoot.pipeline.lines.together import Recorded
+from underfoot.radar.radargram import Radargram
+from underfoot.radar.setup import Setup
+
+if TYPE_CHECKING:
+    from underfoot.geo.placing import PlacedLine
+
+NEAR_A_DIG_M = 0.5
+
+
+class Candidate(NamedTuple):
+    detection: Detection
+    detector: str
+    is_weak: bool
+
+
+@dataclass(frozen=True, eq=False)
+class SearchedLine:
+    line: Radargram  # whose file may have been closed
+    fingerprint: str
+    recorded: Recorded
+    placed: "PlacedLine | None"
+    along_m: FloatArray | None  # at each trace
+    detectors: Sequence[Detector]
+    results: dict[str, LineResult]
+    candidates: list[Candidate]
+    known: list[KnownDepth]
+
+
+def search_line(
+    line: Radargram,
+    detectors: Sequence[Detector],
+    entered: Setup,
+    known_depths: Sequence[tuple[float, float]] = (),
+    threshold: float | None = None,
+) -> SearchedLine:
+    """Known depths are (position_m, depth_m)."""
+    placed = None
+    if line.fixes:
+        from underfoot.geo.placing import place  # coordinate systems take long to load, and most lines have no fixes
+        from underfoot.pipeline.lines.placement import own_positioning, sampling_of
+
+        placed = place(sampling_of(line, entered, with_marks=False), own_positioning(line))
+    spacing_m = line.setup.overridden_by(entered).trace_spacing_m
+    travelled_m = placed.travelled_m() if placed and not spacing_m else None
+    along_m = np.arange(line.traces) * spacing_m if spacing_m else travelled_m
+
+    results = {
+        detector.key: detect_line(line, detector, entered, travelled_m, threshold=threshold) for detector in detectors
+    }
+    found, measured = _candidates(results), results[detectors[0].key].measured
+    known = [_known(found, along_m, *dig) for dig in known_depths]
+    detections = [one.detection for one in found]
+    recorded = Recorded(
+        detections, line.setup, entered, measured, line.samples, line.channel, line.recorded_at, travelled_m
+    )
+    return SearchedLine(line, fingerprint(line), recorded, placed, along_m, detectors, results, found, known)
+
+
+def _candidates(results: dict[str, LineResult]) -> list[Candidate]:
+    """Of every detector, in order along the line, less the echoes of bodies."""
+    found = [
+        Candidate(detection, key, is_weak)
+        for key, result in results.items()
+        for is_weak, some in ((False, result.detections), (True, result.possible))
+        for detection in some
+    ]
+    found.sort(key=lambda one: one.detection.trace)
+    echoes = is_echo_of_body([one.detection for one in found], [one.is_weak for one in found])
+    return [one for one, is_echo in zip(found, echoes, strict=True) if not is_echo]
+
+
+def _known(found: Sequence[Candidate], along_m: FloatArray | None, position_m: float, depth_m: float) -> KnownDepth:
+    """It is of the nearest finding; or, if none is near, of the nearest possible one."""
+    if along_m is None:
+        raise InputError("a known depth needs distances along the line; give its trace spacing or its length")
+    for is_weak in (False, True):
+        some = [one.detection for one in found if one.is_weak == is_weak]
+        for detection in sorted(some, key=lambda one: abs(along_m[round(one.trace)] - position_m))[:1]:
+            first, last = (along_m[round(trace)] for trace in detection.extent)
+            if first - NEAR_A_DIG_M <= position_m <= last + NEAR_A_DIG_M:
+                return KnownDepth(detection.trace, depth_m)
+    raise InputError(f"there is no finding within {NEAR_A_DIG_M} m of the known depth at {position_m:g} m")
