@@ -59,13 +59,11 @@ def elements(**values):
     return "".join(f"<m:{name}>{value}</m:{name}>" for name, value in values.items())
 
 
-def geotiff(path, values, pixel_m, **profile):
+def geotiff(path, values, pixel_m, crs="EPSG:32632", **profile):
     """Centred on LON, LAT. `values` is (bands, rows, columns)."""
     count, height, width = values.shape
     transform = Affine(pixel_m, 0, EASTING - width * pixel_m / 2, 0, -pixel_m, NORTHING + height * pixel_m / 2)
-    with rasterio.open(
-        path, "w", "GTiff", width, height, count, "EPSG:32632", transform, values.dtype, **profile
-    ) as out:
+    with rasterio.open(path, "w", "GTiff", width, height, count, crs, transform, values.dtype, **profile) as out:
         out.write(values)
     return path
 

@@ -98,7 +98,7 @@ def test_thermal_frames_among_real_photos(real_data):
 def test_folders_and_archives_with_bad_files_and_the_same_names(tmp_path):
     first = build.drone_jpeg(tmp_path / "one/DJI_0001.JPG")
     with zipfile.ZipFile(tmp_path / "two.zip", "w") as archive:
-        archive.write(first, first.name)
+        archive.write(build.drone_jpeg(tmp_path / "other.jpg", east_m=20), first.name)
         for name, content in {"empty.jpg": "", "text.jpg": "words", "phone.HEIC": "x", "notes.pdf": "x"}.items():
             archive.writestr(name, content)
     flight = build.opened(tmp_path / "one", tmp_path / "two.zip", tmp_path / "gone")
@@ -130,3 +130,14 @@ def test_damaged_tags_give_a_photo_or_a_failure(tmp_path_factory, changes):
         PlacedPhoto(photo).footprint()
         with suppress(InputError):
             read_pixels(path, photo, 0.01)
+
+
+@pytest.mark.parametrize("prefix", [b"xml:XMP=", b"http://ns.adobe.com/xap/1.0/\0", b"\xef\xbb\xbf\n"])
+@pytest.mark.parametrize("name", ["a.jpg", "a.tif"])
+def test_xmp_after_a_prefix(tmp_path, prefix, name):
+    with Image.open(build.drone_jpeg(tmp_path / "source.jpg", yaw_deg=33)) as source:
+        packet, exif = prefix + source.info["xmp"] + b"\0\0", source.getexif()
+        if name.endswith(".tif"):
+            exif[700] = packet
+        source.save(tmp_path / name, exif=exif.tobytes(), xmp=packet)
+    assert build.only_photo(tmp_path / name).pose.yaw_deg == 33

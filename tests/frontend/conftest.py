@@ -19,13 +19,14 @@ def signed_in(client, manager):
 
 @pytest.fixture
 def send(signed_in):
-    """Sends a form with what the page filled in, changed as given. Returns its faults."""
+    """Sends a form with what the page filled in, changed as given. Returns its faults. An import is accepted."""
 
     def post(page, record, action, query=None, **typed):
         address = reverse(page, args=[record.pk], query=query)
         form = signed_in.get(address).context["forms"][action]
         filled = {one.name: one.value() for one in form if one.value() is not None and one.value() is not False}
-        answer = signed_in.post(address, filled | typed | {"action": action}, headers={"Accept": "application/json"})
+        sent = filled | typed | {"action": action, "confirmed": "yes"}
+        answer = signed_in.post(address, sent, headers={"Accept": "application/json"})
         if action != "delete":
             record.refresh_from_db()
         return " ".join(fault["text"] for fault in answer.json().get("faults", ()))

@@ -7,7 +7,7 @@ from urllib.parse import urlparse
 import pytest
 from playwright.sync_api import expect
 
-from tests.frontend.browsing import analyse, click_map, download, follow, press, start_asset
+from tests.frontend.browsing import accessible, analyse, click_map, download, follow, press, start_asset
 from tests.inspections.reports.scenery import csv_rows, pdf_pages
 from underfoot.geo.plane import EARTH
 
@@ -79,6 +79,7 @@ def test_an_import_asks_for_the_coordinate_system_and_keeps_the_file(visit, tmp_
     expect(page.get_by_role("alert")).to_contain_text("does not name its coordinate system")
     expect(page.get_by_label("Coordinate system")).to_be_focused()
     page.keyboard.type("EPSG:28992\n")
+    page.get_by_role("dialog").get_by_role("button", name="Create asset").click()
     expect(page.locator(".heading")).to_contain_text("250 m")
 
     follow(page, "Settings")
@@ -92,3 +93,34 @@ def test_an_import_asks_for_the_coordinate_system_and_keeps_the_file(visit, tmp_
     assert float(re.search(r", ([\d.]+) m", page.locator(".heading").inner_text())[1]) == pytest.approx(
         drawn_m, rel=0.02
     )
+
+
+def test_an_import_is_drawn_first_and_can_be_cancelled(visit, tmp_path):
+    (axis := tmp_path / "axis.csv").write_text(
+        "km,lon,lat\n2.0,5,52\n2.25,5.003,52.0013\n2.5,5.004,52.00346\nTotal,,\n"
+    )
+    page = visit("designer")
+    dialog = page.get_by_role("dialog")
+    start_asset(page, "Bypass", "road")
+    page.get_by_label("Import a file").check()
+    page.get_by_label("File", exact=True).set_input_files(axis)
+    for answer in ("Cancel", "Create asset"):
+        press(page, "Create asset")
+        expect(dialog).to_contain_text("row 5 was left out")
+        expect(dialog.locator(".leaflet-tooltip")).to_have_text(["K2+000", "K2+500"])
+        accessible(page)
+        dialog.get_by_role("button", name=answer).click()
+        expect(dialog).to_have_count(0)
+    expect(page.locator(".heading")).to_contain_text("Bypass")
+
+    follow(page, "Settings")
+    form = page.locator("#structures")
+    for name in ("<b>Weir</b>", "Mill"):
+        form.get_by_label("Or type them").fill(f"name,from,to\n{name},K2+100,K2+180\nMH 1,K2+400,")
+        press(page, "Import structures")
+        expect(dialog).to_contain_text(f"{name}K2+100 to K2+180")
+        if name != "Mill":
+            page.keyboard.press("Escape")
+    expect(form).not_to_contain_text("imported")
+    dialog.get_by_role("button", name="Import structures").click()
+    expect(page.get_by_text("The asset now has 2 structures")).to_be_visible()

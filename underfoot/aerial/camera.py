@@ -131,9 +131,10 @@ class MosaicCamera(Camera):
     def __init__(self, photo: Photo, window: Window) -> None:
         self.photo, self.plane, self.source = photo, Plane(window.lon, window.lat), "orthomosaic"
         self._steps_m = np.array([window.column_m, window.row_m])
+        self._uncertainty_m = math.hypot(MOSAIC_UNCERTAINTY_M, window.datum_accuracy_m)
 
     def project(self, pixels: FloatArray) -> tuple[FloatArray, FloatArray]:
-        return (pixels - _middle(self.photo)) @ self._steps_m, np.full(len(pixels), MOSAIC_UNCERTAINTY_M)
+        return (pixels - _middle(self.photo)) @ self._steps_m, np.full(len(pixels), self._uncertainty_m)
 
     def to_pixels(self, xy_m: FloatArray) -> FloatArray:
         return xy_m @ np.linalg.inv(self._steps_m) + _middle(self.photo)

@@ -81,6 +81,7 @@ def find_ground(pose: Pose, axis: FloatArray, terrain: "Terrain | None") -> Grou
     if not patch or not tied:
         return level and replace(level, warning=f"lies outside the terrain model, or cannot be tied to it, {_INSTEAD}")
     camera_m, uncertainty_m, warning = tied
+    warning = "; and ".join(filter(None, [patch.warning, warning])) or None
     height_m = level.height_m if level else camera_m - float(np.nanmedian(patch.elevations_m))
     if height_m < LOWEST_M or camera_m < patch.at(np.zeros((1, 2)))[0]:
         return level and replace(level, warning=f"would have been taken from under the terrain model, {_INSTEAD}")

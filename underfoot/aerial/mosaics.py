@@ -5,15 +5,18 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from rasterio.enums import ColorInterp, Resampling
+from rasterio.enums import Resampling
 from rasterio.io import DatasetReader
+from scipy.ndimage import binary_erosion
 
 from underfoot.aerial import limits
+from underfoot.aerial.bands import alpha_band, shown_bands
 from underfoot.aerial.photo import Kind, Photo, Window
-from underfoot.aerial.rasters import MapGrid, open_raster
-from underfoot.aerial.stills import stretched
+from underfoot.aerial.rasters import OFF_THE_EARTH, MapGrid, open_raster
+from underfoot.aerial.stills import is_measured, stretched
 from underfoot.arrays import BoolArray, FloatArray
 from underfoot.errors import InputError
+from underfoot.geo.datums import DatumShift
 from underfoot.geo.plane import EARTH, are_degrees
 
 WINDOW_M = 60.0
@@ -21,17 +24,11 @@ WINDOW_PX = (512, 4096)  # the least and most
 OVERLAP = 0.1
 _QUICK_PIXELS = 100_000_000  # up to this, or with overviews, empty windows are found at once
 _MASK_PX = 2048
-_COLOURS = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 
 
-def is_terrain(raster: DatasetReader) -> bool:
-    return raster.count == 1 and raster.dtypes[0] != "uint8"
-
-
-def mosaic_windows(raster: DatasetReader, name: str) -> list[Photo]:
-    grid = MapGrid(raster)
-    pixel_m = math.hypot(*_lie(grid, np.array([[raster.width / 2, raster.height / 2]]))[1][0])
-    side = int(np.clip(WINDOW_M / pixel_m, *WINDOW_PX))
+def mosaic_windows(raster: DatasetReader, name: str, kind: Kind, shift: DatumShift | None = None) -> list[Photo]:
+    grid = MapGrid(raster, shift)
+    side = int(np.clip(WINDOW_M / pixel_size_m(raster, grid), *WINDOW_PX))
     width, height = min(side, raster.width), min(side, raster.height)
     across, down = (math.ceil(max(size - side, 0) / (side * (1 - OVERLAP))) + 1 for size in raster.shape[::-1])
     if across * down > limits.MAX_WINDOWS:
@@ -41,12 +38,15 @@ def mosaic_windows(raster: DatasetReader, name: str) -> list[Photo]:
     origins = origins[_holds_data(raster, origins, (width, height))]
     if not len(origins):
         raise InputError("holds no picture: every pixel is marked as empty")
-    kind: Kind = "visible" if len(_bands(raster)) == 3 else "multispectral"
     middles, column_m, row_m = (part.tolist() for part in _lie(grid, origins + np.array([width, height]) / 2))
     return [
-        Photo(name, width, height, kind, window=Window((x, y), lon, lat, tuple(column), tuple(row)))
+        Photo(name, width, height, kind, window=Window((x, y), lon, lat, tuple(column), tuple(row), grid.accuracy_m))
         for (x, y), (lon, lat), column, row in zip(origins.tolist(), middles, column_m, row_m, strict=True)
     ]
+
+
+def pixel_size_m(raster: DatasetReader, grid: MapGrid) -> float:
+    return math.hypot(*_lie(grid, np.array([[raster.width / 2, raster.height / 2]]))[1][0])
 
 
 def window_pixels(path: Path, photo: Photo, size: tuple[int, int]) -> Image.Image:
@@ -55,17 +55,24 @@ def window_pixels(path: Path, photo: Photo, size: tuple[int, int]) -> Image.Imag
     column, row = photo.window.origin
     window = ((row, row + photo.height), (column, column + photo.width))
     with open_raster(path) as raster:
-        bands = _bands(raster)
+        bands, alpha = shown_bands(raster), alpha_band(raster)
         values = raster.read(bands, window=window, out_shape=(len(bands), *size[::-1]), resampling=Resampling.average)
-        mask = raster.dataset_mask(window=window, out_shape=size[::-1])
-    levels = values if values.dtype == np.uint8 else stretched(values)
-    return Image.fromarray(np.dstack([*np.broadcast_to(levels, (3, *mask.shape)), (mask > 0) * np.uint8(255)]))
+        mask = raster.dataset_mask(window=window, out_shape=size[::-1]) > 0
+        if alpha:  # GDAL heeds only one of whole numbers, and only where there is no no-data value
+            mask &= raster.read(alpha, window=window, out_shape=size[::-1]) > 0
+        if values.dtype != np.uint8:
+            mask &= is_measured(values) & (values != raster.nodata).all(axis=0)
+    levels = values if values.dtype == np.uint8 else stretched(values, _ground(values, mask), is_colour=len(bands) == 3)
+    return Image.fromarray(np.dstack([*np.broadcast_to(levels, (3, *mask.shape)), mask * np.uint8(255)]))
 
 
-def _bands(raster: DatasetReader) -> list[int]:
-    if all(colour in raster.colorinterp for colour in _COLOURS):
-        return [raster.colorinterp.index(colour) + 1 for colour in _COLOURS]
-    return [1, 2, 3] if raster.count in (3, 4) and raster.dtypes[0] == "uint8" else [1]
+def _ground(values: np.ndarray, mask: BoolArray) -> BoolArray:
+    """Without a black or white collar that is not marked as empty, or the rim where averaging mixed it in."""
+    ground = mask & values.any(axis=0)
+    if values.dtype.kind in "iu":
+        ground &= (values != np.iinfo(values.dtype).max).any(axis=0)
+    inner = binary_erosion(ground, np.ones((3, 3)), border_value=1)
+    return inner if inner.any() else mask
 
 
 def _lie(grid: MapGrid, pixels: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
@@ -74,7 +81,7 @@ def _lie(grid: MapGrid, pixels: FloatArray) -> tuple[FloatArray, FloatArray, Flo
     for step in np.eye(2):
         bearing_deg, _, apart_m = EARTH.inv(*lonlat.T, *grid.degrees(pixels + step).T)
         if not (are_degrees(*lonlat.T).all() and (apart_m > 1e-5).all()):
-            raise InputError("has coordinates that are not on the earth; check its coordinate system")
+            raise InputError(OFF_THE_EARTH)
         steps.append(
             apart_m[:, None] * np.column_stack([np.sin(np.radians(bearing_deg)), np.cos(np.radians(bearing_deg))])
         )

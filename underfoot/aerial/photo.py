@@ -59,6 +59,7 @@ class Window:
     lat: float
     column_m: tuple[float, float]  # one step along a row, east and north
     row_m: tuple[float, float]
+    datum_accuracy_m: float = 0.0  # of the shift that brought it to WGS 84
 
 
 @dataclass(frozen=True)

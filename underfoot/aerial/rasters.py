@@ -16,15 +16,19 @@ from rasterio.io import DatasetReader
 from underfoot.aerial import limits
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
+from underfoot.geo.datums import Conversion, DatumShift, conversion_at, roughly_in_degrees
 from underfoot.geo.files.crs import names_files
+from underfoot.geo.plane import are_degrees
 
 _ONLY_THIS_FILE = {
     "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",
     "GDAL_PAM_ENABLED": "NO",
     "GDAL_GEOREF_SOURCES": "INTERNAL",
+    "GTIFF_REPORT_COMPD_CS": "YES",  # for the unit of its heights
     "GDAL_CACHEMAX": 64 * limits.MB,
 }
 _CUSTOM_SYSTEM = "is in a local or custom coordinate system; export it in one that has an EPSG code"
+OFF_THE_EARTH = "has coordinates that are not on the earth; check its coordinate system"
 _GEO_TEXT_TAG, _ASCII = 34737, 2
 _MOST_TAGS = 4096  # as in libtiff
 
@@ -73,24 +77,28 @@ def is_mapped(raster: DatasetReader) -> bool:
 class MapGrid:
     """Between degrees and a raster's (column, row), counted from the outer corner of its first pixel."""
 
-    def __init__(self, raster: DatasetReader) -> None:
+    def __init__(self, raster: DatasetReader, shift: DatumShift | None = None) -> None:
         if not is_mapped(raster):
             raise InputError("does not say where it lies; export it as a GeoTIFF with its coordinate system")
-        self._to_degrees = _transformer(raster.crs.to_wkt(version="WKT2_2019"))
         self._affine = np.reshape(tuple(raster.transform), (3, 3))[:2]
+        middle = (self._affine @ [raster.width / 2, raster.height / 2, 1]).tolist()
+        self.crs, self._conversion = _system(raster.crs.to_wkt(version="WKT2_2019"), *middle, shift)
+        self.accuracy_m = self._conversion.accuracy_m  # of its datum shift
 
     def degrees(self, pixels: FloatArray) -> FloatArray:
-        x, y = (pixels @ self._affine[:, :2].T + self._affine[:, 2]).T
-        return np.column_stack(self._to_degrees.transform(x, y))
+        return self._conversion.to_degrees(pixels @ self._affine[:, :2].T + self._affine[:, 2])
 
     def pixels(self, lonlat: FloatArray) -> FloatArray:
-        xy = np.column_stack(self._to_degrees.transform(lonlat[:, 0], lonlat[:, 1], direction="INVERSE"))
+        xy = self._conversion.from_degrees(lonlat)
         return np.linalg.solve(self._affine[:, :2], (xy - self._affine[:, 2]).T).T
 
 
 @lru_cache(maxsize=8)
-def _transformer(wkt: str) -> pyproj.Transformer:
+def _system(wkt: str, x: float, y: float, shift: DatumShift | None) -> tuple[pyproj.CRS, Conversion]:
     crs = None if names_files(wkt) else pyproj.CRS.from_wkt(wkt)
     if crs is None or not (crs.is_projected or crs.is_geographic):
         raise InputError(_CUSTOM_SYSTEM)
-    return pyproj.Transformer.from_crs(crs.to_2d(), "EPSG:4326", always_xy=True)
+    lon, lat = roughly_in_degrees(crs, np.array([[x, y]]))[0].tolist()
+    if not are_degrees(lon, lat).all():
+        raise InputError(OFF_THE_EARTH)
+    return crs, conversion_at(crs, lon, lat, shift)

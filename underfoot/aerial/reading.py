@@ -3,21 +3,27 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from PIL import Image
 
 from underfoot.aerial import stills
+from underfoot.aerial.copies import find_copies
 from underfoot.aerial.photo import Photo
 from underfoot.aerial.telemetry import Cue, read_telemetry
 from underfoot.archives import Failure, is_archive
 from underfoot.errors import InputError
+from underfoot.geo.datums import DatumShift
+from underfoot.geo.files.import_log import current_import, importing
 from underfoot.walking import Walk, distinct_names, failing_alone
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".avi")
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 SUFFIXES = (*stills.SUFFIXES, *VIDEO_SUFFIXES, ".srt", *TABLE_SUFFIXES)
+_COARSEST_THERMAL_M = 0.45  # of a pixel of a drone's thermal mosaic
 _TO_CONVERT = (".heic", ".heif", ".dng", ".webp")
 _UNKNOWN = "is not a JPEG, TIFF or PNG photo, a video, its SRT file, an orthomosaic or a table of poses"
 
@@ -31,10 +37,12 @@ class Flight:
     side_files: list[str] = field(default_factory=list)  # the SRT files and tables of poses that were used
     failures: list[Failure] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
+    copies: dict[str, str] = field(default_factory=dict)  # files that were left out, and the one that each repeats
+    warnings: list[str] = field(default_factory=list)  # each names its file
 
 
 @contextmanager
-def open_flight(paths: Sequence[Path], crs: str | None = None) -> Iterator[Flight]:
+def open_flight(paths: Sequence[Path], crs: str | None = None, shift: DatumShift | None = None) -> Iterator[Flight]:
     """No pixels are read. Files from an archive last as long as the context. `crs` is that of a table of poses."""
     with TemporaryDirectory(prefix="underfoot-") as scratch:
         flight, walk = Flight(), Walk(Path(scratch))
@@ -42,8 +50,10 @@ def open_flight(paths: Sequence[Path], crs: str | None = None) -> Iterator[Fligh
         renamed = distinct_names({given: [name for _, name in files] for given, files in found.items()})
         names = {path: renamed[given][name] for given, files in found.items() for path, name in files}
         flight.paths.update({name: path for path, name in names.items()})
-        _read_all(flight, names, set(found), crs)
-        used = {*(photo.file for photo in flight.photos), *flight.terrains, *flight.tracks}
+        with importing(shift) as log:
+            _read_all(flight, names, set(found), crs)
+        flight.warnings.extend(log.warnings)
+        used = {*(photo.file for photo in flight.photos), *flight.terrains, *flight.tracks, *flight.copies}
         used.update(failure.name for failure in flight.failures)
         for given, files in found.items():
             is_holder = given.is_dir() or is_archive(given)
@@ -94,23 +104,46 @@ def _read_all(flight: Flight, names: dict[Path, str], named: set[Path], crs: str
                 flight.tracks[name] = read_telemetry(path)
             else:
                 flight.side_files.append(name)
+    as_tagged = list(flight.photos)
     for path in tables:
         _read_poses(flight, path, names[path], path in named, crs)
+    flight.copies.update(find_copies(as_tagged, flight.photos, flight.terrains, flight.paths))
+    flight.photos[:] = [photo for photo in flight.photos if photo.file not in flight.copies]
+    flight.terrains[:] = [name for name in flight.terrains if name not in flight.copies]
+    for copy, original in islice(flight.copies.items(), 1):
+        others = f" So are {len(flight.copies) - 1:,} more copies." if len(flight.copies) > 1 else ""
+        flight.warnings.append(f"{copy}: it is a copy of {original}, and is left out.{others}")
 
 
 def _read_picture(flight: Flight, path: Path, name: str) -> None:
     if path.suffix.lower() in (".tif", ".tiff"):
-        from underfoot.aerial.mosaics import is_terrain, mosaic_windows
         from underfoot.aerial.rasters import is_mapped, open_raster
 
         with open_raster(path) as raster:
             if is_mapped(raster):
-                if is_terrain(raster):
-                    flight.terrains.append(name)
-                else:
-                    flight.photos.extend(mosaic_windows(raster, name))
+                _read_raster(flight, raster, name)
                 return
     flight.photos.append(stills.read_still(path, name))
+
+
+def _read_raster(flight: Flight, raster: Any, name: str) -> None:
+    from underfoot.aerial.bands import raster_kind
+    from underfoot.aerial.mosaics import mosaic_windows, pixel_size_m
+    from underfoot.aerial.rasters import MapGrid
+
+    kind, shift = raster_kind(raster, name), current_import().shift
+    if kind and kind != "terrain":
+        flight.photos.extend(mosaic_windows(raster, name, kind, shift))
+        return
+    pixel_m = pixel_size_m(raster, MapGrid(raster, shift))
+    if not kind and pixel_m < _COARSEST_THERMAL_M:
+        raise InputError(
+            "has one band, and does not say whether it holds elevations or temperatures; "
+            'put "dem" or "thermal" in its name'
+        )
+    if not kind:
+        flight.warnings.append(f'{name}: it was taken for a terrain model. If it is not, put "thermal" in its name.')
+    flight.terrains.append(name)
 
 
 def _read_video(flight: Flight, path: Path, name: str, subtitles: Path | None) -> None:
@@ -129,7 +162,8 @@ def _read_poses(flight: Flight, path: Path, name: str, is_named: bool, crs: str 
 
     with failing_alone(name, flight.failures, path):
         try:
-            flight.photos[:] = with_poses(flight.photos, path, crs)
+            with importing():  # Of a table that turns out to be something else, nothing is said.
+                flight.photos[:] = with_poses(flight.photos, path, crs)
             flight.side_files.append(name)
         except InputError as error:
             if is_named or not isinstance(error, NotPoses):

@@ -24,6 +24,9 @@ _QUARTER_TURNS = {6: 1, 3: 2, 8: 3}  # by EXIF orientation
 _THERMAL_NAME = re.compile(r"(DJI_[\d_]+_(T|R|THRM)|IRX_\d+)(_.*)?", re.IGNORECASE)
 _THERMAL_WORDS = re.compile(r"flir|infrared|thermal|lwir|^XT[2S]?$", re.IGNORECASE)
 _LARGEST_THERMAL_PIXELS = 1280 * 1024
+_WHITES = (1, 255, 1023, 4095, 16_383, 65_535)
+_DARKEST_TOP = 0.6  # the brightest ground is shown at least at this share of white
+_HOLE = -999
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, OverflowError, struct.error)
 
 
@@ -59,11 +62,27 @@ def still_pixels(path: Path, photo: Photo, size: tuple[int, int]) -> Image.Image
         return image.rotate(-90 * turns, expand=True) if turns else image
 
 
-def stretched(values: np.ndarray) -> np.ndarray:
-    """Measurements as grey levels."""
-    values = np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0)
-    low, high = np.percentile(values, [0.5, 99.5])
-    return ((values - low) * (255 / ((high - low) or 1))).clip(0, 255).astype(np.uint8)
+def stretched(values: np.ndarray, holds_data: np.ndarray | None = None, *, is_colour: bool = False) -> np.ndarray:
+    """(..., rows, columns) measurements as levels, by those pixels that hold data.
+
+    Colour keeps its black, and its white unless it is dark, so that it looks as it would at 8 bits.
+    """
+    with np.errstate(over="ignore"):
+        values = values.astype(np.float32)
+    sample = values[..., is_measured(values) if holds_data is None else holds_data]
+    if not sample.size:
+        return np.zeros(values.shape, np.uint8)
+    low, high = np.percentile(sample, [0.5, 99.5]).tolist()
+    if is_colour:
+        white = next((white for white in _WHITES if high <= 1.05 * white), high)
+        low, high = 0, min(white, high / _DARKEST_TOP)
+    levels = (np.nan_to_num(values, nan=low).clip(low, high) - low) * (255 / ((high - low) or 1))
+    return levels.round().clip(0, 255).astype(np.uint8)
+
+
+def is_measured(values: np.ndarray) -> np.ndarray:
+    """(rows, columns). Exporters mark holes with NaN, -9999 or the like, and do not always say so."""
+    return np.logical_and.reduce(((values > _HOLE) & (values < 1e30)).reshape(-1, *values.shape[-2:]))
 
 
 @contextmanager

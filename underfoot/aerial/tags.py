@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
-from xml.etree.ElementTree import Element, ParseError
 
-from defusedxml.ElementTree import fromstring
+from lxml.etree import _Element as Element
 from PIL import ExifTags, Image
 
 from underfoot.aerial import limits
+from underfoot.geo.files.content import parse_xml
 
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 
@@ -25,10 +25,13 @@ class Tags:
         self._xmp: dict[str, list[tuple[str, str]]] = {}
         self.is_damaged = False
         packet = image.info.get("xmp")
+        packet = packet.encode("latin-1", "replace") if isinstance(packet, str) else packet
         if isinstance(packet, bytes):
+            packet = packet[: limits.MAX_XMP_BYTES]
             try:
-                root = fromstring(packet[: limits.MAX_XMP_BYTES].strip(b"\0 \r\n"))
-            except (ParseError, ValueError, LookupError):
+                # Writers put a label or a namespace before the packet, and padding after it.
+                root = parse_xml(packet[max(packet.find(b"<"), 0) : packet.rfind(b">") + 1])
+            except (SyntaxError, ValueError):
                 self.is_damaged = True
                 return
             for description in root.iter(f"{_RDF}Description"):

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from underfoot.aerial.mosaics import is_terrain
+from underfoot.aerial.bands import alpha_band, height_unit, raster_kind
 from underfoot.aerial.rasters import MapGrid, open_raster
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
-from underfoot.geo.notation import FOOT_M
+from underfoot.geo.datums import DatumShift, ShiftNeeded
 from underfoot.geo.plane import Plane
 
 _PATCH_PX = 768
@@ -24,6 +24,7 @@ class Patch:
 
     elevations_m: FloatArray  # (rows, columns); NaN is unknown
     to_cells: FloatArray  # (3, 2): east, north and 1 to column and row
+    warning: str | None = None
 
     def at(self, xy_m: FloatArray) -> FloatArray:
         """For (..., 2) metres east and north of the camera."""
@@ -37,13 +38,18 @@ class Terrain:
 
     path: Path
     take_off_m: float | None = None  # the elevation of the take-off point, in the model's own datum
+    shift: DatumShift | None = None
 
     @lru_cache(maxsize=16)  # noqa: B019
     def around(self, lon: float, lat: float, reach_m: float) -> Patch | None:
-        """None where the model has nothing."""
+        """None where the model has nothing, or while no shift is known for its datum."""
         corners_m = reach_m * np.array([[-1.0, -1], [1, -1], [1, 1], [-1, 1]])
         with open_raster(self.path) as raster:
-            corners = MapGrid(raster).pixels(Plane(lon, lat).degrees(corners_m))
+            try:
+                grid = MapGrid(raster, self.shift)
+            except ShiftNeeded:
+                return None
+            corners = grid.pixels(Plane(lon, lat).degrees(corners_m))
             if not np.isfinite(corners).all():
                 return None
             first = np.floor(corners.min(axis=0) - 1).clip(0, raster.shape[::-1]).astype(int)
@@ -53,22 +59,25 @@ class Terrain:
             size = np.minimum(last - first, _PATCH_PX)
             window = ((first[1], last[1]), (first[0], last[0]))
             values = raster.read(1, window=window, out_shape=tuple(size[::-1]), masked=True)
-            unit_m = FOOT_M if any(word in (raster.units[0] or "").lower() for word in ("ft", "foot", "feet")) else 1
+            if alpha := alpha_band(raster):
+                values[raster.read(alpha, window=window, out_shape=tuple(size[::-1])) == 0] = np.ma.masked
+            unit_m, warning = height_unit(raster, grid.crs)
             elevations_m = (values.astype(float).filled(np.nan) * raster.scales[0] + raster.offsets[0]) * unit_m
         elevations_m[(elevations_m < _ON_EARTH_M[0]) | (elevations_m > _ON_EARTH_M[1])] = np.nan
         cells = (corners - first) * size / (last - first) - 0.5
         to_cells = np.linalg.lstsq(np.column_stack([corners_m, np.ones(4)]), cells)[0]
-        return Patch(elevations_m, to_cells) if np.isfinite(elevations_m).any() else None
+        return Patch(elevations_m, to_cells, warning) if np.isfinite(elevations_m).any() else None
 
 
-def open_terrain(path: Path, take_off_m: float | None = None) -> Terrain:
+def open_terrain(path: Path, take_off_m: float | None = None, shift: DatumShift | None = None) -> Terrain:
     try:
         if not path.is_file():
             raise InputError("does not exist")
         with open_raster(path) as raster:
-            MapGrid(raster)
-            if not is_terrain(raster):
-                raise InputError("is a picture, not a terrain model, which has one band of elevations")
+            MapGrid(raster, shift)
+            if (kind := raster_kind(raster, path.name)) not in ("terrain", None):
+                picture = "thermal picture" if kind == "thermal" else "picture"
+                raise InputError(f"is a {picture}, not a terrain model, which has one band of elevations")
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from error
-    return Terrain(path, take_off_m)
+    return Terrain(path, take_off_m, shift)

@@ -18,7 +18,8 @@ _END_SLACK_M = 1.0  # a label this far past an end still names a place on the li
 class Alignment:
     """Distance runs from 0 to `length_m` the way that chainage increases; offsets are positive to the right of that."""
 
-    def __init__(self, geometry: GeoJson, chainage: Chainage = Chainage()) -> None:  # noqa: B008
+    def __init__(self, geometry: GeoJson, chainage: Chainage = Chainage(), accuracy_m: float = 0.0) -> None:  # noqa: B008
+        self.accuracy_m = accuracy_m  # of the datum shift that brought the line or its markers to WGS 84
         lines = from_geojson(geometry)
         if not isinstance(lines, shapely.LineString | shapely.MultiLineString):
             raise InputError(f"A centre-line must be a line, not a {lines.geom_type}.")

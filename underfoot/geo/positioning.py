@@ -1,6 +1,6 @@
 """The ways in which a user can say where a radar line ran."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from math import copysign
 from typing import Literal, TypeAlias, cast
@@ -8,6 +8,8 @@ from typing import Literal, TypeAlias, cast
 from underfoot.errors import InputError
 from underfoot.geo.fixes import Fixes
 from underfoot.geo.plane import Plane, require_degrees
+
+Keyed: TypeAlias = Literal["trace", "distance", "time", "nothing"]
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,13 @@ class Track:
 
     lon: tuple[float, ...]
     lat: tuple[float, ...]
-    keyed_by: Literal["trace", "distance", "time", "nothing"] = "nothing"
+    keyed_by: Keyed = "nothing"
     keys: tuple[float, ...] = ()  # 0-based traces, metres from the first trace, or seconds
     accuracy_m: tuple[float, ...] = ()  # one standard deviation; empty if the source does not say
     started_at: datetime | None = None  # the time of second 0; None if seconds count from the first trace
     dropped: int = 0  # records that held no usable fix
+    datum_accuracy_m: float = 0.0  # of the shift that brought it to WGS 84
+    warnings: tuple[str, ...] = field(default=(), compare=False)  # from reading its file
 
     def __post_init__(self) -> None:
         count = len(self.lon)
@@ -102,6 +106,8 @@ class TiePoint:
 class ByTiePoints:
     points: tuple[TiePoint, ...]
     kind: Literal["tie_points"] = "tie_points"
+    datum_accuracy_m: float = 0.0  # of the shift that brought their coordinates to WGS 84
+    warnings: tuple[str, ...] = field(default=(), compare=False)  # from reading their file
 
     def __post_init__(self) -> None:
         if len(self.points) < 2:

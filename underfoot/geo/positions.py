@@ -86,6 +86,7 @@ def from_alignment(alignment: Alignment, along: FloatArray, uncertainty_m: Float
     mapped = (distance_m >= -FAR_M) & (distance_m <= alignment.length_m + FAR_M)
     lon, lat = alignment.line.lonlat_at(np.where(mapped, distance_m, np.nan), offset_m).T
     chainage_m = alignment.labels.chainage_at(distance_m)
+    uncertainty_m = np.hypot(uncertainty_m, alignment.accuracy_m)
     known = {"distance_m": distance_m, "offset_m": offset_m, "chainage_m": chainage_m, "uncertainty_m": uncertainty_m}
     return Positions.known(len(along), lon=lon, lat=lat, **known)
 

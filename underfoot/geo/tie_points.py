@@ -45,6 +45,7 @@ def grid_route(sampling: Sampling, on: OnGrid, warnings: list[str]) -> Route | N
 
 
 def tie_point_route(sampling: Sampling, by: ByTiePoints, shape: Shape | None, warnings: list[str]) -> Route:
+    warnings += by.warnings
     ties = sorted(by.points, key=lambda tie: _trace_of(tie, sampling))
     trace = np.array([_trace_of(tie, sampling) for tie in ties])
     for twice in trace[1:][np.diff(trace) == 0][:1]:
@@ -59,7 +60,7 @@ def tie_point_route(sampling: Sampling, by: ByTiePoints, shape: Shape | None, wa
     if np.isfinite(lon + lat).all():
         plane = Plane.around(lon, lat)
         route = _tied("map", trace, plane.metres(np.column_stack([lon, lat])), START_M, sampling, warnings)
-        return replace(route, plane=plane)
+        return replace(route, plane=plane, uncertainty_m=np.hypot(route.uncertainty_m, by.datum_accuracy_m))
     if np.isfinite(x_m + y_m).all():
         return _tied("grid", trace, np.column_stack([x_m, y_m]), GRID_M, sampling, warnings)
     raise InputError("The tie points of one line must all be chainages, all longitudes and latitudes, or all x and y.")

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from underfoot.arrays import FloatArray
+from underfoot.errors import InputError
 from underfoot.geo.alignment import FAR_M, Alignment
 from underfoot.geo.assets import Shape
-from underfoot.geo.plane import Plane, interpolate
+from underfoot.geo.plane import Plane, interpolate, lengths_along
 from underfoot.geo.positioning import ByTrack, Sampling
+from underfoot.geo.restarts import restarts_in, running_on
 from underfoot.geo.route import PACE, RUN_ON, Route, headings, shifted, with_midpoints
 from underfoot.geo.track_cleaning import fresh, plausible, travelled
 from underfoot.geo.track_timing import traces_of
@@ -21,6 +23,7 @@ _FOLLOW_STEP_M = 5.0
 
 def track_route(sampling: Sampling, by: ByTrack, shape: Shape | None, warnings: list[str]) -> Route | None:
     track = by.track
+    warnings += track.warnings
     if track.dropped:
         warnings.append(f"{track.dropped:,} GPS records held no usable fix and were dropped.")
     route = _through_fixes(sampling, by, warnings) if track.lon else None
@@ -32,7 +35,8 @@ def track_route(sampling: Sampling, by: ByTrack, shape: Shape | None, warnings: 
     route = _to_the_ends(route, sampling, baseline_m, warnings)
     heading = headings(route.points, baseline_m, route.travelled_m)
     right_m = by.antenna_right_m + sampling.offset_m
-    return replace(route, points=shifted(route.points, heading, by.antenna_forward_m, right_m))
+    points = shifted(route.points, heading, by.antenna_forward_m, right_m)
+    return replace(route, points=points, uncertainty_m=np.hypot(route.uncertainty_m, track.datum_accuracy_m))
 
 
 def _through_fixes(sampling: Sampling, by: ByTrack, warnings: list[str]) -> Route | None:
@@ -41,7 +45,9 @@ def _through_fixes(sampling: Sampling, by: ByTrack, warnings: list[str]) -> Rout
     plane = Plane.around(track.lon, track.lat)
     accuracy_m = np.broadcast_to(by.accuracy_m or track.accuracy_m or UNSTATED_ACCURACY_M, count)
     rows = np.column_stack([keys, plane.metres(np.column_stack([track.lon, track.lat])), accuracy_m])
-    rows = rows[np.argsort(keys, kind="stable")]
+    if per_trace := {"trace": 1, "distance": sampling.trace_spacing_m}.get(track.keyed_by):
+        _join_pieces(rows, per_trace, sampling, warnings)
+    rows = rows[np.argsort(rows[:, 0], kind="stable")]
     rows = rows[np.isfinite(rows).all(axis=1)]
     rows = rows[fresh(rows[:, 0], rows[:, 1:3], can_stand_still=not sampling.trace_spacing_m)]
     # The corners of a drawn line are unevenly spaced on purpose; only a log is dense enough to judge without keys.
@@ -64,6 +70,20 @@ def _through_fixes(sampling: Sampling, by: ByTrack, warnings: list[str]) -> Rout
     if len(rows) < 2:
         return None
     return Route("map", rows[:, 0], rows[:, 1:3], np.hypot(rows[:, 3], doubt_m), rows[:, 4], plane)
+
+
+def _join_pieces(rows: FloatArray, per_trace: float, sampling: Sampling, warnings: list[str]) -> None:
+    """Makes keys run on where they start again. Rows that are merely out of order give a shorter path once sorted."""
+    restarts, xy_m = restarts_in(rows[:, 0] / per_trace), rows[:, 1:3]
+    listed_m, sorted_m = (lengths_along(one)[-1] for one in (xy_m, xy_m[np.argsort(rows[:, 0], kind="stable")]))
+    if not len(restarts) or sorted_m <= listed_m:
+        return
+    try:
+        traces, doubt = running_on(rows[:, 0] / per_trace, restarts, sampling.traces)
+    except InputError as error:
+        raise InputError(f"The track {error}. Number them through the whole line.") from None
+    rows[:, 0], rows[:, 3] = traces * per_trace, np.hypot(rows[:, 3], doubt * listed_m / sampling.traces)
+    warnings.append(f"The track's numbers start again, so its {len(restarts) + 1} pieces were put end to end.")
 
 
 def _one_per_key(rows: FloatArray) -> FloatArray:

@@ -1,7 +1,9 @@
 """Creates and changes assets. Every change moves the findings and rates the segments at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
@@ -12,6 +14,7 @@ from underfoot.geo.alignment import Alignment
 from underfoot.geo.assets import Shape, geometry_from_tracks
 from underfoot.geo.chainage import Chainage
 from underfoot.geo.files import drawings, markers, outlines, stretches
+from underfoot.geo.files.import_log import importing
 from underfoot.geo.plane import GeoJson
 from underfoot.geo.records import from_json, to_json
 from underfoot.geo.site import Site, SiteGrid
@@ -21,7 +24,7 @@ from underfoot.inspections.accounts import audit
 from underfoot.inspections.intake.receiving import Upload, on_disk
 from underfoot.inspections.models import Asset, Project, Segment, Structure, Survey
 from underfoot.inspections.placing.placement import place_asset
-from underfoot.inspections.shapes import alignment_of, geojson_of, locked, shape_of, stored, with_metres
+from underfoot.inspections.shapes import alignment_of, geojson_of, locked, shape_of, shift_of, stored, with_metres
 from underfoot.pipeline.conductors.design_check import Design
 
 AREAS = (Asset.Kind.SUBSTATION, Asset.Kind.SITE)
@@ -40,7 +43,8 @@ def create_asset(project: Project, name: str, kind: str, geometry: GeoJson | Non
 @transaction.atomic
 def change_asset(asset: Asset, **changes: Any) -> Asset:
     """What is given for `chainage` is merged into the present one. Anything else is replaced."""
-    audit.record("asset.changed", _change(asset, **changes), **changes)
+    shown = {name: value for name, value in changes.items() if name != "imports"}
+    audit.record("asset.changed", _change(asset, **changes), **shown)
     return asset
 
 
@@ -48,11 +52,13 @@ def _change(asset: Asset, **changes: Any) -> Asset:
     with locked(asset.pk) as current:
         if "segment_size_m" in changes and changes["segment_size_m"] != current.segment_size_m:
             current.segment_table = []
+        _forget_imports(current, changes)
+        current.imports |= changes.pop("imports", {})
         for name, value in changes.items():
             setattr(current, name, value if name in PLAIN else _checked(current, name, value))
         shape = shape_of(current)
         current.length_m = shape.length_m if isinstance(shape, Alignment) else None
-        current.warnings = list(shape.warnings) if shape else []
+        current.warnings = [*(shape.warnings if shape else ()), *_import_warnings(current)]
         if changes.keys() & {"geometry", "chainage", "grid", "segment_size_m", "segment_table"}:
             _cut(current, shape)
         current.save()
@@ -60,6 +66,25 @@ def _change(asset: Asset, **changes: Any) -> Asset:
             place_asset(current)
     asset.refresh_from_db()
     return asset
+
+
+def _forget_imports(asset: Asset, changes: dict[str, Any]) -> None:
+    """What was said of a file goes when its part is replaced. So does the chainage that came with a centre-line."""
+    chainage, design = changes.get("chainage") or {}, changes.get("design") or {}
+    is_entered = any(chainage.get(name) for name in ("start", "start_m", "against_line"))
+    if "geometry" in changes or "markers" in chainage or is_entered:
+        asset.chainage |= {name: [] for name in asset.imports.get("geometry", {}).pop("gave", ())}
+    replaced = {
+        "geometry": "geometry" in changes,
+        "markers": "markers" in chainage,
+        "segments": "segment_table" in changes or not asset.segment_table,
+        "drawing": "design" in changes and not design.get("drawing"),
+    }
+    asset.imports = {part: record for part, record in asset.imports.items() if not replaced.get(part)}
+
+
+def _import_warnings(asset: Asset) -> list[str]:
+    return [text for record in asset.imports.values() for text in record["warnings"]]
 
 
 def delete_asset(asset: Asset) -> None:
@@ -129,9 +154,45 @@ def _from_table(asset: Asset, alignment: Alignment) -> list[geo.Segment]:
     return pieces
 
 
-def geometry_in(upload: Upload, kind: str, crs: str | None = None) -> GeoJson:
-    with on_disk(upload) as path:
-        return outlines.read_geometry(path, crs, area=kind in AREAS)
+@contextmanager
+def _reading(project: Project, upload: Upload) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """The file, and a record of how its reading went, which is filled in when the block ends."""
+    record: dict[str, Any] = {}
+    with on_disk(upload) as path, importing(shift_of(project)) as log:
+        yield path, record
+    record.update(warnings=log.warnings, accuracy_m=log.accuracy_m)
+
+
+def geometry_in(upload: Upload, asset: Asset, crs: str | None = None, layer: str | None = None) -> dict[str, Any]:
+    """The changes that give an asset, saved or not, a file's geometry; and its chainage, unless the asset has one."""
+    with _reading(asset.project, upload) as (path, record):
+        geometry, chainage = outlines.read_with_chainage(path, crs, asset.kind in AREAS, layer, asset.notation)
+    changes = {"geometry": geometry, "imports": {"geometry": record}}
+    if not chainage:
+        return changes
+    entered = {name for name, value in asset.chainage.items() if value and name != "notation"}
+    if entered - set(asset.imports.get("geometry", {}).get("gave", ())):
+        record["warnings"].append(
+            f"{path.name}: its chainage was not used, since the asset has its own. To use it, import it as markers."
+        )
+        return changes
+    record["gave"] = ["markers", "equations"] if chainage.equations else ["markers"]
+    return changes | {"chainage": {name: to_json(getattr(chainage, name)) for name in record["gave"]}}
+
+
+def create_asset_from(
+    upload: Upload,
+    project: Project,
+    name: str,
+    kind: str,
+    crs: str | None = None,
+    layer: str | None = None,
+    **changes: Any,
+) -> Asset:
+    draft = Asset(project=project, kind=kind)
+    draft.chainage = _checked(draft, "chainage", changes.get("chainage", {}))
+    read = geometry_in(upload, draft, crs, layer)
+    return create_asset(project, name, kind, **changes | read | {"chainage": draft.chainage | read.get("chainage", {})})
 
 
 def geometry_of_survey(survey: Survey) -> GeoJson:
@@ -143,17 +204,22 @@ def geometry_of_survey(survey: Survey) -> GeoJson:
 
 
 def import_markers(
-    asset: Asset, upload: Upload, crs: str | None = None, column: str | None = None, unit: Any = None
+    asset: Asset,
+    upload: Upload,
+    crs: str | None = None,
+    column: str | None = None,
+    unit: Any = None,
+    layer: str | None = None,
 ) -> Asset:
-    with on_disk(upload) as path:
-        chainage = markers.read_markers(path, alignment_of(asset).chainage, crs, column, unit)
-    return change_asset(asset, chainage=to_json(chainage))
+    with _reading(asset.project, upload) as (path, record):
+        chainage = markers.read_markers(path, alignment_of(asset).chainage, crs, column, unit, layer)
+    return change_asset(asset, chainage=to_json(chainage), imports={"markers": record})
 
 
 def import_segments(asset: Asset, upload: Upload) -> Asset:
-    with on_disk(upload) as path:
-        pieces = stretches.read_segments(path, alignment_of(asset))
-    return change_asset(asset, segment_table=to_json([replace(piece, geometry=None) for piece in pieces]))
+    with _reading(asset.project, upload) as (path, record):
+        pieces = [replace(piece, geometry=None) for piece in stretches.read_segments(path, alignment_of(asset))]
+    return change_asset(asset, segment_table=to_json(pieces), imports={"segments": record})
 
 
 def import_design(
@@ -162,22 +228,27 @@ def import_design(
     """Take the design's lines from a drawing. Its depth and tolerances stay."""
     if not isinstance(site := shape_of(asset), Site):
         raise InputError(f"{asset.name} needs an outline or a grid before it can have a drawing.")
-    with on_disk(upload) as path:
+    with _reading(asset.project, upload) as (path, record):
         drawing = drawings.read_drawing(path, site, crs, unit, layer)
-    return change_asset(asset, design=(asset.design or {}) | {"drawing": drawing})
+    return change_asset(asset, design=(asset.design or {}) | {"drawing": drawing}, imports={"drawing": record})
 
 
-def import_structures(asset: Asset, upload: Upload, crs: str | None = None) -> Asset:
+def import_structures(asset: Asset, upload: Upload, crs: str | None = None, layer: str | None = None) -> Asset:
     if (shape := shape_of(asset)) is None:
         raise InputError(f"{asset.name} needs a geometry before it can have structures.")
-    with on_disk(upload) as path:
-        return set_structures(asset, to_json(stretches.read_structures(path, shape, crs)))
+    with _reading(asset.project, upload) as (path, record):
+        structures = stretches.read_structures(path, shape, crs, layer)
+    return set_structures(asset, to_json(structures), record)
 
 
-def set_structures(asset: Asset, records: Sequence[dict[str, Any]]) -> Asset:
-    """Replace the asset's structures."""
+def set_structures(asset: Asset, records: Sequence[dict[str, Any]], read: dict[str, Any] | None = None) -> Asset:
+    """Replace the asset's structures. `read` is the record of their file's reading."""
     structures = from_json(list[KnownStructure], with_metres(records, asset.notation))
     with locked(asset.pk) as current:
+        stale = current.imports.pop("structures", {}).get("warnings", ())
+        current.imports |= {"structures": read} if read else {}
+        current.warnings = [text for text in current.warnings if text not in stale] + (read or {}).get("warnings", [])
+        current.save(update_fields=["imports", "warnings"])
         current.structures.all().delete()
         bulk.insert(
             [
@@ -195,4 +266,5 @@ def set_structures(asset: Asset, records: Sequence[dict[str, Any]]) -> Asset:
         )
         place_asset(current)
         audit.record("asset.changed", current, structures=len(structures))
+    asset.refresh_from_db()
     return asset

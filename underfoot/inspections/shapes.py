@@ -15,11 +15,12 @@ from underfoot.geo import segments
 from underfoot.geo.alignment import Alignment
 from underfoot.geo.assets import Shape, asset_shape
 from underfoot.geo.chainage import Chainage
+from underfoot.geo.datums import DatumShift
 from underfoot.geo.notation import Notation, parse_chainage
 from underfoot.geo.plane import GeoJson, from_geojson, to_geojson
 from underfoot.geo.records import from_json
 from underfoot.geo.site import SiteGrid
-from underfoot.inspections.models import Asset, Segment
+from underfoot.inspections.models import Asset, Project, Segment
 
 WRITTEN_CHAINAGES = ("start", "end", "chainage", "back", "ahead")
 PIECE = ("name", "along_from_m", "along_to_m", "start_m", "end_m", "bounds_m")  # the fields that `piece_of` reads
@@ -34,16 +35,22 @@ def locked(asset_id: int) -> Iterator[Asset]:
 
 def shape_of(asset: Asset) -> Shape | None:
     """None while the asset has neither a geometry nor a grid."""
-    return _shape(asset.geometry and bytes(asset.geometry.wkb), json.dumps([asset.chainage, asset.grid]))
+    return _shape(
+        asset.geometry and bytes(asset.geometry.wkb), json.dumps([asset.chainage, asset.grid]), asset.datum_accuracy_m
+    )
 
 
 @lru_cache(maxsize=8)
-def _shape(wkb: bytes | None, settings: str) -> Shape | None:
+def _shape(wkb: bytes | None, settings: str, accuracy_m: float) -> Shape | None:
     """Kept, because measuring a long centre-line takes longer than most of what is then asked of it."""
     chainage, grid = map(from_json, (Chainage, SiteGrid), json.loads(settings))
     if not wkb and grid.size_m is None:
         return None
-    return asset_shape(to_geojson(shapely.from_wkb(wkb)) if wkb else None, chainage, grid)
+    return asset_shape(to_geojson(shapely.from_wkb(wkb)) if wkb else None, chainage, grid, accuracy_m)
+
+
+def shift_of(project: Project) -> DatumShift | None:
+    return from_json(DatumShift, project.datum_shift) if project.datum_shift else None
 
 
 def alignment_of(asset: Asset) -> Alignment:

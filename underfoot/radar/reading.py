@@ -12,12 +12,14 @@ from underfoot.archives import Failure, is_archive, unpack
 from underfoot.errors import InputError
 from underfoot.radar.formats import FORMATS, PICTURE, identify
 from underfoot.radar.formats.mala import RD3, RD7
+from underfoot.radar.formats.picture import is_map
 from underfoot.radar.formats.source import Folder, Format, Source
 from underfoot.radar.radargram import Radargram
 from underfoot.walking import Walk, distinct_names, failing_alone
 
-__all__ = ["Failure", "Opened", "open_lines", "unpack"]
+__all__ = ["IS_A_MAP", "Failure", "Opened", "open_lines", "unpack"]
 
+IS_A_MAP = "is a terrain model or an orthomosaic, not a radar picture"
 _HEADER_OF = {suffix: kind for kind in FORMATS for suffix in kind.header_suffixes}
 _SIDE_SUFFIXES = {suffix for kind in FORMATS for suffix in kind.header_suffixes + kind.side_suffixes}
 _UNKNOWN = f"is not in a known radar format ({', '.join(kind.name for kind in FORMATS)})"
@@ -31,13 +33,14 @@ class Opened:
 
 
 @contextmanager
-def open_lines(paths: Sequence[Path]) -> Iterator[Opened]:
+def open_lines(paths: Sequence[Path], *, maps_too: bool = False) -> Iterator[Opened]:
     """Open files, folders and archives. Lines from an archive can be read only while the context lasts.
 
     A file that is named in `paths` gives lines or a failure, unless it is a side file of another that is named.
+    A GeoTIFF is no radar picture, unless `maps_too`, which opens one that is already stored as a line.
     """
     with TemporaryDirectory(prefix="underfoot-") as scratch:
-        reader = _Reader(Path(scratch))
+        reader = _Reader(Path(scratch), maps_too)
         given = {path.absolute(): reader.read(path.absolute()) for path in map(Path, paths)}
         for path, opened in given.items():
             reader.account_for_rest(path, opened)
@@ -48,8 +51,8 @@ def open_lines(paths: Sequence[Path]) -> Iterator[Opened]:
 
 
 class _Reader:
-    def __init__(self, scratch: Path) -> None:
-        self.walk = Walk(scratch)
+    def __init__(self, scratch: Path, maps_too: bool) -> None:
+        self.walk, self.maps_too = Walk(scratch), maps_too
         self.folder = cache(Folder)
         self.claimed: set[Path] = set()  # side files of the data files met
         self.rest: dict[Path, list[Source]] = defaultdict(list)  # by given path: files in no data format
@@ -62,7 +65,8 @@ class _Reader:
         identified = []
         for source in sources:
             with failing_alone(source.name, opened.failures, source.path):
-                if kind := identify(source):
+                kind = identify(source)
+                if kind and (kind is not PICTURE or self.maps_too or not is_map(source)):
                     identified.append((source, kind))
                 else:
                     self.rest[given].append(source)
@@ -101,6 +105,8 @@ def _why_not_a_line(source: Source) -> str:
         return f"is only the header of a {kind.name} line; its data file is needed too"
     if source.suffix in _SIDE_SUFFIXES:
         return "is only a side file; the radar file that it belongs to is needed too"
+    if is_map(source):
+        return IS_A_MAP
     return _UNKNOWN
 
 

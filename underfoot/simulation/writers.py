@@ -12,9 +12,8 @@ import numpy as np
 import pynmea2
 
 from underfoot.arrays import FloatArray, IntArray
-from underfoot.geo.fixes import Fixes
+from underfoot.geo.fixes import ERROR_BY_QUALITY_M, STANDALONE, Fixes
 from underfoot.radar.formats import dt1, dzt
-from underfoot.radar.formats.gnss import ERROR_BY_QUALITY_M, STANDALONE
 from underfoot.radar.formats.source import SIMULATED
 from underfoot.radar.setup import Setup
 

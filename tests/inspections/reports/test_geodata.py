@@ -1,5 +1,6 @@
 import io
 import json
+from math import hypot, radians, sin
 from xml.etree.ElementTree import fromstring
 
 import ezdxf
@@ -8,9 +9,10 @@ import pyproj
 import pytest
 
 from tests.inspections.reports.scenery import csv_rows, issued, pdf_pages, worn_road, yard
-from tests.scenes import body
+from tests.scenes import body, point, starting_at
 from underfoot.errors import InputError
 from underfoot.inspections import assets
+from underfoot.inspections.accounts import access
 from underfoot.inspections.models import Project
 from underfoot.inspections.reports import digs
 from underfoot.inspections.reports.geodata import dxf, gis, kml
@@ -113,6 +115,20 @@ def test_coordinates_that_would_be_wrong_are_refused(planted, project, road):
         dxf.dxf(road, WHOLE, "EPSG:4326")
     with pytest.raises(InputError, match="has a place on the map"):
         kml.kml(yard(planted, project), WHOLE)
+
+
+def test_an_export_needs_its_datums_shift_and_carries_its_accuracy(planted, project):
+    road = assets.create_asset(
+        project, "Wuhan", "road", {"type": "LineString", "coordinates": [[114, 30], [114, 30.01]]}
+    )
+    planted(road, [point(100)], positioning=starting_at(0))
+    with pytest.raises(InputError, match="no datum shift between Xian 1980"):
+        gis.geojson(road, WHOLE, "EPSG:2383")
+    access.set_datum_shift(road.project, {"crs": "EPSG:4610", "translation_m": [100, 0, 0], "accuracy_m": 5})
+    found = json.loads(gis.geojson(road, WHOLE, "EPSG:2383"))["features"][-1]
+
+    assert found["geometry"]["coordinates"][0] == pytest.approx(500_000 + 100 * sin(radians(114)), abs=0.01)
+    assert found["properties"]["uncertainty_m"] == pytest.approx(hypot(5, road.defects.get().uncertainty_m), abs=0.01)
 
 
 def test_the_dig_list_is_the_same_on_paper_and_for_a_receiver(planted, road, manager, work, tmp_path):

@@ -7,11 +7,14 @@ from tempfile import TemporaryDirectory
 from typing import Any, ClassVar
 
 from django import forms
+from django.db import transaction
 from django.http import HttpRequest
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms.lengths import Length, is_length
+from underfoot.frontend.forms.previews import Preview
 from underfoot.geo.files.crs import CrsNeeded
+from underfoot.geo.files.features import LayerNeeded
 
 
 class Action(forms.Form):
@@ -55,12 +58,29 @@ class Action(forms.Form):
         """Do it, and say what was done."""
         raise NotImplementedError
 
-    def attempt(self) -> str | None:
-        """What was done; or None, with the reason among the form's errors."""
+    def is_import(self) -> bool:
+        """Whether what was sent is shown first, by `preview`, and done only once it is sent again as confirmed."""
+        return False
+
+    def preview(self) -> Preview:
+        """Of what `save` has just done, before that is taken back."""
+        raise NotImplementedError
+
+    def attempt(self) -> str | Preview | None:
+        """What was done, or what would be; or None, with the reason among the form's errors."""
         try:
-            return self.save() if self.is_valid() else None
+            if not self.is_valid():
+                return None
+            if not self.is_import() or self.data.get("confirmed"):
+                return self.save()
+            with transaction.atomic():
+                self.save()
+                preview = self.preview()
+                transaction.set_rollback(True)
+            return preview
         except InputError as error:
-            self.add_error("crs" if isinstance(error, CrsNeeded) and "crs" in self.fields else None, str(error))
+            field = {CrsNeeded: "crs", LayerNeeded: "layer"}.get(type(error))
+            self.add_error(field if field in self.fields else None, str(error))
             return None
 
     def given(self, *names: str) -> dict[str, Any]:
@@ -121,3 +141,7 @@ def file(label: str, help_text: str = "", when: str = "", *, required: bool = Fa
 
 def crs(when: str = "") -> forms.Field:
     return text("Coordinate system", "Only if the file names none: an EPSG code, such as EPSG:32633.", when)
+
+
+def layer(when: str = "") -> forms.Field:
+    return text("Layer", "Only if the file has several, or several alignments. Part them with commas.", when)

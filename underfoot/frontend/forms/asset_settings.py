@@ -5,7 +5,8 @@ from typing import Any
 from django import forms
 
 from underfoot.errors import InputError
-from underfoot.frontend.forms.action import Action, choice, crs, file, number, text, text_box, tick
+from underfoot.frontend.forms import previews
+from underfoot.frontend.forms.action import Action, choice, crs, file, layer, number, text, text_box, tick
 from underfoot.frontend.forms.lengths import in_unit
 from underfoot.geo.files.columns import LENGTH_UNITS_M
 from underfoot.geo.files.markers import parse_equation
@@ -39,6 +40,14 @@ class _OfSite(_Setting):
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
         return not subject.is_linear and subject.segments.exists()
+
+
+class _Import(_Setting):
+    def is_import(self) -> bool:
+        return True
+
+    def preview(self) -> previews.Preview:
+        return previews.of_asset(self.subject.pk, self.key)
 
 
 class General(_Setting):
@@ -114,12 +123,13 @@ class Chainage(_OfLine):
         return "The chainage was saved."
 
 
-class Markers(_OfLine):
+class Markers(_Import, _OfLine):
     key, title, button = "markers", "Markers", "Import markers"
 
-    file = file("File", "CSV, GeoJSON, GeoPackage, zipped Shapefile, KML or GPX.")
+    file = file("File", "CSV, Excel, GeoJSON, GeoPackage, zipped Shapefile, KML, GPX or LandXML.")
     typed = text_box("Or type them", "chainage, lat, lon\nK12+000, 52.0907, 5.1214")
     crs = crs()
+    layer = layer()
     column = text("Column of the labels", 'If it is not headed "chainage".')
     unit = choice("Unit of bare numbers", {"": "By the notation"} | _UNITS, required=False)
 
@@ -129,15 +139,15 @@ class Markers(_OfLine):
 
     def save(self) -> str:
         with self.table() as table:
-            asset = assets.import_markers(self.subject, table, **self.given("crs", "column", "unit"))
+            asset = assets.import_markers(self.subject, table, **self.given("crs", "column", "unit", "layer"))
         return f"Chainage now follows {counted(len(asset.chainage['markers']), 'marker')}."
 
 
-class SegmentTable(_OfLine):
+class SegmentTable(_Import, _OfLine):
     key, title, button = "segments", "Segments from a table", "Import segments"
     intro = "In place of equal lengths. They may leave gaps, but may not overlap."
 
-    file = file("CSV file")
+    file = file("CSV or Excel file")
     typed = text_box("Or type them", "name, from, to\nNorth approach, K0+000, K0+240")
 
     def prepare(self) -> None:
@@ -149,13 +159,14 @@ class SegmentTable(_OfLine):
         return f"The asset now has {counted(asset.segments.count(), piece(asset))}."
 
 
-class Structures(_Setting):
+class Structures(_Import):
     key, title, button = "structures", "Structures", "Import structures"
     intro = "Bridges, switches, manholes and the like. A finding on one is tagged, and never hidden."
 
-    file = file("File", "CSV, GeoJSON, GeoPackage, zipped Shapefile, KML or GPX.")
+    file = file("File", "CSV, Excel, GeoJSON, GeoPackage, zipped Shapefile, KML, GPX or DXF.")
     typed = text_box("Or type them", "name, type, from, to\nMill bridge, bridge, K0+120, K0+145")
     crs = crs()
+    layer = layer()
 
     def prepare(self) -> None:
         self.present = self.subject.structures.count()
@@ -164,7 +175,7 @@ class Structures(_Setting):
 
     def save(self) -> str:
         with self.table() as table:
-            asset = assets.import_structures(self.subject, table, **self.given("crs"))
+            asset = assets.import_structures(self.subject, table, **self.given("crs", "layer"))
         return f"The asset now has {counted(asset.structures.count(), 'structure')}."
 
 
@@ -207,7 +218,7 @@ class Design(_Setting):
         return "The design was saved."
 
 
-class Drawing(_OfSite):
+class Drawing(_Import, _OfSite):
     key, title, button = "drawing", "Design drawing", "Import the drawing"
 
     file = file("File", "DXF, GeoJSON, GeoPackage, zipped Shapefile or KML.", required=True)

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 
 from underfoot.errors import InputError
+from underfoot.frontend.forms import previews
 from underfoot.frontend.forms.action import Action, choice, number
 from underfoot.frontend.forms.positioning import Positioning
 from underfoot.inspections.models import RadarLine, Role, Survey
@@ -70,6 +71,13 @@ class SetPosition(_OfLines, Positioning):
             if all(one.positioning == line.positioning for one, line in zip(first, self.lines, strict=False)):
                 return uploaded
         return {"kind": "grid_layout", "along": self.initial["heading"][1]}
+
+    def is_import(self) -> bool:
+        kind = self.cleaned_data["kind"]
+        return kind == "tie_points" or (kind == "track" and bool(self.cleaned_data["file"]))
+
+    def preview(self) -> previews.Preview:
+        return previews.of_lines(self.survey.asset, [line.pk for line in self.chosen()])
 
     def save(self) -> str:
         spec, lines, crs = self.spec(), self.chosen(), self.cleaned_data["crs"] or None

@@ -36,7 +36,7 @@ class Positioning(Action):
     kind = shown(choice("Position from", _KINDS, widget=forms.RadioSelect, initial="gps"), wide=True)
     file = file(
         "Track or table",
-        "CSV or GPX. A column of file names lets one table serve several lines.",
+        "CSV, Excel, GPX, NMEA or RTKLIB. A column of file names lets one table serve several lines.",
         "kind=track tie_points",
     )
     typed = text_box(
@@ -52,7 +52,7 @@ class Positioning(Action):
     first_trace_at = shown(
         forms.DateTimeField(
             label="Time of the first trace",
-            help_text="On the track's clock, if the radar's differs.",
+            help_text="On the track's clock, if the radar's differs. In UTC for a track in GPS time.",
             required=False,
             widget=forms.DateTimeInput({"type": "datetime-local", "step": 1}),
         ),

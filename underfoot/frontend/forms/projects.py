@@ -3,9 +3,12 @@
 from django import forms
 from django.urls import reverse
 
+from underfoot.errors import InputError
 from underfoot.frontend.forms.action import Action, choice, text
 from underfoot.inspections.accounts import access
 from underfoot.inspections.models import Project, Role
+
+_PARAMETERS = {"translation_m": "{} translation in metres", "rotation_arcsec": "{} rotation in arc-seconds"}
 
 
 class CreateProject(Action):
@@ -30,6 +33,46 @@ class ChangeProject(Action):
     def save(self) -> str:
         access.change_project(self.subject, **self.cleaned_data)
         return "The project was saved."
+
+
+class SetDatumShift(Action):
+    key, role, title, button = "datum", Role.MANAGER, "Datum shift", "Save the shift"
+    intro = (
+        "From the project's own datum to WGS 84, for files in a system such as Beijing 1954, Xian 1980 or TWD67. "
+        "It serves imports and exports from now on, and moves nothing that has been imported."
+    )
+
+    crs = text("Coordinate system", "Any EPSG code on that datum. Empty it to remove the shift.")
+    accuracy_m = forms.FloatField(
+        label="Accuracy in metres", help_text="It is added to positions' uncertainty.", required=False
+    )
+    convention = choice(
+        "Rotations follow",
+        {"": "There are none", "position_vector": "Position vector", "coordinate_frame": "Coordinate frame"},
+        "The two conventions turn opposite ways.",
+        required=False,
+    )
+
+    def prepare(self) -> None:
+        stored = self.subject.datum_shift or {}
+        self.initial = dict(stored)
+        for name, label in _PARAMETERS.items():
+            for axis, value in zip("xyz", stored.get(name, (None,) * 3), strict=True):
+                self.fields[f"{name}_{axis}"] = forms.FloatField(
+                    label=label.format(axis.upper()), required=False, initial=value
+                )
+        self.fields["scale_ppm"] = forms.FloatField(label="Scale in parts per million", required=False)
+
+    def save(self) -> str:
+        values = self.cleaned_data
+        if not values["crs"]:
+            access.set_datum_shift(self.subject, None)
+            return "The project has no datum shift of its own."
+        if values["accuracy_m"] is None or any(values[f"translation_m_{axis}"] is None for axis in "xyz"):
+            raise InputError("A datum shift needs its three translations and its accuracy.")
+        triples = {name: [values[f"{name}_{axis}"] or 0 for axis in "xyz"] for name in _PARAMETERS}
+        access.set_datum_shift(self.subject, self.given("crs", "accuracy_m", "convention", "scale_ppm") | triples)
+        return "The datum shift was saved."
 
 
 class SetMember(Action):

@@ -7,7 +7,8 @@ from django import forms
 from django.urls import reverse
 
 from underfoot.errors import InputError
-from underfoot.frontend.forms.action import Action, choice, crs, file, number, shown, text, text_box
+from underfoot.frontend.forms import previews
+from underfoot.frontend.forms.action import Action, choice, crs, file, layer, number, shown, text, text_box
 from underfoot.frontend.forms.asset_settings import water_side
 from underfoot.geo.notation import NOTATIONS
 from underfoot.geo.plane import GeoJson
@@ -31,8 +32,14 @@ class _Shape(Action):
     points = text_box(
         "Points", "52.0907, 5.1214", "Latitude, longitude: one a line. Click the map, or type them.", "source=draw"
     )
-    file = file("File", "GeoJSON, GeoPackage, zipped Shapefile, KML, GPX or CSV.", "source=file", required=True)
+    file = file(
+        "File",
+        "GeoJSON, GeoPackage, zipped Shapefile, KML, GPX, DXF, LandXML, CSV or Excel.",
+        "source=file",
+        required=True,
+    )
     crs = crs("source=file")
+    layer = layer("source=file")
     survey = shown(
         forms.ModelChoiceField(None, help_text="Its longest track; for a site, the outline of all."), "source=survey"
     )
@@ -47,14 +54,15 @@ class _Shape(Action):
         if not tracked.exists():
             field.help_text = "No survey here has a track yet. Decide later, upload one, then see the asset's settings."
 
+    def is_import(self) -> bool:
+        return self.cleaned_data["source"] == "file"
+
     def shape(self, kind: str) -> dict[str, Any]:
-        """The changes that give an asset of this kind its shape."""
+        """The changes that give an asset of this kind its shape, unless that comes from a file."""
         values = self.cleaned_data
         match values["source"]:
             case "draw":
                 return {"geometry": _drawn(values["points"], area=kind in assets.AREAS)}
-            case "file":
-                return {"geometry": assets.geometry_in(values["file"], kind, values["crs"] or None)}
             case "survey":
                 values["survey"].asset.kind = kind  # never saved: it decides between a line and an outline
                 return {"geometry": assets.geometry_of_survey(values["survey"])}
@@ -96,16 +104,17 @@ class CreateAsset(_Shape):
 
     def save(self) -> str:
         name, kind = self.cleaned_data["name"], self.cleaned_data["kind"]
-        asset = assets.create_asset(
-            self.subject,
-            name,
-            kind,
-            chainage=self.given("notation", "start"),
-            **self.given("water_side"),
-            **self.shape(kind),
-        )
-        self.next = reverse("asset", args=[asset.pk])
+        entered = {"chainage": self.given("notation", "start"), **self.given("water_side")}
+        if self.is_import():
+            options = self.given("crs", "layer") | entered
+            self.asset = assets.create_asset_from(self.cleaned_data["file"], self.subject, name, kind, **options)
+        else:
+            self.asset = assets.create_asset(self.subject, name, kind, **entered, **self.shape(kind))
+        self.next = reverse("asset", args=[self.asset.pk])
         return ""
+
+    def preview(self) -> previews.Preview:
+        return previews.of_asset(self.asset.pk, "geometry")
 
 
 class ChangeShape(_Shape):
@@ -116,9 +125,15 @@ class ChangeShape(_Shape):
         self.fields["source"].choices = list(_SOURCES.items())[:-1]
 
     def save(self) -> str:
+        asset, self.before = self.subject, self.subject.geometry
+        if self.is_import():
+            changes = assets.geometry_in(self.cleaned_data["file"], asset, **self.given("crs", "layer"))
+        else:
+            changes = self.shape(asset.kind)
         # A grid's size would take the place of the new outline.
-        assets.change_asset(
-            self.subject, **{"grid": self.subject.grid | {"size_m": None}} | self.shape(self.subject.kind)
-        )
+        assets.change_asset(asset, **{"grid": asset.grid | {"size_m": None}} | changes)
         self.next = reverse("asset", args=[self.subject.pk])
         return "The geometry was replaced, and the findings were placed on it."
+
+    def preview(self) -> previews.Preview:
+        return previews.of_asset(self.subject.pk, "geometry", self.before)

@@ -1,6 +1,7 @@
 """What every page does: find its record for this user, offer the forms that their role allows, and run one."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
 from functools import wraps
 from typing import Any
 
@@ -12,6 +13,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from underfoot.frontend.forms.action import Action
+from underfoot.frontend.forms.previews import Preview
 from underfoot.inspections.accounts.access import find
 from underfoot.inspections.models import Project, Role
 from underfoot.inspections.reports import wording
@@ -59,7 +61,12 @@ def show(
 def _run(request: HttpRequest, form: Action) -> HttpResponse | None:
     """A script that sends a form gets JSON, so that the page can stay as it is, with its chosen files."""
     by_script = not request.accepts("text/html")
-    if (outcome := form.attempt()) is None:
+    if isinstance(outcome := form.attempt(), Preview):
+        if by_script:
+            return JsonResponse({"preview": asdict(outcome)})
+        form.add_error(None, "An import is drawn before it replaces anything, which needs JavaScript.")
+        return None
+    if outcome is None:
         faults = [{"field": name, "text": text} for name, texts in form.errors.items() for text in texts]
         if by_script:
             return JsonResponse({"faults": faults})

@@ -7,7 +7,14 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 
-from underfoot.frontend.forms.projects import ChangeProject, ChangeRole, CreateProject, RemoveMember, SetMember
+from underfoot.frontend.forms.projects import (
+    ChangeProject,
+    ChangeRole,
+    CreateProject,
+    RemoveMember,
+    SetDatumShift,
+    SetMember,
+)
 from underfoot.frontend.views.page import about, paged, show
 from underfoot.inspections.browsing import overview
 from underfoot.inspections.models import Project, Role, Survey
@@ -46,6 +53,6 @@ def project(request: HttpRequest, project: Project) -> HttpResponse:
 
 @about(Project)
 def members(request: HttpRequest, project: Project) -> HttpResponse:
-    actions = SetMember, ChangeRole, RemoveMember, ChangeProject
+    actions = SetMember, ChangeRole, RemoveMember, ChangeProject, SetDatumShift
     listed = project.memberships.select_related("user")
     return show(request, "members", project, actions, project=project, members=listed, roles=Role.choices)

@@ -24,9 +24,12 @@ _UNITS = {unit: unit for unit in [*LENGTH_UNITS_M, "s", "ms", "deg"]} | {
     **dict.fromkeys(["sec", "seconds"], "s"),
     **dict.fromkeys(["degrees", "dd"], "deg"),
     "feet": "ft",
+    "米": "m",
+    **dict.fromkeys(["公里", "千米"], "km"),
 }
 _IMPLIED_UNITS = {"km": "km", "kp": "km", "pk": "km", "hm": "hm", "hectometre": "hm", "milepost": "mi", "mp": "mi"}
-_CHAINAGE = "chainage posted station sta stationing mileage km kp pk hm hectometre milepost mp ch 里程 桩号"
+_CHAINAGE = "chainage posted station sta stationing mileage km kp pk hm hectometre milepost mp ch 里程 桩号 樁號"
+_HEMISPHERE = "ref dir direction hem hemi hemisphere indicator"
 _NOISE = {
     "gps",
     "gnss",
@@ -43,6 +46,12 @@ _NOISE = {
     "number",
     "num",
 }
+# Exports put a source before it, a word for "number" after it, and may cut it to ten letters.
+_TRACE = re.compile(r"(gpr|radar)?(trace|trc|scan)(id|idx|inde?x?|no|nr|nbr|nu?mb?e?r?|count|counter)?")
+
+
+def _joined(firsts: str, lasts: str) -> str:
+    return " ".join(first + last for first in firsts.split() for last in lasts.split())
 
 
 def _either_side(words: str) -> str:
@@ -52,37 +61,46 @@ def _either_side(words: str) -> str:
 
 # The best name for each column comes first.
 _NAMES = {
-    "lon": "longitude lon long lng 经度",
-    "lat": "latitude lat 纬度",
-    "x": "easting east eastings x pointx utme utmx e",
-    "y": "northing north northings y pointy utmn utmy n",
+    "lon": "longitude lon long lng xlongitude 经度 經度 " + _joined("longitude lon long", "e w east west"),
+    "lat": "latitude lat ylatitude 纬度 緯度 " + _joined("latitude lat", "n s north south"),
+    "east_west": "ew we eastwest " + _joined("longitude lon long lng", _HEMISPHERE + " ew"),
+    "north_south": "ns sn northsouth " + _joined("latitude lat", _HEMISPHERE + " ns"),
+    "x": "easting east eastings x pointx utme utmx xeasting e",
+    "y": "northing north northings y pointy utmn utmy ynorthing n",
     "wkt": "wkt geometry geom",
-    "trace": "trace traces traceindex traceid scan scans scanindex 道号",
+    "trace": "trace traces scan scans 道号 道號",
     "mark": "mark marks fiducial",
     "distance": "distance dist along position pos odometer",
-    "time": "time timestamp datetime t elapsed elapsedtime seconds 时间",
+    "time": "time timestamp datetime gpst timeofday hhmmss timehhmmss timehhmmssss t seconds 时间 時間",
+    "week_seconds": "tow sow itow timeofweek secondsofweek secondofweek weekseconds weeksecond weektime 周内秒",
+    "elapsed": "elapsed elapsedtime",
+    "week": "week",
     "accuracy": "accuracy horizontalaccuracy hacc sigma",
     "hdop": "hdop",
     "quality": "fix fixquality quality fixtype",
     "line": "file filename line linename profile",
+    "part": "part partid partindex vertexpart path pathid lineid track trackid trksegid",
+    "order": "order seq sequence vertex vertexindex",
     "chainage": f"{_CHAINAGE} label post marker",
-    "start": _either_side("start from begin") + " 起点 起点里程 起点桩号",
-    "end": _either_side("end to finish") + " 终点 终点里程 终点桩号",
+    "start": _either_side("start from begin von") + " 起点 起点里程 起点桩号 起點 起點里程 起點樁號",
+    "end": _either_side("end to finish bis") + " 终点 终点里程 终点桩号 終點 終點里程 終點樁號",
     "back": _either_side("back"),
     "ahead": _either_side("ahead"),
+    "equations": "equations",
     "occurrence": "occurrence",
     "offset": "offset lateraloffset",
     "side": "side",
     "layer": "layer",
-    "photo": "photo image photoname imagename imagelabel picture",
+    "photo": "photo image photoname imagename imagelabel picture sourcefile",
     "height": "height relativealtitude relalt agl heightagl heightaboveground flyingheight",
-    "altitude": "altitude absolutealtitude absalt alt elevation z",
+    "altitude": "altitude absolutealtitude absalt alt elevation zaltitude z",
     "yaw": "gimbalyaw gimbalyawdegree camerayaw yaw heading azimuth",
     "pitch": "gimbalpitch gimbalpitchdegree camerapitch pitch",
+    "nadir_pitch": "pitchfromnadir offnadir offnadirangle",
     "roll": "gimbalroll gimbalrolldegree cameraroll roll",
     "focal": "focal35mm focallength35mm focal35 focallength35 focallength35mmformat",
-    "name": "name structure structurename segment segmentname section id ref reference description 名称",
-    "kind": "kind type structuretype category class 类型",
+    "name": "name structure structurename segment segmentname section id ref reference description 名称 名稱",
+    "kind": "kind type structuretype category class 类型 類型",
 }
 _ROLES = {
     name: (role, rank) for role, names in _NAMES.items() for rank, name in reversed(list(enumerate(names.split())))
@@ -95,15 +113,27 @@ def recognise(heading: str) -> tuple[str, int, str | None] | None:
     >>> recognise("Start Chainage (km)")[::2]
     ('start', 'km')
     """
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", heading[:80]))
-    words = [word for word in re.findall(r"[^\W_]+", spaced.lower()) if word not in _NOISE]
+    stated = words_of(heading)
+    words = [word for word in stated if word not in _NOISE] or ["time"] * (stated == ["utc"])
     unit = _UNITS.get(words[-1]) if words else None
-    names = ["".join(words[:-1])] if unit else []
-    for name in [*names, "".join(words)]:
+    for name in ["".join(words), *(["".join(words[:-1])] if unit else [])]:
         if name in _ROLES:
             implied = next((_IMPLIED_UNITS[word] for word in words if word in _IMPLIED_UNITS), None)
             return *_ROLES[name], unit or implied
-    return None
+    return ("trace", 1, None) if _TRACE.fullmatch("".join(words)) else None
+
+
+def words_of(heading: str) -> list[str]:
+    """In lower case, whether spaces, signs or capitals part them."""
+    spaced = re.sub(
+        r"(?<=[a-zA-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", heading[:80])
+    )
+    return re.findall(r"[^\W_]+", spaced.lower())
+
+
+def unit_of(text: str) -> str | None:
+    """The unit, if that is all the text holds."""
+    return _UNITS.get(text.strip("()[] ").lower().replace("°", "deg"))
 
 
 def unit_m(unit: str) -> float:

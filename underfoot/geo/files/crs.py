@@ -2,16 +2,17 @@
 
 import re
 
-import geopandas
 import numpy as np
 import pyproj
 import shapely
 from numpy.typing import NDArray
 
+from underfoot.arrays import BoolArray, FloatArray
 from underfoot.errors import InputError
+from underfoot.geo.datums import AGREEING_M, conversion_at, horizontal, parse_crs, roughly_in_degrees
+from underfoot.geo.files.import_log import current_import
 from underfoot.geo.plane import are_degrees
 
-WGS84 = pyproj.CRS.from_epsg(4326)
 _AREA_SLACK_DEG = 6  # national grids and UTM zones are often used a little outside their stated areas
 # The ways in which WKT can make PROJ open a file. Web Mercator's "@null" is a grid that PROJ has built in.
 _NAMES_FILES = re.compile(
@@ -26,19 +27,6 @@ class CrsNeeded(InputError):
 
     def __init__(self, name: str) -> None:
         super().__init__(f"{name}: it does not name its coordinate system. Enter the EPSG code, such as EPSG:32633.")
-
-
-def parse_crs(text: str) -> pyproj.CRS:
-    """Codes only: PROJ's other notations can name files."""
-    if text.strip().upper().replace(" ", "").endswith(("CRS84", "WGS84")):
-        return WGS84
-    code = re.fullmatch(r"(?:urn:ogc:def:crs:)?(?:(epsg|esri)[: ]*(?:[\d.]*:)?)?(\d{4,6})", text.strip(), re.IGNORECASE)
-    try:
-        if code:
-            return pyproj.CRS.from_authority((code[1] or "EPSG").upper(), code[2])
-    except pyproj.exceptions.CRSError:
-        pass
-    raise InputError(f'"{text[:40]}" is not a known coordinate system. Enter an EPSG code, such as EPSG:32633.')
 
 
 def names_files(definition: str) -> bool:
@@ -57,6 +45,14 @@ def naming_no_files(definition: str) -> str | None:
         return None
 
 
+def defined_by(definition: str) -> pyproj.CRS | None:
+    """From the WKT or PROJ string in a text file. None if it cannot be used, so that the user is asked."""
+    try:
+        return pyproj.CRS(safe) if (safe := naming_no_files(definition)) else None
+    except pyproj.exceptions.CRSError:
+        return None
+
+
 def is_on_earth(crs: pyproj.CRS | None) -> bool:
     return crs is not None and (crs.is_projected or crs.is_geographic) and not crs.name.startswith("Undefined")
 
@@ -68,20 +64,31 @@ def in_degrees(geometries: NDArray, stated: pyproj.CRS | None, entered: str | No
         raise CrsNeeded(name)
     if not is_on_earth(crs):
         raise InputError(f"{name}: {crs.name} is not a horizontal coordinate system.")
+    xy, log = shapely.get_coordinates(geometries), current_import()
+    if not len(xy):
+        return geometries
     try:
-        moved = geopandas.GeoSeries(shapely.force_2d(geometries), crs=crs).to_crs(WGS84).to_numpy()
+        lon, lat = roughly_in_degrees(crs, xy).T
+        for x, y in xy[~within_area(crs, lon, lat)][:1]:
+            raise InputError(
+                f"the point {x:.10g}, {y:.10g} lies outside the area of {crs.name}. "
+                "Check the coordinate system, and that east comes before north."
+            )
+        conversion = conversion_at(crs, lon[len(xy) // 2], lat[len(xy) // 2], log.shift)
     except pyproj.exceptions.ProjError:
         raise InputError(f"{name}: coordinates in {crs.name} cannot be converted. Export them as WGS 84.") from None
-    lon, lat = shapely.get_coordinates(moved).T
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    log.accuracy_m = max(log.accuracy_m, conversion.accuracy_m)
+    if conversion.accuracy_m > AGREEING_M:
+        log.warn(f"{name}: the datum shift from {crs.name} to WGS 84 is good only to {conversion.accuracy_m:g} m.")
+    return shapely.transform(geometries, conversion.to_degrees)
+
+
+def within_area(crs: pyproj.CRS, lon: FloatArray, lat: FloatArray) -> BoolArray:
     fits = are_degrees(lon, lat)
-    if (area := crs.area_of_use) and crs.is_projected:
+    if (area := horizontal(crs).area_of_use) and crs.is_projected:
         fits &= np.abs(lat - (area.north + area.south) / 2) <= (area.north - area.south) / 2 + _AREA_SLACK_DEG
         if area.west < area.east:
             fits &= np.abs(lon - (area.east + area.west) / 2) <= (area.east - area.west) / 2 + _AREA_SLACK_DEG
-    if not fits.all():
-        x, y = shapely.get_coordinates(geometries)[~fits][0]
-        raise InputError(
-            f"{name}: the point {x:.10g}, {y:.10g} lies outside the area of {crs.name}. "
-            "Check the coordinate system, and that east comes before north."
-        )
-    return moved
+    return fits

@@ -1,5 +1,6 @@
 """A design drawing, as lines on a site's grid."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,30 +10,29 @@ from underfoot.errors import InputError
 from underfoot.geo.alignment import FAR_M
 from underfoot.geo.files.columns import unit_m
 from underfoot.geo.files.crs import CrsNeeded
-from underfoot.geo.files.features import LARGEST_LOCAL_M, read_features
+from underfoot.geo.files.features import LARGEST_LOCAL_M, LayerNeeded, in_layers, layer_names, read_features
 from underfoot.geo.files.outlines import simple_parts
 from underfoot.geo.site import Site
 
 MOST_LINES = 20_000
+_DRAWN_TO_M = 0.005
 
 
 def read_drawing(
     path: Path, site: Site, crs: str | None = None, unit: str = "m", layer: str | None = None
 ) -> tuple[tuple[tuple[float, float], ...], ...]:
     """Polylines in the site's x and y. A drawing with no coordinate system is on the site's own grid, in `unit`."""
+    choose = partial(in_layers, layer=layer, must_choose=False)
     try:
-        features = read_features(path, crs, "wkt", local_within=LARGEST_LOCAL_M / unit_m(unit))
+        features = read_features(path, crs, "wkt", LARGEST_LOCAL_M / unit_m(unit), choose)
     except CrsNeeded as error:
         error.args = (f"{error} If it is on the site's own grid, it is too large in {unit}: choose its unit.",)
         raise
     table = features.table
-    layers = np.array([row.text("layer").casefold() for row in table.rows])
-    dimensions = shapely.get_dimensions(features.geometries)
-    names = sorted({row.text("layer") for row, dimension in zip(table.rows, dimensions, strict=True) if dimension > 0})
-    if (layer and layer.casefold() not in layers) or (not layer and len(names) > 1):
+    if not layer and len(names := layer_names(table, features.geometries)) > 1:
         # Fences, roads and title blocks would all be reported as conductors that were not detected.
-        raise table.error(f"choose the layer that holds the design, from: {', '.join(names)[:300]}.")
-    parts = simple_parts(features.geometries[layers == layer.casefold()] if layer else features.geometries)
+        raise LayerNeeded(path.name, names)
+    parts = simple_parts(features.geometries)
     areas = shapely.get_dimensions(parts) == 2
     lines = np.concatenate([parts[~areas], simple_parts(shapely.boundary(parts[areas]))])
     lines = lines[shapely.length(lines) > 0]
@@ -46,4 +46,4 @@ def read_drawing(
         raise table.error("it is on the map, but the site's grid is not. Enter the grid's origin and bearing.")
     if (shapely.distance(shapely.centroid(lines), site.outline) > FAR_M).mean() > 0.9:
         raise InputError(f"{path.name}: the drawing lies away from the site. Check its unit and coordinate system.")
-    return tuple(tuple(line.coords) for line in lines)
+    return tuple(tuple(line.coords) for line in shapely.simplify(lines, _DRAWN_TO_M))

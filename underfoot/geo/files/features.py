@@ -1,34 +1,40 @@
 """Any table or geodata file as rows with geometries."""
 
 import sqlite3
+import struct
 import warnings
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
 import geopandas
 import numpy as np
 import pandas as pd
+import pyproj
+import shapefile
 import shapely
 from numpy.typing import NDArray
 from shapely.errors import ShapelyError
 
 from underfoot.errors import InputError
+from underfoot.geo.datums import WGS84, parse_crs
 from underfoot.geo.files import gdal_geodata, text_geodata
-from underfoot.geo.files.crs import WGS84, in_degrees, is_on_earth
-from underfoot.geo.files.numbers import parse_degrees
-from underfoot.geo.files.tables import Row, Table, read_bytes, read_table, tidy
-from underfoot.geo.plane import require_degrees
+from underfoot.geo.files.cells import Row, Table, as_text
+from underfoot.geo.files.content import read_bytes
+from underfoot.geo.files.crs import in_degrees, is_on_earth
+from underfoot.geo.files.hemispheres import degrees_in
+from underfoot.geo.files.landxml import read_landxml
+from underfoot.geo.files.tables import OTHER_WORKBOOKS, TABLE_SUFFIXES, read_table
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
+LANDXML_SUFFIXES = (".xml", ".landxml")
 LARGEST_LOCAL_M = 20_000  # coordinates beyond this are a map's, not a local grid's
 # What the parsers underneath raise for a damaged file.
 DAMAGE = (
     *(ArithmeticError, AttributeError, EOFError, LookupError, RuntimeError, TypeError, ValueError),
-    *(BadZipFile, ParseError, ShapelyError, sqlite3.Error, zlib.error),
+    *(BadZipFile, SyntaxError, ShapelyError, shapefile.ShapefileException, sqlite3.Error, struct.error, zlib.error),
 )
 
 
@@ -38,7 +44,8 @@ def _read_kmz(content: bytes) -> list[geopandas.GeoDataFrame]:
     return [text_geodata.read_kml(gdal_geodata.read_member(archive, member)) for member in members]
 
 
-_READERS: dict[str, Callable[[bytes], list[geopandas.GeoDataFrame]]] = {
+Reader = Callable[[bytes], list[geopandas.GeoDataFrame]]
+_READERS: dict[str, Reader] = {
     ".geojson": lambda content: [text_geodata.read_geojson(content)],
     ".json": lambda content: [text_geodata.read_geojson(content)],
     ".kml": lambda content: [text_geodata.read_kml(content)],
@@ -47,8 +54,17 @@ _READERS: dict[str, Callable[[bytes], list[geopandas.GeoDataFrame]]] = {
     ".gpkg": gdal_geodata.read_geopackage,
     ".zip": gdal_geodata.read_zipped_shapefiles,
     ".dxf": gdal_geodata.read_dxf,
+    **dict.fromkeys(LANDXML_SUFFIXES, lambda content: [read_landxml(content)]),
 }
 SUFFIXES = (*_READERS, *TABLE_SUFFIXES)
+
+
+class LayerNeeded(InputError):
+    """The file has several layers. Ask the user which is meant, and read it again."""
+
+    def __init__(self, name: str, layers: list[str]) -> None:
+        more = f" and {len(layers) - 30:,} more" if len(layers) > 30 else ""
+        super().__init__(f"{name}: choose the layer to import, from: {', '.join(layers[:30])[:1000]}{more}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,20 +72,31 @@ class Features:
     table: Table
     geometries: NDArray  # one for each row, or None; in WGS 84 degrees unless `is_local`
     is_local: bool = False  # in the x and y of a local grid
+    measures: dict[int, NDArray] = field(default_factory=dict)  # of each vertex, by the index of a row that has them
 
 
-def read_features(path: Path, crs: str | None, example: str, local_within: float = 0) -> Features:
-    """Coordinates in no stated system, and under `local_within`, are a local grid's."""
+def read_features(
+    path: Path,
+    crs: str | None,
+    example: str,
+    local_within: float = 0,
+    choose: Callable[[Table, NDArray], NDArray] | None = None,
+    reader: Reader | None = None,
+) -> Features:
+    """Coordinates in no stated system, and under `local_within`, are a local grid's.
+
+    `choose` says which rows of a geodata file are wanted, before those elsewhere in a drawing can be refused.
+    """
     suffix = path.suffix.lower()
-    if suffix in TABLE_SUFFIXES:
-        return table_features(read_table(path, example), crs, local_within)
+    if suffix in TABLE_SUFFIXES + OTHER_WORKBOOKS:
+        return table_features(read_table(path, example), crs, local_within, choose=choose)
     if suffix not in _READERS:
         advice = "Zip it together with its .shx, .dbf and .prj" if suffix == ".shp" else f"Use {', '.join(SUFFIXES)}"
         raise InputError(f"{path.name}: this type of file cannot be imported. {advice}.")
     content = read_bytes(path)
     try:
         with warnings.catch_warnings(action="ignore"):  # GDAL's remarks on sloppy but readable files
-            frames = _READERS[suffix](content)
+            frames = (reader or _READERS[suffix])(content)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
     except DAMAGE as error:
@@ -77,46 +104,84 @@ def read_features(path: Path, crs: str | None, example: str, local_within: float
     frames = [frame for frame in frames if len(frame)]
     if not frames:
         raise InputError(f"{path.name}: it holds no features.")
-    layers = [frame.geometry.to_numpy() for frame in frames]
-    is_local = not crs and not any(is_on_earth(frame.crs) for frame in frames) and _within(layers, local_within)
-    if not is_local:
-        layers = [in_degrees(layer, frame.crs, crs, path.name) for layer, frame in zip(layers, frames, strict=True)]
     attributes = pd.concat([pd.DataFrame(frame.drop(columns=frame.geometry.name)) for frame in frames])
-    rows = [[_text(value) for value in values] for values in attributes.to_numpy(dtype=object)]
+    rows = [[as_text(value) for value in values] for values in attributes.to_numpy(dtype=object)]
     table = Table(path.name, list(map(str, attributes.columns)), list(enumerate(rows, start=1)), row_word="feature")
-    return Features(table, shapely.force_2d(np.concatenate(layers)), is_local)
+    geometries = np.concatenate([frame.geometry.to_numpy() for frame in frames])
+    sources = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
+    if choose:
+        wanted = choose(table, geometries)
+        table.rows, geometries, sources = list(compress(table.rows, wanted)), geometries[wanted], sources[wanted]
+    measures, geometries = _measures(geometries), shapely.force_2d(geometries)
+    is_local = not crs and not any(is_on_earth(frame.crs) for frame in frames) and _within(geometries, local_within)
+    for index in () if is_local else np.unique(sources):
+        geometries[sources == index] = in_degrees(geometries[sources == index], frames[index].crs, crs, path.name)
+    return Features(table, geometries, is_local, measures)
 
 
-def table_features(table: Table, crs: str | None, local_within: float = 0) -> Features:
-    """Geometries from columns of longitude and latitude, x and y, or WKT."""
+def table_features(
+    table: Table,
+    crs: str | None,
+    local_within: float = 0,
+    stated: pyproj.CRS | None = None,
+    choose: Callable[[Table, NDArray], NDArray] | None = None,
+) -> Features:
+    """Geometries from columns of longitude and latitude, x and y, or WKT. `stated` is the system that it names."""
     roles = next((roles for roles in (("wkt",), ("lon", "lat"), ("x", "y")) if table.has(*roles)), ())
     geometries = np.full(len(table.rows), None)
     if roles == ("wkt",):
         geometries[:] = [_wkt(row) for row in table.rows]
     elif roles:
-        xy = np.array([_coordinates(row, roles, crs) for row in table.rows], dtype=float)
+        listed = degrees_in(table) if roles == ("lon", "lat") else [_xy(row, bool(crs or stated)) for row in table.rows]
+        xy = np.array(listed, dtype=float).reshape(-1, 2)
         known = np.isfinite(xy).all(axis=1)
         geometries[known] = shapely.points(xy[known])
+    if choose:
+        wanted = choose(table, geometries)
+        table.rows, geometries = list(compress(table.rows, wanted)), geometries[wanted]
+    measures, geometries = _measures(geometries), shapely.force_2d(geometries)
     if shapely.is_missing(geometries).all():
         return Features(table, geometries)
     if roles == ("lon", "lat"):
-        return Features(table, in_degrees(geometries, WGS84, None, table.name))
-    if not crs and _within([geometries], local_within):
+        # A projected system is that of the eastings and northings, here or in another file of the upload.
+        named = stated or (parse_crs(crs) if crs else None)
+        stated = named if named and named.is_geographic else WGS84
+    elif not (crs or stated) and _within(geometries, local_within):
         return Features(table, geometries, is_local=True)
-    return Features(table, in_degrees(geometries, None, crs, table.name))
+    return Features(table, in_degrees(geometries, stated, crs, table.name), measures=measures)
 
 
-def _coordinates(row: Row, roles: tuple[str, ...], crs: str | None) -> list[float | None]:
+def in_layers(table: Table, geometries: NDArray, layer: str | None, *, must_choose: bool) -> NDArray:
+    """Which rows are in the layer, or in several that are parted by commas. With none, all are."""
+    layers = np.array([row.text("layer").casefold() for row in table.rows])
+    names = layer_names(table, geometries)
+    if not layer:
+        if must_choose and len(names) > 1:
+            raise LayerNeeded(table.name, names)
+        return np.full(len(layers), True)
+    asked = [layer.strip().casefold()]
+    asked = asked if asked[0] in layers else [name.strip() for name in asked[0].split(",")]
+    if not np.isin(asked, layers).all():
+        raise LayerNeeded(table.name, names) if any(names) else table.error("it has no layers. Leave the layer empty.")
+    return np.isin(layers, asked)
+
+
+def layer_names(table: Table, geometries: NDArray) -> list[str]:
+    """Those that hold lines or areas; or else those that hold points."""
+    dimensions = shapely.get_dimensions(geometries)
+    holding = dimensions > 0 if (dimensions > 0).any() else dimensions == 0
+    return sorted({row.text("layer") for row in compress(table.rows, holding)})
+
+
+def _xy(row: Row, has_system: bool) -> list[float | None]:
+    """A coordinate system has its own unit, whatever the heading says."""
     with row.located():
-        if roles == ("x", "y"):
-            # A coordinate system has its own unit, whatever the heading says.
-            return [row.value(role) if crs else row.metres(role) for role in roles]
-        if not (row.text("lon") and row.text("lat")):
-            return [None, None]
-        lon, lat = parse_degrees(row.text("lon")), parse_degrees(row.text("lat"))
-        if abs(lon) > 180 or abs(lat) > 90:
-            require_degrees(lon, lat, f'"{row.text("lon")[:20]}, {row.text("lat")[:20]}"')
-        return [lon, lat]
+        return [row.value(role) if has_system else row.metres(role) for role in ("x", "y")]
+
+
+def _measures(geometries: NDArray) -> dict[int, NDArray]:
+    measured = np.flatnonzero(shapely.has_m(geometries) & (shapely.get_dimensions(geometries) == 1))
+    return {index: shapely.get_coordinates(geometries[index], include_m=True)[:, 2] for index in measured.tolist()}
 
 
 def _wkt(row: Row) -> shapely.Geometry | None:
@@ -128,13 +193,5 @@ def _wkt(row: Row) -> shapely.Geometry | None:
         return geometry
 
 
-def _within(layers: list[NDArray], limit: float) -> bool:
-    return bool(np.all(np.abs(shapely.get_coordinates(np.concatenate(layers))) < limit))
-
-
-def _text(value: object) -> str:
-    if isinstance(value, float):
-        # Three decimals could be read as thousands, which a stored number never has.
-        text = "" if np.isnan(value) else f"{value:.12g}"
-        return text + "0" * (len(text.partition(".")[2]) == 3)
-    return "" if value is None or value is pd.NA or value is pd.NaT else tidy(str(value))
+def _within(geometries: NDArray, limit: float) -> bool:
+    return bool(np.all(np.abs(shapely.get_coordinates(geometries)) < limit))

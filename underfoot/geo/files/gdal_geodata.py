@@ -3,12 +3,16 @@
 import io
 import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile, ZipInfo
 
 import geopandas
+import pyogrio
+import shapefile
+import shapely
 
 from underfoot.errors import InputError
 from underfoot.geo.files.crs import naming_no_files
@@ -23,6 +27,12 @@ _HARMLESS_SQL = re.compile(
 )
 # GDAL picks a driver by the first few kilobytes, so those are ours, and the upload cannot pass for another format.
 _DXF_LEAD = b"999\n-\n" * 10_000
+MOST_CIRCLES = 10_000  # each becomes 1,440 points
+_CIRCLE = re.compile(rb"^ *0\r?\n(?:CIRCLE|ELLIPSE)\r?$", re.MULTILINE)
+_ENVELOPE_BYTES = (0, 32, 48, 48, 64)  # before a GeoPackage's WKB, by its flags
+
+# GDAL cuts an arc into chords of 4 degrees. These stay within 0.05 m of it, up to a radius of 20 km.
+pyogrio.set_gdal_config_options({"OGR_ARC_STEPSIZE": "0.25"})
 
 
 def read_geopackage(content: bytes) -> list[geopandas.GeoDataFrame]:
@@ -36,7 +46,47 @@ def read_geopackage(content: bytes) -> list[geopandas.GeoDataFrame]:
             _disarm_coordinate_systems(database)
             layers = database.execute("SELECT table_name FROM gpkg_geometry_columns LIMIT ?", [_MOST_LAYERS + 1])
             names = _limited([name for (name,) in layers])
-        return [geopandas.read_file(path, layer=name) for name in names]
+        return [_in_layer(_geopackage_layer(path, name), name) for name in names]
+
+
+def _geopackage_layer(path: Path, name: str) -> geopandas.GeoDataFrame:
+    """pyogrio drops measures, so lines that have them are read again from their WKB."""
+    frame = geopandas.read_file(path, layer=name, fid_as_index=True)
+    with closing(sqlite3.connect(path)) as database:
+        measured = "SELECT column_name FROM gpkg_geometry_columns WHERE table_name = ? AND m > 0"
+        for (column,) in database.execute(measured, [name]).fetchall():
+            blobs = dict(database.execute(f"SELECT rowid, {_quoted(column)} FROM {_quoted(name)}"))
+            for fid in frame.index[frame.geom_type.isin(["LineString", "MultiLineString"])]:
+                with suppress(NotImplementedError):  # a true curve, which GDAL has cut into chords
+                    wkb = blobs[fid][8 + _ENVELOPE_BYTES[blobs[fid][3] >> 1 & 7] :]
+                    frame.loc[fid, frame.geometry.name] = shapely.from_wkb(wkb)
+    return frame
+
+
+def _shapefile_layer(path: Path) -> geopandas.GeoDataFrame:
+    """pyogrio drops measures, so lines that have them are read again by pyshp."""
+    frame = geopandas.read_file(path, fid_as_index=True)
+    with path.open("rb") as shapes, path.with_suffix(".shx").open("rb") as index:
+        reader = shapefile.Reader(shp=shapes, shx=index)
+        for fid in frame.index if reader.shapeType in (shapefile.POLYLINEM, shapefile.POLYLINEZ) else ():
+            shape = reader.shape(fid)
+            if any(measures := getattr(shape, "m", ())):
+                points = [
+                    f"{x} {y} {'nan' if m is None else m}" for (x, y, *_), m in zip(shape.points, measures, strict=True)
+                ]
+                parts = (f"({','.join(points[a:b])})" for a, b in pairwise([*shape.parts, len(points)]))
+                frame.loc[fid, frame.geometry.name] = shapely.from_wkt(f"MULTILINESTRING M ({','.join(parts)})")
+    return frame
+
+
+def _in_layer(frame: geopandas.GeoDataFrame, name: str) -> geopandas.GeoDataFrame:
+    """Layers that came from a drawing keep their names."""
+    own = [column for column in frame.columns if column.lower() == "layer"]
+    return frame.rename(columns={own[0]: "layer"}) if own else frame.assign(layer=name)
+
+
+def _quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
 
 
 def read_zipped_shapefiles(content: bytes) -> list[geopandas.GeoDataFrame]:
@@ -58,17 +108,21 @@ def read_zipped_shapefiles(content: bytes) -> list[geopandas.GeoDataFrame]:
                     if suffix == ".prj":
                         data = (naming_no_files(data.decode("latin-1")) or "").encode("latin-1")
                     Path(folder, "upload" + suffix).write_bytes(data)
-            frames.append(geopandas.read_file(Path(folder, "upload.shp")))
+            name = PurePosixPath(members[f"{stem}.shp"].filename).stem
+            frames.append(_in_layer(_shapefile_layer(Path(folder, "upload.shp")), name))
     return frames
 
 
 def read_dxf(content: bytes) -> list[geopandas.GeoDataFrame]:
     if content.lstrip()[:1] not in (b"0", b"9"):
         raise InputError("it is not a text DXF. Save it as ASCII DXF.")
+    if len(_CIRCLE.findall(content)) > MOST_CIRCLES:
+        raise InputError(f"it holds over {MOST_CIRCLES:,} circles. Export only the layer that is needed.")
     with TemporaryDirectory() as folder:
         path = Path(folder, "upload.dxf")
         path.write_bytes(_DXF_LEAD + content)
-        return [geopandas.read_file(path)]
+        frame = geopandas.read_file(path)
+    return [frame[frame["PaperSpace"] != 1]]  # A sheet's frame and title block are not on the ground.
 
 
 def open_archive(content: bytes) -> ZipFile:
@@ -104,7 +158,7 @@ def _refuse_indirect_tables(database: sqlite3.Connection) -> None:
 def _disarm_coordinate_systems(database: sqlite3.Connection) -> None:
     with database:
         for (trigger,) in database.execute("SELECT name FROM sqlite_master WHERE lower(type) = 'trigger'").fetchall():
-            database.execute('DROP TRIGGER "{}"'.format(trigger.replace('"', '""')))  # It could undo what follows.
+            database.execute(f"DROP TRIGGER {_quoted(trigger)}")  # It could undo what follows.
         columns = {name.lower() for (name,) in database.execute("SELECT name FROM pragma_table_xinfo(?)", [_SYSTEMS])}
         database.create_function("disarmed", 1, lambda text: naming_no_files(text or "") or "undefined")
         for column in columns & {"definition", "definition_12_063"}:

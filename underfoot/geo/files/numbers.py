@@ -54,11 +54,17 @@ def parse_degrees(text: str) -> float:
     """Decimal degrees, or degrees, minutes and seconds, with a sign or a compass letter."""
     if _PLAIN.fullmatch(text):
         return parse_number(text, {".", ","})
-    angle = _ANGLE.fullmatch(text.upper().replace(",", "."))
+    angle = _ANGLE.fullmatch(_in_signs(text))
     if not angle or max(float(angle[4] or 0), float(angle[5] or 0)) >= 60:
         raise InputError(f'"{text[:40]}" is not an angle. Write decimal degrees, such as 51.9675.')
     degrees = float(angle[3]) + float(angle[4] or 0) / 60 + float(angle[5] or 0) / 3600
     return -degrees if angle[2] or (angle[1] or angle[6]) in ("S", "W") else degrees
+
+
+def _in_signs(angle: str) -> str:
+    """As exiftool and people write it out: 51 deg 56' 39.59" North."""
+    angle = re.sub(r"(?<![A-Z])([NSEW])(ORTH|OUTH|AST|EST)", r"\1", angle.upper().replace(",", "."))
+    return re.sub(" ?DEG", "°", angle).replace("\u2019", "'").replace("\u201d", '"')
 
 
 def parse_time(text: str) -> datetime:

@@ -1,5 +1,6 @@
 """Segments and known structures, from files."""
 
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,14 +9,16 @@ import shapely
 from underfoot.errors import InputError
 from underfoot.geo.alignment import Alignment
 from underfoot.geo.assets import Shape
+from underfoot.geo.files.cells import Row
 from underfoot.geo.files.crs import CrsNeeded
-from underfoot.geo.files.features import LARGEST_LOCAL_M, read_features
-from underfoot.geo.files.tables import Row, read_table
+from underfoot.geo.files.features import LARGEST_LOCAL_M, in_layers, read_features
+from underfoot.geo.files.tables import read_table
 from underfoot.geo.plane import to_geojson
 from underfoot.geo.segments import MOST_SEGMENTS, Segment, segment_between
 from underfoot.geo.structures import Structure
 
 MOST_STRUCTURES = 50_000
+_DRAWN_TO_DEG = 1e-7  # about 1 cm
 
 
 def read_segments(path: Path, alignment: Alignment) -> list[Segment]:
@@ -44,8 +47,9 @@ def read_segments(path: Path, alignment: Alignment) -> list[Segment]:
     return [segment_between(alignment, start_m, end_m, name) for start_m, end_m, _, name in stretches]
 
 
-def read_structures(path: Path, shape: Shape, crs: str | None = None) -> list[Structure]:
-    features = read_features(path, crs, "name,type,from,to", local_within=LARGEST_LOCAL_M)
+def read_structures(path: Path, shape: Shape, crs: str | None = None, layer: str | None = None) -> list[Structure]:
+    choose = partial(in_layers, layer=layer, must_choose=path.suffix.lower() == ".dxf")
+    features = read_features(path, crs, "name,type,from,to", LARGEST_LOCAL_M, choose)
     if features.is_local and isinstance(shape, Alignment):
         raise CrsNeeded(path.name)
     if len(features.table.rows) > MOST_STRUCTURES:
@@ -63,7 +67,7 @@ def read_structures(path: Path, shape: Shape, crs: str | None = None) -> list[St
             elif features.is_local:
                 structures.append(Structure(name, kind, xy_m=geometry.centroid.coords[0]))
             else:
-                structures.append(Structure(name, kind, geometry=to_geojson(geometry)))
+                structures.append(Structure(name, kind, geometry=to_geojson(geometry.simplify(_DRAWN_TO_DEG))))
     return structures
 
 

@@ -1,176 +1,47 @@
-"""The one reader for tables that users type, and the rows that it gives."""
+"""The one reader for tables that users type or export, as text or as a workbook."""
 
 import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from underfoot.errors import InputError
-from underfoot.geo.files.columns import LENGTH_UNITS_M, recognise
-from underfoot.geo.files.numbers import could_be_thousands, decimal_marks, is_number, parse_number
-from underfoot.geo.notation import Notation, parse_chainage
+from underfoot.geo.files.cells import Table, tidy
+from underfoot.geo.files.columns import recognise, unit_of
+from underfoot.geo.files.content import read_bytes, read_text
+from underfoot.geo.files.import_log import current_import
+from underfoot.geo.files.numbers import is_number
+from underfoot.geo.files.workbooks import Rows, read_sheets
 
-LARGEST_FILE_MB = 64
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", *WORKBOOK_SUFFIXES)
+OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 MOST_ROWS = 1_000_000
 _HEADER_WITHIN_ROWS = 50
 _USUAL_MARK = {",": ".", "\t": ".", ";": ",", "|": ".", " ": "."}  # by separator
-_BLANKS = {"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none"}
-_PLAIN_TEXT = {
-    **dict.fromkeys([*range(32), 127, *range(0xD800, 0xE000)], " "),
-    **{ord(plain) + 0xFEE0: plain for plain in "0123456789.+-=K"},  # full-width forms
-    0x2212: "-",
-}
-
-
-class Table:
-    """Cells as text, found by the role of their column."""
-
-    def __init__(
-        self,
-        name: str,
-        headings: Sequence[str],
-        rows: Sequence[tuple[int, Sequence[str]]],
-        usual_mark: str = ".",
-        row_word: str = "row",
-    ) -> None:
-        self.name, self.headings, self.row_word, self._usual_mark = name, list(headings), row_word, usual_mark
-        self.rows = [Row(self, number, cells) for number, cells in rows]
-        self.columns: dict[str, int] = {}
-        self.units: dict[str, str | None] = {}
-        self._marks: dict[str, set[str]] = {}
-        self._twice: set[str] = set()
-        ranks: dict[str, tuple[int, str | None]] = {}
-        known = [(found, index) for index, heading in enumerate(headings) if (found := recognise(heading))]
-        for (role, rank, unit), index in sorted(known, key=lambda item: item[0][1]):
-            if role not in self.columns:
-                self.columns[role], self.units[role], ranks[role] = index, unit, (rank, unit)
-            elif ranks[role] == (rank, unit) and any(
-                row.cell(index) != row.cell(self.columns[role]) for row in self.rows
-            ):
-                self._twice.add(role)
-
-    def has(self, *roles: str) -> bool:
-        for role in self._twice.intersection(roles):
-            raise self.error(f'two columns are headed "{self.headings[self.columns[role]]}". Remove or rename one.')
-        return all(role in self.columns for role in roles)
-
-    def choose(self, role: str, heading: str) -> None:
-        """Gives a role to the column that the user named."""
-        headings = [text.casefold() for text in self.headings]
-        if heading.strip().casefold() not in headings:
-            raise self.lacks(f'a column "{heading}"')
-        index = headings.index(heading.strip().casefold())
-        self.columns = {other: at for other, at in self.columns.items() if at != index} | {role: index}
-        self.units[role] = (recognise(heading) or (None,))[-1]
-        self._twice.discard(role)
-
-    def error(self, message: str) -> InputError:
-        return InputError(f"{self.name}: {message}")
-
-    def lacks(self, what: str) -> InputError:
-        return self.error(f"it needs {what}. Its columns are: {', '.join(self.headings)[:200] or 'none'}.")
-
-    def marks(self, role: str) -> set[str]:
-        """The decimal marks of a column: by its own values, else its unit, else the rest of the table."""
-        if role not in self._marks:
-            marks = decimal_marks(row.text(role) for row in self.rows[:2000])
-            if not marks and self.units[role] in ("km", "mi"):
-                marks = {".", ","}
-            marks = marks or decimal_marks(cell for row in self.rows[:2000] for cell in row.cells)
-            if not marks and not any({".": ",", ",": "."}[self._usual_mark] in row.text(role) for row in self.rows):
-                marks = {self._usual_mark}
-            self._marks[role] = marks
-        return self._marks[role]
-
-
-@dataclass(frozen=True, slots=True)
-class Row:
-    """Read it inside `with row.located():`, so that a message names the file and the row."""
-
-    table: Table
-    number: int  # as a spreadsheet shows it
-    cells: Sequence[str]
-
-    @contextmanager
-    def located(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            raise InputError(f"{self.table.name}, {self.table.row_word} {self.number}: {error}") from None
-
-    def cell(self, index: int) -> str:
-        return self.cells[index] if index < len(self.cells) else ""
-
-    def text(self, role: str) -> str:
-        text = self.cell(self.table.columns[role]) if self.table.has(role) else ""
-        return "" if text.lower() in _BLANKS else text
-
-    def value(self, role: str) -> float | None:
-        return parse_number(text, self.table.marks(role)) if (text := self.text(role)) else None
-
-    def whole(self, role: str) -> int | None:
-        return None if (value := self.value(role)) is None else round(value)
-
-    def metres(self, role: str) -> float | None:
-        """In the unit that the cell or its heading states, else metres."""
-        if not (text := self.text(role)):
-            return None
-        number = text.rstrip("cdfhikmty")
-        unit = text[len(number) :] or self.table.units[role] or "m"
-        if unit not in LENGTH_UNITS_M:
-            raise InputError(f'"{text[:40]}" is not a length. Correct it, or remove the row.')
-        return parse_number(number.strip(), self.table.marks(role)) * LENGTH_UNITS_M[unit]
-
-    def chainage_m(self, role: str, notation: Notation) -> float | None:
-        """A label in the asset's notation, or a bare number in the unit that the heading states."""
-        if not (text := self.text(role)):
-            return None
-        unit = self.table.units[role]
-        # Under "miles", 132.76 on a British railway is miles and chains, not a decimal.
-        stated = unit in LENGTH_UNITS_M and not (unit == "mi" and notation.startswith("miles_"))
-        metres = notation == "km" and not could_be_thousands(text)
-        return self.metres(role) if (stated or metres) and is_number(text) else parse_chainage(text, notation)
-
-    def offset_m(self) -> float | None:
-        """Positive to the right; L or R may stand beside the number or in a column of its own."""
-        text = self.text("offset").upper()
-        side = (text.strip("0123456789.,+- M") or self.text("side").upper())[:1]
-        if side not in ("L", "R") or not text:
-            return self.metres("offset")
-        size_m = abs(parse_number(text.strip("LEFTRIGHM "), self.table.marks("offset") or {".", ","}))
-        return size_m * LENGTH_UNITS_M.get(self.table.units["offset"] or "m", 1) * (-1 if side == "L" else 1)
-
-
-def read_bytes(path: Path) -> bytes:
-    if path.stat().st_size > LARGEST_FILE_MB * 2**20:
-        raise InputError(f"{path.name}: it is larger than {LARGEST_FILE_MB} MB. Export only the part that is needed.")
-    if not path.stat().st_size:
-        raise InputError(f"{path.name}: the file is empty.")
-    return path.read_bytes()
+_TOTALS = ("total", "totals", "sum", "summe", "合计", "合計", "总计", "總計")
 
 
 def read_table(path: Path, example: str) -> Table:
-    """Finds the separator and the header row together, by which pair gives the most known headings."""
-    try:
-        text = read_bytes(path).decode("utf-8-sig")
-        _, separator, header = max(_header_candidates(text), key=lambda found: found[0], default=(0, "", 0))
-        if not separator:
-            raise InputError(f'{path.name}: no header row was found. Put one above the values, such as "{example}".')
-        rows = list(islice(_rows(text, separator), header, MOST_ROWS + header + 2))
-    except UnicodeDecodeError:
-        raise InputError(f'{path.name}: it is not UTF-8 text. Save it as "CSV UTF-8".') from None
-    except csv.Error as error:
-        raise InputError(f"{path.name}: it cannot be read as a table ({error}). Check its quotation marks.") from None
+    """The header is the row with the most known headings. `example` is one that the caller could use."""
+    if path.suffix.lower() in OTHER_WORKBOOKS:
+        raise InputError(f"{path.name}: this type of workbook cannot be read. Save it as .xlsx or CSV.")
+    rows, usual_mark = (_best_sheet(path, example), ".") if path.suffix.lower() in WORKBOOK_SUFFIXES else _split(path)
+    if not (header := _header(rows)):
+        raise InputError(f'{path.name}: no header row was found. Put one above the values, such as "{example}".')
     if len(rows) > MOST_ROWS + 1:
         raise InputError(f"{path.name}: it has over {MOST_ROWS:,} rows. Split it.")
-    headings = rows[0][1]
-    body = _values(rows[1:], headings)
-    table = Table(path.name, headings, body, _USUAL_MARK[separator])
-    for row in table.rows:
+    above, headings, below = rows[: header[1]], rows[header[1]][1], rows[header[1] + 1 :]
+    below = [(number, cells) for number, cells in below if "".join(cells).strip("-=:` ") and cells != headings]
+    if below and _is_units(below[0][1]):
+        units = below.pop(0)[1] + [""] * len(headings)
+        headings = [f"{name} ({unit})" if unit_of(unit) else name for name, unit in zip(headings, units, strict=False)]
+    body, remarks = _without_remarks(below, len(headings))
+    table = Table(path.name, headings, body, usual_mark)
+    table.preamble = "\n".join(",".join(cells) for _, cells in above)
+    for row in table.rows if path.suffix.lower() not in WORKBOOK_SUFFIXES else ():
         if any(row.cells[len(headings) :]):
             with row.located():
                 raise InputError(
@@ -179,44 +50,85 @@ def read_table(path: Path, example: str) -> Table:
                 )
     if not body:
         raise table.error("it has no rows below its header.")
+    values_above = [number for number, cells in above if sum(map(is_number, cells)) > 1 and cells[0][:1] != "#"]
+    table.report_left_out(values_above, "above the header")
+    table.report_left_out(remarks, "a comment, a note or a total")
     return table
 
 
-def tidy(cell: str) -> str:
-    """On one line, with no control characters, and with the digits and signs of a Western keyboard."""
-    return cell.strip() if cell.isascii() and cell.isprintable() else " ".join(cell.translate(_PLAIN_TEXT).split())
+def _split(path: Path) -> tuple[Rows, str]:
+    """By the separator that gives the best header; and the decimal mark that is usual with it."""
+    text = read_text(path)
+
+    def merit(separator: str) -> tuple[float, float]:
+        header = _header(list(islice(_rows(text[:100_000], separator), _HEADER_WITHIN_ROWS)), separator == " ")
+        return (header[0][0] - (separator == " "), header[0][1]) if header else (-1, 0)
+
+    try:
+        separator = max(_USUAL_MARK, key=merit)
+        return list(islice(_rows(text, separator, is_whole=True), MOST_ROWS + 2)), _USUAL_MARK[separator]
+    except csv.Error as error:
+        raise InputError(f"{path.name}: it cannot be read as a table ({error}). Check its quotation marks.") from None
 
 
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: str, separator: str, *, is_whole: bool = False) -> Iterator[tuple[int, list[str]]]:
     lines = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    last_line = 0
     for number, cells in enumerate(lines, start=1):
+        # A quotation mark that is never closed makes one cell of all the rows after it.
+        if is_whole and cells and lines.line_num > last_line + 1 and text.endswith(f'"{cells[-1]}'):
+            raise csv.Error(f"row {number} runs on into the rows below it")
+        last_line = lines.line_num
         yield number, [tidy(cell) for cell in cells]
 
 
-def _header_candidates(text: str) -> Iterator[tuple[tuple[int, float], str, int]]:
-    for separator in _USUAL_MARK:
-        for index, (_, cells) in enumerate(islice(_rows(text[:100_000], separator), _HEADER_WITHIN_ROWS)):
-            roles = {found[0] for cell in cells if (found := recognise(cell))}
-            filled = sum(map(bool, cells))
-            # Split at its spaces, a title can look like a header, so there most words must be known.
-            if len(roles) > (filled / 2 if separator == " " else 0) and not any(map(is_number, cells)):
-                yield (len(roles) - (separator == " "), len(roles) / filled), separator, index
+def _best_sheet(path: Path, example: str) -> Rows:
+    """The one whose header is most like the example."""
+    sheets, wanted = read_sheets(read_bytes(path), path.name), _roles(example.split(","))
+    roles = {name: _roles(rows[found[1]][1]) for name, rows in sheets.items() if (found := _header(rows))}
+    merits = {name: (len(found & wanted), len(found) > 1) for name, found in roles.items()}
+    best = [name for name, merit in merits.items() if merit == max(merits.values())]
+    if len(best) > 1:
+        raise InputError(f'{path.name}: the sheets "{best[0]}" and "{best[1]}" both hold such a table. Keep only one.')
+    if best and len(sheets) > 1:
+        current_import().warn(f'{path.name}: of its {len(sheets)} sheets, only "{best[0]}" was read.')
+    return sheets[best[0]] if best else []
 
 
-def _values(rows: list[tuple[int, list[str]]], headings: list[str]) -> list[tuple[int, list[str]]]:
-    """Without blank rows, comments, rules, repeats of the header, a total, or prose below the table."""
-    rows = [
-        (number, cells)
-        for number, cells in rows
-        if "".join(cells).strip("-=:` ") and cells != headings and not cells[0].startswith("# ")
-    ]
-    while len(rows) > 1:
+def _roles(cells: Sequence[str]) -> set[str]:
+    return {found[0] for cell in cells if (found := recognise(cell))}
+
+
+def _header(rows: Rows, is_split_at_spaces: bool = False) -> tuple[tuple[int, float], int] | None:
+    """How many of its headings are known, and what share of them; and its index."""
+    found = []
+    for index, (_, cells) in enumerate(rows[:_HEADER_WITHIN_ROWS]):
+        known, filled = len(_roles(cells)), sum(map(bool, cells))
+        # Split at its spaces, a title can look like a header, so there most words must be known.
+        if known > (filled / 2 if is_split_at_spaces else 0) and not any(map(is_number, cells)):
+            found.append(((known, known / filled), index))
+    return max(found, key=lambda one: (one[0][0], -one[1]), default=None)
+
+
+def _is_units(cells: list[str]) -> bool:
+    return any(map(unit_of, cells)) and not any(re.search(r"\d", cell) for cell in cells)
+
+
+def _without_remarks(rows: Rows, columns: int) -> tuple[Rows, list[int]]:
+    """The rows of values; and the numbers of comments, of totals, and of prose below the table."""
+    remarks = {number for number, cells in rows if _is_remark(cells)}
+    rows = [row for row in rows if row[0] not in remarks]
+    while len(rows) > 1 and columns > 1:
         number, cells = rows[-1]
+        first, *others = filter(None, cells)
         set_apart = len(cells) == 1 or number > rows[-2][0] + 1
-        is_prose = (
-            set_apart and not any(cells[1:]) and re.search(r"[^\W\d]{3,}[ :,]+\w", cells[0]) and len(headings) > 1
-        )
-        if not is_prose and cells[0].lower().rstrip(":") not in ("total", "totals", "sum"):
+        if others or not set_apart or not re.search(r"[^\W\d]{3,}[ :,]+\w", first):
             break
-        rows.pop()
-    return rows
+        remarks.add(rows.pop()[0])
+    return rows, sorted(remarks)
+
+
+def _is_remark(cells: list[str]) -> bool:
+    """Not "# 5", which is a name."""
+    first = next(filter(None, cells)).lower()
+    return bool(re.match(r"# \D|#total", first)) or first.rstrip(":") in _TOTALS

@@ -6,13 +6,13 @@ These never reach GDAL, which picks a driver by what a text looks like, and then
 import json
 from collections.abc import Iterator
 from typing import Any
-from xml.etree.ElementTree import Element
 
 import geopandas
 import shapely
-from defusedxml.ElementTree import fromstring
+from lxml.etree import _Element as Element
 
-from underfoot.geo.files.crs import WGS84, parse_crs
+from underfoot.geo.datums import WGS84, parse_crs
+from underfoot.geo.files.content import parse_xml
 from underfoot.geo.plane import are_degrees
 
 
@@ -28,27 +28,42 @@ def read_geojson(content: bytes) -> geopandas.GeoDataFrame:
 
 def read_kml(content: bytes) -> geopandas.GeoDataFrame:
     rows = []
-    for placemark in fromstring(content).iterfind(".//{*}Placemark"):
+    for placemark in parse_xml(content).iterfind(".//{*}Placemark"):
         data = {item.get("name"): item.findtext("{*}value") for item in placemark.iterfind(".//{*}Data")}
         data |= {item.get("name"): item.text for item in placemark.iterfind(".//{*}SimpleData")}
+        data |= {"time": when} if (when := placemark.findtext("{*}TimeStamp/{*}when")) else {}
         rows += [{"name": placemark.findtext("{*}name"), **data, "geometry": part} for part in _kml_parts(placemark)]
     return _frame(rows)
 
 
 def read_gpx(content: bytes) -> geopandas.GeoDataFrame:
-    root = fromstring(content)
+    root = parse_xml(content)
     rows = [
         {"name": point.findtext("{*}name"), "type": point.findtext("{*}type"), "geometry": shapely.Point(_at(point))}
         for point in root.iterfind("{*}wpt")
     ]
-    if len(points := gpx_points(root)) > 1:
-        rows.append({"geometry": shapely.LineString([_at(point) for point in points])})
+    for part in root.findall(".//{*}trkseg[{*}trkpt]") or root.findall("{*}rte"):
+        if len(points := part.findall("{*}trkpt") or part.findall("{*}rtept")) > 1:
+            rows.append({"geometry": shapely.LineString([_at(point) for point in points])})
     return _frame(rows)
 
 
-def gpx_points(root: Element) -> list[Element]:
-    """Of the track, or else of the route."""
-    return root.findall(".//{*}trkpt") or root.findall(".//{*}rtept")
+def read_gpx_points(content: bytes) -> geopandas.GeoDataFrame:
+    """Of the track, else the route, else the waypoints; with all that each states, its extensions too."""
+    root = parse_xml(content)
+    points = root.findall(".//{*}trkpt") or root.findall(".//{*}rtept") or root.findall("{*}wpt")
+    return _frame(
+        [
+            {item.tag.rpartition("}")[2]: item.text for item in point.iterdescendants() if _is_attribute(item)}
+            | {"geometry": shapely.Point(_at(point))}
+            for point in points
+        ]
+    )
+
+
+def _is_attribute(item: Element) -> bool:
+    """A logger's own distance counts from where it was switched on, not from the first trace."""
+    return not len(item) and not item.tag.lower().endswith(("distance", "dist"))
 
 
 def _at(point: Element) -> tuple[float, float]:

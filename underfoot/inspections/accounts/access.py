@@ -13,6 +13,8 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from underfoot.errors import InputError
+from underfoot.geo.datums import DatumShift
+from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.accounts import audit, signing_in
 from underfoot.inspections.models import Membership, Project, Role, Token
 
@@ -123,6 +125,14 @@ def change_project(project: Project, name: str | None = None, units: str | None 
     project.name, project.units = name or project.name, units or project.units
     project.save(update_fields=["name", "units"])
     audit.record("project.changed", project, name=project.name, units=project.units)
+
+
+@transaction.atomic
+def set_datum_shift(project: Project, record: dict[str, Any] | None) -> None:
+    """For imports and exports from now on. What has been imported stays where it is."""
+    project.datum_shift = to_json(from_json(DatumShift, record)) if record else None
+    project.save(update_fields=["datum_shift"])
+    audit.record("project.changed", project, datum_shift=project.datum_shift)
 
 
 @transaction.atomic

@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from underfoot.inspections.accounts import access, signing_in
+from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import ProjectViewSet
 from underfoot.inspections.browsing.filters import IdFilter
 from underfoot.inspections.models import Membership, Project, Role, Token
@@ -125,9 +126,15 @@ class Users(mixins.ListModelMixin, mixins.CreateModelMixin, viewsets.GenericView
 
 
 class ProjectSerializer(serializers.ModelSerializer):
+    datum_shift = fields.Record(
+        required=False,
+        allow_null=True,
+        help_text="To WGS 84: crs, translation_m, accuracy_m; and perhaps rotation_arcsec, convention, scale_ppm",
+    )
+
     class Meta:
         model = Project
-        fields = ["id", "name", "units", "created_at"]
+        fields = ["id", "name", "units", "datum_shift", "created_at"]
 
 
 class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):
@@ -135,12 +142,21 @@ class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet)
     serializer_class = ProjectSerializer
     writer = Role.MANAGER
 
+    @transaction.atomic
     def create(self, request: Request) -> Response:
         """The caller becomes its manager."""
-        return self.answer(access.create_project(request.user, **self.given(ProjectSerializer)), 201)
+        given = self.given(ProjectSerializer)
+        shift, project = given.pop("datum_shift", None), access.create_project(request.user, **given)
+        if shift:
+            access.set_datum_shift(project, shift)
+        return self.answer(project, 201)
 
     def partial_update(self, request: Request, pk: str) -> Response:
-        access.change_project(project := self.get_object(), **self.given(ProjectSerializer, partial=True))
+        project, given = self.get_object(), self.given(ProjectSerializer, partial=True)
+        if "datum_shift" in given:
+            access.set_datum_shift(project, given.pop("datum_shift"))
+        if given:
+            access.change_project(project, **given)
         return self.answer(project)
 
 

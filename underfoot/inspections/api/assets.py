@@ -17,6 +17,8 @@ from underfoot.inspections.browsing.filters import IdFilter
 from underfoot.inspections.models import Asset, Project, Role, Segment, Structure, Survey
 from underfoot.inspections.rating.work_lengths import work_lengths
 
+_LAYER = "Or a LandXML alignment. Part several with commas"
+
 
 class AssetSerializer(serializers.ModelSerializer):
     chainage, grid, design = fields.Record(), fields.Record(), fields.Record(allow_null=True)
@@ -24,7 +26,7 @@ class AssetSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Asset
-        exclude = ["segment_table", "last_defect_number", "longest_m", "last_analysed_on"]
+        exclude = ["imports", "segment_table", "last_defect_number", "longest_m", "last_analysed_on"]
 
 
 class AssetChangeSerializer(serializers.Serializer):
@@ -45,11 +47,13 @@ class NewAssetSerializer(AssetChangeSerializer):
     kind = serializers.ChoiceField(Asset.Kind.choices)
     file = serializers.FileField(required=False, help_text="In place of the geometry")
     crs = fields.crs()
+    layer = serializers.CharField(required=False, help_text=_LAYER)
 
 
 class GeodataSerializer(serializers.Serializer):
     file = serializers.FileField()
     crs = fields.crs()
+    layer = serializers.CharField(required=False, help_text=_LAYER)
 
 
 class GeometrySourceSerializer(GeodataSerializer):
@@ -64,7 +68,6 @@ class MarkersSerializer(GeodataSerializer):
 
 class DrawingSerializer(GeodataSerializer):
     unit = serializers.CharField(required=False, help_text="Of a drawing on the site's own grid, such as m or mm")
-    layer = serializers.CharField(required=False)
 
 
 class SegmentTableSerializer(serializers.Serializer):
@@ -110,9 +113,9 @@ class Assets(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyMod
     def create(self, request: Request) -> Response:
         given = self.given(NewAssetSerializer)
         project = access.find(Project, request.user, given.pop("project"), self.writer)
-        file, crs = given.pop("file", None), given.pop("crs", None)
+        file, crs, layer = (given.pop(name, None) for name in ("file", "crs", "layer"))
         if file:
-            given["geometry"] = assets.geometry_in(file, given["kind"], crs)
+            return self.answer(assets.create_asset_from(file, project, crs=crs, layer=layer, **given), 201)
         return self.answer(assets.create_asset(project, **given), 201)
 
     @extend_schema(request=AssetChangeSerializer)
@@ -125,15 +128,15 @@ class Assets(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyMod
     @extend_schema(request=GeometrySourceSerializer)
     @action(["post"], detail=True)
     def geometry(self, request: Request, pk: str) -> Response:
-        """Take the geometry from a GeoJSON, GeoPackage, zipped Shapefile, KML, GPX or CSV file, or from a survey."""
+        """Take the geometry from geodata, a drawing, LandXML or a table, or from a survey."""
         asset, given = self.get_object(), self.given(GeometrySourceSerializer)
         if "file" in given:
-            geometry = assets.geometry_in(given["file"], asset.kind, given.get("crs"))
+            changes = assets.geometry_in(given["file"], asset, given.get("crs"), given.get("layer"))
         elif "survey" in given:
-            geometry = assets.geometry_of_survey(access.find(Survey, request.user, given["survey"]))
+            changes = {"geometry": assets.geometry_of_survey(access.find(Survey, request.user, given["survey"]))}
         else:
             raise InputError("Send a file, or name a survey.")
-        return self.answer(assets.change_asset(asset, geometry=geometry))
+        return self.answer(assets.change_asset(asset, **changes))
 
     @extend_schema(request=MarkersSerializer)
     @action(["post"], detail=True)
@@ -164,7 +167,7 @@ class Assets(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyMod
     def import_structures(self, request: Request, pk: str) -> Response:
         """Replace the structures with those in a file."""
         asset, given = self.get_object(), self.given(GeodataSerializer)
-        assets.import_structures(asset, given["file"], given.get("crs"))
+        assets.import_structures(asset, given.pop("file"), **given)
         return self.structures(request, pk)
 
     @extend_schema(request=StructureListSerializer, responses=StructureSerializer(many=True))

@@ -14,6 +14,7 @@ from rest_framework.views import exception_handler
 from underfoot.archives import NO_ROOM
 from underfoot.errors import InputError
 from underfoot.geo.files.crs import CrsNeeded
+from underfoot.geo.files.features import LayerNeeded
 from underfoot.inspections import storage
 from underfoot.inspections.accounts.signing_in import TooManyTries
 from underfoot.inspections.intake.transfers import OutOfStep
@@ -26,7 +27,7 @@ def handle(error: Exception, context: Any) -> Response | None:
     if isinstance(error, TooManyTries):
         return Response({"detail": str(error), "code": "throttled"}, 429, headers={"Retry-After": error.seconds})
     if isinstance(error, InputError):
-        code = "crs_needed" if isinstance(error, CrsNeeded) else "invalid"
+        code = {CrsNeeded: "crs_needed", LayerNeeded: "layer_needed"}.get(type(error), "invalid")
         return Response({"detail": str(error), "code": code}, 400)
     if isinstance(error, UnreadablePostError):
         return Response({"detail": "The request was cut off."}, 400)

@@ -52,7 +52,7 @@ def read_survey(lease: leases.Lease) -> None:
         known = set(survey.lines.values_list("name", "channel"))
         new = [_record(survey, tree, one, tracks) for one in opened.lines if (one.name, one.channel) not in known]
     terrain_name = next(iter(flight.terrains), "")
-    warnings = _warnings(survey, opened)
+    warnings = _warnings(survey, opened) + (flight.warnings if flight.photos else [])
     day = survey.surveyed_on or _first_day(opened, flight)
     fields: dict[str, Any] = {
         "read_warnings": warnings,

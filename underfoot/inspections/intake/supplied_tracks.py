@@ -1,15 +1,20 @@
-"""Decides which uploaded CSV or GPX file is the track of which radar file."""
+"""Decides which uploaded file is the track of which radar file."""
 
 from collections import Counter
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from underfoot.errors import InputError
+from underfoot.geo.files.import_log import importing
 from underfoot.geo.files.tracks import read_track
 from underfoot.geo.positioning import Track
 from underfoot.inspections.models import Survey
+from underfoot.inspections.shapes import shift_of
 from underfoot.radar.reading import Failure, Opened
 
-SUFFIXES = (".csv", ".gpx")
+# The likeliest first. A text file is more often notes, so it is a track only if it bears the line's name.
+_LIKELY = ((".csv", ".gpx"), (".pos", ".llh", ".nmea", ".nma"), (".xlsx", ".xlsm"))
+SUFFIXES = (*chain(*_LIKELY), ".tsv", ".txt")
 
 
 def supplied_tracks(survey: Survey, folder: Path, opened: Opened) -> dict[str, Track]:
@@ -19,14 +24,17 @@ def supplied_tracks(survey: Survey, folder: Path, opened: Opened) -> dict[str, T
     or else the only one that there is.
     """
     spare = [*opened.ignored, *(failure.name for failure in opened.failures)]
-    offered = [survey.track_name] if survey.track_name else [name for name in spare if name.lower().endswith(SUFFIXES)]
+    spare = [survey.track_name] if survey.track_name else [name for name in spare if name.lower().endswith(SUFFIXES)]
+    offered = spare if survey.track_name else _likeliest(spare)
     is_asked = bool(survey.track_name) or survey.positioning.get("kind") == "track"
     read, faults = {}, {}
     for name in {line.name for line in opened.lines if is_asked or not (line.fixes or survey.positioning)}:
-        match [other for other in offered if _stem(other) == _stem(name)] or offered:
+        namesakes = [other for other in spare if _stem(other) == _stem(name)]
+        match _likeliest(namesakes) or offered or namesakes:
             case [file]:
                 try:
-                    read[name] = file, read_track(folder / file, survey.track_crs or None, name)
+                    with importing(shift_of(survey.asset.project)):
+                        read[name] = file, read_track(folder / file, survey.track_crs or None, name)
                 except InputError as error:
                     reason = str(error).removeprefix(f"{PurePosixPath(file).name}: ")
                     faults[file] = f"was not used as a track: {reason}"
@@ -42,6 +50,10 @@ def supplied_tracks(survey: Survey, folder: Path, opened: Opened) -> dict[str, T
     opened.failures[:] = [failure for failure in opened.failures if failure.name not in explained]
     opened.failures.extend(Failure(file, reason) for file, reason in faults.items())
     return tracks
+
+
+def _likeliest(names: list[str]) -> list[str]:
+    return next(filter(None, ([name for name in names if name.lower().endswith(kind)] for kind in _LIKELY)), [])
 
 
 def _stem(name: str) -> PurePosixPath:

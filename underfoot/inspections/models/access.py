@@ -44,6 +44,7 @@ class Project(ProjectRecord):
 
     name = models.CharField(max_length=200)
     units = models.CharField(choices=Units, default=Units.METRES, help_text="Of pages and reports, not of the API")
+    datum_shift = models.JSONField(null=True)  # a `DatumShift`, for a datum that has no published one
     is_demo = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 

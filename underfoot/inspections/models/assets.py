@@ -71,6 +71,7 @@ class Asset(ProjectRecord):
     design = models.JSONField(null=True)
     minimum_cover_m = models.FloatField(null=True, help_text="A pipe, bar or conductor above this depth is a defect")
     water_side = models.CharField(choices=Hand, blank=True, help_text="Of an embankment, facing increasing chainage")
+    imports = models.JSONField(default=dict)  # for each part that came from a file: its warnings and datum accuracy
     last_defect_number = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -89,6 +90,10 @@ class Asset(ProjectRecord):
     @property
     def notation(self) -> Notation:
         return self.chainage.get("notation", "km")
+
+    @property
+    def datum_accuracy_m(self) -> float:
+        return max(self.imports.get(part, {}).get("accuracy_m", 0.0) for part in ("geometry", "markers"))
 
     @property
     def is_linear(self) -> bool:

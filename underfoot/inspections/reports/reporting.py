@@ -7,7 +7,8 @@ from django.db import connection, transaction
 
 from underfoot.errors import InputError
 from underfoot.geo.alignment import Alignment
-from underfoot.geo.files.crs import is_on_earth, parse_crs
+from underfoot.geo.datums import parse_crs
+from underfoot.geo.files.crs import is_on_earth
 from underfoot.geo.segments import segment_between
 from underfoot.inspections import storage
 from underfoot.inspections.accounts import audit

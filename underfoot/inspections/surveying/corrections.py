@@ -9,6 +9,7 @@ from typing import Any
 
 from underfoot.errors import InputError
 from underfoot.geo.files import tracks
+from underfoot.geo.files.import_log import importing
 from underfoot.geo.placing import place
 from underfoot.geo.positioning import ByChainage, ByTrack, GridLayout, Positioning, Track
 from underfoot.geo.records import from_json, to_json
@@ -17,7 +18,7 @@ from underfoot.inspections.intake.receiving import Upload, on_disk
 from underfoot.inspections.models import Asset, Finding, LineFixes, RadarLine, Survey
 from underfoot.inspections.placing.placement import place_surveys
 from underfoot.inspections.placing.positioning import KINDS, TRACKS, Spec, positioning_of, sampling_of
-from underfoot.inspections.shapes import alignment_of, locked, shape_of, with_metres
+from underfoot.inspections.shapes import alignment_of, locked, shape_of, shift_of, with_metres
 from underfoot.inspections.surveying import flights
 from underfoot.pipeline.lines.depths import KnownDepth
 
@@ -126,14 +127,19 @@ def set_positioning(survey: Survey, spec: Spec, lines: Lines = None) -> None:
 
 def import_track(survey: Survey, upload: Upload, lines: Lines = None, crs: str | None = None, **options: Any) -> None:
     options = checked_positioning(survey.asset, options | {"kind": "track"})
-    with on_disk(upload) as path, _correcting(survey, lines, must_place=True, track=path.name) as chosen:
+    with (
+        on_disk(upload) as path,
+        _correcting(survey, lines, must_place=True, track=path.name) as chosen,
+        importing(shift_of(survey.asset.project)),
+    ):
         enter_track(chosen, path, crs, options)
 
 
 def import_tie_points(survey: Survey, upload: Upload, lines: Lines = None, crs: str | None = None) -> None:
     with on_disk(upload) as path, _correcting(survey, lines, must_place=True, tie_points=path.name) as chosen:
         for line in chosen:
-            points = tracks.read_tie_points(path, survey.asset.notation, crs, line=PurePosixPath(line.name).name)
+            with importing(shift_of(survey.asset.project)):
+                points = tracks.read_tie_points(path, survey.asset.notation, crs, line=PurePosixPath(line.name).name)
             line.positioning = to_json(points)
 
 

@@ -19,14 +19,15 @@ from underfoot.inspections import bulk
 from underfoot.inspections.intake import unpacking
 from underfoot.inspections.learning.choice import entry_of
 from underfoot.inspections.models import Finding, Photo, PhotoLandmarks, PhotoPair, RunItem, Survey
+from underfoot.inspections.shapes import shift_of
 from underfoot.pipeline.photos.scanning import scan_photo
-from underfoot.radar.reading import Opened
+from underfoot.radar.reading import IS_A_MAP, Opened
 
 if TYPE_CHECKING:
     from underfoot.aerial.terrain import Terrain
 
 RANGES = {"pitch_deg": (-90, 0), "height_m": (1, 10_000), "focal_35mm": (5, 5000), "take_off_m": (-500, 9000)}
-_OF_RADAR_TOO = (".csv", ".tsv", ".txt")
+_OF_RADAR_TOO = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 
 
 def read_flight(survey: Survey, folder: Path, opened: Opened) -> Flight:
@@ -36,13 +37,18 @@ def read_flight(survey: Survey, folder: Path, opened: Opened) -> Flight:
         opened.lines.clear()
     if EMBANKMENT.key not in survey.asked_detectors:
         return Flight()
-    with open_flight([folder], survey.track_crs or None) as flight:
+    with open_flight([folder], survey.track_crs or None, shift_of(survey.asset.project)) as flight:
         signed = {one.file for one in flight.photos if one.camera or one.pose or one.window or one.at_s is not None}
+    signed |= {copy for copy, original in flight.copies.items() if original in signed}
     opened.lines[:] = [line for line in opened.lines if line.name not in signed]
     if opened.lines:  # Beside radar lines, a picture that no camera signed is a radargram, a sketch or a screenshot.
         flight.photos[:] = [photo for photo in flight.photos if photo.file in signed]
     has_radar = bool(opened.lines) or (not flight.photos and bool(opened.failures))
-    refused = {failure.name for failure in opened.failures if "picture" in failure.reason} if opened.lines else set()
+    refused = (
+        {failure.name for failure in opened.failures if "picture" in failure.reason and failure.reason != IS_A_MAP}
+        if opened.lines
+        else set()
+    )
     faults = [
         *(Failure(name, "holds a track, but its video is needed too") for name in flight.tracks),
         *(
@@ -60,6 +66,7 @@ def read_flight(survey: Survey, folder: Path, opened: Opened) -> Flight:
         *(one.file for one in flight.photos),
         *flight.terrains,
         *flight.side_files,
+        *flight.copies,
         *(one.name for one in faults),
     }
     opened.ignored[:] = [name for name in opened.ignored if name not in explained]
@@ -104,13 +111,13 @@ def as_tagged(read: dict[str, Any], survey: Survey) -> aerial.Photo:
 def terrain_of(survey: Survey) -> "Terrain | None":
     if not survey.terrain_name:
         return None
-    from underfoot.aerial.terrain import open_terrain  # GDAL takes long to load.
+    from underfoot.aerial.terrain import Terrain  # GDAL takes long to load.
 
     try:
         path = unpacking.local(survey.terrain_stored_name)
     except InputError as error:
         raise InputError(f"{survey.terrain_name}: {error}") from error
-    return open_terrain(path, survey.flight.get("take_off_m"))
+    return Terrain(path, survey.flight.get("take_off_m"), shift_of(survey.asset.project))
 
 
 def scan(item: RunItem) -> tuple[list[Finding], dict[str, Any]]:

@@ -85,7 +85,7 @@ def line_in(folder: Path, line: RadarLine) -> Radargram:
         except InputError as error:
             raise InputError(f"{PurePosixPath(line.name).with_name(name)}: {error}") from error
         storage.backend.link(stored_name, folder / name)
-    with open_lines([folder / PurePosixPath(line.name).name]) as opened:
+    with open_lines([folder / PurePosixPath(line.name).name], maps_too=True) as opened:
         radargram = next((one for one in opened.lines if one.channel == line.channel), None)
     if radargram is None:
         raise InputError(f"{line.name}: {opened.failures[0].reason if opened.failures else 'can no longer be read'}")

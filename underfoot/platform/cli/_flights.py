@@ -22,7 +22,7 @@ _OPTIONS = (
     click.option(
         "--take-off-elevation-m", type=click.FloatRange(-500, 9000), help="Photos: in the terrain model's datum."
     ),
-    click.option("--poses", type=click.Path(path_type=Path), help="Photos: a CSV of positions and angles."),
+    click.option("--poses", type=click.Path(path_type=Path), help="Photos: a table of positions and angles."),
     click.option("--crs", help="Photos: the EPSG code of a table that has eastings and northings."),
     click.option("--pitch-deg", type=click.FloatRange(-90, 0), help="Photos that state none; -90 is straight down."),
     click.option("--height-m", type=click.FloatRange(1, 10_000), help="Photos that state none; above the ground."),
@@ -53,6 +53,7 @@ class FlightOptions:
         with open_flight([*paths, *filter(None, [self.poses])], self.crs) as flight:
             entered = Entered(self.pitch_deg, self.height_m, self.focal_35mm)
             flight.photos[:] = [photo.filled(entered) for photo in flight.photos]
+            print_flight_warnings(flight.warnings if with_terrain else ())
             yield flight, self._terrain(flight) if with_terrain and (self.dem or flight.terrains) else None
 
     def _terrain(self, flight: "Flight") -> "Terrain":
@@ -67,6 +68,11 @@ def flight_options(command: Command) -> Command:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
+
+
+def print_flight_warnings(warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        click.echo(printable(f"Warning: {warning}"), err=True)
 
 
 def print_photo_warnings(photos: Sequence[dict[str, Any]], ignored: Sequence[str] = ()) -> None:

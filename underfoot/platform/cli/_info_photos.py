@@ -9,8 +9,9 @@ import click
 
 from underfoot.archives import Failure
 from underfoot.platform.cli._faults import printable
+from underfoot.platform.cli._flights import print_flight_warnings
 from underfoot.platform.cli._tables import counted, print_table, shown
-from underfoot.radar.reading import Opened
+from underfoot.radar.reading import IS_A_MAP, Opened
 
 _HEADINGS = ("File", "Kind", "Pixels", "Taken", "Latitude", "Longitude", "Height m", "Yaw", "Pitch", "Placed by")
 _PICTURES = (".jpg", ".jpeg", ".tif", ".tiff", ".png")
@@ -41,7 +42,8 @@ def describe_rest(paths: Sequence[Path], opened: Opened) -> tuple[dict[str, Any]
         track = [[cue.at_s, cue.pose.lon, cue.pose.lat, cue.pose.height_m] for cue in cues if cue.pose]
         has_angles = any(cue.pose and cue.pose.pitch_deg is not None for cue in cues)
         described["telemetry"].append({"file": name, "has_camera_angles": has_angles, "track": track})
-    read = {*(photo.file for photo in photos), *flight.terrains, *flight.tracks, *flight.side_files}
+    read = {*(photo.file for photo in photos), *flight.terrains, *flight.tracks, *flight.side_files, *flight.copies}
+    print_flight_warnings(flight.warnings if photos or flight.terrains else ())
     faults = [one for one in flight.failures if one.name not in lines and _is_of_flight(one, opened, bool(read))]
     read.update(failure.name for failure in faults)
     kept = [
@@ -79,10 +81,12 @@ def print_flight(described: dict[str, Any]) -> None:
 
 
 def _is_of_flight(failure: Failure, opened: Opened, any_read: bool) -> bool:
-    """A picture that neither reader can open keeps the radar reader's reason."""
+    """A picture that neither reader can open keeps the radar reader's reason, unless that is only that it is a map."""
     name = failure.name.lower()
+    if any(other.name == failure.name and other.reason == IS_A_MAP for other in opened.failures):
+        return True
     if name.endswith(_PICTURES):
         return not opened.lines and all(failure.name != other.name for other in opened.failures)
     return name.endswith(_ONLY_OF_FLIGHTS) or (
-        any_read and not opened.lines and name.endswith((".csv", ".tsv", ".txt"))
+        any_read and not opened.lines and name.endswith((".csv", ".tsv", ".txt", ".xlsx", ".xlsm"))
     )

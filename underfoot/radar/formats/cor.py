@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from underfoot.geo.fixes import Fixes
+from underfoot.geo.fixes import Fix, Fixes, usable_fix
 from underfoot.radar import limits
-from underfoot.radar.formats.gnss import Fix, collect_fixes, usable_fix
+from underfoot.radar.formats.gnss import collect_fixes
 from underfoot.radar.formats.text import number, text_lines
 
 _TRACE = re.compile(r"\d{1,12}\b")

@@ -19,7 +19,10 @@ from underfoot.radar.setup import Setup
 TRACE_HEADER_BYTES = 128
 NUMBER, POSITION, SAMPLES, SAMPLE_BYTES, SECONDS_OF_DAY, COMMENT_FLAG = 0, 1, 2, 5, 23, 24
 
-_TRACK_TAGS = {".gp2": re.compile(r'^"?(\d{1,12})"?[,;\t](?=.*GGA)'), ".gps": re.compile(r"Trace\s*#\s*(\d{1,12})")}
+_TRACK_TAGS = {
+    ".gp2": re.compile(r'^"?(\d{1,12})"?[,;\t](?=.*(?:{kind}))'),
+    ".gps": re.compile(r"Trace\s*#\s*(\d{1,12})"),
+}
 
 
 def read(source: Source) -> list[Radargram]:

@@ -3,86 +3,55 @@
 import re
 from array import array
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from underfoot.geo.fixes import Fixes
+from underfoot.geo.fixes import Fix, Fixes
+from underfoot.geo.nmea import SENTENCE, kind_of, parse_sentence
+from underfoot.geo.restarts import restarts_in
 from underfoot.radar import limits
-from underfoot.radar.formats.text import number, text_lines
+from underfoot.radar.formats.text import text_lines
 
-# Horizontal error (one standard deviation) at a dilution of 1, by NMEA fix quality: standalone, differential,
-# precise service, RTK fixed, RTK float, satellite-corrected. The other qualities are not measurements.
-ERROR_BY_QUALITY_M = {1: 3.0, 2: 1.0, 3: 3.0, 4: 0.03, 5: 0.4, 9: 1.0}
-STANDALONE = 1
-_UNSTATED_DILUTION = 2.0
-_WORST_DILUTION = 50.0  # receivers write 99.9 for "none"
-
-# Sentences get cut off and glued to the next, so one may start anywhere in a line.
-_GGA = r'\$[A-Z]{2}GGA,[^$*"]*(?:\*[0-9A-F]{2})?'
-_GGA_COMMAS = 14
-
-
-class Fix(NamedTuple):
-    lat: float
-    lon: float
-    accuracy_m: float
-
-
-def usable_fix(
-    lat: float | None, lon: float | None, quality: int = STANDALONE, dilution: float | None = None
-) -> Fix | None:
-    if lat is None or lon is None or lat == lon == 0 or not (abs(lat) <= 90 and abs(lon) <= 180):
-        return None
-    dilution = dilution or _UNSTATED_DILUTION
-    if quality not in ERROR_BY_QUALITY_M or dilution > _WORST_DILUTION:
-        return None
-    return Fix(lat, lon, ERROR_BY_QUALITY_M[quality] * max(dilution, 1))
+_NO_FIX = (np.nan,) * 3
 
 
 def collect_fixes(records: Iterable[tuple[int, Fix | None]]) -> Fixes:
-    """From (0-based trace, fix) pairs."""
-    values, dropped = array("d"), 0
+    """From (0-based trace, fix) pairs. Where the numbers start again, `Source.line` joins the pieces."""
+    values, count = array("d"), 0
     for trace, fix in records:
-        if fix and 0 <= trace <= limits.MAX_TRACES:
-            values.extend((trace, *fix))
-        else:
-            dropped += 1
+        count += 1
+        if 0 <= trace <= limits.MAX_TRACES:
+            values.extend((trace, *(fix or _NO_FIX)))
     rows = np.frombuffer(values).reshape(-1, 4)
-    traces, lat, lon, accuracy_m = rows[np.argsort(rows[:, 0], kind="stable")].T.copy()
-    return Fixes(traces, lon, lat, accuracy_m, dropped)
+    is_fix = np.isfinite(rows[:, 1])
+    traces, lat, lon, accuracy_m = rows[is_fix].T.copy()
+    fixes = Fixes(traces, lon, lat, accuracy_m, count - len(traces))
+    return replace(fixes, unjoined=(rows[:, 0].copy(), is_fix)) if len(restarts_in(rows[:, 0])) else fixes.in_order()
 
 
 def read_nmea(path: Path, trace_tag: re.Pattern[str], first_trace: int) -> Fixes:
-    """A log in which `trace_tag` gives the number of the trace at which the GGA sentences after it arrived."""
-    return collect_fixes((trace - first_trace, fix) for trace, fix in _tagged_fixes(path, trace_tag))
+    """A log in which `trace_tag` gives the number of the trace at which the sentences after it arrived.
+
+    GGA says more of a fix's quality, so RMC is used only in a log that has none. A tag may hold "{kind}", for either.
+    """
+    has_gga = any("GGA," in line.upper() for line in text_lines(path, limits.MAX_TRACK_BYTES))
+    tagged = _tagged_fixes(path, trace_tag, "GGA" if has_gga else "RMC")
+    return collect_fixes((trace - first_trace, fix) for trace, fix in tagged)
 
 
-def _tagged_fixes(path: Path, trace_tag: re.Pattern[str]) -> Iterator[tuple[int, Fix | None]]:
+def _tagged_fixes(path: Path, trace_tag: re.Pattern[str], kind: str) -> Iterator[tuple[int, Fix | None]]:
     """The first usable fix after each tag. Later ones may belong to a trace whose tag was lost."""
     trace, fix = None, None
-    tokens = re.compile(f"{trace_tag.pattern}|{_GGA}", re.IGNORECASE)
+    tokens = re.compile(f"{trace_tag.pattern.replace('{kind}', kind)}|{SENTENCE}", re.IGNORECASE)
     for line in text_lines(path, limits.MAX_TRACK_BYTES):
         for token in tokens.finditer(line):
             if token[1] is None:
-                fix = fix or _gga_fix(token[0])
+                fix = fix or (parse_sentence(token[0]).fix if kind_of(token[0]) == kind else None)
                 continue
             if trace is not None:
                 yield trace, fix
             trace, fix = int(token[1]), None
     if trace is not None:
         yield trace, fix
-
-
-def _gga_fix(sentence: str) -> Fix | None:
-    import pynmea2
-
-    try:
-        # With no checksum, only the count of its fields shows that a sentence is whole.
-        gga = pynmea2.parse(sentence, check=sentence.count(",") != _GGA_COMMAS)
-        if gga.lat and gga.lon and gga.lat_dir in ("N", "S") and gga.lon_dir in ("E", "W"):
-            return usable_fix(gga.latitude, gga.longitude, gga.gps_qual, number(gga.horizontal_dil))
-    except (ValueError, OverflowError):
-        pass
-    return None

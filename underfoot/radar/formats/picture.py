@@ -23,6 +23,7 @@ from underfoot.radar.setup import Setup
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff")
 _SMALLEST_SIDE = 8
 _EXIF_DETAILS, _EXPOSURE_TIME, _APERTURE = 0x8769, 0x829A, 0x829D
+_GEO_KEYS = 34735
 _PHOTOGRAPH = "looks like a photograph or a drawing, not a radar picture"
 _DECODING = Lock()  # one picture at a time bounds the memory
 
@@ -47,6 +48,22 @@ class _PictureTraces:
         block = picture.levels[:, start:stop].T.astype(dtype, order="C")
         block -= picture.zero_level
         return block
+
+
+def is_map(source: Source) -> bool:
+    """A GeoTIFF: a terrain model or an orthomosaic. Only the tags are read, since Pillow opens few such files."""
+    from PIL.TiffImagePlugin import ImageFileDirectory_v2
+
+    if not source.starts_with(b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
+        return False
+    with source.path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        try:
+            tags = ImageFileDirectory_v2(file.read(16 if source.starts_with(b"II+") else 8))
+            file.seek(tags.next)
+            tags.load(file)
+        except (OSError, ValueError, SyntaxError, OverflowError, struct.error):
+            return False
+    return _GEO_KEYS in tags
 
 
 def read(source: Source) -> list[Radargram]:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from underfoot.errors import InputError
-from underfoot.geo.fixes import Fixes
+from underfoot.geo.fixes import Fixes, usable_fix
 from underfoot.radar import limits
-from underfoot.radar.formats.gnss import collect_fixes, usable_fix
+from underfoot.radar.formats.gnss import collect_fixes
 from underfoot.radar.formats.mapped import ScatteredTraces
 from underfoot.radar.formats.source import Format, Source, checked_samples, within
 from underfoot.radar.formats.text import Header, metres_per, number, scaled, text_lines

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
-from underfoot.geo.fixes import Fixes
-from underfoot.radar.formats.gnss import collect_fixes, usable_fix
+from underfoot.geo.fixes import Fixes, usable_fix
+from underfoot.radar.formats.gnss import collect_fixes
 from underfoot.radar.formats.mapped import MappedTraces
 from underfoot.radar.formats.source import Format, Source, checked_samples, count_traces
 from underfoot.radar.formats.text import moment

@@ -115,6 +115,13 @@ class Source:
             and recorded_at.year <= 2000
         ):
             details["recorded_at"] = None  # where an instrument's clock starts when it was never set
+        if (fixes := details.get("fixes")) is not None and fixes.unjoined:
+            try:
+                details["fixes"] = fixes.joined(data.shape[0])
+                warnings.append("has GPS trace numbers that start again, so its pieces were put end to end")
+            except InputError as error:
+                details["fixes"] = None
+                warnings.append(f"has a GPS file that was not used: it {error}")
         line = Radargram(self.name, format, data, setup, files=(self.path, *self.used), **details)
         if line.fixes is not None and not len(line.fixes):
             warnings.append("has no valid satellite fix")

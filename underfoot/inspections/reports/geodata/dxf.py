@@ -26,7 +26,7 @@ _BRIGHTER = {palette.INVENTORY: "#1e90e0", palette.RATING_COLOURS[Rating.ACT_NOW
 
 def dxf(asset: Asset, part: Part, code: str) -> bytes:
     system = systems.for_cad(asset, code)
-    entries = list(layers.entries(asset, part, system.frame))
+    entries = list(layers.entries(asset, part, system.frame, system.accuracy_m))
     placed = [(entry, entry.feature, system.placed(entry.geometry)) for entry in entries if entry.feature]
     if not placed:
         raise InputError(f"Nothing of {asset.name} has a position yet, so there is nothing to draw.")

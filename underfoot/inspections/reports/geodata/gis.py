@@ -11,7 +11,7 @@ import pandas
 import shapely
 
 from underfoot.errors import InputError
-from underfoot.geo.files.crs import WGS84
+from underfoot.geo.datums import WGS84
 from underfoot.geo.plane import to_geojson
 from underfoot.inspections.models import Asset
 from underfoot.inspections.reports.geodata import layers, systems
@@ -31,7 +31,7 @@ def geojson(asset: Asset, part: Part, code: str) -> bytes:
             "properties": {"layer": entry.layer, **entry.values},
             "geometry": entry.geometry and to_geojson(shapely.orient_polygons(system.placed(entry.geometry))),
         }
-        for entry in layers.entries(asset, part, system.frame)
+        for entry in layers.entries(asset, part, system.frame, system.accuracy_m)
     ]
     return json.dumps(collection, ensure_ascii=False).encode()
 
@@ -41,7 +41,9 @@ def geopackage(asset: Asset, part: Part, code: str) -> bytes:
     with TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")  # A site's own grid has none.
         path = Path(folder, "export.gpkg")
-        for layer, group in groupby(layers.entries(asset, part, system.frame), lambda entry: entry.layer):
+        for layer, group in groupby(
+            layers.entries(asset, part, system.frame, system.accuracy_m), lambda entry: entry.layer
+        ):
             entries = list(group)
             values = {name: pandas.array([entry.values[name] for entry in entries]) for name in entries[0].values}
             shapes = [system.placed(entry.geometry) for entry in entries]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from math import hypot
 
 import shapely
 
@@ -39,11 +40,14 @@ def require_globe(asset: Asset) -> None:
         )
 
 
-def entries(asset: Asset, part: Part, frame: Frame) -> Iterator[Entry]:
-    """Layer by layer, from the bottom of a drawing to its top."""
+def entries(asset: Asset, part: Part, frame: Frame, datum_accuracy_m: float = 0.0) -> Iterator[Entry]:
+    """Layer by layer, from the bottom of a drawing to its top. Uncertainties take in that of the datum shift."""
     common = {"asset": asset.name, "data": attributes.data(rows.is_simulated(asset))}
     for entry in _entries(asset, part, frame):
-        values = attributes.finished(entry.values | common | entry.values)
+        values = entry.values | common | entry.values
+        if isinstance(uncertainty_m := values.get("uncertainty_m"), float):
+            values["uncertainty_m"] = hypot(uncertainty_m, datum_accuracy_m)
+        values = attributes.finished(values)
         yield Entry(entry.layer, entry.feature, values, entry.depths_m)
 
 

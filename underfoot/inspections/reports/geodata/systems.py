@@ -10,13 +10,14 @@ import shapely
 
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
-from underfoot.geo.files.crs import WGS84, in_degrees, is_on_earth, parse_crs
+from underfoot.geo.datums import WGS84, ShiftNeeded, conversion_at, parse_crs
+from underfoot.geo.files.crs import is_on_earth, within_area
 from underfoot.geo.site import Site
 from underfoot.inspections.models import Asset
 from underfoot.inspections.reports import features, units
 from underfoot.inspections.reports.features import Frame
 from underfoot.inspections.reports.geodata.layers import require_globe
-from underfoot.inspections.shapes import shape_of
+from underfoot.inspections.shapes import shape_of, shift_of
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class System:
     frame: Frame  # in which its features are asked for
     crs: pyproj.CRS | None  # None for a site's own grid
     convert: Callable[[FloatArray], FloatArray]
+    accuracy_m: float = 0.0  # of its datum shift from WGS 84
 
     @property
     def unit_m(self) -> float:
@@ -31,11 +33,10 @@ class System:
 
     @property
     def title(self) -> str:
-        return (
-            f"{self.crs.name} ({self.crs.to_string()})"
-            if self.crs
-            else f"the site's own grid, in {units.current().symbol}"
-        )
+        if not self.crs:
+            return f"the site's own grid, in {units.current().symbol}"
+        shift = f", by a datum shift that is good to {self.accuracy_m:g} m" if self.accuracy_m else ""
+        return f"{self.crs.name} ({self.crs.to_string()}){shift}"
 
     def placed(self, geometry: shapely.Geometry | None) -> shapely.Geometry | None:
         return shapely.transform(geometry, self.convert)
@@ -47,14 +48,20 @@ def on_globe(asset: Asset, code: str) -> System:
     crs = parse_crs(code) if code else WGS84
     if not is_on_earth(crs):
         raise InputError(f"{crs.name} is not a horizontal coordinate system.")
+    if crs == WGS84:
+        return System("globe", crs, lambda lonlat: lonlat)
+    if not (middle := _middle(asset)):
+        raise InputError(f"{asset.name} has nothing to export yet.")
+    lon, lat = middle.coords[0]
     try:
-        transformer = pyproj.Transformer.from_crs(WGS84, crs, always_xy=True)
-        system = System("globe", crs, lambda lonlat: np.column_stack(transformer.transform(*lonlat.T)))
-        if middle := _middle(asset):
-            in_degrees(np.array([system.placed(middle)]), crs, None, asset.name)
-    except (InputError, pyproj.exceptions.ProjError):
-        raise InputError(f"{asset.name} lies outside the area of {crs.name}. Choose another system.") from None
-    return system
+        if not within_area(crs, np.array([lon]), np.array([lat])).all():
+            raise InputError(f"{asset.name} lies outside the area of {crs.name}. Choose another system.")
+        conversion = conversion_at(crs, lon, lat, shift_of(asset.project))
+    except pyproj.exceptions.ProjError:
+        raise InputError(f"{asset.name} cannot be converted to {crs.name}. Choose another system.") from None
+    except ShiftNeeded as error:
+        raise InputError(f"{asset.name}: {error}") from None
+    return System("globe", crs, conversion.from_degrees, conversion.accuracy_m)
 
 
 def for_gis(asset: Asset, code: str) -> System:
@@ -85,4 +92,7 @@ def _own_grid() -> System:
 
 def _middle(asset: Asset) -> shapely.Point | None:
     first = next(features.ground(asset, "globe"), None)
-    return first.geometry.centroid if first else None
+    if first:
+        return first.geometry.centroid
+    defect = asset.defects.exclude(geometry=None).first()
+    return defect and shapely.Point(defect.geometry.centroid.coords)

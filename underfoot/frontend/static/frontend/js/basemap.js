@@ -30,6 +30,8 @@ export function createMap(container, { local = false, ...options } = {}) {
   for (const [, url, tiles] of local ? [] : given("base-maps").slice(0, 1)) {
     L.tileLayer(url, { ...tiles, maxZoom: DEEPEST_TILES }).addTo(map);
   }
-  new ResizeObserver(() => map.invalidateSize()).observe(container);
+  const resizing = new ResizeObserver(() => map.invalidateSize());
+  resizing.observe(container);
+  map.on("unload", () => resizing.disconnect());
   return map;
 }

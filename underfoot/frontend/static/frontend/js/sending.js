@@ -1,4 +1,4 @@
-// Sends a form without leaving the page. The server answers with where to go next, or with what is wrong.
+// Sends a form without leaving the page. The server answers with where to go next, what is wrong, or a preview.
 import { element } from "./dom.js";
 
 export function showFaults(form, faults) {
@@ -34,9 +34,17 @@ export function send({ target: form, submitter }, body = new FormData(form, subm
   showFaults(form, []);
   if (submitter) submitter.disabled = true;
   return new Promise((resolve) => {
-    request.onloadend = () => {
-      const { next, faults } = request.response ?? {};
+    request.onloadend = async () => {
+      const { next, faults, preview } = request.response ?? {};
       if (submitter) submitter.disabled = false;
+      if (preview) {
+        const { isAccepted } = await import("./preview.js");
+        const accepted = await isAccepted(preview, submitter?.textContent ?? "Import");
+        submitter?.focus();
+        if (!accepted) return resolve();
+        body.set("confirmed", "yes");
+        return resolve(send({ target: form, submitter }, body, onProgress));
+      }
       if (!next) showFaults(form, faults ?? [{ text: trouble(request) }]);
       resolve(next);
     };
