@@ -2,15 +2,19 @@
 
 import shutil
 from dataclasses import replace
+from io import BytesIO
 
 import numpy as np
 import pytest
 from django.urls import reverse
+from django.utils.html import escape
 
+from tests import scenes
 from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.errors import InputError
 from underfoot.inspections import storage
 from underfoot.inspections.accounts import access
+from underfoot.inspections.intake import drafts, transfers
 from underfoot.inspections.intake.uploads import create_survey
 from underfoot.inspections.learning import candidates, choice, stretches
 from underfoot.inspections.reviewing import reviews
@@ -74,3 +78,18 @@ def test_promotions_are_one_projects_and_roll_back_in_turn(bring_in, project, ma
     assert [choice.roll_back(project, VOIDS.key, manager).name for _ in range(2)] == ["first", "shipped"]
     with pytest.raises(InputError, match="already runs the shipped"):
         choice.roll_back(project, VOIDS.key, manager)
+
+
+def test_a_projects_own_model_keeps_the_shipped_ones_warnings(bring_in, road, manager, work, client, tmp_path):
+    own = bring_in("own", 0.7)
+    choice.promote(own, manager, anyway=True)
+    assert own.model.evidence.endswith(f"the shipped model was {VOIDS.card.evidence}")
+    own.model.card["limits"] = ["It was compared with another."]
+    assert VOIDS.card.limits[0] in own.model.gravest_limits[1]
+    draft = drafts.create_draft(road, manager)
+    data = scenes.write_line(tmp_path / "line.dzt").read_bytes()
+    transfers.receive(transfers.begin(draft, "line.dzt", len(data)), 0, BytesIO(data), len(data))
+    drafts.read(draft)
+    work()
+    client.force_login(manager)
+    assert f"model own, {escape(own.model.evidence)}" in client.get(reverse("draft", args=[draft.pk])).text

@@ -110,7 +110,11 @@ def test_a_flight_shows_its_photos_their_ground_and_its_coverage(ask, client, pr
     levee = assets.create_asset(project, "Levee", "embankment", line)
     for at_m in (50, 80):
         write_photo(
-            tmp_path / f"{at_m}.jpg", Image.new("RGB", (1000, 750)), builders.pose(at_m), 24, datetime(2026, 3, 1)
+            tmp_path / f"{at_m}.jpg",
+            Image.new("RGB", (1000, 750), "green"),
+            builders.pose(at_m),
+            24,
+            datetime(2026, 3, 1),
         )
     survey = create_survey(levee, manager, sorted(tmp_path.glob("*.jpg")))
     work()

@@ -17,6 +17,7 @@ from underfoot.geo.assets import Shape
 from underfoot.geo.positions import away_from, from_map
 from underfoot.inspections.api.transfers import TransferSerializer
 from underfoot.inspections.jobs.health import readiness
+from underfoot.inspections.learning.choice import current_model
 from underfoot.inspections.models import Asset, Role, Stage, Status, Survey
 from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.shapes import shape_of
@@ -81,7 +82,7 @@ def _understood(request: HttpRequest, survey: Survey) -> dict[str, Any]:
         "any_unplaced": not all(line.is_placed for line in page),
         "photos": photos | {"astray_m": _astray_m(survey, shape), "lacking": _lacking(survey)},
         "failed": failed,
-        "sought": [CATALOGUE[key] for key in survey.detectors],
+        "sought": [(CATALOGUE[key].title, current_model(survey.asset.project, key)) for key in survey.detectors],
         "warnings": [
             text
             for text in survey.read_warnings

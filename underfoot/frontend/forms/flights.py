@@ -35,4 +35,4 @@ class SetFlight(Action):
 
     def save(self) -> str:
         corrections.set_flight(self.subject, self.cleaned_data)
-        return "The photos were placed again. Run the detectors again if they had no scale before."
+        return "The photos were placed again. One whose scale has changed clears no ground until it is searched again."

@@ -57,6 +57,7 @@ def survey(request: HttpRequest, survey: Survey) -> HttpResponse:
             possible=Count("pk", filter=rows.UNSEEN),
         ),
         reach=reaches.summary(counted) if survey.status == Status.DONE else "",
+        unsearched=survey.photos.exclude(not_assessed="").count(),
         failed=failed,
         warnings=[
             text
@@ -79,7 +80,8 @@ def _start_of(line: RadarLine, asset: Asset) -> str:
 
 def _photos(survey: Survey) -> QuerySet:
     found = Count("findings", filter=Q(findings__defect__isnull=False))
-    return survey.photos.defer("read", "used", "searched", "assessed").annotate(found=found).order_by("id")
+    photos = survey.photos.defer("read", "used", "search", "searched", "assessed")
+    return photos.annotate(found=found, is_searched=Q(searched__isnull=False)).order_by("id")
 
 
 def _in_unit(label: str, value: float | None) -> float | None:

@@ -23,7 +23,7 @@ class PhotoSerializer(GeoFeatureModelSerializer):
         model = Photo
         geo_field = "footprint"
         id_field = "id"
-        exclude = ["searched", "stored_name"]
+        exclude = ["search", "searched", "stored_name"]
 
 
 class PictureQuery(serializers.Serializer):

@@ -9,9 +9,11 @@ from django.db.models import QuerySet
 from django.utils.module_loading import import_string
 
 from underfoot.errors import InputError
+from underfoot.geo.records import to_json
 from underfoot.inspections.jobs import leases, log_fields
 from underfoot.inspections.jobs.mishaps import PASSING, reason_for
 from underfoot.inspections.models import Job, Photo, RunItem, Status, Survey
+from underfoot.inspections.models.photos import Search
 from underfoot.inspections.shapes import locked
 from underfoot.inspections.surveying import runs
 
@@ -68,7 +70,7 @@ def fail(lease: leases.Lease, reason: str) -> None:
     job, failing = lease.job, lease.settling(Status.FAILED, error=reason)
     if isinstance(job, RunItem):
         with locked(job.run.survey.asset_id), failing:
-            Photo.objects.filter(pk=job.photo_id).update(searched=None, not_assessed=reason)
+            Photo.objects.filter(pk=job.photo_id).update(search=to_json(Search(not_assessed=reason)))
             runs.move_on(job)
     else:
         with failing:

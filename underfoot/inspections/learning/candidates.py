@@ -12,7 +12,7 @@ from typing import IO
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from underfoot.detectors.card import CARD_FILE, Card
+from underfoot.detectors.card import CARD_FILE, FIELD_TESTED, Card
 from underfoot.detectors.catalogue import CATALOGUE, DETECTORS
 from underfoot.errors import InputError
 from underfoot.inspections import storage
@@ -95,6 +95,8 @@ def stored(folder: Path, evidence: str, name: str) -> dict[str, object]:
     card, stored_folder = Card.load(folder), f"{storage.MODELS}/{uuid.uuid4()}"
     for file in (CARD_FILE, *card.files):
         storage.store(f"{stored_folder}/{file}", folder / file)
+    if (shipped := CATALOGUE[card.detector].card.evidence) != FIELD_TESTED:
+        evidence += f"; the shipped model was {shipped}"  # A few reviews do not lift that warning.
     details = {"evidence": evidence, "card": card.as_json() | {"name": name}, "folder": stored_folder}
     return {
         "model": ModelVersion.objects.create(detector=card.detector, sha256=card.sha256, **details),

@@ -13,12 +13,16 @@ from underfoot.inspections.reports.features import Style
 
 _UNDER = {
     "cover assessed": Style("Assessed", "halo", palette.TRACK, 17),
-    "footprint visible": Style("Ground in a photo", "area", palette.TRACK, 1),
+    "footprint visible": Style("Ground in a searched photo", "area", palette.TRACK, 1),
+    "footprint unsearched": Style(
+        "Ground in a photo that was not all searched", "area", palette.REJECTED, 1, dashed=True
+    ),
     "footprint thermal": Style("Ground in a thermal or multispectral frame", "area", palette.STRUCTURE, 1, dashed=True),
 }
 _OVER = {
     "cover missed": Style("Could not be assessed", "line", palette.INK, 5, dashed=True),
     "photo visible": Style("Photo", "pin", "#2f6b51", 7),
+    "photo unsearched": Style("Photo, not all searched", "pin", palette.REJECTED, 7),
     "photo thermal": Style("Thermal or multispectral, not searched", "pin", palette.STRUCTURE, 7),
 }
 _FINDINGS = {key: style for key, style in features.STYLES.items() if key.startswith("finding")}

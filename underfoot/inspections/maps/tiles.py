@@ -126,7 +126,11 @@ def _layers(asset: Asset, chosen: DefectFilter, *, is_near: bool) -> list[_Layer
         number = Func("number", Value("FM99990000"), function="to_char", output_field=CharField())
         title = _joined(Value(f"D{asset.pk}-"), number)
         photos = on_surveys(rows.photos(asset), chosen)
-        kind = Case(When(kind="visible", then=Value("visible")), default=Value("thermal"))
+        kind = Case(
+            When(kind="visible", not_assessed="", then=Value("visible")),
+            When(kind="visible", then=Value("unsearched")),
+            default=Value("thermal"),
+        )
         defects = chosen.qs.alias(of_asset=OF_ASSET).filter(of_asset__contains=Range(asset.pk, asset.pk + 1))
         layers += [
             _Layer(

@@ -1,6 +1,8 @@
 """The pictures of a flight. The JSON fields hold records of `underfoot.aerial`."""
 
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from django.contrib.gis.db import models
 
@@ -8,6 +10,15 @@ from underfoot.aerial import photo as aerial
 from underfoot.geo.records import from_json
 from underfoot.inspections.intake import unpacking
 from underfoot.inspections.models.access import ProjectRecord
+
+
+@dataclass(frozen=True)
+class Search:
+    """What one pass of the detector made of a photo, apart from its sightings."""
+
+    pixels: dict[str, Any] | None = None  # as GeoJSON
+    not_assessed: str = ""  # why the rest were left out
+    flight: dict[str, float] | None = None  # as then entered, which set its scale. None if the job failed.
 
 
 class Photo(ProjectRecord):
@@ -24,10 +35,11 @@ class Photo(ProjectRecord):
     height = models.PositiveIntegerField()
     taken_at = models.CharField(blank=True, help_text="By the camera's clock")
     read = models.JSONField()
-    searched = models.JSONField(null=True)  # the pixels that the detector saw
-    not_assessed = models.TextField(blank=True, help_text="Why some or all of it was not searched")
+    search = models.JSONField(null=True)  # the Search whose sightings are shown
 
     # The rest is derived, whenever the flight is placed.
+    searched = models.JSONField(null=True)  # the pixels in which that search could have seen a hazard
+    not_assessed = models.TextField(blank=True, help_text="Why some or all of it was not searched")
     used = models.JSONField(help_text="As read, with what was entered, and with its heading checked")
     position = models.PointField(null=True, spatial_index=False, help_text="Of the camera")
     footprint = models.GeometryField(null=True, help_text="The ground that it shows")

@@ -11,7 +11,7 @@ from django.contrib.gis.db import models
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from underfoot.detectors.catalogue import EMBANKMENT
+from underfoot.detectors.catalogue import CATALOGUE, EMBANKMENT
 from underfoot.inspections import storage
 from underfoot.inspections.models.access import ProjectRecord
 from underfoot.inspections.models.assets import Asset, dated
@@ -253,6 +253,12 @@ class ModelVersion(models.Model):
     def name(self) -> str:
         return (self.card or {}).get("name", "shipped")
 
+    @property
+    def gravest_limits(self) -> list[str]:
+        """A card's first limit is its gravest. That of the shipped model holds for a project's own too."""
+        shipped = CATALOGUE[self.detector].card.limits[:1] if self.folder else ()
+        return [*self.card.get("limits", [])[:1], *(f"Of the shipped model: {limit}" for limit in shipped)]
+
 
 class Run(ProjectRecord):
     """One pass of the detectors over a survey. Its latest run says what has been assessed."""
@@ -283,6 +289,7 @@ class RunItem(Job):
     device = models.CharField(blank=True, help_text="That the network ran on")
     is_placed = models.BooleanField(default=False)  # once its findings have replaced those of earlier runs
     skipped = models.JSONField(default=list)  # stretches that could not be assessed: traces, and the reason
+    search = models.JSONField(null=True)  # of a photo: its Search, which waits here until its sightings are shown
 
     class Meta:
         ordering = ["id"]

@@ -20,15 +20,16 @@ from underfoot.pipeline.photos.placement import PlacedPhoto, Spot, flight_cover,
 from underfoot.pipeline.photos.scanning import Scan, Sighting
 from underfoot.pipeline.photos.suspects import merge_sightings
 
-DERIVED = ("used", "position", "footprint", "assessed", "placed_by", "warnings")
+DERIVED = ("searched", "not_assessed", "used", "position", "footprint", "assessed", "placed_by", "warnings")
 NO_WATER_SIDE = "The asset does not say on which side the water is, so no suspect is said to be on the land side."
 
 
 def place_flight(survey: Survey, findings: QuerySet, ground: Ground) -> list[str]:
     """Saves all that follows for its photos, and gives their warnings."""
-    photos = list(survey.photos.only("survey", "name", "read", "searched", "not_assessed"))
+    photos = list(survey.photos.only("survey", "name", "read", "search"))
     if not photos:
         return []
+    flights.follow_searches(survey, photos)
     on_photo = defaultdict(list)
     for finding in findings.exclude(photo=None).defer("geometry"):
         on_photo[finding.photo_id].append(finding)
@@ -64,7 +65,7 @@ def place_flight(survey: Survey, findings: QuerySet, ground: Ground) -> list[str
     observations.store(rows, ground)
 
     # A photo that still waits for its search says nothing yet, not even that its ground could not be assessed.
-    tried = [one for one, photo in zip(placed, photos, strict=True) if photo.searched or photo.not_assessed]
+    tried = [one for one, photo in zip(placed, photos, strict=True) if photo.search]
     survey.covers = _covers(tried, ground)
     lacks_side = ground.asset.is_linear and not ground.asset.water_side
     return [NO_WATER_SIDE] * lacks_side + _far_off(placed, ground) + _warnings(photos)
@@ -123,7 +124,7 @@ def _warnings(photos: Sequence[Photo]) -> list[str]:
     names = defaultdict(list)
     for photo in photos:
         skipped = f"was not {'all ' if photo.searched else ''}assessed: {photo.not_assessed}"
-        for warning in [*photo.warnings, *[skipped] * bool(photo.not_assessed)]:
+        for warning in [*photo.warnings, *[skipped] * bool(photo.search and photo.not_assessed)]:
             names[warning].append(photo.name)
     return [
         f"{first}: {warning}" + (f" (likewise {len(others):,} more)" if others else "")

@@ -177,7 +177,7 @@ def _describe(line: RadarLine, placed: PlacedLine, ruler: _Ruler, ground: Ground
     # Where a detector of defects was asked for, finding only pipes and bars does not clear the ground.
     deciding = [item for item in items if ground.asset.minimum_cover_m or not _seeks_inventory(item)] or items
     unassessed = [gap for item, gap in gaps if item in deciding]
-    is_complete = len(items) == sum(key in DETECTORS for key in line.survey.detectors)
+    is_complete = 0 < len(items) == sum(key in DETECTORS for key in line.survey.detectors)
     line.surveyed_cover = to_json(placed.cover()) if is_complete else {}
     has_gaps = is_complete and unassessed
     line.assessed_cover = to_json(assessed_cover(placed, unassessed)) if has_gaps else line.surveyed_cover

@@ -90,9 +90,7 @@ def default_detectors(asset_kind: str) -> list[str]:
 
 
 def _shown(survey: Survey, admit: Q | None) -> QuerySet:
-    shown = Q(defect__isnull=False) | (admit or Q())
-    # A patrol sets out on the first suspects. Radar lines, and a rerun, keep their results until the end.
-    return survey.findings.filter(shown | Q(photo__isnull=False) if survey.runs.count() == 1 else shown)
+    return survey.findings.filter(Q(defect__isnull=False) | (admit or Q()))
 
 
 def _place(survey: Survey, ground: Ground, *, admit: Q | None) -> None:

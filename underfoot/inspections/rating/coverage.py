@@ -1,6 +1,8 @@
 """How much of each segment has been surveyed and assessed, and as of when."""
 
 from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
 
 from django.db.models import F, Max, QuerySet
 
@@ -12,7 +14,15 @@ from underfoot.inspections.models import Asset, RadarLine, Segment
 from underfoot.inspections.placing import standing
 from underfoot.inspections.placing.neighbourhoods import Stretch, starting_in
 from underfoot.inspections.rating import rules
-from underfoot.inspections.shapes import piece_of
+from underfoot.inspections.shapes import alignment_of, piece_of
+
+_LEAST_GAP_M = 0.5  # Less is the rounding of a table's chainages.
+
+
+class Unrated(NamedTuple):
+    name: str
+    length_m: float
+    coverage: float
 
 
 def measure(asset: Asset, shape: Shape | None, stretches_m: Sequence[Stretch] | None = None) -> set[int]:
@@ -39,6 +49,21 @@ def measure(asset: Asset, shape: Shape | None, stretches_m: Sequence[Stretch] | 
             segment.coverage, segment.surveyed = share, max(share, segment.surveyed)
     bulk.update(segments, ["surveyed", "coverage", "assessed_on", "assessed_at"])
     return {segment.pk for segment in segments}
+
+
+def between_segments(asset: Asset, from_m: float, to_m: float) -> list[Unrated]:
+    """The stretches of a range that a table of segments leaves out."""
+    if not (asset.is_linear and asset.segment_table):
+        return []
+    from_m, to_m = max(from_m, 0), min(to_m, asset.length_m)
+    inside = asset.segments.filter(along_from_m__lt=to_m, along_to_m__gt=from_m).order_by("along_from_m")
+    edges_m = [from_m, *chain.from_iterable(inside.values_list("along_from_m", "along_to_m")), to_m]
+    alignment = alignment_of(asset)
+    ends_m = [(a, b) for a, b in zip(edges_m[::2], edges_m[1::2], strict=True) if b - a > _LEAST_GAP_M]
+    gaps = [geo.segment_between(alignment, *ends) for ends in ends_m]
+    covers = [cover for _, cover in _covers(asset, "assessed_cover")] if gaps else []
+    shares = geo.coverage(alignment, gaps, covers)
+    return [Unrated(gap.name, b - a, share) for gap, (a, b), share in zip(gaps, ends_m, shares, strict=True)]
 
 
 def needs_both_ways(asset: Asset) -> bool:

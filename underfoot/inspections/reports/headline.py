@@ -37,7 +37,7 @@ def _by_segments(asset: Asset, summary: Summary) -> str:
             return f"{counted(count, piece(asset))} {singular if count == 1 else plural}."
     if summary.possible and not summary.defects + summary.spans:
         return f"{sentence(unseen(summary.possible))}, so this ground is not known to be clear."
-    if not any(summary.segments.values()):
+    if not summary.has_ground:
         if summary.defects:
             return f"{counted(summary.defects, 'defect')} found. This asset has no geometry yet, so no ground is rated."
         return "This asset has no geometry yet, so nothing is rated."
@@ -46,14 +46,21 @@ def _by_segments(asset: Asset, summary: Summary) -> str:
     if not summary.coverage and summary.inventory > summary.unsegmented:
         return "Pipes, bars or conductors were found, but no ground could be assessed for defects."
     if not summary.coverage:
-        return "No part of this asset is known to have been assessed."
-    if summary.segments[Rating.NOT_ASSESSED] or summary.coverage < 1:
+        return f"No part of {summary.title or 'this asset'} is known to have been assessed."
+    if summary.unassessed or summary.coverage < 1:
         return f"No defect was found in the {share(summary.coverage)} that was assessed."
     return "No defect was found."
 
 
 def remarks(asset: Asset, summary: Summary) -> list[str]:
-    unrated = summary.unsegmented if any(summary.segments.values()) else 0
+    unrated = summary.unsegmented if summary.has_ground else 0
+    astray = "between segments, off this asset" if summary.between_m else "off this asset"
+    rated = summary.unassessed - summary.segments[Rating.NOT_ASSESSED]
+    rated_too = (
+        f" That includes {rated:,} rated for what was found in part of {'it' if rated == 1 else 'them'}."
+        if rated
+        else ""
+    )
     counts = [
         (summary.defects - summary.unreviewed, "defect", " confirmed on review."),
         (summary.unreviewed, "suspected defect", ", not yet reviewed."),
@@ -63,8 +70,8 @@ def remarks(asset: Asset, summary: Summary) -> list[str]:
         (summary.inventory, "pick", " of pipes, bars or conductors: inventory, and not rated."),
         (summary.rejected, "finding", " rejected on review, and not counted."),
         (summary.repaired, "defect", " repaired, and not counted."),
-        (unrated, "finding", f" off this asset or with no position, which no {piece(asset)}'s rating reflects."),
-        (summary.segments[Rating.NOT_ASSESSED], piece(asset), " not assessed, which does not mean healthy."),
+        (unrated, "finding", f" {astray} or with no position, which no {piece(asset)}'s rating reflects."),
+        (summary.unassessed, piece(asset), f" not assessed, which does not mean healthy.{rated_too}"),
         (summary.unplaced, "radar line", " with no position, which no coverage includes."),
         (summary.unplaced_photos, "photo", " with no footprint, which no coverage includes."),
         (summary.unsearched_photos, "photo", " not searched, or only in part."),
@@ -72,6 +79,8 @@ def remarks(asset: Asset, summary: Summary) -> list[str]:
     ]
     said = [f"{metres(summary.affected_m)} affected in all."] if summary.affected_m else []
     said += [counted(count, noun) + rest for count, noun, rest in counts if count]
+    if summary.between_m:
+        said.append(f"{metres(summary.between_m)} lies in no segment, so no rating speaks for it.")
     if changes := [
         f"{summary.changes[key]:,} {title.lower()}" for key, title in Change.choices if key in summary.changes
     ]:
@@ -85,9 +94,9 @@ def remarks(asset: Asset, summary: Summary) -> list[str]:
 
 
 def _trust(model: ModelVersion) -> str:
-    """A card's first limit is its gravest, and the level alone would promise too much without it."""
+    """The level alone would promise too much."""
     level = f"{CATALOGUE[model.detector].title}: the detector was {model.evidence}."
-    return " ".join([level, *model.card.get("limits", [])[:1]])
+    return " ".join([level, *model.gravest_limits])
 
 
 def cautions(asset: Asset) -> list[str]:

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from math import inf
 
 import shapely
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Min, Q, QuerySet
 
 from underfoot.errors import InputError
+from underfoot.geo.segments import segment_between
 from underfoot.inspections.models import Asset
-from underfoot.inspections.reports import wording
+from underfoot.inspections.shapes import alignment_of
 
 _TOUCH_M = 0.005  # A range that only touches a segment does not take it in.
 _WIDE_M = 1e6
@@ -16,7 +17,7 @@ _WIDE_M = 1e6
 
 @dataclass(frozen=True)
 class Part:
-    """Always whole segments, because a rating is of a whole segment."""
+    """A range is widened to whole segments, because a rating is of a whole segment. It is never narrowed to them."""
 
     title: str = ""  # blank for the whole asset
     segments: Q = field(default_factory=Q)
@@ -53,14 +54,15 @@ def part_of(asset: Asset, from_m: float | None = None, to_m: float | None = None
 
 
 def _stretch(asset: Asset, from_m: float, to_m: float) -> Part:
+    if from_m >= (to_m := min(to_m, alignment_of(asset).length_m)):
+        raise InputError(f"{asset.name} no longer reaches that range.")
     segments = Q(along_from_m__lt=to_m - _TOUCH_M, along_to_m__gt=from_m + _TOUCH_M)
-    taken = asset.segments.filter(segments).order_by("along_from_m")
-    first, last = taken.first(), taken.last()
-    if first is None or last is None:
-        raise InputError(f"No segment of {asset.name} lies in that range.")
-    from_m, to_m = first.along_from_m, last.along_to_m
+    taken = asset.segments.filter(segments)
+    ends_m = taken.aggregate(first=Min("along_from_m", default=inf), last=Max("along_to_m", default=-inf))
+    from_m = ends_m["first"] if ends_m["first"] < from_m + _TOUCH_M else from_m
+    to_m = ends_m["last"] if ends_m["last"] > to_m - _TOUCH_M else to_m
     return Part(
-        f"{wording.chainage(asset, first.start_m)} to {wording.chainage(asset, last.end_m)}",
+        segment_between(alignment_of(asset), from_m, to_m).name,
         segments,
         Q(segment__in=taken.values("pk")) | Q(along_from_m__lt=to_m, along_to_m__gt=from_m),
         from_m,

@@ -29,6 +29,7 @@ from underfoot.inspections.models import (
 )
 from underfoot.inspections.models.assets import HAS_ONLY_POSSIBLE, SEVERITY, WORST_SEGMENTS
 from underfoot.inspections.models.findings import DETECTED, IN_PLACE, IS_CLOSED, WORST_FIRST
+from underfoot.inspections.rating.coverage import between_segments
 from underfoot.inspections.rating.tallies import total
 from underfoot.inspections.rating.work_lengths import WorkLength, work_lengths
 from underfoot.inspections.reports import wording
@@ -47,7 +48,7 @@ UNVISITED = Q(
 )
 _BULKY = {
     "best_finding__line": "track surveyed_cover assessed_cover assessed_paths marks not_assessed positioning",
-    "best_finding__photo": "read searched footprint assessed",
+    "best_finding__photo": "read search searched footprint assessed",
     "best_finding__survey": "covers warnings read_warnings statistics positioning",
     "structure": "geometry",
     "segment": "geometry",
@@ -155,8 +156,11 @@ def is_simulated(asset: Asset) -> bool:
 
 @dataclass(frozen=True)
 class Summary:
+    title: str  # of the part; blank for the whole asset
     segments: dict[Any, int]  # by rating, worst first
-    coverage: float  # 0 to 1
+    unassessed: int  # of those, whatever a defect in them makes their rating
+    between_m: float  # of centre-line that a table of segments leaves out
+    coverage: float  # 0 to 1, of that too
     affected_m: float
     defects: int  # that are open
     unreviewed: int  # of those defects
@@ -168,7 +172,7 @@ class Summary:
     only_possible: int  # of the segments with no finding, those that hold some
     rejected: int
     repaired: int
-    unsegmented: int  # defects and inventory of the whole asset that lie in no segment, so that no rating shows them
+    unsegmented: int  # defects and inventory that lie in no segment, so that no rating shows them, and may lie here
     unsegmented_urgent: int  # of those, rated act now
     unread: int  # files
     unplaced: int  # radar lines
@@ -176,6 +180,10 @@ class Summary:
     unsearched_photos: int  # in whole or in part
     reasons: list[str]  # the commonest for which stretches of lines could not be assessed
     not_sought: list[str]  # titles of the asset's usual detectors that no survey ran
+
+    @property
+    def has_ground(self) -> bool:
+        return bool(self.between_m) or any(self.segments.values())
 
     @property
     def standings(self) -> dict[Any, int]:
@@ -193,6 +201,11 @@ def summary(asset: Asset, part: Part = WHOLE) -> Summary:
     pieces = segments(asset, part).order_by()
     found = asset.defects.current().filter(part.defects).annotate(count=Value(1)) if part.title else asset.tallies.all()
     unsegmented = asset.tallies.filter(is_in_a_segment=False, is_possible=False)
+    between = between_segments(asset, part.from_m, part.to_m)
+    between_m = sum(gap.length_m for gap in between)
+    if part.title and asset.is_linear and asset.segment_table:  # Those in the gaps of other ranges are not its own.
+        here = part.defects | Q(along_from_m=None)
+        unsegmented = asset.defects.reported().filter(here, segment=None).annotate(count=Value(1))
     by_rating = dict(pieces.values_list("rating").annotate(Count("id")))
     size = F("along_to_m") - F("along_from_m") if asset.is_linear else (_edge(2) - _edge(0)) * (_edge(3) - _edge(1))
     sums = pieces.aggregate(
@@ -200,13 +213,20 @@ def summary(asset: Asset, part: Part = WHOLE) -> Summary:
         whole=Sum(size, default=0),
         hit_m=Sum("affected_m", default=0),
         only_possible=Count("id", filter=HAS_ONLY_POSSIBLE),
+        unassessed=Count("id", filter=~Q(assessment=Segment.Assessment.ASSESSED)),
     )
     done = list(asset.surveys.filter(status=Status.DONE).values_list("detectors", flat=True))
     ran = {key for keys in done for key in keys}
     reasons = Counter(_reason(stretch) for _, stretch in _stretches(asset, part))
     return Summary(
         segments={rating: by_rating.get(rating, 0) for rating in Rating.values},
-        coverage=sums["assessed"] / (sums["whole"] or 1),
+        title=part.title,
+        unassessed=sums["unassessed"],
+        between_m=between_m,
+        coverage=round(
+            (sums["assessed"] + sum(gap.length_m * gap.coverage for gap in between)) / (sums["whole"] + between_m or 1),
+            6,
+        ),
         affected_m=sums["hit_m"],
         only_possible=sums["only_possible"],
         changes=dict(found.filter(OPEN).order_by().values_list("change").annotate(Sum("count"))) if done[1:] else {},
@@ -261,6 +281,10 @@ def gaps(asset: Asset, part: Part = WHOLE) -> Iterator[Gap]:
     for missed, run in groupby(pieces.iterator(), lambda one: one.assessment == Segment.Assessment.NOT_SURVEYED):
         if missed:
             yield Gap("Not surveyed", _run_place(asset, list(run)), "No positioned radar line or photo covers this.")
+    for gap in between_segments(asset, part.from_m, part.to_m):
+        yield Gap(
+            "In no segment", gap.name, f"No rating speaks for it, and {wording.share(gap.coverage)} was assessed."
+        )
     for segment in pieces.filter(assessment=Segment.Assessment.PARTIAL).iterator():
         surveyed, assessed = wording.share(segment.surveyed), wording.share(segment.coverage)
         yield Gap("Partly assessed", segment.name, f"{surveyed} was surveyed, and {assessed} assessed.")

@@ -1,7 +1,7 @@
 """A survey's photos: reading them, and one job for each, which scans it and lays it on its neighbours."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,8 +19,10 @@ from underfoot.inspections import bulk
 from underfoot.inspections.intake import unpacking
 from underfoot.inspections.learning.choice import entry_of
 from underfoot.inspections.models import Finding, Photo, PhotoLandmarks, PhotoPair, RunItem, Survey
+from underfoot.inspections.models.photos import Search
 from underfoot.inspections.shapes import shift_of
-from underfoot.pipeline.photos.scanning import scan_photo
+from underfoot.inspections.surveying.parts import NOT_YET
+from underfoot.pipeline.photos.scanning import scan_photo, why_outdated
 from underfoot.radar.reading import IS_A_MAP, Opened
 
 if TYPE_CHECKING:
@@ -84,7 +86,7 @@ def store_photos(survey: Survey, photos: Sequence[aerial.Photo], stored_names: M
     bulk.insert([_row(survey, photo, stored_names[photo.file]) for photo in photos if photo.name not in known])
     ids = dict(survey.photos.values_list("name", "pk"))
     paired = set(pairs_of(survey).values_list("first", "second"))
-    pairs = [(ids[one], ids[other]) for one, other in neighbours([filled(photo, survey) for photo in photos])]
+    pairs = [(ids[one], ids[other]) for one, other in neighbours([filled(photo, survey.flight) for photo in photos])]
     bulk.insert([PhotoPair(first_id=one, second_id=other) for one, other in pairs if (one, other) not in paired])
 
 
@@ -99,16 +101,20 @@ def pairs_of(survey: Survey) -> QuerySet:
     return PhotoPair.objects.filter(first__survey=survey)
 
 
-def filled(photo: aerial.Photo, survey: Survey) -> aerial.Photo:
-    return photo.filled(aerial.Entered(**{key: value for key, value in survey.flight.items() if key != "take_off_m"}))
+def filled(photo: aerial.Photo, flight: Mapping[str, float]) -> aerial.Photo:
+    return photo.filled(aerial.Entered(**{key: value for key, value in flight.items() if key != "take_off_m"}))
 
 
 def as_tagged(read: dict[str, Any], survey: Survey) -> aerial.Photo:
     """Before its heading is checked."""
-    return filled(from_json(aerial.Photo, read), survey)
+    return filled(from_json(aerial.Photo, read), survey.flight)
 
 
 def terrain_of(survey: Survey) -> "Terrain | None":
+    return _terrain(survey, survey.flight.get("take_off_m"))
+
+
+def _terrain(survey: Survey, take_off_m: float | None) -> "Terrain | None":
     if not survey.terrain_name:
         return None
     from underfoot.aerial.terrain import Terrain  # GDAL takes long to load.
@@ -117,11 +123,11 @@ def terrain_of(survey: Survey) -> "Terrain | None":
         path = unpacking.local(survey.terrain_stored_name)
     except InputError as error:
         raise InputError(f"{survey.terrain_name}: {error}") from error
-    return Terrain(path, survey.flight.get("take_off_m"), shift_of(survey.asset.project))
+    return Terrain(path, take_off_m, shift_of(survey.asset.project))
 
 
-def scan(item: RunItem) -> tuple[list[Finding], dict[str, Any]]:
-    """The findings, unsaved, and the photo's new fields."""
+def scan(item: RunItem) -> tuple[list[Finding], Search]:
+    """The findings are not saved."""
     photo, survey = item.photo, item.photo.survey
     terrain, folder = terrain_of(survey), entry_of(item.model).folder
     try:
@@ -134,7 +140,22 @@ def scan(item: RunItem) -> tuple[list[Finding], dict[str, Any]]:
         Finding(survey_id=survey.pk, photo_id=photo.pk, model_id=item.model_id, **to_json(sighting))
         for sighting in result.sightings
     ]
-    return findings, {"searched": result.assessed, "not_assessed": result.not_assessed or ""}
+    return findings, Search(result.assessed, result.not_assessed or "", survey.flight)
+
+
+def follow_searches(survey: Survey, photos: Sequence[Photo]) -> None:
+    """Set what of each photo counts as searched. A search at a scale that has since been corrected does not."""
+    terrain_at = cache(partial(_terrain, survey))
+    for photo in photos:
+        search = Search(**photo.search or {"not_assessed": NOT_YET})
+        photo.searched, photo.not_assessed = search.pixels, search.not_assessed
+        if search.flight is not None and search.flight != survey.flight:
+            read = from_json(aerial.Photo, photo.read)
+            then, now = (
+                (filled(read, one), terrain_at(one.get("take_off_m"))) for one in (search.flight, survey.flight)
+            )
+            if reason := why_outdated(then, now):
+                photo.searched, photo.not_assessed = None, reason
 
 
 def link(survey: Survey, pairs: QuerySet) -> None:

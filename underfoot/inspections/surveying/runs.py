@@ -11,7 +11,7 @@ from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from underfoot.detectors.catalogue import Detector
+from underfoot.detectors.catalogue import EMBANKMENT, Detector
 from underfoot.detectors.devices import device_name
 from underfoot.geo.records import to_json
 from underfoot.inspections import bulk
@@ -65,20 +65,32 @@ def _detect_line(lease: leases.Lease, item: RunItem) -> None:
 
 
 def _scan_photo(lease: leases.Lease, item: RunItem) -> None:
-    findings, fields = flights.scan(item)
-    with locked(item.photo.survey.asset_id) as asset, lease.settling(device=device_name()):
+    findings, search = flights.scan(item)
+    device = device_name() if findings or search.pixels else ""
+    with locked(item.photo.survey.asset_id) as asset, lease.settling(search=to_json(search), device=device):
         bulk.insert(findings)
-        Photo.objects.filter(pk=item.photo_id).update(**fields)
-        _show_so_far(Survey.objects.get(pk=item.photo.survey_id), asset)
+        survey, started = Survey.objects.get(pk=item.photo.survey_id), timezone.now()
+        if (survey.show_after or started) <= started:
+            show_photos(survey, asset)
+            show_after = started + max((timezone.now() - started) / SHOWING_SHARE, SHOW_EVERY)
+            Survey.objects.filter(pk=survey.pk).update(show_after=show_after)
         move_on(item)
 
 
-def _show_so_far(survey: Survey, asset: Asset) -> None:
-    started = timezone.now()
-    if (survey.show_after or started) <= started and survey.runs.count() == 1:
-        place_surveys([survey], asset)
-        show_after = started + max((timezone.now() - started) / SHOWING_SHARE, SHOW_EVERY)
-        Survey.objects.filter(pk=survey.pk).update(show_after=show_after)
+def show_photos(survey: Survey, asset: Asset) -> None:
+    """A patrol sets out on the first suspects, so photos are shown as they come. Radar lines wait for the end."""
+    _take_searches(survey)
+    place_surveys([survey], asset, admit=Q(photo__isnull=False))
+
+
+def _take_searches(survey: Survey) -> None:
+    """Admit the photos' new sightings before committing: ground counts as searched only while they are shown."""
+    waiting = RunItem.objects.filter(run__survey=survey, search__isnull=False)
+    items = list(waiting.select_related("model"))
+    if survey.runs.count() > 1:
+        _replace_earlier(items)
+    bulk.update([bulk.bare(Photo, id=item.photo_id, search=item.search) for item in items], ["search"])
+    waiting.update(search=None)
 
 
 def move_on(item: RunItem) -> None:
@@ -91,11 +103,14 @@ def move_on(item: RunItem) -> None:
 def finish(lease: leases.Lease) -> None:
     survey: Survey = lease.job
     items = list(survey.runs.latest().items.select_related("model"))
-    done = [item for item in items if item.status == Status.DONE]
     flights.link(survey, flights.pairs_of(survey))  # those whose two jobs ran at the same time
     with locked(survey.asset_id) as asset:
         if survey.runs.count() > 1:
-            _replace_earlier(survey, [item for item in done if not item.is_placed])
+            _forget_dropped(survey)
+            _replace_earlier(
+                [item for item in items if item.line_id and item.status == Status.DONE and not item.is_placed]
+            )
+        _take_searches(survey)
         survey.runs.latest().items.filter(status=Status.DONE).update(is_placed=True)
         held = echoes.among(survey.findings.filter(defect=None))
         place_surveys([survey], asset, admit=Q(defect=None) & ~Q(pk__in=bulk.ids(held)))
@@ -130,11 +145,19 @@ def _renewed(old: Finding, fresh: Finding) -> list[str]:
     return ["score", "model_id", "is_weak"] if old.is_weak and not fresh.is_weak else []
 
 
-def _replace_earlier(survey: Survey, done: Sequence[RunItem]) -> None:
-    """What is found again keeps its row, and so its defect. What is not goes, unless it has been reviewed."""
-    gone = list(
+def _forget_dropped(survey: Survey) -> None:
+    """What was found by detectors that the latest run left out goes, unless it has been reviewed."""
+    if gone := list(
         survey.findings.exclude(model__detector__in=survey.detectors).filter(version=0).values_list("pk", flat=True)
-    )
+    ):
+        defects.forget(Finding.objects.filter(pk__in=gone))
+    if EMBANKMENT.key not in survey.detectors:
+        survey.photos.update(search=None)
+
+
+def _replace_earlier(done: Sequence[RunItem]) -> None:
+    """What is found again keeps its row, and so its defect. What is not goes, unless it has been reviewed."""
+    gone = []
     by_source = defaultdict(list)
     for item in done:
         by_source[item.line_id, item.photo_id, item.model.detector].append(item)

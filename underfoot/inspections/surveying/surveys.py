@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import F
 from django.db.models.functions import Now
 
-from underfoot.detectors.catalogue import CATALOGUE
+from underfoot.detectors.catalogue import CATALOGUE, DETECTORS, EMBANKMENT
 from underfoot.errors import InputError
 from underfoot.inspections import bulk, storage
 from underfoot.inspections.accounts import audit
@@ -18,6 +18,7 @@ from underfoot.inspections.models.jobs import UNDER_WAY
 from underfoot.inspections.placing import defects
 from underfoot.inspections.placing.placement import default_detectors, place_asset, place_surveys
 from underfoot.inspections.shapes import locked
+from underfoot.inspections.surveying import runs
 from underfoot.inspections.surveying.losses import loss_of
 
 
@@ -38,11 +39,23 @@ def rerun(survey: Survey, detectors: Sequence[str] | None = None) -> Survey:
             why = "has not been started" if survey.status == Status.DRAFT else "is still being processed"
             raise InputError(f"{survey.name} {why}.")
         bulk.delete(survey.findings.filter(defect=None))  # echoes, and those of a run that failed
+        RunItem.objects.filter(run__survey=survey, search__isnull=False).update(search=None)
         keys = checked_detectors(asset, detectors or survey.asked_detectors)
+        _require_something_to_search(survey, keys)
         leases.requeue(survey, stage=Stage.READING, asked_detectors=keys, is_held=False, progress=0)
         audit.record("survey.rerun", survey, detectors=keys)
     survey.refresh_from_db()
     return survey
+
+
+def _require_something_to_search(survey: Survey, keys: Sequence[str]) -> None:
+    """A picture that was taken for a radargram may be meant as a photo."""
+    has_lines, has_photos = survey.lines.exists(), survey.photos.exists()
+    seeks_radar = any(key in DETECTORS for key in keys)
+    if has_lines and not (seeks_radar or has_photos or survey.lines.filter(is_picture=True).exists()):
+        raise InputError(f"{survey.name} holds radar lines, so choose at least one radar detector.")
+    if has_photos and not (EMBANKMENT.key in keys or has_lines):
+        raise InputError(f"{survey.name} holds photos, so choose {EMBANKMENT.title.lower()} too.")
 
 
 def set_details(survey: Survey, name: str, surveyed_on: date | None) -> None:
@@ -73,7 +86,7 @@ def cancel(survey: Survey) -> Survey:
             row.update(**stopped)
             RunItem.objects.filter(run__survey=survey, status__in=UNDER_WAY).update(progress=0, **stopped)
             if survey.photos.exists():
-                place_surveys([survey], asset)
+                runs.show_photos(survey, asset)
     survey.refresh_from_db()
     return survey
 

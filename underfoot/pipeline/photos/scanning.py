@@ -11,11 +11,15 @@ import shapely
 from PIL import Image
 
 from underfoot.aerial.camera import Camera, camera_of
+from underfoot.aerial.jpeg_damage import is_damaged
 from underfoot.aerial.landmarks import WIDTH_PX, Landmarks, find_landmarks
 from underfoot.aerial.photo import Photo
 from underfoot.aerial.reading import read_pixels
+from underfoot.arrays import BoolArray
 from underfoot.detectors.photos import METRES_PER_PIXEL, TILED_SIDES_PX, find_hazards
+from underfoot.errors import InputError
 from underfoot.geo.plane import GeoJson, to_geojson
+from underfoot.pipeline.photos import visibility
 
 if TYPE_CHECKING:
     from underfoot.aerial.terrain import Terrain
@@ -24,7 +28,8 @@ COARSEST_M = 0.15  # a pixel; beyond it a boil of half a metre is a speck
 CLOSE_UP_M = 8.0  # a photo that shows less ground than this is searched like one taken on foot
 _BAND_RATIO = 1.5  # the most by which the scale may change within one band of an oblique photo
 _BAND_MARGIN_M = 2.0
-_MASK_CELLS = 32
+_SCALE_SLACK = 1.2  # by which a corrected scale may differ from the one that a photo was searched at
+RESCALED = "its scale has been corrected since its last search, so the detector must be run again"
 
 
 @dataclass(frozen=True)
@@ -64,9 +69,13 @@ def scan_photo(
     side = max(photo.width, photo.height)
     wanted = [band.pixel_m / METRES_PER_PIXEL if band.pixel_m else max(TILED_SIDES_PX) / side for band in bands]
     image = read_pixels(path, photo, max([WIDTH_PX / side, *wanted]))
+    if photo.at_s is None and is_damaged(path):
+        raise InputError("is damaged: part of its picture has been overwritten")
+    size, cells = (photo.width, photo.height), _cells_in(bands, photo)
     assessed = shapely.union_all([shapely.box(*band.box) for band in bands])
     if image.mode == "RGBA":
-        assessed = assessed.intersection(_shown(image, photo))
+        shown = visibility.cells_where(image.getchannel("A"), 0.5)
+        assessed, cells = assessed.intersection(visibility.area_of(shown, size)), cells & shown
         reason = reason or ("the orthomosaic is empty here" if not assessed.area else None)
     if not assessed.area:
         return Scan(not_assessed=reason), find_landmarks(photo, image)
@@ -74,7 +83,26 @@ def scan_photo(
     if image.mode == "RGBA":
         found = [one for one in found if image.getchannel("A").getpixel(_middle(one, image.width / photo.width))]
     sightings = tuple(sorted(found, key=lambda sighting: -sighting.score))
-    return Scan(sightings, to_geojson(assessed.buffer(0).simplify(0)), reason), find_landmarks(photo, image)
+    # What a poor photo does show is reported. It only clears no ground.
+    lost, fault = visibility.unseen(image, cells)
+    if fault:
+        assessed = assessed.intersection(visibility.area_of(cells & ~lost, size))
+        reason = "; ".join(filter(None, [fault, reason]))
+    pixels = to_geojson(assessed.buffer(0).simplify(0)) if assessed.area else None
+    return Scan(sightings, pixels, reason), find_landmarks(photo, image)
+
+
+def why_outdated(then: tuple[Photo, "Terrain | None"], now: tuple[Photo, "Terrain | None"]) -> str | None:
+    """Why a search of a photo as it was then understood clears no ground as it is now; None if it still does."""
+    (before, _), (after, reason) = _plan(*then), _plan(*now)
+    if not after:
+        return reason
+    if [band.box for band in before] != [band.box for band in after]:
+        return RESCALED
+    for was_m, is_m in ((one.pixel_m, other.pixel_m) for one, other in zip(before, after, strict=True)):
+        if was_m != is_m and not (was_m and is_m and 1 / _SCALE_SLACK < was_m / is_m < _SCALE_SLACK):
+            return RESCALED
+    return None
 
 
 def _plan(photo: Photo, terrain: "Terrain | None") -> tuple[list[_Band], str | None]:
@@ -125,11 +153,11 @@ def _search(
     return sightings
 
 
-def _shown(image: Image.Image, photo: Photo) -> shapely.Geometry:
-    cells = np.asarray(image.getchannel("A").resize((_MASK_CELLS, _MASK_CELLS), Image.Resampling.BOX))
-    rows, columns = np.nonzero(cells > 127)
-    shown = shapely.union_all(shapely.box(columns, rows, columns + 1, rows + 1))
-    return shapely.transform(shown, lambda corners: corners * (photo.width, photo.height) / _MASK_CELLS)
+def _cells_in(bands: list[_Band], photo: Photo) -> BoolArray:
+    """The cells whose middles lie in one of the bands."""
+    middles = (np.arange(visibility.CELLS) + 0.5) / visibility.CELLS
+    area = shapely.union_all([shapely.box(*band.box) for band in bands])
+    return shapely.intersects_xy(area, *np.meshgrid(middles * photo.width, middles * photo.height))
 
 
 def _middle(sighting: Sighting, scale: float) -> tuple[int, int]:
