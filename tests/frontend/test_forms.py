@@ -51,7 +51,9 @@ def test_a_grid_in_two_directions_is_set_a_run_of_lines_at_a_time(send, planted,
         first=0,
         last=1,
     )
-    assert not send("survey", survey, "position", kind="grid_layout", along="y", spacing_m=3, first=2, last=3)
+    assert not send(
+        "survey", survey, "position", kind="grid_layout", along="y", spacing_m=3, zigzag="", first=2, last=3
+    )
     placed = {defect.best_finding.line.name: (defect.x_m, defect.y_m) for defect in site.defects.all()}
     assert placed == {"L1.dzt": (2, 0), "L2.dzt": (8, 1), "L9.dzt": (0, 2), "L10.dzt": (3, 2)}
 

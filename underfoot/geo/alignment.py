@@ -28,6 +28,7 @@ class Alignment:
         self.warnings: list[str] = []
         drawn = Centreline(join_parts(lines))
         along_m, posted_m = self._find_markers(drawn, chainage.markers)
+        self.markers_used = len(posted_m)
         trend = np.sign(np.diff(posted_m[np.argsort(along_m)])).sum()
         self.against_line = bool(trend < 0) if trend else chainage.against_line
         self.line = Centreline(drawn.lonlat[::-1]) if self.against_line else drawn

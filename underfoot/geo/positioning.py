@@ -157,6 +157,8 @@ class GridLayout:
     cross_length_m: float | None = None  # by default, from the first of those to the last
 
     def __post_init__(self) -> None:
+        if 0 in (self.spacing_m, self.cross_spacing_m):
+            raise InputError("The distance between a grid's lines cannot be 0.")
         if self.turn_after is not None and self.turn_after < (1 if self.cross_length_m else 2):
             raise InputError("Cross lines come after at least two lines in the first direction.")
         if self.turn_after is None and (self.cross_spacing_m or self.cross_length_m):

@@ -22,9 +22,10 @@ from underfoot.geo.structures import Structure as KnownStructure
 from underfoot.inspections import bulk
 from underfoot.inspections.accounts import audit
 from underfoot.inspections.intake.receiving import Upload, on_disk
-from underfoot.inspections.models import Asset, Project, Segment, Structure, Survey
+from underfoot.inspections.models import Asset, Finding, Project, Segment, Structure, Survey
 from underfoot.inspections.placing.placement import place_asset
 from underfoot.inspections.shapes import alignment_of, geojson_of, locked, shape_of, shift_of, stored, with_metres
+from underfoot.inspections.surveying import parted
 from underfoot.pipeline.conductors.design_check import Design
 
 AREAS = (Asset.Kind.SUBSTATION, Asset.Kind.SITE)
@@ -42,7 +43,7 @@ def create_asset(project: Project, name: str, kind: str, geometry: GeoJson | Non
 
 @transaction.atomic
 def change_asset(asset: Asset, **changes: Any) -> Asset:
-    """What is given for `chainage` is merged into the present one. Anything else is replaced."""
+    """What is given for `chainage` or `grid` is merged into the present one. Anything else is replaced."""
     shown = {name: value for name, value in changes.items() if name != "imports"}
     audit.record("asset.changed", _change(asset, **changes), **shown)
     return asset
@@ -54,8 +55,10 @@ def _change(asset: Asset, **changes: Any) -> Asset:
             current.segment_table = []
         _forget_imports(current, changes)
         current.imports |= changes.pop("imports", {})
+        chainage = current.chainage
         for name, value in changes.items():
             setattr(current, name, value if name in PLAIN else _checked(current, name, value))
+        _require_effect(chainage, current.chainage)
         shape = shape_of(current)
         current.length_m = shape.length_m if isinstance(shape, Alignment) else None
         current.warnings = [*(shape.warnings if shape else ()), *_import_warnings(current)]
@@ -64,8 +67,17 @@ def _change(asset: Asset, **changes: Any) -> Asset:
         current.save()
         if changes.keys() - {"name"}:
             place_asset(current)
+            parted.take_back_rejections(Finding.objects.filter(survey__asset=current), current)
     asset.refresh_from_db()
     return asset
+
+
+def _require_effect(before: dict[str, Any], after: dict[str, Any]) -> None:
+    """Markers overrule a start, and two of them a direction."""
+    if not (markers := after.get("markers")) or markers != before.get("markers"):
+        return
+    if after["start_m"] != before["start_m"] or (markers[1:] and after["against_line"] != before["against_line"]):
+        raise InputError("Its markers decide where chainage starts and which way it runs. Remove them first.")
 
 
 def _forget_imports(asset: Asset, changes: dict[str, Any]) -> None:
@@ -104,7 +116,7 @@ def _checked(asset: Asset, name: str, value: Any) -> Any:
             notation = from_json(Chainage, {"notation": value.get("notation", asset.notation)}).notation
             return to_json(from_json(Chainage, asset.chainage | with_metres(value, notation)))
         case "grid":
-            return to_json(from_json(SiteGrid, value or {}))
+            return to_json(from_json(SiteGrid, asset.grid | value if value else {}))
         case "water_side":
             if value and value not in Asset.Hand.values:
                 raise InputError("The water is on the left or on the right, facing increasing chainage.")

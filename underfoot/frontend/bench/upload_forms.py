@@ -60,6 +60,7 @@ class Upload(Positioning):
         options = {
             # With nothing said, a line takes its own GPS if it has any, or else a track among the files.
             "positioning": None if spec == {"kind": "gps"} else spec,
+            "expected": paths,
             "setup": self.given(*SETUP_FIELDS),
             "flight": self.given(*flight_fields()),
             **{name: self.cleaned_data[name] for name in ("name", "surveyed_on", "detectors", "crs")},
@@ -76,7 +77,11 @@ class Start(Action):
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
-        return subject.status == Status.DRAFT and subject.stage == Stage.READY and not subject.error
+        return (
+            subject.status == Status.DRAFT
+            and subject.stage == Stage.READY
+            and not (subject.error or subject.unsent_files())
+        )
 
     def save(self) -> str:
         drafts.start(self.subject)

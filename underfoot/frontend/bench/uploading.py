@@ -28,9 +28,12 @@ from underfoot.pipeline.photos.placement import HINTERLAND_M
 _SAMPLED = 200
 
 
-def _given(transfers: Any = ()) -> dict[str, Any]:
-    limits = {"bytes": settings.UPLOAD_MAX_BYTES, "files": settings.DATA_UPLOAD_MAX_NUMBER_FILES}
-    return {"limits": limits, "transfers": TransferSerializer(transfers, many=True).data}
+def _given(draft: Survey | None = None) -> dict[str, Any]:
+    return {
+        "limits": {"bytes": settings.UPLOAD_MAX_BYTES, "files": settings.DATA_UPLOAD_MAX_NUMBER_FILES},
+        "transfers": TransferSerializer(draft.transfers if draft else (), many=True).data,
+        "unsent": draft.unsent_files() if draft else [],
+    }
 
 
 @about(Asset, Role.INSPECTOR)
@@ -48,7 +51,7 @@ def draft(request: HttpRequest, survey: Survey) -> HttpResponse:
         return show(request, "bench/reading", survey, [Discard], **known, no_worker=not all(readiness().values()))
     if survey.stage == Stage.READY and request.method == "GET":
         known |= _understood(request, survey)
-    return show(request, "bench/upload", survey, [Upload, Start, Discard], **known, given=_given(survey.transfers))
+    return show(request, "bench/upload", survey, [Upload, Start, Discard], **known, given=_given(survey))
 
 
 def _understood(request: HttpRequest, survey: Survey) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms import previews
@@ -14,9 +15,11 @@ from underfoot.geo.notation import NOTATIONS
 from underfoot.geo.records import to_json
 from underfoot.geo.segments import DEFAULT_CELL_M
 from underfoot.inspections import assets
-from underfoot.inspections.models import Asset, Role
+from underfoot.inspections.models import Asset, RadarLine, Role
+from underfoot.inspections.reports import rows
 from underfoot.inspections.reports.headline import piece
 from underfoot.inspections.reports.wording import chainage, counted, setting
+from underfoot.inspections.shapes import alignment_of
 
 _UNITS = {unit: unit for unit in LENGTH_UNITS_M}
 
@@ -26,7 +29,20 @@ def water_side(when: str = "") -> forms.Field:
     return choice("The water is", sides, "Facing increasing chainage.", when, required=False)
 
 
-class _Setting(Action):
+class Moving(Action):
+    """A change to an asset, which says how many radar lines it has left with no position."""
+
+    def attempt(self) -> str | previews.Preview | None:
+        placed = RadarLine.objects.filter(survey__asset=self.subject, is_placed=True)
+        before = set(placed.values_list("pk", flat=True))
+        outcome = super().attempt()
+        if isinstance(outcome, str) and (lost := before - set(placed.values_list("pk", flat=True))):
+            said = f"This left {counted(len(lost), 'radar line')} with no position, and so in no {piece(self.subject)}."
+            messages.warning(self.request, f"{said} Correct the position on each survey's page, or change this back.")
+        return outcome
+
+
+class _Setting(Moving):
     role = Role.MANAGER
 
 
@@ -120,6 +136,8 @@ class Chainage(_OfLine):
             typed = filter(str.strip, changes["equations"].splitlines())
             changes["equations"] = to_json([parse_equation(row, self.cleaned_data["notation"]) for row in typed])
         assets.change_asset(self.subject, chainage=changes)
+        if changes.keys() - {"notation"} and rows.lines(self.subject).filter(positioning__kind="chainage").exists():
+            return "The chainage was saved. Lines that were given a start chainage keep it, and so move with it."
         return "The chainage was saved."
 
 
@@ -140,7 +158,10 @@ class Markers(_Import, _OfLine):
     def save(self) -> str:
         with self.table() as table:
             asset = assets.import_markers(self.subject, table, **self.given("crs", "column", "unit", "layer"))
-        return f"Chainage now follows {counted(len(asset.chainage['markers']), 'marker')}."
+        used = alignment_of(asset).markers_used
+        left_out = len(asset.chainage["markers"]) - used
+        too_far = f" It leaves out {left_out:,} too far from the line." if left_out else ""
+        return f"Chainage now follows {counted(used, 'marker')}.{too_far}"
 
 
 class SegmentTable(_Import, _OfLine):
@@ -194,7 +215,7 @@ class Grid(_OfSite):
         origin = self.given(*self.fields)
         if origin and not origin.keys() >= {"lat", "lon"}:
             raise InputError("The corner needs both a latitude and a longitude.")
-        assets.change_asset(self.subject, grid=self.subject.grid | {"origin": origin or None})
+        assets.change_asset(self.subject, grid={"origin": origin or None})
         return "The grid was saved."
 
 

@@ -1,13 +1,12 @@
 """Putting a survey's lines right: their position, their radar settings and their known depths."""
 
-from copy import copy
 from typing import Any
 
 from django import forms
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms import previews
-from underfoot.frontend.forms.action import Action, choice, number
+from underfoot.frontend.forms.action import Action, choice, number, shown
 from underfoot.frontend.forms.positioning import Positioning
 from underfoot.inspections.models import RadarLine, Role, Survey
 from underfoot.inspections.reports.wording import SETUP_FIELDS, counted
@@ -38,7 +37,7 @@ class _OfLines(Action):
             self.lines = [self.subject]
             return
         self.survey = self.subject
-        needed = ("survey", "name", "channel", "entered", "positioning", "is_picture")
+        needed = ("survey", "name", "channel", "entered", "positioning", "layout", "is_picture")
         self.lines = corrections.in_natural_order(list(self.survey.lines.only(*needed)))
         if len(self.lines) > 1:
             names = list(enumerate(map(str, self.lines)))
@@ -62,15 +61,15 @@ class SetPosition(_OfLines, Positioning):
         if several and self.initial["kind"] == "grid":
             self.initial |= self._layout()
             self.intro += " Lines that follow no one pattern can be set a run at a time."
+            if unread := self.survey.unread_lines:
+                self.intro += f" In a grid, these could not be read, and keep their places: {', '.join(unread[:10])}."
 
     def _layout(self) -> dict[str, Any]:
-        """What the survey was uploaded with, for as long as its first lines lie as that says."""
-        uploaded, first = self.survey.positioning, [copy(line) for line in self.lines[:2]]
-        if uploaded.get("kind") == "grid_layout":
-            corrections.enter_positioning(first, uploaded)
-            if all(one.positioning == line.positioning for one, line in zip(first, self.lines, strict=False)):
-                return uploaded
-        return {"kind": "grid_layout", "along": self.initial["heading"][1]}
+        """The first by which any line lies, with the run of lines that it was given for."""
+        if not (layout := next((line.layout for line in self.lines if line.layout), None)):
+            return {"kind": "grid_layout", "along": self.initial["heading"][1]}
+        run = [index for index, line in enumerate(self.lines) if line.layout == layout or line.name == layout["first"]]
+        return layout | {"first": run[0], "last": run[-1]}
 
     def is_import(self) -> bool:
         kind = self.cleaned_data["kind"]
@@ -81,6 +80,8 @@ class SetPosition(_OfLines, Positioning):
 
     def save(self) -> str:
         spec, lines, crs = self.spec(), self.chosen(), self.cleaned_data["crs"] or None
+        if spec["kind"] in ("grid", "grid_layout"):  # The form has no box for a line's own tie to the map.
+            spec["origin"] = lines[0].positioning.get("origin")
         if spec["kind"] == "tie_points":
             with self.table() as table:
                 corrections.import_tie_points(self.survey, table, lines, crs)
@@ -102,11 +103,26 @@ class SetSetup(_OfLines):
             self.fields |= setup_fields(_OF_PICTURES)
         shared = set.intersection(*(set(line.entered.items()) for line in self.lines))
         self.initial = dict(shared)
+        entered = {name for line in self.lines for name in line.entered}
+        if differing := {
+            name: title for name, (title, _) in SETUP_FIELDS.items() if name in entered - self.initial.keys()
+        }:
+            for name in differing:
+                self.fields[name].widget.attrs["placeholder"] = "Differs from line to line"
+            ticks = forms.MultipleChoiceField(
+                label="Take back what was entered for",
+                choices=differing,
+                required=False,
+                widget=forms.CheckboxSelectMultiple,
+            )
+            self.fields["taken_back"] = shown(ticks, wide=True)
 
     def save(self) -> str:
-        names = [name for name in self.fields if name in corrections.RANGES]
-        emptied = dict.fromkeys(name for name in names if name in self.changed_data)
-        corrections.set_setup(self.survey, emptied | self.given(*names), self.chosen())
+        typed = {name: self.cleaned_data[name] for name in self.changed_data if name in corrections.RANGES}
+        if not (values := dict.fromkeys(self.cleaned_data.get("taken_back", ())) | typed):
+            hint = " To take back a value that only some lines have, tick it." if "taken_back" in self.fields else ""
+            raise InputError(f"Nothing was changed.{hint}")
+        corrections.set_setup(self.survey, values, self.chosen())
         return "Depths and positions were worked out again. Run the detectors again if they should see the change."
 
 

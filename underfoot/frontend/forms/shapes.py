@@ -9,11 +9,14 @@ from django.urls import reverse
 from underfoot.errors import InputError
 from underfoot.frontend.forms import previews
 from underfoot.frontend.forms.action import Action, choice, crs, file, layer, number, shown, text, text_box
-from underfoot.frontend.forms.asset_settings import water_side
+from underfoot.frontend.forms.asset_settings import Moving, water_side
 from underfoot.geo.notation import NOTATIONS
 from underfoot.geo.plane import GeoJson
+from underfoot.geo.records import to_json
+from underfoot.geo.site import Site
 from underfoot.inspections import assets
 from underfoot.inspections.models import Asset, Project, Role, Survey
+from underfoot.inspections.shapes import shape_of
 
 _SOURCES = {
     "draw": "Draw it",
@@ -117,7 +120,7 @@ class CreateAsset(_Shape):
         return previews.of_asset(self.asset.pk, "geometry")
 
 
-class ChangeShape(_Shape):
+class ChangeShape(Moving, _Shape):
     key, button = "shape", "Replace the geometry"
 
     def prepare(self) -> None:
@@ -130,8 +133,11 @@ class ChangeShape(_Shape):
             changes = assets.geometry_in(self.cleaned_data["file"], asset, **self.given("crs", "layer"))
         else:
             changes = self.shape(asset.kind)
-        # A grid's size would take the place of the new outline.
-        assets.change_asset(asset, **{"grid": asset.grid | {"size_m": None}} | changes)
+        if "grid" not in changes:
+            changes["grid"] = {"size_m": None}  # which would take the place of the new outline
+        elif isinstance(site := shape_of(asset), Site):
+            changes["grid"]["origin"] = to_json(site.plane)  # An outline ties x and y to the map too.
+        assets.change_asset(asset, **changes)
         self.next = reverse("asset", args=[self.subject.pk])
         return "The geometry was replaced, and the findings were placed on it."
 

@@ -54,7 +54,7 @@ def editing(survey: Survey) -> Iterator[None]:
         survey.refresh_from_db()
         if survey.status != Status.DRAFT:
             raise InputError(
-                f"{survey.name} is being read. Try again." if survey.is_held else f"{survey.name} has been started."
+                f"{survey} is being read. Try again." if survey.is_held else f"{survey.name} has been started."
             )
         yield
         survey.touched_at = timezone.now()
@@ -75,6 +75,9 @@ def _queue(survey: Survey, *, is_held: bool) -> Survey:
         with editing(survey):
             if waiting := survey.transfers.filter(source=None).first():
                 raise InputError(f"{waiting.name} has not all arrived. Send the rest of it, or remove it.")
+            if unsent := survey.unsent_files():
+                more = f" and {len(unsent) - 1:,} more" if unsent[1:] else ""
+                raise InputError(f"Chosen, but never sent: {unsent[0]}{more}. Choose the files again, or remove them.")
             if not (sources := list(survey.files.all())):
                 raise InputError("Choose at least one file.")
             uploads.identify(survey, sources)

@@ -30,7 +30,7 @@ from underfoot.inspections.models import (
 from underfoot.inspections.placing.placement import place_surveys
 from underfoot.inspections.placing.positioning import TRACKS
 from underfoot.inspections.shapes import locked
-from underfoot.inspections.surveying import corrections, flights
+from underfoot.inspections.surveying import corrections, flights, grids
 from underfoot.inspections.surveying.originals import Tree, laid_out, open_survey
 from underfoot.pipeline.lines.detection import part_count
 from underfoot.pipeline.lines.placement import own_positioning
@@ -55,6 +55,7 @@ def read_survey(lease: leases.Lease) -> None:
     warnings = _warnings(survey, opened) + (flight.warnings if flight.photos else [])
     day = survey.surveyed_on or _first_day(opened, flight)
     fields: dict[str, Any] = {
+        "unread_lines": grids.unread_lines(opened),
         "read_warnings": warnings,
         "warnings": warnings,
         "surveyed_on": day,
@@ -79,7 +80,9 @@ def read_survey(lease: leases.Lease) -> None:
         _blame(sources, opened.failures)
         lines = corrections.in_natural_order([line for line, _ in new])
         if survey.positioning:
-            corrections.enter_positioning([line for line in lines if line.name not in tracks], survey.positioning)
+            laid = sorted((line.name for line in opened.lines if line.name not in tracks), key=grids.natural)
+            places = grids.places(laid, laid, fields["unread_lines"])
+            corrections.enter_positioning([line for line in lines if line.name in places], survey.positioning, places)
         RadarLine.objects.bulk_create(lines)
         LineFixes.objects.bulk_create([fixes for _, fixes in new], batch_size=10)
         flights.store_photos(survey, flight.photos, tree.stored_names)

@@ -86,6 +86,7 @@ def _alone(transfer: Transfer) -> Iterator[None]:
 def remove(transfer: Transfer) -> None:
     with drafts.editing(survey := transfer.survey):
         survey.track_name = "" if survey.track_name == transfer.name else survey.track_name
+        survey.expected_files = [name for name in survey.expected_files if name != transfer.name]
         drafts.unread(survey)
         _discard(transfer)
 

@@ -61,7 +61,7 @@ def create_survey(
 
 
 def enter(survey: Survey, **options: Any) -> None:
-    """Check and set any of name, detectors, positioning, setup, flight, crs, surveyed_on and is_simulated."""
+    """Check and set any of name, detectors, positioning, setup, flight, crs, surveyed_on, is_simulated and expected."""
     for option, value in options.items():
         match option:
             case "name":
@@ -78,6 +78,8 @@ def enter(survey: Survey, **options: Any) -> None:
                 survey.flight = _known(checked_setup(value or {}, flights.RANGES))
             case "crs":  # of a table: a track, or the poses of photos
                 survey.track_crs = value or ""
+            case "expected":  # the names of the files that a draft is to be sent
+                survey.expected_files = distinct(value)
             case "surveyed_on" | "is_simulated":
                 setattr(survey, option, value)
             case _:

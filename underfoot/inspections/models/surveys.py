@@ -56,6 +56,8 @@ class Survey(Job):
     duplicate_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     covers = models.JSONField(default=dict)  # of its photos, by the names that a line gives its own
     show_after = models.DateTimeField(null=True)  # when a running flight's results may next be placed
+    expected_files = models.JSONField(default=list)  # of a draft: the names that were chosen in a browser
+    unread_lines = models.JSONField(default=list)  # the names of radar files that could not be read
     fatal_files = models.JSONField(default=dict)  # the files that a lost try was reading
     read_warnings = models.JSONField(default=list)
     warnings = models.JSONField(default=list)  # all that its files and lines have to say, each with its name
@@ -67,7 +69,7 @@ class Survey(Job):
         ordering = ["-id"]
 
     def __str__(self) -> str:
-        return self.name
+        return self.name or "Unnamed upload"
 
     @property
     def queue(self) -> str:
@@ -126,6 +128,11 @@ class Survey(Job):
             finished=models.Count("id", filter=models.Q(status__in=[Status.DONE, Status.FAILED])),
         )
         return sums | {"share": sums["done"] / sums["all"], "since": run.started_at}
+
+    def unsent_files(self) -> list[str]:
+        """Those that a draft expects, and of which no transfer has begun."""
+        begun = set(self.transfers.values_list("name", flat=True))
+        return [name for name in self.expected_files if name not in begun]
 
     def refresh_from_db(self, *args: Any, **options: Any) -> None:
         self.__dict__.pop("tally", None)
@@ -204,6 +211,7 @@ class RadarLine(ProjectRecord):
     measured = models.JSONField(null=True)  # a radar Signal, once a detector has run
     fingerprint = models.CharField(blank=True)  # likewise: of its traces, which a copy shares
 
+    layout = models.JSONField(null=True)  # the grid layout that gave it its positioning, with its `first` file's name
     entered = models.JSONField(default=dict)
     positioning = models.JSONField(default=dict)
     known_depths = models.JSONField(default=list)

@@ -1,6 +1,5 @@
 """What a user may put right about a survey's lines. Findings move and ratings follow at once, with no new inference."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import groupby
@@ -19,7 +18,7 @@ from underfoot.inspections.models import Asset, Finding, LineFixes, RadarLine, S
 from underfoot.inspections.placing.placement import place_surveys
 from underfoot.inspections.placing.positioning import KINDS, TRACKS, Spec, positioning_of, sampling_of
 from underfoot.inspections.shapes import alignment_of, locked, shape_of, shift_of, with_metres
-from underfoot.inspections.surveying import flights
+from underfoot.inspections.surveying import flights, grids, parted
 from underfoot.pipeline.lines.depths import KnownDepth
 
 Lines = Sequence[RadarLine] | None
@@ -77,14 +76,14 @@ def enter_setup(line: RadarLine, values: dict[str, Any]) -> None:
     line.entered = {name: value for name, value in (line.entered | values).items() if value is not None}
 
 
-def enter_positioning(lines: Sequence[RadarLine], spec: Spec) -> None:
-    if spec["kind"] == "grid_layout":
-        for index, (_, channels) in enumerate(groupby(lines, key=lambda line: line.name)):
-            for line in channels:
-                line.positioning = to_json(_layout(spec).line(index, sampling_of(line)))
-        return
+def enter_positioning(lines: Sequence[RadarLine], spec: Spec, places: Mapping[str, int] | None = None) -> None:
+    """A grid layout needs the files' `places` in it."""
     for line in lines:
-        line.positioning = {key: value for key, value in spec.items() if key != "track"}
+        if spec["kind"] == "grid_layout" and places:
+            line.positioning = to_json(_layout(spec).line(places[line.name], sampling_of(line)))
+            line.layout = spec | {"first": next(iter(places))}
+            continue
+        line.positioning, line.layout = {key: value for key, value in spec.items() if key != "track"}, None
         if "track" in spec:
             LineFixes.objects.update_or_create(line=line, defaults={"supplied": spec["track"]})
 
@@ -97,7 +96,7 @@ def enter_track(lines: Sequence[RadarLine], path: Path, crs: str | None, options
 
 def in_natural_order(lines: Sequence[RadarLine]) -> list[RadarLine]:
     """LINE2 before LINE10."""
-    return sorted(lines, key=lambda line: (re.sub(r"\d+", lambda n: n[0].zfill(12), line.name.lower()), line.channel))
+    return sorted(lines, key=lambda line: (grids.natural(line.name), line.channel))
 
 
 def set_setup(survey: Survey, values: dict[str, Any], lines: Lines = None) -> None:
@@ -116,13 +115,15 @@ def set_flight(survey: Survey, values: dict[str, Any]) -> None:
         survey.flight = {name: value for name, value in (survey.flight | values).items() if value is not None}
         survey.save(update_fields=["flight"])
         place_surveys([survey], asset)
+        parted.take_back_rejections(survey.findings.all(), asset)
         audit.record("survey.corrected", survey, flight=values)
 
 
 def set_positioning(survey: Survey, spec: Spec, lines: Lines = None) -> None:
     spec = checked_positioning(survey.asset, spec)
     with _correcting(survey, lines, must_place=True, positioning=spec) as chosen:
-        enter_positioning(chosen, spec)
+        read = list(survey.lines.values_list("name", flat=True))
+        enter_positioning(chosen, spec, grids.places([line.name for line in chosen], read, survey.unread_lines))
 
 
 def import_track(survey: Survey, upload: Upload, lines: Lines = None, crs: str | None = None, **options: Any) -> None:
@@ -140,7 +141,7 @@ def import_tie_points(survey: Survey, upload: Upload, lines: Lines = None, crs: 
         for line in chosen:
             with importing(shift_of(survey.asset.project)):
                 points = tracks.read_tie_points(path, survey.asset.notation, crs, line=PurePosixPath(line.name).name)
-            line.positioning = to_json(points)
+            enter_positioning([line], to_json(points))
 
 
 def set_known_depths(line: RadarLine, depths: Sequence[dict[str, float]]) -> None:
@@ -181,8 +182,9 @@ def _correcting(survey: Survey, lines: Lines, *, must_place: bool = False, **det
         yield chosen
         if must_place:
             _require_placed(chosen, asset)
-        RadarLine.objects.bulk_update(chosen, ["entered", "positioning", "known_depths"])
+        RadarLine.objects.bulk_update(chosen, ["layout", "entered", "positioning", "known_depths"])
         place_surveys([survey], asset)
+        parted.take_back_rejections(survey.findings.all(), asset)
         audit.record("survey.corrected", survey, lines=[line.name for line in chosen], **details)
 
 

@@ -1,5 +1,6 @@
 """Opens a survey's files. The readers see a tree of links, so nothing can happen to an original."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,8 +13,11 @@ from underfoot.errors import InputError
 from underfoot.inspections import storage
 from underfoot.inspections.intake import unpacking
 from underfoot.inspections.models import RadarLine, SourceFile
+from underfoot.radar.formats import FORMATS
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.reading import Failure, Opened, open_lines
+
+_SIDE_SUFFIXES = {".srt", *(suffix for kind in FORMATS for suffix in kind.header_suffixes + kind.side_suffixes)}
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,25 @@ def laid_out(sources: Sequence[SourceFile]) -> Iterator[Tree]:
         (tree := Tree(scratch / "survey")).root.mkdir()
         with ThreadPoolExecutor(storage.AT_ONCE) as threads:
             tree.failures.extend(one for some in threads.map(partial(_lay_out, tree), sources) for one in some)
+        _join_side_files(tree)
         yield tree
+
+
+def _join_side_files(tree: Tree) -> None:
+    """One that was added by itself goes beside its namesake, if only one folder has that, and lacks it."""
+    folders = defaultdict(set)
+    for path in map(PurePosixPath, tree.stored_names):
+        if path.suffix.lower() not in _SIDE_SUFFIXES:
+            for stem in (path.stem, path.name):
+                folders[stem.lower()].add(path.parent)
+    present = {name.lower() for name in tree.stored_names}
+    for name in [name for name in tree.stored_names if "/" not in name]:
+        side = PurePosixPath(name.lower())
+        if side.suffix in _SIDE_SUFFIXES and len(homes := folders[side.stem]) == 1:
+            beside = str(min(homes) / name)
+            if beside.lower() not in present:
+                (tree.root / name).rename(tree.root / beside)
+                tree.stored_names[beside] = tree.stored_names.pop(name)
 
 
 def _lay_out(tree: Tree, source: SourceFile) -> list[Failure]:

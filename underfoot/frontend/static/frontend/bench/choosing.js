@@ -48,9 +48,9 @@ export class Files extends Map {
     return [...this.values()].reduce((sum, item) => sum + (item.sent ?? 0), 0);
   }
 
-  /** Cut off, and not chosen again. */
+  /** Cut off or never begun, and not chosen again. */
   get missing() {
-    return [...this.values()].filter(({ file, sent, bytes }) => !file && sent < bytes);
+    return [...this.values()].filter(({ id, file, sent, bytes }) => !file && (!id || sent < bytes));
   }
 
   /** By path, which keeps same-named files of different folders apart. */
@@ -84,15 +84,12 @@ export class Files extends Map {
     const remove = Object.assign(element("button", "link", "Remove"), { type: "button", disabled: this.isLocked });
     remove.ariaLabel = `Remove ${name}`;
     remove.addEventListener("click", () => this.onRemove(item));
-    const state =
-      isDone || (!file && sent === bytes)
-        ? "Arrived"
-        : sent || !file
-          ? `${Math.floor((100 * sent) / bytes)}% sent`
-          : "";
+    let state = sent || !file ? `${Math.floor((100 * sent) / bytes)}% sent` : "";
+    if (isDone || (!file && sent === bytes)) state = "Arrived";
+    if (!file && !item.id) state = "Not sent";
     const cells = [
       ["", name],
-      ["number", size(bytes)],
+      ["number", file || item.id ? size(bytes) : ""],
       fault ? ["bad", fault] : ["number muted", state],
       ["number", remove],
     ];

@@ -6,7 +6,8 @@ import { Files, size } from "./choosing.js";
 import { Transfers } from "./transfers.js";
 
 const PACE_MS = 15_000; // Time left goes by the speed over this long.
-const { limits, transfers: arrived } = given("given");
+const { limits, transfers: begun, unsent } = given("given");
+const arrived = [...begun, ...unsent.map((name) => ({ name, size_bytes: 0, offset: 0 }))];
 const part = (id) => document.getElementById(id);
 const form = part("upload");
 const bar = form.querySelector("progress");
@@ -45,7 +46,8 @@ function objection() {
   if (!files.size) return "Choose the files or the folder to upload.";
   if (files.size > limits.files) return `An upload may hold at most ${limits.files} files. Send them as a ZIP.`;
   if (files.bytes > limits.bytes) return `An upload may hold at most ${size(limits.bytes)}. Send the survey in parts.`;
-  if (files.missing.length) return `Only part of ${files.missing[0].name} has arrived. Choose it again, or remove it.`;
+  const [cut] = files.missing;
+  if (cut) return `${cut.id ? "Only part" : "Nothing"} of ${cut.name} has arrived. Choose it again, or remove it.`;
 }
 
 function showPace(marks) {
