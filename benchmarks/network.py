@@ -224,6 +224,7 @@ def _columns(first_id, asset, survey, line, start_m):
         "position_m": f"{middle_m} - {start_m}",
         "length_m": "nullif(size_m, 0)",
         "depth_m": "0.1 + 1.2 * more_luck",
+        "estimated_depth_m": "0.1 + 1.2 * more_luck",
         "depth_low_m": "0.05 + 1.1 * more_luck",
         "depth_high_m": "0.15 + 1.3 * more_luck",
         "velocity_m_per_ns": str(scenes.VELOCITY),

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.stack", "tests.scenes", "tests.machines.weed"]
+pytest_plugins = ["tests.stack", "tests.scenes", "tests.clock", "tests.machines.weed"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

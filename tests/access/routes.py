@@ -11,7 +11,7 @@ _PAGES = {
     "nobody": "healthz sign-in POST:sign-out",
     "outsider": "projects account audit source nearby status",
     "viewer": """project members asset segments findings linked gaps surveys compare work rules reports settings segment
-        photo-panel finding survey line review-card radargram photo models candidate""",
+        photo-panel finding span survey line review-card radargram photo models candidate""",
     "inspector": "review upload draft field-check spot-check",
     "manager": "new-asset geometry project-audit",
     "administrator": "users",
@@ -26,6 +26,7 @@ _API = {
         line-list line-detail photo-list photo-detail photo-picture
         radargram-detail radargram-neighbour radargram-tile radargram-window
         finding-list finding-detail finding-crop linked-line-list linked-line-detail span-list span-detail
+        span-reviews
         defect-list defect-detail defect-near defect-queue defect-reviews defect-timeline
         review-list review-detail check-list check-detail check-photo check-hit-rates
         report-list report-detail report-file POST:report-list
@@ -35,7 +36,7 @@ _API = {
         POST:transfer-list PATCH:transfer-detail DELETE:transfer-detail
         POST:survey-cancel POST:survey-retry POST:survey-rerun POST:survey-setup POST:survey-flight
         POST:survey-positioning POST:survey-tie-points POST:survey-track PUT:line-known-depths
-        POST:finding-list POST:finding-box POST:finding-known-depth POST:review-undo
+        POST:finding-list POST:finding-box POST:finding-known-depth POST:review-undo POST:span-reviews
         POST:defect-reviews POST:defect-review-many POST:defect-checks POST:defect-merge POST:defect-split
         POST:checked-stretch-list DELETE:checked-stretch-detail""",
     "manager": """PATCH:project-detail POST:membership-list DELETE:membership-detail POST:rule-set-list audit-list

@@ -30,6 +30,8 @@ def caller(role, project):
 
 def address(route, records):
     kind = "drafts" if route.name == "draft" else route.pattern.split("/")[0]
+    if kind == "findings" and not route.name.startswith("api:"):  # A finding's page is that of its defect.
+        kind = "defects"
     project, road = records["projects"].pk, records["assets"].pk
     query = {
         "segment": {"panel": road},

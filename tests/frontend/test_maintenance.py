@@ -26,22 +26,22 @@ def test_a_rule_is_edited_moved_removed_and_restored_as_versions(send, signed_in
 
     original = first_segment()
     assert not send("rules", road, "rule", query={"rule": 1}, shallower_than_m=0.1, statement="Under 0.1 m")
-    assert road.defects.get(state="confirmed").rule == "Void with 0.2 to 0.3 m of cover"
+    assert road.defects.get(state="confirmed").rule == "Void with under 0.3 m of cover, or of unknown depth"
     ours = {"labels": "void", "rating": "act_now", "statement": "Any <void>", "work": "Call us", "due_days": 3}
     assert not send("rules", road, "rule", query={"rule": "new"}, **ours)
-    assert first_segment() == ("act_now", "Any <void>")
+    assert first_segment() == ("act_now", "Void\nAny <void>")
     assert "Any &lt;void&gt;" in signed_in.get(address).text
     assert not send("rules", road, "rule", query={"rule": 1}, position=99)
     assert first_segment()[0] == "verify"
 
     assert "changed meanwhile" in sent(signed_in, address, "remove", number=1, version=2)
     assert not sent(signed_in, address, "restore", number=2, version=3)
-    assert first_segment() == ("act_now", "Any <void>")
+    assert first_segment() == ("act_now", "Void\nAny <void>")
     assert not sent(signed_in, address, "remove", number=1, version=4)
     assert not sent(signed_in, address, "restore", number=0, version=5)
     assert first_segment() == original
     assert [one.version for one in signed_in.get(address).context["versions"]] == [6, 5, 4, 3, 2, 1, 0]
-    assert "Under 0.1 m</th>" in signed_in.get(address, {"version": 1}).text
+    assert "Under 0.1 m</div></th>" in signed_in.get(address, {"version": 1}).text
 
 
 @pytest.fixture

@@ -68,7 +68,7 @@ def test_a_rejection_lasts_unless_the_thing_grows_and_a_repair_that_failed_comes
     year(FIRST, [body(200, 210), body(400, 410), body(600, 610)])
     manhole, other, filled = road.defects.all()
     reviews.review_many([manhole, other], manager, "rejected", reason="structure")
-    reviews.review(filled, manager, "repaired")
+    reviews.review(filled, manager, "repaired", repaired_on=date(2025, 6, 1))
     year(SECOND, [body(202, 212, "loosening"), body(395, 425), body(600, 610)])
     assert standing(road, "state", "rating") == [("rejected", ""), ("unreviewed", "verify"), ("unreviewed", "verify")]
 

@@ -17,7 +17,7 @@ from underfoot.inspections.models import Defect, Finding, Observation, Review
 from underfoot.inspections.placing import measuring, neighbourhoods
 from underfoot.inspections.placing.placement import place_asset
 from underfoot.inspections.rating import tallies
-from underfoot.inspections.reviewing import marking, regrouping, reviews
+from underfoot.inspections.reviewing import known_depths, marking, regrouping, reviews
 from underfoot.inspections.shapes import locked
 from underfoot.inspections.surveying import corrections, surveys
 
@@ -124,6 +124,18 @@ def test_weak_findings_on_several_passes_are_left_as_a_whole_placement_would(pla
         assert_as_if_whole(road)
 
 
+def test_a_rejection_that_is_taken_back_lets_two_passes_be_one_body_again(planted, road, manager, work):
+    survey = planted(road, {"a.dzt": [body(100, 120)], "b.dzt": []}, positioning=starting_at(0))
+    reviews.review(rejected := road.defects.get(), manager, "rejected")
+    planted.scene = {name: [body(100, 120)] for name in planted.scene}
+    surveys.rerun(survey)
+    work()
+    assert road.defects.current().count() == 2
+    reviews.review(rejected, manager, "confirmed")
+    assert road.defects.current().values_list("pk", "seen_in").get() == (rejected.pk, 2)
+    assert_as_if_whole(road)
+
+
 def test_a_confirmed_length_of_mud_changes_its_neighbours_across_boundaries(planted, project, manager):
     track = assets.create_asset(project, "Track", "railway", ROAD)
     ends = [(100, 390), (950, 1050), (1900, 2100), (3200, 3210)]
@@ -145,7 +157,7 @@ def test_a_box_that_takes_curves_out_of_the_pool_moves_the_depths_round_it_alone
     found = [curved(trace, 0.08 + 0.03 * random.Random(trace).random()) for trace in range(20, 3400, 20)]
     setup = {"time_zero_ns": 0, "antenna_separation_m": 0.1, "antenna_height_m": 0}
     survey = planted(road, [*found, body(2405, 2412)], traces=3421, positioning=starting_at(0), setup=setup)
-    corrections.set_known_depths(survey.lines.get(), [{"trace": 200, "depth_m": 0.5}])
+    known_depths.set_for_line(survey.lines.get(), [{"trace": 200, "depth_m": 0.5}])
     before, heard, depths = dict(Finding.objects.values_list("pk", "depth_m")), [], measuring.measure_depths
     with monkeypatch.context() as patch:
         patch.setattr(

@@ -11,6 +11,7 @@ from django.db import connection
 from django.utils import timezone
 
 from underfoot.errors import InputError
+from underfoot.inspections.placing.placement import place_stale_assets
 from underfoot.platform import buckets, folders
 from underfoot.platform.backups import making, tables
 
@@ -41,6 +42,7 @@ def migrate() -> None:
             else:
                 back_up()
             call_command("migrate", verbosity=0, skip_checks=True)
+        place_stale_assets()
 
 
 def back_up() -> Path:

@@ -6,7 +6,7 @@ from tests.scenes import body, northwards, point, starting_at
 from underfoot.errors import InputError
 from underfoot.inspections import assets
 from underfoot.inspections.models import Asset, Defect, Finding, Review
-from underfoot.inspections.reviewing import reviews
+from underfoot.inspections.reviewing import known_depths, reviews
 from underfoot.inspections.surveying import corrections, surveys
 
 approx = pytest.approx
@@ -94,7 +94,7 @@ def test_an_override_is_shown_as_entered_and_can_be_taken_back(road, planted):
 
 def test_a_known_depth_calibrates_the_whole_line(road, planted):
     dug, other = planted(road, [point(100, depth_m=0.5), point(700, depth_m=1.0)]).findings.all()
-    corrections.add_known_depth(dug, 0.6)
+    known_depths.set_for_finding(dug, 0.6)
     other.refresh_from_db()
     assert (other.depth_m, other.velocity_source) == (approx(1.2, rel=0.02), "calibrated")
 

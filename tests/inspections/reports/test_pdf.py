@@ -59,7 +59,10 @@ def test_a_sheet_tells_its_defects_history_and_what_was_found_on_site(planted, r
     first, *_ = pages = pdf_pages(report.path.read_bytes())
     text = " ".join(pages)
 
-    assert f"K0+020 to K0+029 Void (2) {grown.reference}, {neighbour.reference} Act now Any void Ring Zoë" in first
+    assert (
+        f"K0+020 to K0+029 Void (2) {grown.reference}, {neighbour.reference} Act now Void (note: Any void) Ring Zoë"
+        in first
+    )
     assert "1 persisting, 1 grown, 1 not seen again" in first
     assert re.search(r"2024-05-01 New, 1.00 m.*?2025-05-01 Grown, 4.00 m", text)
     assert "2025-05-01 Not seen again (survey: Spring 2025)" in text[text.index(f"{gone.reference} Void Verify") :]

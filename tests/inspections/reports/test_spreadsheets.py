@@ -77,11 +77,10 @@ def test_cells_are_given_by_their_corners(planted, project):
     assert {row["segment"] for row in rows if row["spans"] != "0"} == {"B1", "B2"}
 
 
-def test_default_rules_are_worded_in_feet_and_a_managers_own_are_left_alone():
+def test_rules_are_described_in_feet_and_a_managers_note_is_left_alone():
     with units.using(units.FOOT):
-        assert wording.rule("Not reviewed. If confirmed, plan: void with 0.2 to 0.3 m of cover") == (
-            "Not reviewed. If confirmed, plan: void with 0.656 to 0.984 ft of cover"
+        assert wording.rule("Not reviewed. If confirmed, plan: void 1.5 m or more across\nWithin 2 m of a joint") == (
+            "Not reviewed. If confirmed, plan: void 4.921 ft or more across (note: Within 2 m of a joint)"
         )
-        assert not any(" m " in f"{wording.rule(rule.text)} " for rule in RULES)
-        assert wording.rule("Within 2 m of a joint") == "Within 2 m of a joint"
-    assert wording.rule(RULES[0].text) == RULES[0].text
+        assert not any(" m " in f"{wording.rule(rule.description)} " for rule in RULES)
+    assert wording.rule(RULES[0].description) == "Void with under 0.2 m of cover, or of unknown depth"

@@ -5,7 +5,7 @@ import pytest
 
 from tests.slabs import PIPES, RIG, line_over, pipes_scene
 from underfoot.detectors.detection import Detection
-from underfoot.pipeline.lines.depths import KnownDepth, measure_depths, resolve_setup
+from underfoot.pipeline.lines.depths import is_impossible, measure_depths, resolve_setup
 from underfoot.pipeline.lines.detection import detect_line
 from underfoot.pipeline.lines.echoes import is_echo_of_body
 from underfoot.radar.setup import Setup
@@ -48,16 +48,26 @@ def test_a_body_borrows_the_velocity_of_curves_near_it_but_not_of_those_far_off(
 def test_a_known_depth_calibrates_the_line_and_outranks_an_entered_velocity(found):
     entered = Setup(velocity_m_per_ns=0.12)
     assert {(depth.velocity_source, depth.velocity_m_per_ns) for depth in depths(found, entered)} == {("entered", 0.12)}
-    calibrated = depths(found, entered, known=[KnownDepth(200, 0.8)])
+    calibrated = depths(found, entered, known={1: 0.8})
     assert calibrated[1].depth_m == pytest.approx(0.8)
     assert calibrated[3].depth_m == pytest.approx(1.0, rel=0.02)
     assert calibrated[3].velocity_source == "calibrated"
 
 
 def test_a_known_depth_that_defies_the_curves_moves_only_its_own_finding(found):
-    mistyped = depths(found, known=[KnownDepth(200, 1.8)])
+    mistyped = depths(found, known={1: 1.8})
     assert mistyped[1].depth_m == pytest.approx(1.8)
     assert mistyped[2:] == depths(found)[2:]
+
+
+@pytest.mark.parametrize("depth_m", [8.0, 0.08])
+def test_a_depth_that_is_ten_times_off_is_impossible_and_calibrates_nothing(found, depth_m):
+    setup, result = found
+    assert is_impossible(depth_m, result.detections[1], setup, Setup(), result.measured)
+    assert not is_impossible(0.8, result.detections[1], setup, Setup(), result.measured)
+    insisted = depths(found, known={1: depth_m})
+    assert (insisted[1].depth_m, insisted[1].velocity_source) == (depth_m, "fitted")
+    assert insisted[2:] == depths(found)[2:]
 
 
 def test_a_corrected_spacing_changes_the_fit_with_no_new_detection(found):

@@ -1,6 +1,7 @@
 """On site, with a phone: the suspects nearby, and what was found at one of them."""
 
 from typing import Any
+from uuid import uuid4
 
 from django import forms
 from django.contrib.auth.decorators import login_required
@@ -8,7 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
-from underfoot.frontend.forms.action import Action, choice, number, shown
+from underfoot.frontend.forms.action import choice, number, shown
+from underfoot.frontend.forms.second_tries import WithDepth
 from underfoot.frontend.views.page import about, show
 from underfoot.geo.plane import EARTH
 from underfoot.inspections.browsing import worklist
@@ -31,12 +33,28 @@ class Whereabouts(forms.Form):
     inventory = forms.BooleanField(label="Pipes, bars and conductors too", required=False)
 
 
+def _roughly(length_m: float) -> str:
+    return f"{units.of(length_m):,.0f} {units.current().symbol}"
+
+
+def _depth(defect: Defect) -> str:
+    if defect.depth_m is None:
+        return "Depth unknown"
+    basis = (
+        "measured on site"
+        if defect.true_depth_m
+        else f"{wording.depth_range(defect)}, {defect.velocity_source} velocity"
+    )
+    return f"{wording.depth(defect.depth_m)} to its top ({basis})"
+
+
 def _suspect(defect: Any, lon: float, lat: float) -> dict[str, Any]:
     bearing_deg = EARTH.inv(lon, lat, defect.geometry.x, defect.geometry.y)[0]
     with wording.in_units(defect.asset.project):
         return {
             "defect": defect,
-            "away": f"{units.of(defect.away_m):,.0f} {units.current().symbol}",
+            "away": _roughly(defect.away_m),
+            "depth": "" if defect.label in ON_PHOTOS else _depth(defect),
             "direction": _POINTS[round(bearing_deg / 45) % 8],
             "place": " ".join([wording.place(defect), wording.uncertainty(defect)]),
         }
@@ -50,27 +68,36 @@ def nearby(request: HttpRequest) -> HttpResponse:
         return show(request, "bench/nearby", None, form=form)
     here = form.cleaned_data
     defects = Defect.objects.visible_to(request.user).current().select_related("asset__project", "survey")
-    near = worklist.near(defects if here["inventory"] else defects.filter(is_inventory=False), here["lon"], here["lat"])
+    near = worklist.near(defects, here["lon"], here["lat"], inventory=here["inventory"])
+    listed = list(near[:LISTED])
+    project = listed[0].asset.project if listed else Project.objects.visible_to(request.user).first()
+    with wording.in_units(project or Project()):
+        unit, accuracy = units.current(), here["accuracy"] and _roughly(here["accuracy"])
     return show(
         request,
         "bench/nearby",
         None,
         form=form,
         here=here,
-        suspects=[_suspect(defect, here["lon"], here["lat"]) for defect in near[:LISTED]],
+        suspects=[_suspect(defect, here["lon"], here["lat"]) for defect in listed],
+        within=f"{worklist.NEAR_M / unit.long_size_m:.2g} {unit.long_symbol}",
+        accuracy=accuracy,
         beyond=max(near.count() - LISTED, 0),
         may_check=set(Project.objects.visible_to(request.user, Role.INSPECTOR).values_list("pk", flat=True)),
     )
 
 
-class Check(Action):
-    key, role, button = "check", Role.INSPECTOR, "Save the check"
+class Check(WithDepth):
+    key, button = "check", "Save the check"
 
     found = shown(choice("What was there", FieldCheck.Found.choices, widget=forms.RadioSelect), wide=True)
     water = shown(choice("The water", _WATER, widget=forms.RadioSelect, required=False, initial=""), wide=True)
-    depth_m = number("True depth to its top (m)", "If it was dug or cored. It calibrates the line.", min_value=0.001)
+    depth_m = number(
+        "True depth to its top (m)", "If it was dug or cored. It calibrates every line that saw it.", min_value=0.001
+    )
     photo = shown(forms.FileField(required=False, widget=forms.FileInput({"accept": "image/*"})), wide=True)
     note = shown(forms.CharField(required=False, max_length=2000, widget=forms.Textarea({"rows": 2})), wide=True)
+    visit = forms.CharField(required=False, max_length=100, initial=lambda: uuid4().hex, widget=forms.HiddenInput)
 
     def prepare(self) -> None:
         del self.fields["depth_m" if self.subject.label in ON_PHOTOS else "water"]
@@ -78,7 +105,9 @@ class Check(Action):
     def save(self) -> str:
         carries_soil = {"clear": False, "soil": True}.get(self.cleaned_data.get("water", ""))
         given = self.given("found", "depth_m", "note", "photo")
-        checks.record_check(self.subject, self.request.user, carries_soil=carries_soil, **given)
+        given |= {"carries_soil": carries_soil, "key": self.cleaned_data["visit"]}
+        with self.asking_again() as is_sure:
+            checks.record_check(self.subject, self.request.user, is_sure=is_sure, **given)
         self.next = reverse("field-check", args=[self.subject.pk])
         return f"The check of {self.subject.reference} was saved."
 

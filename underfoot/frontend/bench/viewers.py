@@ -12,8 +12,10 @@ from underfoot.inspections.api.radargrams import MarkSerializer
 from underfoot.inspections.labels import BODIES, INVENTORY, ON_PHOTOS
 from underfoot.inspections.learning import stretches
 from underfoot.inspections.models import Photo, RadarLine, Role, Status
+from underfoot.inspections.placing import reaches
 from underfoot.inspections.reports import wording
 from underfoot.inspections.surveying import radargrams
+from underfoot.pipeline.lines.reach import is_all_of
 
 STACKED, MOST_STACKED = 4, 16
 OVERLAPPING = 12
@@ -23,14 +25,23 @@ def _marks(findings: QuerySet) -> Any:
     return MarkSerializer(findings.exclude(defect=None).select_related("defect"), many=True).data
 
 
+def _assessing(source: RadarLine | Photo) -> list[str]:
+    """Its detectors, less those that refused the whole line."""
+    keys = stretches.detectors_of(source)
+    if isinstance(source, Photo):
+        return keys
+    return [key for key in keys if not is_all_of(reaches.gaps_of(source, key), source.traces)]
+
+
 def _editing(request: HttpRequest, source: RadarLine | Photo) -> dict[str, Any]:
-    """The classes that its own detectors look for come first."""
-    sought = [label for key in source.survey.detectors for label in CATALOGUE[key].labels]
+    """The classes that were looked for in it come first. With none, the reviewer must choose one."""
+    sought = [label for key in _assessing(source) for label in CATALOGUE[key].labels]
     possible = ON_PHOTOS if isinstance(source, Photo) else (*BODIES, *INVENTORY)
     labels = sorted(possible, key=lambda label: label not in sought)
     return {
         "can_edit": roles_in(request, source)[Role.INSPECTOR] and source.survey.status == Status.DONE,
         "labels": [(label, wording.label(label)) for label in labels],
+        "has_usual_label": bool(sought),
         "detectors": [(key, CATALOGUE[key].title) for key in stretches.detectors_of(source)],
         "is_lot": "lot" in request.GET,
     }
@@ -50,6 +61,7 @@ def radargram(request: HttpRequest, line: RadarLine) -> HttpResponse:
         "line": line.pk,
         "channels": [one.pk for one in shown[:MOST_STACKED]],
         "finding": next(iter(asked), None),
+        "detectors": {key: detector.title.lower() for key, detector in CATALOGUE.items()},
     }
     about_it = {"asset": line.survey.asset, "line": line, "channels": channels, "shown": shown[:MOST_STACKED]}
     return show(request, "bench/radargram", line, drawn=drawn, **about_it, **_editing(request, line))

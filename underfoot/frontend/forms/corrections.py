@@ -8,8 +8,10 @@ from underfoot.errors import InputError
 from underfoot.frontend.forms import previews
 from underfoot.frontend.forms.action import Action, choice, number, shown
 from underfoot.frontend.forms.positioning import Positioning
+from underfoot.frontend.forms.second_tries import WithDepth
 from underfoot.inspections.models import RadarLine, Role, Survey
 from underfoot.inspections.reports.wording import SETUP_FIELDS, counted
+from underfoot.inspections.reviewing import known_depths
 from underfoot.inspections.surveying import corrections
 
 _OF_PICTURES = {"length_m": ("Length of the picture", "m"), "time_window_ns": ("Time window of the picture", "ns")}
@@ -126,16 +128,21 @@ class SetSetup(_OfLines):
         return "Depths and positions were worked out again. Run the detectors again if they should see the change."
 
 
-class AddKnownDepth(Action):
-    key, role, button = "depth", Role.INSPECTOR, "Add known depth"
+def _but_at(line: RadarLine, trace: float) -> list[dict[str, float]]:
+    return list(line.known_depths.exclude(trace=trace).values("trace", "depth_m"))
+
+
+class AddKnownDepth(WithDepth):
+    key, button = "depth", "Add known depth"
 
     trace = number("Trace, from 0", required=True, min_value=0)
     depth_m = number("Depth to the top (m)", required=True, min_value=0.001)
 
     def save(self) -> str:
-        others = [one for one in self.subject.known_depths if one["trace"] != self.cleaned_data["trace"]]
-        corrections.set_known_depths(self.subject, [*others, self.cleaned_data])
-        if self.subject.findings.filter(velocity_source="calibrated").exists():
+        line, added = self.subject, self.given("trace", "depth_m")
+        with self.asking_again() as is_sure:
+            known_depths.set_for_line(line, [*_but_at(line, added["trace"]), added], is_sure=is_sure)
+        if line.known_depths.filter(**added, finding__velocity_source="calibrated").exists():
             return "The line's velocity is now calibrated."
         return "The depth was kept, but it calibrates nothing: no finding at that trace gives a possible velocity."
 
@@ -146,8 +153,8 @@ class RemoveKnownDepth(Action):
     trace = forms.FloatField()
 
     def save(self) -> str:
-        kept = [one for one in self.subject.known_depths if one["trace"] != self.cleaned_data["trace"]]
-        if len(kept) == len(self.subject.known_depths):
+        kept = _but_at(self.subject, self.cleaned_data["trace"])
+        if len(kept) == self.subject.known_depths.count():
             raise InputError("That depth had already been removed.")
-        corrections.set_known_depths(self.subject, kept)
+        known_depths.set_for_line(self.subject, kept)
         return "The known depth was removed."

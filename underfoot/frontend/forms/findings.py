@@ -1,4 +1,4 @@
-"""Judging a finding, and putting right which sightings are one defect."""
+"""Judging a finding or a span, and putting right which sightings are one defect."""
 
 from typing import Any
 
@@ -6,54 +6,68 @@ from django import forms
 from django.urls import reverse
 
 from underfoot.errors import InputError
-from underfoot.frontend.forms.action import Action, choice, number, shown, text
+from underfoot.frontend.forms.action import Action, choice, day, number, shown, text, tick
+from underfoot.frontend.forms.second_tries import OfVersion, WithDepth
 from underfoot.inspections.maps.places import find_place
 from underfoot.inspections.models import Reason, Role, State
 from underfoot.inspections.reports import wording
-from underfoot.inspections.reviewing import regrouping, reviews
-from underfoot.inspections.surveying import corrections
+from underfoot.inspections.reviewing import known_depths, regrouping, reviews, span_reviews
 
 
-class _OfVersion(Action):
-    """It carries the version that was on the page, so that nobody overwrites a review that they have not seen."""
-
-    role = Role.INSPECTOR
-
-    version = forms.IntegerField(widget=forms.HiddenInput)
-
-    def prepare(self) -> None:
-        self.initial = {"version": self.subject.version}
-
-
-class Review(_OfVersion):
+class _Verdict(OfVersion):
     key = "review"
 
     verdict = choice("Verdict", State.choices)
-    reason = choice("Reason", [("", "Reason to reject"), *Reason.choices], required=False)
+    repaired_on = day("Repaired on")
     note = text("Note", max_length=2000)
 
+    def clean(self) -> None:
+        """One form has a button for each verdict, so it may hold what goes with another."""
+        for name, verdict in {"repaired_on": State.REPAIRED, "reason": State.REJECTED}.items():
+            if self.cleaned_data.get("verdict") != verdict:
+                self.cleaned_data.pop(name, None)
+
+
+class Review(_Verdict):
+    reason = choice("Reason", [("", "Reason to reject"), *Reason.choices], required=False)
+
     def save(self) -> str:
-        values = self.cleaned_data
-        values["reason"] = values["reason"] if values["verdict"] == State.REJECTED else ""
-        reviews.review(self.subject, self.request.user, **values)
+        with self.telling_of_a_clash():
+            reviews.review(self.subject, self.request.user, **self.cleaned_data)
         return ""
 
 
-class Calibrate(Action):
-    key, role, title, button = "calibrate", Role.INSPECTOR, "Know its true depth?", "Calibrate"
+class ReviewSpan(_Verdict):
+    on_site = tick("Checked on site")
 
-    depth_m = number("True depth to the top (m)", "It sets the velocity of this line.", required=True, min_value=0.001)
+    @classmethod
+    def applies_to(cls, subject: Any) -> bool:
+        return span_reviews.can_be_reviewed(subject)
+
+    def save(self) -> str:
+        with self.telling_of_a_clash():
+            span_reviews.review(self.subject, self.request.user, **self.cleaned_data)
+        return ""
+
+
+class Calibrate(WithDepth):
+    key, title, button = "calibrate", "Know its true depth?", "Calibrate"
+
+    depth_m = number(
+        "True depth to the top (m)", "It calibrates every line that saw it.", required=True, min_value=0.001
+    )
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
         return subject.best_finding.line_id is not None
 
     def save(self) -> str:
-        corrections.add_known_depth(self.subject.best_finding, self.cleaned_data["depth_m"])
+        with self.asking_again() as is_sure:
+            known_depths.set_for_defect(self.subject, self.cleaned_data["depth_m"], is_sure=is_sure)
         return ""
 
 
-class Split(_OfVersion):
+class Split(OfVersion):
     key, title, button = "split", "Not all the same thing?", "Split off"
 
     findings = shown(
@@ -81,7 +95,8 @@ class Split(_OfVersion):
 
     def save(self) -> str:
         values = self.cleaned_data
-        new = regrouping.split(self.subject, self.request.user, list(values["findings"]), values["version"])
+        with self.telling_of_a_clash():
+            new = regrouping.split(self.subject, self.request.user, list(values["findings"]), values["version"])
         return f"{wording.counted(len(values['findings']), 'sighting')} became {new.reference}."
 
 

@@ -7,10 +7,12 @@ from django.urls import reverse
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms.action import Action, choice, number, shown, text
+from underfoot.frontend.forms.second_tries import revise
+from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.labels import FAMILIES
-from underfoot.inspections.models import Rating, Role
+from underfoot.inspections.models import Rating, Role, RuleSet
 from underfoot.inspections.rating import rules
-from underfoot.inspections.rating.rule_sets import set_rules
+from underfoot.inspections.rating.rule_sets import LONGEST_TEXT, changes, set_rules
 from underfoot.inspections.reports import rows, wording
 
 
@@ -25,10 +27,24 @@ def _either(label: str, yes: str, no: str) -> forms.Field:
     )
 
 
+def _described(rule: dict[str, Any]) -> str:
+    return wording.rule(from_json(rules.Rule, rule).description)
+
+
+def _index_now(index: int, then: list[dict], now: list[dict]) -> int | None:
+    """Where a rule has got to, or what took its place, after someone else's changes. None if it was removed."""
+    if now[index : index + 1] == [then[index]]:
+        return index
+    if then[index] in now:
+        return now.index(then[index])
+    return index if len(now) == len(then) and now[index] not in then else None
+
+
 class _OfRules(Action):
     """Its subject is an asset, whose project and kind say which rules."""
 
     role = Role.MANAGER
+    remedy = "Look at them again, then try again."
 
     version = forms.IntegerField(widget=forms.HiddenInput)
 
@@ -37,8 +53,14 @@ class _OfRules(Action):
         self.initial = {"version": self.in_force.version}
 
     def clean(self) -> None:
-        if self.cleaned_data.get("version") != self.in_force.version:
-            raise forms.ValidationError("The rules have been changed meanwhile. Look at them again, then try again.")
+        if (seen := self.cleaned_data.get("version")) not in (None, self.in_force.version):
+            news = "; ".join(f"{what}: {how}" for what, how in changes(self.version_of(seen), self.in_force).items())
+            revise(self, version=self.in_force.version)
+            raise forms.ValidationError(f"The rules have been changed meanwhile ({news or 'and back'}). {self.remedy}")
+
+    def version_of(self, number: Any) -> RuleSet:
+        saved = {str(one.version): one for one in self.subject.project.rule_sets.filter(kind=self.subject.kind)}
+        return saved.get(str(number)) or RuleSet(rules=to_json(rules.defaults(self.subject.kind)))
 
     def replace(self, changed: list[dict] | None, note: str) -> str:
         saved = set_rules(self.subject.project, self.subject.kind, self.request.user, changed, note)
@@ -51,8 +73,10 @@ class EditRule(_OfRules):
 
     key, button = "rule", "Save as a new version"
     look = "primary"
-    intro = "A condition that is left empty always holds."
+    intro = "A condition that is left empty always holds. Pages and reports describe the rule from its conditions."
+    remedy = "Save again to make your change to them as they are now."
 
+    opened_at = forms.IntegerField(required=False, widget=forms.HiddenInput)  # the version whose numbers it goes by
     labels = shown(
         forms.MultipleChoiceField(
             label="Applies to",
@@ -67,10 +91,7 @@ class EditRule(_OfRules):
     side = choice("Side", {"": "Either", "land": "Land, or not known", "water": "Water"}, required=False)
     carries_soil = _either("Its water", "Carries soil", "Runs clear")
     has_grown = _either("Since the last survey", "Has grown", "Has not grown")
-    statement = shown(
-        text("Wording", "Reports print this as the rule that fired. Keep it true to the conditions.", required=True),
-        wide=True,
-    )
+    statement = shown(text("Note", "Printed beside the rule, as you type it.", max_length=LONGEST_TEXT), wide=True)
     rating = choice("Rating", [(key, Rating(key).label) for key in rows.NEEDING_WORK])
     work = text("Recommended action", required=True)
     due_days = _whole("Due within (days)", "0 is at once.", min_value=0, max_value=3650)
@@ -79,15 +100,15 @@ class EditRule(_OfRules):
 
     def prepare(self) -> None:
         super().prepare()
-        numbered = {str(index): rule for index, rule in enumerate(self.in_force.rules, start=1)}
+        opened = self.version_of(self.data.get("opened_at", self.in_force.version)).rules
         number = self.request.GET.get("rule", "")
-        rule = numbered.pop(number, None)
-        self.others = list(numbered.values())
-        self.title = f"Rule {number}" if rule else "A new rule"
-        self.initial["position"] = number if rule else 1
+        rule = {str(index): one for index, one in enumerate(opened, start=1)}.get(number)
+        self.title, self.others = f"Rule {number}" if rule else "A new rule", list(self.in_force.rules)
+        self.index = _index_now(int(number) - 1, opened, self.others) if rule else None
+        self.initial |= {"opened_at": self.in_force.version, "position": int(number) if rule else 1}
         if rule:
             share = rule.get("from_share") and round(100 * rule["from_share"], 6)
-            self.initial |= rule | {"statement": rule["text"], "work": rule["action"], "from_share": share}
+            self.initial |= rule | {"statement": rule.get("text", ""), "work": rule["action"], "from_share": share}
         for name in ("side", "carries_soil") if self.subject.kind != "embankment" else ():
             self.fields[name].widget = forms.HiddenInput()
 
@@ -108,8 +129,12 @@ class EditRule(_OfRules):
         rule |= {name: self.initial[name] for name in rule if name.endswith("_m") and name not in self.changed_data}
         if values["from_share"]:
             rule["from_share"] = values["from_share"] / 100
-        self.others.insert(min(values["position"] - 1, len(self.others)), rule)
-        return self.replace(self.others, values["note"] or f"{self.title}: {rule['text']}")
+        index = values["position"] - 1
+        if self.index is not None:
+            del self.others[self.index]
+            index = index if "position" in self.changed_data else self.index
+        self.others.insert(min(index, len(self.others)), rule)
+        return self.replace(self.others, values["note"] or f"{self.title}: {_described(rule)}")
 
 
 class RemoveRule(_OfRules):
@@ -121,7 +146,7 @@ class RemoveRule(_OfRules):
         kept = dict(enumerate(self.in_force.rules, start=1))
         if (gone := kept.pop(self.cleaned_data["number"], None)) is None:
             raise InputError("There is no such rule.")
-        return self.replace(list(kept.values()), f"Removed: {gone['text']}")
+        return self.replace(list(kept.values()), f"Removed: {_described(gone)}")
 
 
 class RestoreRules(_OfRules):

@@ -69,7 +69,8 @@ def _run(request: HttpRequest, form: Action) -> HttpResponse | None:
     if outcome is None:
         faults = [{"field": name, "text": text} for name, texts in form.errors.items() for text in texts]
         if by_script:
-            return JsonResponse({"faults": faults})
+            revised = {name: value for name, value in form.data.items() if value != request.POST.get(name)}
+            return JsonResponse({"faults": faults, "revised": revised})
         if not form.is_button:
             return None
         messages.error(request, " ".join(fault["text"] for fault in faults))

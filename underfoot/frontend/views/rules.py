@@ -10,18 +10,6 @@ from underfoot.inspections.rating.rules import Rule, defaults
 from underfoot.inspections.reports import wording
 
 
-def _conditions(rule: Rule) -> list[str]:
-    said = [
-        rule.shallower_than_m and f"shallower than {wording.setting(rule.shallower_than_m)}",
-        rule.from_length_m and f"{wording.setting(rule.from_length_m)} across or more",
-        rule.from_share and f"{100 * rule.from_share:g}% of the segment or more",
-        rule.side and f"on the {rule.side} side",
-        wording.water(rule.carries_soil).lower(),
-        {None: "", True: "has grown", False: "has not grown"}[rule.has_grown],
-    ]
-    return [text for text in said if text]
-
-
 @about(Asset)
 def rules(request: HttpRequest, asset: Asset) -> HttpResponse:
     """With `version`, an earlier one. With `rule`, the form for one."""
@@ -37,5 +25,5 @@ def rules(request: HttpRequest, asset: Asset) -> HttpResponse:
         versions=versions,
         shown=shown,
         is_in_force=shown is versions[0],
-        rules=[(rule, _conditions(rule)) for rule in from_json(list[Rule], shown.rules)],
+        rules=[(rule, wording.rule(rule.description)) for rule in from_json(list[Rule], shown.rules)],
     )

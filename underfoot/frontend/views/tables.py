@@ -46,7 +46,7 @@ def listing_of(
 
 
 def span_listing(request: HttpRequest, asset: Asset, spans: Any) -> dict[str, Any]:
-    return listing_of(request, tables.spans(asset), spans, lambda span: _on_map(asset, "span", span), "spans")
+    return listing_of(request, tables.spans(asset), spans, lambda span: reverse("span", args=[span.pk]), "spans")
 
 
 def _on_map(asset: Asset, query: str, record: Any) -> str:

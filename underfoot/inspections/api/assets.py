@@ -26,7 +26,7 @@ class AssetSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Asset
-        exclude = ["imports", "segment_table", "last_defect_number", "longest_m", "last_analysed_on"]
+        exclude = ["imports", "segment_table", "last_defect_number", "longest_m", "last_analysed_on", "is_stale"]
 
 
 class AssetChangeSerializer(serializers.Serializer):

@@ -17,6 +17,7 @@ from underfoot.inspections.accounts import access
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import WHOLE, Features
 from underfoot.inspections.api.history import StepSerializer
+from underfoot.inspections.api.lines import SureSerializer
 from underfoot.inspections.api.reviews import CheckSerializer, ReviewSerializer
 from underfoot.inspections.browsing import timelines, worklist
 from underfoot.inspections.browsing.filters import DefectFilter
@@ -47,7 +48,7 @@ class DefectSerializer(GeoFeatureModelSerializer):
         model = Defect
         geo_field = "geometry"
         id_field = "id"
-        exclude = ["number", "first_finding", "merged_into", "last_change"]
+        exclude = ["number", "first_finding", "merged_into", "last_change", "paused_deadlines"]
 
     def get_labels(self, defect: Defect) -> list[str]:
         return list(reviews.labels_for(defect.label))
@@ -59,13 +60,14 @@ class NearDefectSerializer(DefectSerializer):
 
 class NearQuery(serializers.Serializer):
     lon, lat = serializers.FloatField(), serializers.FloatField()
-    within_m = serializers.FloatField(default=5000, min_value=0)
+    within_m = serializers.FloatField(default=worklist.NEAR_M, min_value=0)
 
 
 class DecisionSerializer(serializers.Serializer):
     verdict = serializers.ChoiceField(State.choices)
     reason = serializers.ChoiceField(Reason.choices, required=False, allow_blank=True, help_text="For a rejection")
     label = serializers.CharField(required=False, allow_blank=True, help_text="To change its class")
+    repaired_on = serializers.DateField(required=False, allow_null=True, help_text="For a repair; by default today")
     note = fields.note()
 
 
@@ -99,12 +101,13 @@ class MergeSerializer(serializers.Serializer):
     other = serializers.IntegerField()
 
 
-class NewCheckSerializer(serializers.Serializer):
+class NewCheckSerializer(SureSerializer):
     found = serializers.ChoiceField(FieldCheck.Found.choices)
     depth_m = serializers.FloatField(required=False, allow_null=True, help_text="The true depth to its top")
     carries_soil = serializers.BooleanField(required=False, allow_null=True, help_text="For piping or leakage")
     note = fields.note()
     photo = serializers.FileField(required=False)
+    key = serializers.CharField(required=False, max_length=100, help_text="Send the same again with a retry")
 
 
 class Defects(Features):
@@ -186,7 +189,7 @@ class Defects(Features):
     @extend_schema(request=NewCheckSerializer, responses={201: CheckSerializer})
     @action(["post"], detail=True)
     def checks(self, request: Request, pk: str) -> Response:
-        """Record what was found on site. It confirms or rejects the defect, and a true depth calibrates its line."""
+        """Record what was found on site. It confirms or rejects the defect, and a true depth calibrates its lines."""
         check = checks.record_check(self.get_object(), request.user, **self.given(NewCheckSerializer))
         return Response(CheckSerializer(check, context=self.get_serializer_context()).data, 201)
 

@@ -14,15 +14,17 @@ from rest_framework_gis.serializers import GeoFeatureModelSerializer
 from underfoot.errors import InputError
 from underfoot.inspections.accounts import access
 from underfoot.inspections.api import fields
-from underfoot.inspections.api.base import Features, SurveyPartFilter
+from underfoot.inspections.api.base import WHOLE, Features, SurveyPartFilter
+from underfoot.inspections.api.lines import SureSerializer
 from underfoot.inspections.api.reviews import ReviewSerializer
 from underfoot.inspections.browsing import tiers
 from underfoot.inspections.browsing.filters import IdFilter
-from underfoot.inspections.models import Defect, Finding, LinkedLine, Photo, Project, RadarLine, Span, State
+from underfoot.inspections.models import Defect, Finding, LinkedLine, Photo, Project, RadarLine, Span, SpanReview, State
 from underfoot.inspections.models.findings import IS_POSSIBLE
+from underfoot.inspections.rating import spans
 from underfoot.inspections.reports import wording
-from underfoot.inspections.reviewing import marking
-from underfoot.inspections.surveying import corrections, evidence
+from underfoot.inspections.reviewing import known_depths, marking, span_reviews
+from underfoot.inspections.surveying import evidence
 
 _LINES = Prefetch("line", RadarLine.objects.defer("track", "surveyed_cover", "assessed_cover", "assessed_paths"))
 _DEFECTS = Prefetch("defect", Defect.objects.only("asset", "number", "state", "version"))
@@ -62,10 +64,10 @@ class FindingSerializer(GeoFeatureModelSerializer):
         model = Finding
         geo_field = "geometry"
         id_field = "id"
-        exclude = ["model", "pin", "observation", "lines_agreeing", "is_unsupported"]
+        exclude = ["model", "pin", "observation", "lines_agreeing", "is_unsupported", "repaired_on"]
 
 
-class DepthSerializer(serializers.Serializer):
+class DepthSerializer(SureSerializer):
     depth_m = serializers.FloatField()
 
 
@@ -74,7 +76,7 @@ class BoxSerializer(serializers.Serializer):
 
 
 class AdjustmentSerializer(BoxSerializer):
-    version = fields.version()
+    version, note = fields.version(), fields.note()
 
 
 class NewFindingSerializer(BoxSerializer):
@@ -121,8 +123,8 @@ class Findings(Features):
     @extend_schema(request=DepthSerializer)
     @action(["post"], detail=True, url_path="known-depth")
     def known_depth(self, request: Request, pk: str) -> Response:
-        """Give the true depth of this target, which calibrates the velocity of its line."""
-        corrections.add_known_depth(finding := self.get_object(), **self.given(DepthSerializer))
+        """Give the true depth of this target, which calibrates every line that saw it."""
+        known_depths.set_for_finding(finding := self.get_object(), **self.given(DepthSerializer))
         return self.answer(finding)
 
 
@@ -148,9 +150,39 @@ class SpanSerializer(GeoFeatureModelSerializer):
         fields = "__all__"
 
 
+class SpanReviewSerializer(serializers.ModelSerializer):
+    user = serializers.StringRelatedField()
+    version = serializers.IntegerField(source="pk", help_text="Of the span, once this review was made")
+
+    class Meta:
+        model = SpanReview
+        fields = ["id", "user", "created_at", "verdict", "on_site", "repaired_on", "note", "version"]
+
+
+class SpanVerdictSerializer(serializers.ModelSerializer):
+    version = serializers.IntegerField(required=False, allow_null=True, help_text="Of the span, as you saw it")
+    note = fields.note()
+
+    class Meta:
+        model = SpanReview
+        fields = ["verdict", "on_site", "repaired_on", "note", "version"]
+
+
 class Spans(Features):
     """Lengths that are shallower than designed, or that were designed and not detected."""
 
     queryset = Span.objects.all()
     serializer_class = SpanSerializer
     filterset_class = SurveyPartFilter
+
+    @extend_schema(responses=SpanReviewSerializer(many=True))
+    @action(**WHOLE)
+    def reviews(self, request: Request, pk: str) -> Response:
+        return Response(SpanReviewSerializer(spans.history(self.get_object()), many=True).data)
+
+    @extend_schema(request=SpanVerdictSerializer, responses={201: SpanReviewSerializer, 409: OpenApiTypes.OBJECT})
+    @reviews.mapping.post
+    def review(self, request: Request, pk: str) -> Response:
+        """Give a verdict. The picks of a shallow span take it too, unless it is a rejection."""
+        review = span_reviews.review(self.get_object(), request.user, **self.given(SpanVerdictSerializer))
+        return Response(SpanReviewSerializer(review).data, 201)

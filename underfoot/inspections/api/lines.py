@@ -9,16 +9,21 @@ from rest_framework.response import Response
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import ProjectViewSet, SurveyPartFilter
 from underfoot.inspections.models import RadarLine
-from underfoot.inspections.surveying import corrections
+from underfoot.inspections.reviewing import known_depths
 from underfoot.pipeline.lines.reach import LIMITS
+
+
+class SureSerializer(serializers.Serializer):
+    is_sure = serializers.BooleanField(default=False, help_text="Take a depth that implies an impossible velocity")
 
 
 class KnownDepthSerializer(serializers.Serializer):
     trace = serializers.FloatField()
     depth_m = serializers.FloatField()
+    finding = serializers.IntegerField(source="finding_id", read_only=True, allow_null=True, help_text="That it is of")
 
 
-class KnownDepthsSerializer(serializers.Serializer):
+class KnownDepthsSerializer(SureSerializer):
     known_depths = KnownDepthSerializer(many=True)
 
 
@@ -50,7 +55,7 @@ class LineSerializer(serializers.ModelSerializer):
 class Lines(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):
     """One channel of one file: what was read, measured, assumed and entered, and where it ran."""
 
-    queryset = RadarLine.objects.all()
+    queryset = RadarLine.objects.prefetch_related("known_depths")
     serializer_class = LineSerializer
     filterset_class = SurveyPartFilter
 
@@ -58,5 +63,6 @@ class Lines(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):
     @action(["put"], detail=True, url_path="known-depths")
     def known_depths(self, request: Request, pk: str) -> Response:
         """Replace the depths that calibrate the line's velocity."""
-        corrections.set_known_depths(line := self.get_object(), self.given(KnownDepthsSerializer)["known_depths"])
+        line, given = self.get_object(), self.given(KnownDepthsSerializer)
+        known_depths.set_for_line(line, given.pop("known_depths"), **given)
         return self.answer(line)

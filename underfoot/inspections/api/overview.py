@@ -13,7 +13,7 @@ from underfoot.inspections.models import Asset
 class StandingSerializer(serializers.ModelSerializer):
     rating = serializers.CharField(allow_null=True, help_text="The worst of its segments; null with no geometry")
     act_now = serializers.IntegerField(help_text="Segments")
-    overdue = serializers.IntegerField(help_text="Segments whose action is past its date")
+    overdue = serializers.IntegerField(help_text="Defects and spans whose action is past its date")
     to_review = serializers.IntegerField(help_text="Defects")
     possible = serializers.IntegerField(help_text="Possible findings that nobody has looked at")
     running = serializers.IntegerField(help_text="Surveys")

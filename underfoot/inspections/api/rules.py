@@ -7,6 +7,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from underfoot.geo.records import from_json
 from underfoot.inspections.accounts import access
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import ProjectViewSet
@@ -15,18 +16,22 @@ from underfoot.inspections.models import Asset, Project, Role, RuleSet
 from underfoot.inspections.rating import rule_sets, rules
 
 RULE = (
-    "Each has labels, rating, text, action and due_days; and any of the conditions shallower_than_m, from_length_m, "
-    "from_share, side, carries_soil and has_grown. The first that fits fires"
+    "Each has labels, rating, action and due_days; any of the conditions shallower_than_m, from_length_m, "
+    "from_share, side, carries_soil and has_grown; and a note of your own as text. The first that fits fires"
 )
 
 
 class RuleSetSerializer(serializers.ModelSerializer):
     user = serializers.StringRelatedField(allow_null=True)
     rules = serializers.ListField(child=fields.Record(), help_text=RULE)
+    descriptions = serializers.SerializerMethodField(help_text="Of each rule, from its conditions")
 
     class Meta:
         model = RuleSet
         fields = "__all__"
+
+    def get_descriptions(self, rule_set: RuleSet) -> list[str]:
+        return [rule.description for rule in from_json(list[rules.Rule], rule_set.rules)]
 
 
 class RulesQuery(serializers.Serializer):

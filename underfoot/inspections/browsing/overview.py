@@ -6,7 +6,7 @@ from django.db.models import Case, Exists, Func, IntegerField, OuterRef, QuerySe
 from django.db.models.functions import Coalesce, TruncDate
 from django.utils import timezone
 
-from underfoot.inspections.models import Asset, Project, Rating, Segment, State, Status, Survey
+from underfoot.inspections.models import Asset, Project, Rating, Segment, Span, State, Status, Survey
 from underfoot.inspections.models.jobs import UNDER_WAY
 from underfoot.inspections.models.tallies import Tally
 from underfoot.inspections.reports import rows
@@ -31,14 +31,15 @@ def _sum(tallies: QuerySet) -> Coalesce:
 
 
 def assets(user: Any) -> QuerySet:
-    """`act_now` and `overdue` count segments, `to_review` and `possible` defects, `running` and `failed` surveys."""
+    """`act_now` counts segments, `overdue` defects and spans, `to_review` and `possible` defects, the rest surveys."""
+    today, spans = timezone.localdate(), Span.objects.filter(survey__asset=OuterRef("pk"))
     segments, tallies, surveys = (model.objects.filter(asset=OuterRef("pk")) for model in (Segment, Tally, Survey))
     days = surveys.filter(status=Status.DONE).values(day=Coalesce("surveyed_on", TruncDate("created_at")))
     visible = Asset.objects.visible_to(user).select_related("project")
     counted = visible.defer("geometry", "segment_table", "design", "grid").annotate(
         rating=_worst(segments),
         act_now=_count(segments.filter(rating=Rating.ACT_NOW)),
-        overdue=_count(segments.filter(rating__in=rows.NEEDING_WORK, due_on__lt=timezone.localdate())),
+        overdue=_sum(tallies.filter(due_on__lt=today)) + _count(spans.filter(due_on__lt=today)),
         to_review=_sum(tallies.filter(rows.OPEN, state=State.UNREVIEWED)),
         possible=_sum(tallies.filter(rows.UNSEEN)),
         running=_count(surveys.filter(status__in=UNDER_WAY)),

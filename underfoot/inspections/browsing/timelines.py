@@ -1,7 +1,9 @@
 """A defect from survey to survey, and two surveys side by side."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+
+from django.db.models import QuerySet
 
 from underfoot.errors import InputError
 from underfoot.inspections import bulk
@@ -50,7 +52,8 @@ def compare(earlier: Survey, later: Survey) -> list[Compared]:
     """
     if earlier == later or earlier.asset_id != later.asset_id:
         raise InputError("Choose two surveys of the same asset.")
-    earlier, later = (one for one in standing.surveys_in_order(later.asset).values() if one in (earlier, later))
+    surveys = list(standing.surveys_in_order(later.asset).values())
+    earlier, later = (one for one in surveys if one in (earlier, later))
     before, after = (
         {one.defect_id: one for one in survey.observations.defer("extent", "plan")} for survey in (earlier, later)
     )
@@ -58,16 +61,23 @@ def compare(earlier: Survey, later: Survey) -> list[Compared]:
     new = [one for row in rows.values_list(*Seen._fields) if (one := Seen(*row)).is_comparable]
     was_searched = {one.pk for one, was in zip(new, searched(earlier, new, Ground(later.asset)), strict=True) if was}
     defects = later.asset.defects.reported().filter(pk__in=bulk.ids(before.keys() | after.keys())).defer("extent")
-    compared = []
+    compared, known = [], _last_seen(rows, surveys[: surveys.index(earlier)])
     for defect in defects.order_by("along_from_m", "x_m", "y_m", "number"):
         was, now = before.get(defect.pk), after.get(defect.pk)
-        if was and now:
-            is_clear = not (was.is_unsupported or now.is_unsupported)
-            change = Change.GROWN if is_clear and has_grown(was.length_m, now.length_m) else Change.PERSISTING
+        if now and (last := was or known.get(defect.pk)):
+            is_clear = not (last.is_unsupported or now.is_unsupported)
+            change = Change.GROWN if is_clear and has_grown(last.length_m, now.length_m) else Change.PERSISTING
         else:
             change = Change.NEW if now else _unseen(defect, later)
         compared.append(Compared(defect, str(change), was, now, bool(was or (now and now.pk in was_searched))))
     return compared
+
+
+def _last_seen(observations: QuerySet, surveys: Sequence[Survey]) -> dict[int, Observation]:
+    """By defect: what the last of these surveys to see it made of it. One that a survey missed is not new after it."""
+    rank = {survey.pk: index for index, survey in enumerate(surveys)}
+    older = Observation.objects.filter(survey__in=list(rank), defect__in=observations.values("defect"))
+    return {one.defect_id: one for one in sorted(older.defer("extent", "plan"), key=lambda one: rank[one.survey_id])}
 
 
 def _unseen(defect: Defect, survey: Survey) -> str:

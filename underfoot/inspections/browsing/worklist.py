@@ -6,7 +6,9 @@ from django.db.models import FloatField, QuerySet
 from django.db.models.functions import Cast
 
 from underfoot.errors import InputError
-from underfoot.inspections.models.findings import IN_QUEUE, IS_WAITING
+from underfoot.inspections.models.findings import IN_QUEUE, IS_CLOSED, IS_WAITING
+
+NEAR_M = 5000
 
 
 def queue(defects: QuerySet) -> QuerySet:
@@ -17,9 +19,10 @@ def queue(defects: QuerySet) -> QuerySet:
     return defects.filter(IS_WAITING).order_by(*IN_QUEUE)
 
 
-def near(defects: QuerySet, lon: float, lat: float, within_m: float = 5000) -> QuerySet:
-    """Those that count, nearest first, each with its `away_m`."""
+def near(defects: QuerySet, lon: float, lat: float, within_m: float = NEAR_M, *, inventory: bool = False) -> QuerySet:
+    """Those that count, nearest first, each with its `away_m`. With `inventory`, pipes, bars and conductors too."""
     if not (abs(lon) <= 180 and abs(lat) <= 90):
         raise InputError("A position is a longitude from -180 to 180 and a latitude from -90 to 90.")
     away_m = Cast(Distance("geometry", Point(lon, lat, srid=4326)), FloatField())
-    return defects.open().annotate(away_m=away_m).filter(away_m__lte=within_m).order_by("away_m", "pk")
+    listed = defects.reported().exclude(IS_CLOSED) if inventory else defects.open()
+    return listed.annotate(away_m=away_m).filter(away_m__lte=within_m).order_by("away_m", "pk")

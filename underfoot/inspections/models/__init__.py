@@ -18,7 +18,7 @@ from underfoot.inspections.models.surveys import (
     Survey,
     Transfer,
 )
-from underfoot.inspections.models.verdicts import FieldCheck, Reason, Review, State
+from underfoot.inspections.models.verdicts import FieldCheck, KnownDepth, Reason, Review, SpanReview, State
 
 __all__ = [
     "Asset",
@@ -27,6 +27,7 @@ __all__ = [
     "FieldCheck",
     "Finding",
     "Job",
+    "KnownDepth",
     "LineFixes",
     "LinkedLine",
     "Membership",
@@ -50,6 +51,7 @@ __all__ = [
     "Side",
     "SourceFile",
     "Span",
+    "SpanReview",
     "Stage",
     "State",
     "Status",

@@ -38,7 +38,7 @@ class Rated(models.Model):
     rule = models.CharField(blank=True, help_text="The rule that fired")
     action = models.CharField(blank=True)
     due_days = models.PositiveIntegerField(null=True)
-    due_on = models.DateField(null=True, help_text="Counted from the day on which the rule first fired")
+    due_on = models.DateField(null=True, help_text="Of a segment, the earliest of its defects and spans")
 
     class Meta:
         abstract = True
@@ -80,6 +80,7 @@ class Asset(ProjectRecord):
     last_analysed_on = models.DateField(null=True)  # the day of its latest survey that has been analysed
     # No observation has been longer, or less sure of its place. It bounds a search for those that reach a stretch.
     longest_m = models.FloatField(default=0)
+    is_stale = models.BooleanField(default=False)  # A migration has asked for it to be placed again.
 
     class Meta:
         ordering = ["name", "id"]

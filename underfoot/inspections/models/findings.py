@@ -28,6 +28,7 @@ def detection_of(label: str, score: float, box: Any, echo_sample: float, apex: A
 
 
 IS_CURVED = ~Q(curve=[])
+IS_DUG = Q(true_depth_m__isnull=False)
 IS_LOCAL = Q(geometry=None, x_m__isnull=False)  # on a grid that is not tied to the map
 IS_CLOSED = Q(state__in=[str(State.REJECTED), str(State.REPAIRED)])
 IS_WAITING = Q(merged_into=None, state=str(State.UNREVIEWED))
@@ -83,6 +84,8 @@ class Placed(ProjectRecord):
     depth_m = models.FloatField(null=True, help_text="To the top")
     depth_low_m = models.FloatField(null=True)
     depth_high_m = models.FloatField(null=True)
+    true_depth_m = models.FloatField(null=True, help_text="As measured on site, if it was. It is then the depth")
+    estimated_depth_m = models.FloatField(null=True, help_text="By the radar alone, with no depth measured on site")
     velocity_m_per_ns = models.FloatField(null=True)
     velocity_source = models.CharField(blank=True, help_text="calibrated, entered, fitted, pooled or assumed")
     structure = models.ForeignKey(Structure, models.DO_NOTHING, null=True, related_name="+")
@@ -121,6 +124,7 @@ class Finding(Placed):
     is_unsupported = models.BooleanField(default=False)  # It is weak, and no other line corroborates it.
     state = models.CharField(choices=State, default=State.UNREVIEWED)  # by the last review that saw it
     version = models.BigIntegerField(default=0)  # the id of that review
+    repaired_on = models.DateField(null=True)  # by a review that saw it
     original = models.JSONField(null=True, help_text="The detector's label and box, if a reviewer changed either")
     pin = models.UUIDField(null=True)  # Findings with one pin are one defect, and those with different pins never are.
 
@@ -140,6 +144,7 @@ class Finding(Placed):
             models.Index("line", _FIRST_TRACE, condition=IS_CURVED, name="curves_by_trace"),
             models.Index("line", _TRACES, name="findings_by_width"),
             models.Index("survey", "lines_agreeing", condition=Q(is_weak=True), name="weak_findings"),
+            models.Index("survey", "line", condition=IS_DUG, name="dug_findings"),
         ]
 
     @property
@@ -221,6 +226,9 @@ class Defect(Seen, Rated):
     is_inventory = models.BooleanField(default=False, help_text="A pipe, bar or conductor that no rule makes a defect")
     is_possible = models.BooleanField(default=False, help_text="Only ever seen weakly, and not confirmed")
     carries_soil = models.BooleanField(null=True, help_text="By its last field check")
+    repaired_on = models.DateField(null=True, help_text="Its last repair, even if it has been seen since")
+    due_from = models.DateField(null=True, help_text="The day from which its deadline is counted")
+    paused_deadlines = models.JSONField(null=True)  # by task: those that it takes up again if a verdict is taken back
     first_seen_on = models.DateField(null=True)
     last_seen_on = models.DateField(null=True)
     missed_by = models.JSONField(default=list, help_text="Later surveys that searched its place and did not see it")
@@ -311,6 +319,8 @@ class Span(ProjectRecord, Rated):
     finding_ids = models.JSONField(default=list)
     length_m = models.FloatField()
     depth_m = models.FloatField(null=True, help_text="The least")
+    state = models.CharField(choices=State, default=State.UNREVIEWED)  # by its own reviews, and those of its picks
+    version = models.BigIntegerField(default=0, help_text="Of its last review. Send it with the next")
     is_superseded = models.BooleanField(default=False, help_text="A later survey has followed the same course")
 
     class Meta:

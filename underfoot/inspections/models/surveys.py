@@ -214,7 +214,6 @@ class RadarLine(ProjectRecord):
     layout = models.JSONField(null=True)  # the grid layout that gave it its positioning, with its `first` file's name
     entered = models.JSONField(default=dict)
     positioning = models.JSONField(default=dict)
-    known_depths = models.JSONField(default=list)
 
     # The rest is derived from the above whenever any of it changes.
     used = models.JSONField(default=dict)

@@ -63,6 +63,7 @@ class Review(Statement):
     verdict = models.CharField(choices=State)
     reason = models.CharField(choices=Reason, blank=True)
     label = models.CharField(blank=True, help_text="The class that it was changed to")
+    repaired_on = models.DateField(null=True, help_text="The day of the work, if this review records a repair")
     undoes = models.OneToOneField("self", models.CASCADE, null=True, related_name="undone_by")
     before = models.JSONField(default=dict)  # by finding, the values that it replaced
 
@@ -83,7 +84,9 @@ class FieldCheck(Statement):
     depth_m = models.FloatField(null=True, help_text="The true depth to its top")
     reported_depth_m = models.FloatField(null=True, help_text="As estimated before the check")
     carries_soil = models.BooleanField(null=True, help_text="Of the water of a boil or a leak")
+    repair_holds = models.BooleanField(default=False, help_text="It had been repaired, and was not found again")
     photo_sha256 = models.CharField(blank=True)
+    key = models.CharField(blank=True, help_text="Chosen by the sender, so that a check that is sent again is known")
 
     @property
     def photo_name(self) -> str | None:
@@ -92,3 +95,34 @@ class FieldCheck(Statement):
 
     def stored_files(self) -> dict[str, str]:
         return {name: self.photo_sha256} if (name := self.photo_name) else {}
+
+
+class KnownDepth(ProjectRecord):
+    """A depth that was dug or cored. It is of its finding, and through that of every sighting of the same defect."""
+
+    project_path = "line__survey__asset__project"
+
+    line = models.ForeignKey("RadarLine", models.CASCADE, related_name="known_depths")
+    trace = models.FloatField(help_text="At which it was entered")
+    finding = models.ForeignKey("Finding", models.CASCADE, null=True, related_name="known_depths")  # once one is there
+    depth_m = models.FloatField(help_text="To the top")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["created_at", "id"]
+
+
+class SpanReview(Statement):
+    """A verdict on a span. Spans are made anew by every placement, so it holds what the span is known again by."""
+
+    project_path = "asset__project"
+
+    asset = models.ForeignKey("Asset", models.CASCADE, related_name="span_reviews")
+    survey = models.ForeignKey("Survey", models.SET_NULL, null=True, related_name="+")
+    kind = models.CharField()
+    plan = models.JSONField()
+    is_tied = models.BooleanField()
+    defect_ids = models.JSONField()  # of its picks
+    verdict = models.CharField(choices=State)
+    on_site = models.BooleanField(default=False, help_text="By a dig, a core or a test, and not from a desk")
+    repaired_on = models.DateField(null=True, help_text="The day of the work")

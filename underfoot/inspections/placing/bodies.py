@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import astuple, dataclass
+from typing import Any
 
 import numpy as np
 import shapely
@@ -74,11 +75,16 @@ def overlapping(sightings: Sequence[Sighting]) -> list[list[Sighting]]:
     return list(groups.values())
 
 
+def are_level(one: Any, other: Any) -> bool:
+    """By the radar alone. A depth from site goes to all that is one thing, so it cannot decide what is."""
+    first_m, second_m = one.estimated_depth_m, other.estimated_depth_m
+    return first_m is None or second_m is None or abs(first_m - second_m) <= DEPTH_APART_M
+
+
 def _same(frame: Hashable, one: Sighting, one_ends: FloatArray, other: Sighting, other_ends: FloatArray) -> bool:
     if one.line is other.line:
         return False
-    first, second = one.finding, other.finding
-    if first.depth_m is not None and second.depth_m is not None and abs(first.depth_m - second.depth_m) > DEPTH_APART_M:
+    if not are_level(one.finding, other.finding):
         return False
     direction = _direction(frame, one_ends)
     one_m, other_m = one_ends @ direction, other_ends @ direction

@@ -14,7 +14,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from underfoot.inspections import bulk
 from underfoot.inspections.labels import INVENTORY
-from underfoot.inspections.models import Asset, Defect, FieldCheck, Finding, Observation, Review, Survey
+from underfoot.inspections.models import Asset, Defect, FieldCheck, Finding, KnownDepth, Observation, Review, Survey
 from underfoot.inspections.models import findings as records
 from underfoot.inspections.placing import matching, neighbourhoods, standing
 from underfoot.inspections.placing.ground import Ground
@@ -164,7 +164,7 @@ def forget(findings: QuerySet) -> None:
     touched = Review.objects.filter(pk__in=Review.objects.filter(findings__in=findings))
     touched.exclude(Exists(kept)).delete()
     Review.objects.filter(defect__first_finding__in=findings).update(defect=kept.values("defect")[:1])
-    for related in (Review.findings.through, FieldCheck):
+    for related in (Review.findings.through, FieldCheck, KnownDepth):
         related.objects.filter(finding__in=findings).delete()
     gone = Defect.objects.filter(first_finding__in=findings)
     numbers = list(gone.values_list("asset", "number"))

@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from underfoot.inspections.labels import FAMILIES, INVENTORY
 from underfoot.inspections.models import Change
-from underfoot.inspections.placing.bodies import DEPTH_APART_M
+from underfoot.inspections.placing.bodies import are_level
 from underfoot.pipeline.lines.corroboration import NEIGHBOUR_M, REACH_M
 from underfoot.pipeline.photos.placement import BY_CAMERA
 
@@ -33,7 +33,7 @@ class Seen(NamedTuple):
     plan: list[list[float]] | None
     uncertainty_m: float | None
     length_m: float | None
-    depth_m: float | None
+    estimated_depth_m: float | None
     placed_by: str
     pin: UUID | None
     defect_id: int | None
@@ -195,8 +195,7 @@ def _gate_m(one: Seen, doubt_m: float) -> float:
 
 
 def _are_alike(one: Seen, other: Seen) -> bool:
-    is_level = one.depth_m is None or other.depth_m is None or abs(one.depth_m - other.depth_m) <= DEPTH_APART_M
-    return is_level and FAMILIES[one.label] is FAMILIES[other.label]
+    return are_level(one, other) and FAMILIES[one.label] is FAMILIES[other.label]
 
 
 def _covers(body: shapely.Geometry, other: shapely.Geometry, reach_m: float) -> bool:

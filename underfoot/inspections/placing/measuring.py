@@ -1,7 +1,7 @@
 """One line's findings in metres, and how much of the line was assessed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from itertools import compress, repeat
 from typing import Any
 
@@ -23,7 +23,7 @@ from underfoot.inspections.shapes import stored
 from underfoot.inspections.surveying import parts
 from underfoot.pipeline.conductors.plan import assessed_paths
 from underfoot.pipeline.lines.corroboration import Pick, Source, picks_of, traces_of
-from underfoot.pipeline.lines.depths import Depth, KnownDepth, measure_depths, resolve_setup
+from underfoot.pipeline.lines.depths import Depth, measure_depths, resolve_setup
 from underfoot.pipeline.lines.placement import Placement, assessed_cover, place_detections
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
@@ -33,7 +33,7 @@ DERIVED = (
     *("warnings", "not_assessed", "surveyed_cover", "assessed_cover", "assessed_paths"),
 )
 BATCH = 2000
-_KEPT = ("id", "state", "version", "pin", "is_weak", "lines_agreeing", "is_unsupported")
+_KEPT = ("id", "state", "version", "pin", "is_weak", "lines_agreeing", "is_unsupported", "true_depth_m")
 UNPLACED = "It has no position, so it is on no map and counts in no segment. Give it a start, a track or tie points."
 
 
@@ -81,12 +81,14 @@ def measure(
     for row in rows.iterator():
         known.append(dict(zip(_KEPT, row, strict=False)))
         detections.append(detection_of(*row[len(_KEPT) :]))
-    weak = [row["is_weak"] for row in known]
-    depths = _depths(line, detections, weak, ruler)  # of all at once, because they share their velocities
+    # Of all at once, because they share their velocities.
+    estimates = depths = _depths(line, detections, ruler)
+    if dug := {index: row["true_depth_m"] for index, row in enumerate(known) if row["true_depth_m"]}:
+        depths = _depths(line, detections, ruler, dug)
     if only is not None:
         wanted = [row["id"] in only for row in known]
         known, detections = list(compress(known, wanted)), list(compress(detections, wanted))
-        depths = list(compress(depths, wanted))
+        estimates, depths = list(compress(estimates, wanted)), list(compress(depths, wanted))
     for first in range(0, len(detections), BATCH):
         some = slice(first, first + BATCH)
         placements = place_detections(placed, detections[some])
@@ -95,12 +97,13 @@ def measure(
             bulk.blank(Finding, line_id=line.pk, survey_id=line.survey_id, **kept, **vars(detection))
             for kept, detection in zip(known[some], detections[some], strict=True)
         ]
-        derived = zip(batch, ground.fields_of(placements), distances_m, depths[some], strict=True)
-        for finding, where, (position_m, start_m, end_m), depth in derived:
+        derived = zip(batch, ground.fields_of(placements), distances_m, estimates[some], depths[some], strict=True)
+        for finding, where, (position_m, start_m, end_m), estimate, depth in derived:
             length_m = None if finding.apex or start_m is None else end_m - start_m
             finding.__dict__.update(where, position_m=position_m, start_m=start_m, end_m=end_m, length_m=length_m)
-            finding.__dict__.update(_depth_fields(depth))
-        picks = _picks(line, placed, ruler, batch, detections[some], depths[some]) if with_picks else repeat(None)
+            finding.__dict__.update(_depth_fields(depth), estimated_depth_m=estimate and estimate.depth_m)
+            finding.depth_m = finding.true_depth_m or finding.depth_m  # even on a picture with no time scale
+        picks = _picks(line, placed, ruler, batch, detections[some], estimates[some]) if with_picks else repeat(None)
         yield [Sighting(one, where, line, pick) for one, where, pick in zip(batch, placements, picks, strict=False)]
 
 
@@ -122,21 +125,11 @@ def _picks(
     ]
 
 
-def _dug(dig: KnownDepth, detections: Sequence[Detection], weak: Sequence[bool]) -> KnownDepth:
-    """A depth that was entered at a trace is of the finding there, even if a weak candidate lies nearer."""
-    if not any(weak) or any(one.trace == dig.trace for one in detections):
-        return dig
-    clear = (one for one, is_weak in zip(detections, weak, strict=True) if not is_weak)
-    over = [one.trace for one in clear if one.box[0] <= dig.trace <= one.box[2]]
-    return replace(dig, trace=min(over, key=lambda trace: abs(trace - dig.trace), default=dig.trace))
-
-
 def _depths(
-    line: RadarLine, detections: Sequence[Detection], weak: Sequence[bool], ruler: _Ruler
+    line: RadarLine, detections: Sequence[Detection], ruler: _Ruler, known: dict[int, float] | None = None
 ) -> Sequence[Depth | None]:
     if not detections:
         return []
-    known = [_dug(KnownDepth(**depth), detections, weak) for depth in line.known_depths]
     setups = Setup(**line.read), Setup(**line.entered)
     return measure_depths(detections, *setups, Signal(**line.measured), distance_m=ruler.travelled_m, known=known)
 

@@ -69,6 +69,8 @@ def store(groups: Sequence[Group], ground: Ground) -> list[int]:
         )
         row.__dict__.update({name: vars(highest)[name] for name in PLACED})
         row.__dict__.update((next(joined) if group.findings[1:] else {}) | group.measures)
+        estimates_m = (one.estimated_depth_m for one in group.findings if one.estimated_depth_m is not None)
+        row.estimated_depth_m = min(estimates_m, default=None)
         # A class that a reviewer gave is not outvoted by photos that come in later.
         changed = (one.label for one in group.findings if one.original and one.original["label"] != one.label)
         row.label = next(changed, row.label)

@@ -4,6 +4,7 @@ It opens no radar file and runs no detector, so a correction takes effect within
 Every function here expects the asset to be locked.
 """
 
+import logging
 from collections.abc import Sequence
 from itertools import chain
 
@@ -13,17 +14,44 @@ from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.inspections import bulk
 from underfoot.inspections.labels import INVENTORY
 from underfoot.inspections.models import Asset, Finding, RadarLine, Survey
-from underfoot.inspections.placing import defects, measuring, observations, reaches, remeasuring, sharing, support
+from underfoot.inspections.placing import (
+    defects,
+    measuring,
+    observations,
+    reaches,
+    remeasuring,
+    sharing,
+    support,
+    true_depths,
+)
 from underfoot.inspections.placing.flight_placement import place_flight
 from underfoot.inspections.placing.ground import Ground
 from underfoot.inspections.placing.links import relink, supersede
 from underfoot.inspections.placing.neighbourhoods import Touched, searched_by, seen_from_the_air, seen_in
 from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.rating import coverage, ratings
+from underfoot.inspections.shapes import locked
 
 
 def place_asset(asset: Asset) -> None:
     place_surveys(list(asset.surveys.all()), asset)
+
+
+def place_stale_assets() -> None:
+    """After migrating, since a migration changes only facts. It takes each lock itself."""
+    for pk in Asset.objects.filter(is_stale=True).values_list("pk", flat=True):
+        try:
+            with locked(pk) as asset:
+                place_asset(asset)
+                Asset.objects.filter(pk=pk).update(is_stale=False)
+        except Exception:  # One asset must not keep the server from starting.
+            logging.getLogger(__name__).exception("Asset %d stays as it was placed, until the next start", pk)
+
+
+def place_true_depths(asset: Asset) -> None:
+    """After a known depth or a repair has been entered or taken back."""
+    if surveys := true_depths.hand_down(asset):
+        place_surveys(surveys, asset)
 
 
 def place_surveys(surveys: Sequence[Survey], asset: Asset, *, admit: Q | None = None) -> None:
@@ -36,11 +64,10 @@ def place_surveys(surveys: Sequence[Survey], asset: Asset, *, admit: Q | None = 
     for survey in surveys:
         survey.refresh_from_db()
         if touched:
-            touched.gone += seen_in(survey.observations.all())
             touched.searched_m += searched_by(survey)
-        _place(survey, ground, admit=admit)
+        _place(survey, ground, touched, admit)
         if touched:
-            touched.come += seen_in(survey.observations.all()) + seen_from_the_air(survey)
+            touched.come += seen_from_the_air(survey)
             touched.searched_m += searched_by(survey)
     _settle(ground, touched, surveys)
 
@@ -63,15 +90,19 @@ def place_findings(findings: Sequence[Finding], asset: Asset) -> None:
     remeasured = Finding.objects.filter(observation__in=bulk.ids(one.pk for one in touched.come))
     reaches.follow([*findings, *remeasured.only("line", "depth_m", "echo_sample")])
     for survey in whole:
-        touched.gone += seen_in(survey.observations.all())
-        _place(survey, ground, admit=admit)
-        touched.come += seen_in(survey.observations.all())
+        _place(survey, ground, touched, admit)
     _settle(ground, touched, [*whole, *relinked])
 
 
 def _settle(ground: Ground, touched: Touched | None, relinked: Sequence[Survey]) -> None:
     asset = ground.asset
     scope = defects.settle(ground, touched)
+    if dug := true_depths.hand_down(asset):  # before any rating, so that no deadline follows a passing estimate
+        again = Touched()
+        for survey in dug:
+            _place(survey, ground, again)
+        more, relinked = defects.settle(ground, again), list(dict.fromkeys([*relinked, *dug]))
+        scope = scope and more and ratings.Scope(scope.defects | more.defects, [*scope.places, *more.places])
     for survey in relinked:
         relink(survey, asset, ground.shape)
     if relinked or touched is None:
@@ -93,7 +124,9 @@ def _shown(survey: Survey, admit: Q | None) -> QuerySet:
     return survey.findings.filter(Q(defect__isnull=False) | (admit or Q()))
 
 
-def _place(survey: Survey, ground: Ground, *, admit: Q | None) -> None:
+def _place(survey: Survey, ground: Ground, touched: Touched | None, admit: Q | None = None) -> None:
+    if touched:
+        touched.gone += seen_in(survey.observations.all())
     bulk.delete(survey.observations.all())
     findings, lines = _shown(survey, admit), list(survey.lines.all())
     with_picks = support.is_at_stake(survey)
@@ -109,6 +142,8 @@ def _place(survey: Survey, ground: Ground, *, admit: Q | None) -> None:
     bulk.update(lines, [*measuring.DERIVED, "measured", "reach"])
     survey.warnings = _warnings(survey, lines) + place_flight(survey, findings, ground)
     survey.save(update_fields=["warnings", "covers"])
+    if touched:
+        touched.come += seen_in(survey.observations.all())
 
 
 def _warnings(survey: Survey, lines: Sequence[RadarLine]) -> list[str]:

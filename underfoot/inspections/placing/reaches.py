@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from django.db.models import Max
+from django.db.models import Max, Q
 
 from underfoot.detectors.catalogue import CATALOGUE, DETECTORS
 from underfoot.detectors.detection import NotAssessed
 from underfoot.inspections import bulk
 from underfoot.inspections.models import Finding, RadarLine, State
-from underfoot.inspections.models.findings import IS_POSSIBLE
+from underfoot.inspections.models.findings import IS_DUG, IS_POSSIBLE
 from underfoot.pipeline.lines import reach
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
@@ -33,10 +33,11 @@ def measure(line: RadarLine) -> dict[str, Any] | None:
     detectors = [
         DETECTORS[key]
         for key in set(searched.values_list("model__detector", flat=True))
-        if not reach.is_all_of(_gaps(line, key), line.traces)
+        if not reach.is_all_of(gaps_of(line, key), line.traces)
     ]
     standing = line.findings.exclude(observation=None).exclude(IS_POSSIBLE).exclude(state=State.REJECTED)
-    deepest = standing.aggregate(latest_sample=Max("echo_sample"), deepest_m=Max("depth_m"))
+    is_seen = ~IS_DUG | Q(velocity_source="calibrated")  # No echo came from a true depth that is impossible.
+    deepest = standing.aggregate(latest_sample=Max("echo_sample"), deepest_m=Max("depth_m", filter=is_seen))
     found = reach.reach_of(measured, line.samples, detectors, scale_of(line, measured), **deepest)
     return asdict(found) if found else None
 
@@ -57,6 +58,6 @@ def _is_as_deep(finding: Finding, known: dict[str, Any]) -> bool:
     return is_deep or finding.echo_sample >= known["sample"] - 1
 
 
-def _gaps(line: RadarLine, detector: str) -> list[NotAssessed]:
+def gaps_of(line: RadarLine, detector: str) -> list[NotAssessed]:
     own = (gap for gap in line.not_assessed if gap["detector"] == detector)
     return [NotAssessed(gap["first_trace"], gap["last_trace"], gap["reason"]) for gap in own]

@@ -3,16 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+import shapely
 from django.db.models import Q, QuerySet
 
 from underfoot.inspections import bulk
 from underfoot.inspections.labels import BODIES, FAMILIES
-from underfoot.inspections.models import Finding, Observation, RadarLine, Survey
-from underfoot.inspections.models.findings import IS_CURVED
+from underfoot.inspections.models import Asset, Finding, Observation, RadarLine, Survey
+from underfoot.inspections.models.findings import IS_CURVED, IS_DUG
 from underfoot.inspections.placing import measuring, observations, support
 from underfoot.inspections.placing.ground import Ground
 from underfoot.inspections.placing.measuring import Sighting
-from underfoot.inspections.placing.neighbourhoods import Touched, beside, seen_in
+from underfoot.inspections.placing.neighbourhoods import Touched, beside, seen_in, stretches_of
 from underfoot.inspections.placing.positioning import place_again
 from underfoot.pipeline.lines.corroboration import HEARD_M
 from underfoot.pipeline.lines.echoes import EDGE_SHARE
@@ -21,7 +22,6 @@ from underfoot.radar.velocity import NEIGHBOURS
 Traces = tuple[float, float]
 
 _CURVES = 2 * NEIGHBOURS  # on each side. Twice those that are heard, because a body's own echoes are not.
-_NEAR_A_DIG = 5  # findings on each side, of which one is the one that was dug
 
 _LINES = RadarLine.objects.defer("track", "surveyed_cover", "assessed_cover", "assessed_paths", "not_assessed")
 
@@ -65,6 +65,21 @@ def place_some(
     return {one.finding.label for one in sightings}
 
 
+def may_regroup(asset: Asset, findings: Sequence[Finding]) -> list[Finding]:
+    """Those that lie beside another body of their survey, which a rejection or a class may be keeping them from."""
+    bodies, touching = [one for one in findings if one.label in BODIES], set()
+    for survey in Survey.objects.filter(pk__in={one.survey_id for one in bodies}).only("pk"):
+        if survey.lines.count() > 1:
+            observed = survey.observations.filter(label__in=BODIES, plan__isnull=False)
+            own = seen_in(observed.filter(pk__in=bulk.ids(one.observation_id for one in bodies)))
+            near = seen_in(beside(observed, asset, stretches_of(own)))
+            tree = shapely.STRtree([shapely.LineString(one.plan) for one in near])
+            touching |= {
+                one.pk for one in own if len(tree.query(shapely.LineString(one.plan), "dwithin", one.reach_m)) > 1
+            }
+    return [one for one in bodies if one.observation_id in touching]
+
+
 def _supported_anew(survey: Survey, shown: QuerySet, moved: Sequence[Sighting], ground: Ground) -> set[int] | None:
     """Stores what other lines now say of the weak findings round these, and gives those that changed. None is all."""
     ids = {one.finding.pk for one in moved}
@@ -95,7 +110,8 @@ def _affected(shown: QuerySet, line: RadarLine, versions: Sequence[Finding]) -> 
     """Those whose depths may change, given some of a line's findings as they were and as they are. None is all."""
     ids, shown = {one.pk for one in versions}, shown.filter(line=line)
     is_last_in_soil = any(one.label != "mud_pumping" for one in versions) and not _in_soil(shown.exclude(pk__in=ids))
-    if is_last_in_soil or any(_is_near_a_dig(shown, line, one) for one in versions):
+    # If a finding that was dug moves, so does every depth on the line.
+    if is_last_in_soil or any(one.true_depth_m for one in versions):
         return None
     for one in versions:
         first, last = _traces(one)
@@ -111,11 +127,11 @@ def _measured(shown: QuerySet, ids: set[int], ground: Ground, *, with_picks: boo
         on_line[finding.line_id].append(finding)
     for line in _LINES.filter(pk__in=on_line):
         some, wanted = shown.filter(line=line), {one.pk for one in on_line[line.pk]}
-        heard = wanted | set(_in_soil(some)) | _near_digs(some, line)
+        heard = wanted | set(_in_soil(some)) | set(some.filter(IS_DUG).order_by().values_list("pk", flat=True))
         firsts, lasts = zip(*map(_traces, on_line[line.pk]), strict=True)
         if some.filter(IS_CURVED).exists():
-            for place in [(min(firsts), max(lasts)), *((dig["trace"],) * 2 for dig in line.known_depths)]:
-                heard |= set(some.over(line, *_with_curves(some, line, place)).values_list("pk", flat=True))
+            around = _with_curves(some, line, (min(firsts), max(lasts)))
+            heard |= set(some.over(line, *around).values_list("pk", flat=True))
         placed, findings = place_again(line, ground.shape), Finding.objects.filter(pk__in=bulk.ids(heard))
         for batch in measuring.measure(line, placed, findings, ground, wanted, with_picks=with_picks):
             yield from batch
@@ -143,15 +159,3 @@ def _with_curves(findings: QuerySet, line: RadarLine, traces: Traces) -> Traces:
         side.values_list("box", flat=True)[_CURVES : _CURVES + 1] for side in _sides(findings.filter(IS_CURVED), traces)
     )
     return before[0][0] if before else 0, after[0][2] if after else line.traces
-
-
-def _near_digs(findings: QuerySet, line: RadarLine) -> set[int]:
-    sides = (side for dig in line.known_depths for side in _sides(findings, (dig["trace"],) * 2))
-    return {pk for side in sides for pk in side.values_list("pk", flat=True)[:_NEAR_A_DIG]}
-
-
-def _is_near_a_dig(findings: QuerySet, line: RadarLine, finding: Finding) -> bool:
-    """If a dig's own finding moves, so does every depth on the line."""
-    first, last = _traces(finding)
-    between = (sorted([dig["trace"], min(max(dig["trace"], first), last)]) for dig in line.known_depths)
-    return any(findings.filter(box__0__gte=a, box__0__lte=b)[:_NEAR_A_DIG].count() < _NEAR_A_DIG for a, b in between)

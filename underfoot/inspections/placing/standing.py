@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import date
 from itertools import groupby
-from typing import Any
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -25,6 +26,23 @@ BATCH = 5000
 _PRECEDENCE = (State.CONFIRMED, State.REPAIRED, State.REJECTED)
 
 
+class _Verdict(NamedTuple):
+    state: str
+    version: int
+    repaired_on: date | None
+
+
+class _Step(NamedTuple):
+    """An observation."""
+
+    rank: int
+    day: date
+    verdict: _Verdict | None
+    change: str
+    label: str
+    is_weak: bool
+
+
 def surveys_in_order(asset: Asset) -> dict[int, Survey]:
     """By id, oldest first. One `is_analysed` once a run has ended, and until then cannot have missed anything."""
     dates = ("surveyed_on", "flown_at", "created_at")
@@ -38,48 +56,61 @@ def restate(asset: Asset, defects: QuerySet) -> None:
     if not (known := list(defects.order_by().values_list("pk", "missed_by"))):
         return
     defects = bulk.ids(pk for pk, _ in known)
-    rank = {pk: index for index, pk in enumerate(surveys_in_order(asset))}
+    surveys = surveys_in_order(asset)
+    rank, days = {pk: index for index, pk in enumerate(surveys)}, {pk: one.day for pk, one in surveys.items()}
     reviewed = Finding.objects.filter(defect__in=defects, version__gt=0).order_by("version")
-    states, versions = {}, {}
-    for defect_id, observation, state, version in reviewed.values_list("defect", "observation", "state", "version"):
-        versions[defect_id] = version
-        if state != State.UNREVIEWED:
-            states[observation] = state
+    verdicts, versions = {}, {}
+    repairs: dict[int, date] = {}
+    for defect_id, observation, *said in reviewed.values_list("defect", "observation", *_Verdict._fields):
+        verdict = _Verdict(*said)
+        versions[defect_id] = verdict.version
+        if verdict.state != State.UNREVIEWED:
+            verdicts[observation] = verdict
+        if verdict.repaired_on:
+            repairs[defect_id] = max(verdict.repaired_on, repairs.get(defect_id, date.min))
     checks = FieldCheck.objects.filter(finding__defect__in=defects).exclude(carries_soil=None)
     soil = dict(checks.values_list("finding__defect", "carries_soil"))
-    seen: dict[int, list[Any]] = defaultdict(list)
+    seen: dict[int, list[_Step]] = defaultdict(list)
     columns = ("defect", "survey", "pk", "change", "label", "is_unsupported")
     for defect_id, survey_id, pk, *rest in Observation.objects.filter(defect__in=defects).values_list(*columns):
-        seen[defect_id].append((rank[survey_id], states.get(pk), *rest))
+        seen[defect_id].append(_Step(rank[survey_id], days[survey_id], verdicts.get(pk), *rest))
 
     for first in range(0, len(known), BATCH):
         rows = []
         for pk, missed_by in known[first : first + BATCH]:
-            steps = sorted(seen[pk], key=lambda step: step[0])
-            state, (last, _, change, *_) = _state(steps), steps[-1]
+            steps = sorted(seen[pk], key=lambda step: step.rank)
+            state, change = _state(steps), steps[-1].change
             if state == State.REPAIRED:
-                change = Change.REPAIRED
-            elif missed_by and rank[missed_by[-1]] > last:
-                change = Change.NOT_SEEN_AGAIN
-            values = {"state": str(state), "last_change": str(change), "version": versions.get(pk, 0)}
-            is_possible = all(is_weak and verdict not in STOOD_BY for _, verdict, *_, is_weak in steps)
-            rows.append(bulk.bare(Defect, id=pk, carries_soil=soil.get(pk), is_possible=is_possible, **values))
-        bulk.update(rows, ["state", "last_change", "version", "carries_soil", "is_possible"])
+                change = str(Change.REPAIRED)
+            elif missed_by and rank[missed_by[-1]] > steps[-1].rank:
+                change = str(Change.NOT_SEEN_AGAIN)
+            values = {"state": state, "last_change": change, "version": versions.get(pk, 0)}
+            values |= {"carries_soil": soil.get(pk), "repaired_on": repairs.get(pk)}
+            is_possible = all(one.is_weak and not (one.verdict and one.verdict.state in STOOD_BY) for one in steps)
+            rows.append(bulk.bare(Defect, id=pk, is_possible=is_possible, **values))
+        bulk.update(rows, ["state", "last_change", "version", "carries_soil", "repaired_on", "is_possible"])
 
 
-def _state(steps: Sequence[tuple[int, str | None, str, str, bool]]) -> str:
+def _state(steps: Sequence[_Step]) -> str:
     """A verdict carries over to later surveys, unless they show something that the reviewer did not see."""
-    state, judged, was_clear = State.UNREVIEWED, "", False
-    for _, together in groupby(steps, key=lambda step: step[0]):
-        _, verdicts, changes, labels, weak = zip(*together, strict=True)
-        is_clear = not all(weak)
-        if verdict := next((one for one in _PRECEDENCE if one in verdicts), None):
-            state, judged = verdict, labels[verdicts.index(verdict)]
-        elif (
-            state == State.REPAIRED
-            or (state == State.REJECTED and (Change.GROWN in changes or (is_clear and not was_clear)))
-            or (state == State.CONFIRMED and judged not in labels and is_clear)
-        ):
-            state = State.UNREVIEWED
+    standing: _Verdict | None = None
+    judged, was_clear = "", False
+    for _, group in groupby(steps, key=lambda step: step.rank):
+        together = list(group)
+        is_clear = not all(one.is_weak for one in together)
+        given = [(one.verdict, one.label) for one in together if one.verdict]
+        if standing and standing.state == State.REPAIRED and together[0].day < (standing.repaired_on or date.min):
+            # What was seen before a repair says nothing of it, unless someone has judged that since.
+            given = [one for one in given if one[0].version > standing.version]
+        elif standing and _is_overtaken(standing, judged, together, is_clear=is_clear, was_clear=was_clear):
+            standing = None
+        if given:
+            standing, judged = min(given, key=lambda one: _PRECEDENCE.index(one[0].state))
         was_clear |= is_clear
-    return state
+    return standing.state if standing else str(State.UNREVIEWED)
+
+
+def _is_overtaken(verdict: _Verdict, judged: str, seen: Sequence[_Step], *, is_clear: bool, was_clear: bool) -> bool:
+    if verdict.state == State.REJECTED:
+        return any(one.change == Change.GROWN for one in seen) or (is_clear and not was_clear)
+    return verdict.state == State.REPAIRED or (is_clear and all(one.label != judged for one in seen))

@@ -4,27 +4,25 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 import shapely
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from underfoot.geo import segments as geo
 from underfoot.geo.alignment import FAR_M
 from underfoot.inspections import bulk
 from underfoot.inspections.labels import INVENTORY
-from underfoot.inspections.models import Asset, Defect, Finding, Rating, Segment, Span, State
-from underfoot.inspections.models.assets import Rated
+from underfoot.inspections.models import Asset, Defect, Rating, Segment, Span, State
 from underfoot.inspections.models.findings import IS_WAITING
 from underfoot.inspections.placing.neighbourhoods import starting_in
-from underfoot.inspections.rating import coverage, rules
+from underfoot.inspections.rating import coverage, deadlines, rules, spans
 from underfoot.inspections.rating.tallies import recount
 from underfoot.inspections.reports import wording
 
-RATED = ("rating", "rule", "action", "due_days", "due_on")
-UNRATED = {"rating": "", "rule": "", "action": "", "due_days": None, "due_on": None}
+RATED = tuple(rules.UNRATED)
 CLOSED = (State.REJECTED, State.REPAIRED)
 Assessment = Segment.Assessment
 _COUNTS = Q(is_inventory=False, is_possible=False, merged_into=None) & ~Q(state__in=CLOSED)
@@ -44,7 +42,7 @@ class Scope:
 class _Tally:
     segment: Segment
     defects: list[Defect] = field(default_factory=list)
-    fired: list[tuple[rules.Rule, date]] = field(default_factory=list)
+    fired: list[tuple[rules.Fired, date]] = field(default_factory=list)
     spans_m: list[float] = field(default_factory=list)
 
     def affected_m(self, defects: Sequence[Defect]) -> float:
@@ -66,16 +64,16 @@ def stretch_m(defect: Defect) -> tuple[float, float]:
     return defect.along_from_m - half_m, defect.along_to_m + half_m
 
 
-def rate(asset: Asset, scope: Scope | None = None) -> None:
+def rate(asset: Asset, scope: Scope | None = None, *, by_new_rules: bool = False) -> None:
     """Call with the asset locked, after anything that a rating rests on has changed: within a scope, or anywhere."""
     in_force = rules.rules_for(asset)
     changed = asset.defects.all() if scope is None else Defect.objects.filter(pk__in=bulk.ids(scope.defects))
-    _sort_out(changed, in_force)
-    spans = _spans(asset)
+    absorbed = _sort_out(changed, in_force)
+    open_spans = spans.rate(asset)
     if scope is None:
         segments, defects = list(asset.segments.defer("geometry")), _counted(changed)
     else:
-        segments, defects = _reached(asset, scope, changed, has_spans=bool(spans))
+        segments, defects = _reached(asset, scope, changed, has_spans=bool(open_spans))
     tallies = {segment.pk: _Tally(segment) for segment in segments}
     ids_under, today = segments_under(segments), timezone.localdate()
     touched = [[tallies[pk] for pk in ids_under(defect)] for defect in defects]
@@ -87,13 +85,12 @@ def rate(asset: Asset, scope: Scope | None = None) -> None:
         shares = [tally.share(defect.label, defect) if defect.length_m else 0 for tally in under]
         fired = [rules.rule_for(defect, share, in_force) for share in shares or [0]]
         worst = min(fired, key=rules.urgency)
-        is_as_before = (defect.rating, defect.due_days) == (worst.rating, worst.due_days)
-        since = defect.due_on - timedelta(worst.due_days) if is_as_before else today
-        _apply(worst, since, defect)
+        when = worst.rating, worst.due_days, today, absorbed.get(defect.pk, ())
+        worst.apply(defect, deadlines.follow(defect, *when, by_new_rules=by_new_rules))
         for tally, rule in zip(under, fired, strict=False):
-            tally.fired.append((rule, since))
-    bulk.update(defects, RATED)
-    _add_spans(spans, list(tallies.values()))
+            tally.fired.append((rule, defect.due_on))
+    bulk.update(defects, [*RATED, *deadlines.WRITTEN])
+    _add_spans(open_spans, list(tallies.values()))
 
     inventory = asset.defects if scope is None else Defect.objects.filter(segment__in=bulk.ids(tallies))
     inventory = inventory.reported().filter(is_inventory=True).exclude(state__in=CLOSED)
@@ -149,8 +146,8 @@ def _ids_under(asset: Asset, places: Sequence[Any]) -> set[int]:
     return found
 
 
-def _sort_out(defects: QuerySet, in_force: Sequence[rules.Rule]) -> None:
-    """Says which are inventory. Those that do not count lose any rating that they had."""
+def _sort_out(defects: QuerySet, in_force: Sequence[rules.Rule]) -> dict[int, list[deadlines.Deadline]]:
+    """Says which are inventory. Those that do not count lose their ratings. Gives the deadlines of absorbed ones."""
     inventory = Q(label__in=INVENTORY)
     for rule in in_force:
         if named := [label for label in rule.labels if label in INVENTORY]:
@@ -158,13 +155,16 @@ def _sort_out(defects: QuerySet, in_force: Sequence[rules.Rule]) -> None:
             inventory &= ~(Q(label__in=named) & is_shallow)
     defects.filter(inventory, is_inventory=False).update(is_inventory=True)
     defects.filter(~inventory, is_inventory=True).update(is_inventory=False)
-    defects.exclude(_COUNTS).exclude(rating="").update(**UNRATED)
+    closed = defects.exclude(_COUNTS).exclude(rating="")
+    absorbed = deadlines.pause(closed)
+    closed.update(due_from=None, **rules.UNRATED)
+    return absorbed
 
 
 def _counted(defects: QuerySet) -> list[Defect]:
     where = ("asset", "number", "segment", "along_from_m", "along_to_m", "side", "placed_by")
     what = ("label", "state", "last_change", "length_m", "width_m", "depth_m", "carries_soil")
-    return list(defects.filter(_COUNTS).only(*where, *what, *RATED))
+    return list(defects.filter(_COUNTS).only(*where, *what, *RATED, *deadlines.READ))
 
 
 def segments_under(pieces: Sequence[Segment]) -> Callable[[Defect], list[int]]:
@@ -181,32 +181,21 @@ def segments_under(pieces: Sequence[Segment]) -> Callable[[Defect], list[int]]:
     return under
 
 
-def _spans(asset: Asset) -> list[Span]:
-    """Those that count. The rest lose any rating that they had."""
-    Span.objects.filter(survey__asset=asset, is_superseded=True).exclude(rating="").update(**UNRATED)
-    counted = Span.objects.filter(survey__asset=asset, kind__in=rules.SPAN_RULES, is_superseded=False)
-    return list(counted.defer("geometry").annotate(uploaded_at=F("survey__created_at")))
-
-
-def _add_spans(spans: Sequence[Span], tallies: Sequence[_Tally]) -> None:
-    if not spans:
+def _add_spans(counted: Sequence[Span], tallies: Sequence[_Tally]) -> None:
+    if not counted:
         return
-    picks = Finding.objects.filter(pk__in=bulk.ids(pk for span in spans for pk in span.finding_ids))
-    confirmed = set(picks.filter(state=State.CONFIRMED).values_list("pk", flat=True))
     # On the plan of a centre-line, x is the distance along it.
     boxes = [t.segment.bounds_m or (t.segment.along_from_m, -FAR_M, t.segment.along_to_m, FAR_M) for t in tallies]
     tree = shapely.STRtree([shapely.box(*box) for box in boxes])
-    for span in spans:
-        is_confirmed = span.kind == Span.Kind.SHALLOW and confirmed.issuperset(span.finding_ids)
-        rule = rules.CONFIRMED_SHALLOW if is_confirmed else rules.SPAN_RULES[span.kind]
-        _apply(rule, since := timezone.localdate(span.uploaded_at), span)
+    for span in counted:
         line = shapely.LineString(span.plan)
         inner = [(index, line.intersection(tree.geometries[index]).length) for index in tree.query(line)]
         for index, length_m in inner if span.is_tied else ():
             if length_m > 0:
-                tallies[index].fired.append((rule, since))
+                tallies[index].fired.append(
+                    (rules.Fired(span.rating, span.rule, span.action, span.due_days), span.due_on)
+                )
                 tallies[index].spans_m.append(length_m)
-    bulk.update(spans, RATED)
 
 
 def _rate_segment(tally: _Tally, asset: Asset) -> None:
@@ -230,13 +219,5 @@ def _rate_segment(tally: _Tally, asset: Asset) -> None:
     else:
         segment.assessment, segment.rule = Assessment.NOT_SURVEYED, "Not surveyed"
     if tally.fired:
-        _apply(*min(tally.fired, key=lambda one: (rules.urgency(one[0])[0], _due_on(*one))), segment)
-
-
-def _due_on(rule: rules.Rule, since: date) -> date:
-    return since + timedelta(rule.due_days)
-
-
-def _apply(rule: rules.Rule, since: date, record: Rated) -> None:
-    record.rating, record.rule, record.action, record.due_days = rule.rating, rule.text, rule.action, rule.due_days
-    record.due_on = _due_on(rule, since)
+        worst, _ = min(tally.fired, key=lambda one: (rules.urgency(one[0])[0], one[1]))
+        worst.apply(segment, min(due_on for _, due_on in tally.fired))

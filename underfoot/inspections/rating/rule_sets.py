@@ -1,7 +1,9 @@
 """A manager's own rules. Each change is a new version, and the assets that it governs are rated again at once."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
+from difflib import SequenceMatcher
+from itertools import zip_longest
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -11,13 +13,14 @@ from underfoot.errors import InputError
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.accounts import audit
 from underfoot.inspections.labels import FAMILIES, INVENTORY
-from underfoot.inspections.models import Asset, Project, RuleSet
+from underfoot.inspections.models import Asset, Project, Rating, RuleSet
 from underfoot.inspections.rating import ratings
 from underfoot.inspections.rating.rules import Rule, defaults, rule_set
 from underfoot.inspections.shapes import locked
 
 MOST_RULES, LONGEST_TEXT = 200, 300
 RANGES = {"due_days": (0, 3650), "shallower_than_m": (0.001, 100), "from_length_m": (0, 100_000), "from_share": (0, 1)}
+_OUTCOME = {"rating": "rating", "due_days": "days", "action": "action", "text": "note"}
 
 
 @transaction.atomic
@@ -30,13 +33,46 @@ def set_rules(
     if len(rules or ()) > MOST_RULES:
         raise InputError(f"There may be at most {MOST_RULES} rules.")
     checked = defaults(kind) if rules is None else [_checked(rule, number) for number, rule in enumerate(rules, 1)]
-    version = rule_set(Project.objects.select_for_update(no_key=True).get(pk=project.pk), kind).version + 1
-    saved = project.rule_sets.create(kind=kind, version=version, rules=to_json(checked), user=user, note=note)
-    audit.record("rules.changed", project, by=user, kind=kind, version=version, **({"note": note} if note else {}))
+    before = rule_set(Project.objects.select_for_update(no_key=True).get(pk=project.pk), kind)
+    saved = project.rule_sets.create(
+        kind=kind, version=before.version + 1, rules=to_json(checked), user=user, note=note
+    )
+    details = changes(before, saved) | ({"note": note} if note else {})
+    audit.record("rules.changed", project, by=user, kind=kind, version=saved.version, **details)
     for pk in project.assets.filter(kind=kind).order_by("pk").values_list("pk", flat=True):
         with locked(pk) as asset:
-            ratings.rate(asset)
+            ratings.rate(asset, by_new_rules=True)
     return saved
+
+
+def changes(before: RuleSet, after: RuleSet) -> dict[str, str]:
+    """What differs, in metres, under such headings as "rule 3 changed"."""
+    old, new = (from_json(list[Rule], one.rules) for one in (before, after))
+    said = {}
+    for kind, first, last, new_first, new_last in SequenceMatcher(a=old, b=new, autojunk=False).get_opcodes():
+        for was, now in zip_longest(range(first, last), range(new_first, new_last)) if kind != "equal" else ():
+            is_gone, is_new = was is not None and old[was] not in new, now is not None and new[now] not in old
+            if is_gone and is_new:
+                said[f"rule {now + 1} changed"] = _difference(old[was], new[now])
+                continue
+            if is_gone:
+                said[f"rule {was + 1} removed"] = _summary(old[was])
+            if now is not None:
+                said[f"rule {now + 1} {'added' if is_new else 'moved here'}"] = _summary(new[now])
+    return said
+
+
+def _summary(rule: Rule) -> str:
+    return f"{rule.description} ({Rating(rule.rating).label.lower()}, in {rule.due_days} days)"
+
+
+def _difference(old: Rule, new: Rule) -> str:
+    was, now = asdict(old), asdict(new)
+    said = [f"“{old.description}” to “{new.description}”"] if old.description != new.description else [new.description]
+    said += [
+        f"{title} from “{was[name]}” to “{now[name]}”" for name, title in _OUTCOME.items() if was[name] != now[name]
+    ]
+    return ", ".join(said)
 
 
 def _checked(record: dict[str, Any], number: int) -> Rule:
@@ -44,12 +80,12 @@ def _checked(record: dict[str, Any], number: int) -> Rule:
         rule = from_json(Rule, record)
         if not rule.labels or set(rule.labels) - FAMILIES.keys():
             raise InputError(f"its classes are one or more of {', '.join(FAMILIES)}.")
-        if not all(0 < len(text.strip()) <= LONGEST_TEXT for text in (rule.text, rule.action)):
-            raise InputError(f"it needs a text and an action, each of at most {LONGEST_TEXT} characters.")
+        if not rule.action.strip() or max(len(rule.text.strip()), len(rule.action.strip())) > LONGEST_TEXT:
+            raise InputError(f"it needs an action. That and its text may each have {LONGEST_TEXT} characters.")
         for name, (least, most) in RANGES.items():
             if (value := getattr(rule, name)) is not None and not least <= value <= most:
                 raise InputError(f"{name} must be from {least:g} to {most:g}.")
-        by_depth = Rule(rule.labels, rule.rating, rule.text, rule.action, rule.due_days, rule.shallower_than_m)
+        by_depth = Rule(rule.labels, rule.rating, rule.action, rule.due_days, rule.shallower_than_m, text=rule.text)
         if set(rule.labels) & set(INVENTORY) and rule != by_depth:
             raise InputError("pipes, bars and conductors can be rated only by their depth.")
     except InputError as error:

@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from datetime import date
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.labels import INVENTORY, ON_PHOTOS
 from underfoot.inspections.models import Asset, Change, Defect, Project, Rating, RuleSet, State
+from underfoot.inspections.models.assets import Rated
+from underfoot.inspections.reports import wording
 
 # A segment with less than this assessed is never said to have no finding. Lines cannot fill a cell to its corners.
 LEAST_COVERAGE, LEAST_CELL_COVERAGE = 0.9, 0.8
+UNRATED = {"rating": "", "rule": "", "action": "", "due_days": None, "due_on": None}
 
 
 @dataclass(frozen=True)
@@ -18,7 +23,6 @@ class Rule:
 
     labels: tuple[str, ...]
     rating: Literal["act_now", "verify", "plan", "monitor"]
-    text: str
     action: str
     due_days: int
     shallower_than_m: float | None = None  # An unknown depth fits, because it may be.
@@ -27,6 +31,26 @@ class Rule:
     side: Literal["land", "water"] | None = None  # Unless it is known to be on the water side, it may be on land.
     carries_soil: bool | None = None  # by a field check
     has_grown: bool | None = None
+    text: str = ""  # a manager's note, which is shown as it was typed. A rule that names no class has only this.
+
+    @property
+    def description(self) -> str:
+        """Of its conditions, in metres."""
+        if not self.labels:
+            return self.text
+        is_inventory = set(self.labels) <= set(INVENTORY)
+        names = [wording.label(label).lower() for label in self.labels]
+        subject = "pipe, bar or conductor" if is_inventory and names[1:] else " or ".join(names)
+        unknown = "" if is_inventory else ", or of unknown depth"
+        conditions = [
+            self.shallower_than_m and f"with under {_figure(self.shallower_than_m)} m of cover{unknown}",
+            self.from_length_m and f"{_figure(self.from_length_m)} m or more across",
+            self.from_share and f"over {_figure(100 * self.from_share)}% of the segment or more",
+            {None: "", "water": "on the water side", "land": "not known to be on the water side"}[self.side],
+            {None: "", True: "whose water carries soil", False: "whose water runs clear"}[self.carries_soil],
+            {None: "", True: "that has grown", False: "that has not grown"}[self.has_grown],
+        ]
+        return wording.sentence(f"{subject} {'; '.join(text for text in conditions if text)}".strip())
 
     def fits(self, defect: Defect, share: float) -> bool:
         return (
@@ -40,35 +64,53 @@ class Rule:
         )
 
 
+class Fired(NamedTuple):
+    """What a rule makes of a defect or a span."""
+
+    rating: str
+    rule: str  # its description; and on a second line its note, if it has one
+    action: str
+    due_days: int
+
+    def apply(self, record: Rated, due_on: date) -> None:
+        record.rating, record.rule, record.action, record.due_days = self
+        record.due_on = due_on
+
+
+def _figure(value: float) -> str:
+    return f"{value:.6f}".rstrip("0").rstrip(".")
+
+
 VOID, LOOSE, MUD, BOIL, LEAK = ("void",), ("loosening",), ("mud_pumping",), ("piping",), ("leakage",)
 SECURE, FILL, COMPACT = "Close off and repair", "Fill at the next works", "Compact or grout at the next works"
 RENEW, DRAIN = "Clean or renew the ballast, and restore drainage", "Plan ballast cleaning and drainage work"
+RESTORE = "Restore cover, or protect"
 WATCH, LOOK = "Survey again and compare", "Check on site at once whether the water carries soil"
 RING, PATROL = "Alert the flood engineer, and ring or filter it", "Mark it, and check it on every patrol"
 
 RULES = (
-    Rule(VOID, "act_now", "Void with under 0.2 m of cover, or of unknown depth", SECURE, 1, shallower_than_m=0.2),
-    Rule(VOID, "plan", "Void with 0.2 to 0.3 m of cover", FILL, 30, shallower_than_m=0.3),
-    Rule(VOID, "plan", "Void 1.5 m or more across", FILL, 30, from_length_m=1.5),
-    Rule(VOID, "plan", "Void that has grown", FILL, 30, has_grown=True),
-    Rule(VOID, "plan", "Void 0.8 to 1.5 m across", FILL, 180, from_length_m=0.8),
-    Rule(VOID, "monitor", "Void not shown to reach 0.8 m across, with 0.3 m of cover or more", WATCH, 180),
-    Rule(LOOSE, "plan", "Loosening with under 0.3 m of cover", COMPACT, 180, shallower_than_m=0.3),
-    Rule(LOOSE, "plan", "Loosening 3 m or more across", COMPACT, 180, from_length_m=3),
-    Rule(LOOSE, "plan", "Loosening that has grown", COMPACT, 180, has_grown=True),
-    Rule(LOOSE, "monitor", "Loosening", WATCH, 365),
-    Rule(MUD, "act_now", "Mud pumping over 30% of the segment or more", RENEW, 14, from_share=0.3),
-    Rule(MUD, "act_now", "Mud within 0.25 m of the surface, or of unknown depth", RENEW, 14, shallower_than_m=0.25),
-    Rule(MUD, "plan", "Mud pumping over 5% of the segment or more", DRAIN, 180, from_share=0.05),
-    Rule(MUD, "plan", "Mud within 0.4 m of the surface", DRAIN, 180, shallower_than_m=0.4),
-    Rule(MUD, "plan", "Mud pumping that has grown", DRAIN, 180, has_grown=True),
-    Rule(MUD, "monitor", "Mud pumping", WATCH, 365),
-    Rule(ON_PHOTOS, "act_now", "Water that carries soil", RING, 0, carries_soil=True),
-    Rule(ON_PHOTOS, "verify", "Piping or leakage that has grown", LOOK, 0, has_grown=True),
-    Rule(BOIL, "monitor", "Piping whose water runs clear", PATROL, 1, carries_soil=False),
-    Rule(BOIL, "verify", "Piping that has not been checked on site", LOOK, 0),
-    Rule(LEAK, "monitor", "Leakage whose water runs clear", PATROL, 1, carries_soil=False),
-    Rule(LEAK, "verify", "Leakage that has not been checked on site", "Check on site whether it carries soil", 1),
+    Rule(VOID, "act_now", SECURE, 1, shallower_than_m=0.2),
+    Rule(VOID, "plan", FILL, 30, shallower_than_m=0.3),
+    Rule(VOID, "plan", FILL, 30, from_length_m=1.5),
+    Rule(VOID, "plan", FILL, 30, has_grown=True),
+    Rule(VOID, "plan", FILL, 180, from_length_m=0.8),
+    Rule(VOID, "monitor", WATCH, 180),
+    Rule(LOOSE, "plan", COMPACT, 180, shallower_than_m=0.3),
+    Rule(LOOSE, "plan", COMPACT, 180, from_length_m=3),
+    Rule(LOOSE, "plan", COMPACT, 180, has_grown=True),
+    Rule(LOOSE, "monitor", WATCH, 365),
+    Rule(MUD, "act_now", RENEW, 14, from_share=0.3),
+    Rule(MUD, "act_now", RENEW, 14, shallower_than_m=0.25),
+    Rule(MUD, "plan", DRAIN, 180, from_share=0.05),
+    Rule(MUD, "plan", DRAIN, 180, shallower_than_m=0.4),
+    Rule(MUD, "plan", DRAIN, 180, has_grown=True),
+    Rule(MUD, "monitor", WATCH, 365),
+    Rule(ON_PHOTOS, "act_now", RING, 0, carries_soil=True),
+    Rule(ON_PHOTOS, "verify", LOOK, 0, has_grown=True),
+    Rule(BOIL, "monitor", PATROL, 1, carries_soil=False),
+    Rule(BOIL, "verify", LOOK, 0),
+    Rule(LEAK, "monitor", PATROL, 1, carries_soil=False),
+    Rule(LEAK, "verify", "Check on site whether it carries soil", 1),
 )
 OF_KIND = {  # Any detector may be run on any asset, so a label that its rules leave out takes these too.
     "railway": MUD,
@@ -77,13 +119,16 @@ OF_KIND = {  # Any detector may be run on any asset, so a label that its rules l
     "substation": (),
     "site": (),
 }
-UNDER_COVER = Rule(INVENTORY, "plan", "Cover is under the asset's minimum", "Restore cover, or protect", 180)
-OTHERWISE = Rule((), "monitor", "A defect that no rule names", WATCH, 365)
+UNDER_COVER = Rule(INVENTORY, "plan", RESTORE, 180, text="the asset's minimum cover")
+OTHERWISE = Rule((), "monitor", WATCH, 365, text="A defect that no rule names")
 SPAN_RULES = {  # Other kinds of span are shown, and do not count.
-    "shallow": Rule((), "verify", "Shallower than designed", "Dig or core to measure the cover", 90),
-    "not_detected": Rule((), "verify", "Designed, but not detected", "Dig, or test for continuity", 90),
+    "shallow": Rule((), "verify", "Dig or core to measure the cover", 90, text="Shallower than designed"),
+    "not_detected": Rule((), "verify", "Dig, or test for continuity", 90, text="Designed, but not detected"),
 }
-CONFIRMED_SHALLOW = Rule((), "plan", "Shallower than designed, by confirmed picks", "Restore cover, or protect", 180)
+CONFIRMED_SPAN_RULES = {
+    "shallow": Rule((), "plan", RESTORE, 180, text="Shallower than designed, by confirmed picks"),
+    "not_detected": Rule((), "plan", "Repair or lay it", 180, text="Designed, and confirmed to be missing or broken"),
+}
 VERIFY_DAYS = {"act_now": 7, "verify": 14, "plan": 14, "monitor": 30}  # at most, by the rating if confirmed
 _WORST_FIRST = Rating.values
 
@@ -103,25 +148,31 @@ def rules_for(asset: Asset) -> tuple[Rule, ...]:
     own = from_json(list[Rule], rule_set(asset.project, asset.kind).rules)
     named = {*OF_KIND[asset.kind], *(label for rule in own for label in rule.labels)}
     cover = [replace(UNDER_COVER, shallower_than_m=asset.minimum_cover_m)] if asset.minimum_cover_m else []
-    others = [replace(rule, labels=left) for rule in RULES if (left := tuple(set(rule.labels) - named))]
+    others = [replace(rule, labels=left) for rule in RULES if (left := tuple(x for x in rule.labels if x not in named))]
     return (*own, *cover, *others)
 
 
-def urgency(rule: Rule) -> tuple[int, int]:
+def urgency(rule: Fired) -> tuple[int, int]:
     """Sorts the worst first."""
     return _WORST_FIRST.index(rule.rating), rule.due_days
 
 
-def rule_for(defect: Defect, share: float, rules: Sequence[Rule] = RULES) -> Rule:
-    """Until someone has confirmed it, a defect is only to be verified: the sooner, the worse it would be."""
+def rule_for(defect: Defect, share: float, rules: Sequence[Rule] = RULES) -> Fired:
     rule = next((rule for rule in rules if rule.fits(defect, share)), OTHERWISE)
-    if defect.state == State.CONFIRMED:
-        return rule
-    then = "" if rule.rating == Rating.VERIFY else f" If confirmed, {Rating(rule.rating).label.lower()}:"
-    return replace(
-        rule,
-        rating="verify",
-        text=f"Not reviewed.{then} {rule.text[0].lower() if then else rule.text[0]}{rule.text[1:]}",
-        action=f"Review the {'photos' if defect.label in ON_PHOTOS else 'radargram'}, and check on site",
-        due_days=min(rule.due_days, VERIFY_DAYS[rule.rating]),
-    )
+    return fired(rule) if defect.state == State.CONFIRMED else _to_verify(rule, defect.label in ON_PHOTOS)
+
+
+@lru_cache(maxsize=1024)
+def fired(rule: Rule) -> Fired:
+    note = f"\n{rule.text}" if rule.labels and rule.text else ""
+    return Fired(rule.rating, rule.description + note, rule.action, rule.due_days)
+
+
+@lru_cache(maxsize=1024)
+def _to_verify(rule: Rule, is_on_photos: bool) -> Fired:
+    """Until someone has confirmed it, a defect is only to be verified: the sooner, the worse it would be."""
+    text = fired(rule).rule
+    if rule.rating != Rating.VERIFY:
+        text = f"If confirmed, {Rating(rule.rating).label.lower()}: {text[0].lower()}{text[1:]}"
+    action = f"Review the {'photos' if is_on_photos else 'radargram'}, and check on site"
+    return Fired("verify", f"Not reviewed. {text}", action, min(rule.due_days, VERIFY_DAYS[rule.rating]))

@@ -23,9 +23,10 @@ class WorkLength:
     """On a site, or off the centre-line, it is a cell or a single defect, and has no ends."""
 
     priority: int
-    rating: str  # with the action and the date, of its worst defect
+    rating: str  # with the rule and the action, of its worst defect
+    rule: str
     action: str
-    due_on: date
+    due_on: date  # the earliest of any
     name: str
     affected_m: float
     defects: Sequence[Defect]
@@ -66,7 +67,8 @@ def _where(defect: Defect) -> str:
 def _of(defects: Sequence[Defect], name: str) -> WorkLength:
     worst = min(defects, key=lambda defect: (Rating.values.index(defect.rating), defect.due_on))
     affected_m = round(sum(defect.length_m or 0 for defect in defects), 3)
-    return WorkLength(0, worst.rating, worst.action, worst.due_on, name, affected_m, defects)
+    due_on = min(defect.due_on for defect in defects)
+    return WorkLength(0, worst.rating, worst.rule, worst.action, due_on, name, affected_m, defects)
 
 
 def _along(defects: Sequence[Defect], alignment: Alignment) -> WorkLength:

@@ -117,7 +117,7 @@ def overlays(asset: Asset, frame: Frame, part: Part = WHOLE) -> Iterator[Feature
     for linked in rows.linked_lines(asset, part).filter(geometry__isnull=local).iterator():
         title = f"{wording.label(linked.label)}, {wording.metres(linked.length_m)} long"
         yield Feature("linked", linked.pk, f"{title}, {wording.depth(linked.depth_m)} deep", _course(linked))
-    for span in rows.spans(asset, part).filter(geometry__isnull=local).iterator():
+    for span in rows.spans(asset, part).filter(~rows.CLOSED, geometry__isnull=local).iterator():
         title = f"{STYLES[f'span {span.kind}'].title}, {wording.metres(span.length_m)} long"
         yield Feature(f"span {span.kind}", span.pk, title, _course(span))
 

@@ -44,7 +44,7 @@ _RATINGS = (
     "on another line or a reviewer confirms it."
 )
 _RULES = (
-    Column("Rule", "prose", lambda rule: wording.rule(rule.text)),
+    Column("Rule", "prose", lambda rule: wording.rule(rules.fired(rule).rule)),
     Column("Rating", "rating", lambda rule: rule.rating),
     Column("Action", "prose", lambda rule: rule.action),
     Column("Due", "whole", lambda rule: f"in {wording.counted(rule.due_days, 'day')}" if rule.due_days else "at once"),
@@ -90,7 +90,7 @@ def _rules(asset: Asset) -> Iterator[Block]:
     labels |= set(asset.defects.order_by().values_list("label", flat=True).distinct())
     listed = [rule for rule in rules.rules_for(asset) if labels & set(rule.labels)]
     if rows.spans(asset).filter(rows.OPEN).exists():
-        listed += [*rules.SPAN_RULES.values(), rules.CONFIRMED_SHALLOW]
+        listed += [*rules.SPAN_RULES.values(), *rules.CONFIRMED_SPAN_RULES.values()]
     yield blocks.table(_RULES, listed) if listed else blocks.prose("None names anything that was looked for here.")
 
 

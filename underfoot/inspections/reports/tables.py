@@ -9,8 +9,7 @@ from typing import Any, Literal
 from django.utils import timezone
 
 from underfoot.geo.alignment import Alignment
-from underfoot.inspections.models import Asset, Change, Defect
-from underfoot.inspections.rating.work_lengths import WorkLength
+from underfoot.inspections.models import Asset, Change, Defect, State
 from underfoot.inspections.reports import wording
 from underfoot.inspections.reports.features import STYLES
 from underfoot.inspections.shapes import alignment_of
@@ -104,10 +103,6 @@ def _kinds(defects: Sequence[Defect]) -> str:
     return "; ".join(label + (f" ({count:,})" if count > 1 else "") for label, count in counts)
 
 
-def _worst_rule(work: WorkLength) -> str:
-    return next(one.rule for one in work.defects if (one.rating, one.due_on) == (work.rating, work.due_on))
-
-
 def _count(count: int) -> str:
     return f"{count:,}" if count else ""
 
@@ -150,7 +145,7 @@ WORK_LENGTHS = (
     Column(
         "Rule that fired, and action",
         "prose",
-        lambda work: lines(wording.rule(_worst_rule(work)), work.action),
+        lambda work: lines(wording.rule(work.rule), work.action),
     ),
     Column("Due", "whole", _due),
     Column("Length", "number", lambda work: wording.metres(work.length_m) if work.length_m else ""),
@@ -184,6 +179,7 @@ def spans(asset: Asset) -> tuple[Column, ...]:
         *_course_columns(asset),
         Column("Least depth", "number", lambda span: "" if span.depth_m is None else wording.depth(span.depth_m)),
         Column("Rating", "rating", lambda span: span.rating),
+        Column("Review", "whole", lambda span: "" if span.state == State.UNREVIEWED else span.get_state_display()),
         Column("Action", "prose", wording.action),
     )
 

@@ -13,7 +13,6 @@ from underfoot.geo.notation import Notation, format_chainage
 from underfoot.geo.records import from_json
 from underfoot.inspections.models import Asset, Defect, Finding, ModelVersion, Project, Rating, Review, State
 from underfoot.inspections.models.surveys import MANUAL
-from underfoot.inspections.rating.rules import RULES
 from underfoot.inspections.reports import units
 from underfoot.pipeline.conductors.design_check import Design
 
@@ -236,12 +235,11 @@ def design(record: dict[str, Any]) -> str:
 
 
 def rule(text: str) -> str:
-    """In the project's unit, if its words are those of a default rule. What a manager wrote is left as written."""
-    if units.current() == units.METRE or not any(one.text[1:] in text for one in RULES):
-        return text
-    return re.sub(r"[\d.]+(?=( to [\d.]+)? m\b)", lambda size: f"{units.of(float(size[0])):.3g}", text).replace(
-        " m ", " ft "
-    )
+    """The description that Underfoot wrote, in the project's unit; and a manager's note, as it was typed."""
+    description, _, note = text.partition("\n")
+    if units.current() != units.METRE:
+        description = re.sub(r"(\d+(?:\.\d+)?) m\b", lambda length: setting(float(length[1])), description)
+    return f"{description} (note: {note})" if note else description
 
 
 def model(version: ModelVersion) -> str:
@@ -261,6 +259,7 @@ def facts(defect: Defect) -> list[tuple[str, str]]:
         ("Score", f"{defect.score:.2f}{_weakness(finding)}"),
         ("Model", f"{model(finding.model)}, {finding.model.evidence}"),
         ("Seen at", "" if position.startswith("No position") else along_line(defect)),
+        ("Last repaired", str(defect.repaired_on or "")),
         ("Rule", rule(defect.rule)),
         ("Action", action(defect)),
     ]
@@ -274,7 +273,7 @@ def _weakness(finding: Finding) -> str:
 
 
 def _radar_facts(defect: Defect) -> list[tuple[str, str]]:
-    within = depth_range(defect)
+    within = "measured on site" if defect.true_depth_m else depth_range(defect)
     return [
         ("Length", f"{metres(defect.length_m)} along the line" if defect.length_m else ""),
         ("Width", f"{metres(defect.width_m)}, from neighbouring passes" if defect.width_m else ""),

@@ -3,11 +3,13 @@
 import hashlib
 from collections import Counter
 from dataclasses import dataclass
+from datetime import timedelta
 from io import BytesIO
 from statistics import NormalDist
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
 from PIL import Image, ImageOps
 
 from underfoot.errors import InputError
@@ -16,14 +18,15 @@ from underfoot.inspections.intake.receiving import Upload, on_disk
 from underfoot.inspections.labels import ON_PHOTOS
 from underfoot.inspections.models import Defect, FieldCheck, Observation, Review, State
 from underfoot.inspections.models.surveys import MANUAL
-from underfoot.inspections.reviewing import reviews
+from underfoot.inspections.reviewing import known_depths, reviews
 from underfoot.inspections.shapes import locked
-from underfoot.inspections.surveying import corrections
 
 Found = FieldCheck.Found
 
 DEEPEST_M = 30.0
 PHOTO_SIDE_PX = 2400
+RESENT_WITHIN = timedelta(minutes=10)  # Later, the same words are a new visit, unless they have the same key.
+_SAID = ("user", "found", "depth_m", "carries_soil", "note", "photo_sha256")
 _Z = NormalDist().inv_cdf(0.975)
 
 
@@ -46,8 +49,13 @@ def record_check(
     carries_soil: bool | None = None,
     note: str = "",
     photo: Upload | None = None,
+    key: str = "",
+    is_sure: bool = False,
 ) -> FieldCheck:
-    """What was seen on site overrides a verdict from a desk, so it never conflicts with one."""
+    """What was seen on site overrides a verdict from a desk, so it never conflicts with one.
+
+    A check that is sent again is stored once. `is_sure` insists on a depth that was doubted.
+    """
     if found not in Found.values:
         raise InputError(f"What was found is one of {', '.join(Found.values)}.")
     is_hit = found == Found.AS_REPORTED
@@ -63,22 +71,43 @@ def record_check(
         check = FieldCheck(finding=finding, user=user, label=defect.label, found=found, note=note)
         check.depth_m, check.reported_depth_m, check.carries_soil = depth_m, defect.depth_m, carries_soil
         check.photo_sha256 = hashlib.sha256(jpeg).hexdigest() if jpeg else ""
+        check.key, check.repair_holds = key, not is_hit and defect.repaired_on is not None
+        if first := _sent_before(check, defect):
+            return first
         check.save()
-        verdict = State.CONFIRMED if is_hit else State.REJECTED
-        facts = {"kind": Review.Kind.CHECK, "verdict": verdict, "note": note}
-        reviews.append(defect, user, list(defect.findings.all()), lambda _: {"state": verdict}, **facts)
-        if is_hit and depth_m and finding.line:
-            corrections.add_known_depth(finding, depth_m)
+        values = {"state": State.CONFIRMED if is_hit else State.REJECTED}
+        if check.repair_holds:
+            values = {"state": State.REPAIRED, "repaired_on": defect.repaired_on}
+        elif found == Found.NOTHING or depth_m:
+            known_depths.forget(defect)
+            if depth_m and finding.line:
+                known_depths.enter(finding, depth_m, is_sure=is_sure)
+        facts = {"kind": Review.Kind.CHECK, "verdict": values["state"], "note": note}
+        reviews.append(defect, user, list(defect.findings.all()), lambda _: values, **facts)
         reviews.take_effect(asset, [defect])
         if check.photo_name:
             storage.store(check.photo_name, jpeg)
     return check
 
 
+def _sent_before(check: FieldCheck, defect: Defect) -> FieldCheck | None:
+    """Under the same key; or just now, with no review since."""
+    alike = defect.checks().filter(**{name: getattr(check, name) for name in _SAID})
+    resent = Q(key=check.key) if check.key else Q(pk__in=[])
+    if Review.objects.filter(pk=defect.version, kind=Review.Kind.CHECK).exists():
+        resent |= Q(pk__in=defect.checks().order_by("-pk")[:1], created_at__gte=timezone.now() - RESENT_WITHIN)
+    return alike.filter(resent).last()
+
+
 def hit_rates(checks: QuerySet) -> list[HitRate]:
-    """By class, of what detectors reported: not what was only possible. A defect counts once, by its last check."""
+    """By class, of what detectors reported: not what was only possible. A defect counts once, by its last check.
+
+    That a repair holds says nothing of the report.
+    """
     reported = Observation.objects.filter(defect=OuterRef("finding__defect"), is_unsupported=False)
-    detected = checks.filter(Exists(reported)).exclude(finding__model__detector=MANUAL).order_by("pk")
+    detected = (
+        checks.filter(Exists(reported), repair_holds=False).exclude(finding__model__detector=MANUAL).order_by("pk")
+    )
     last = {
         defect: (label, found) for defect, label, found in detected.values_list("finding__defect", "label", "found")
     }

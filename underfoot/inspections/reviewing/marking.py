@@ -15,14 +15,16 @@ from underfoot.inspections.reviewing import reviews
 from underfoot.inspections.shapes import locked
 
 
-def adjust_box(finding: Finding, user: User, box: Sequence[float], version: int | None = None) -> Review:
+def adjust_box(
+    finding: Finding, user: User, box: Sequence[float], version: int | None = None, note: str = ""
+) -> Review:
     """Its size, position and depth follow. Its verdict stays."""
     box = _checked(box, finding.source)
     with locked(finding.survey.asset_id) as asset:
         reviews.require_seen(finding.defect, user, version)
         finding.refresh_from_db()
         values = {"box": box, "original": reviews.as_detected(finding)} | _echo_in(box, finding)
-        facts = {"kind": Review.Kind.BOX, "verdict": finding.defect.state}
+        facts = {"kind": Review.Kind.BOX, "verdict": finding.defect.state, "note": note}
         record = reviews.append(finding.defect, user, [finding], lambda _: values, **facts)
         place_findings([finding], asset)
         if finding.label in BODIES:
@@ -43,6 +45,9 @@ def add_finding(source: RadarLine | Photo, user: User, label: str, box: Sequence
     model = ModelVersion.objects.get_or_create(detector=MANUAL, sha256="", defaults=details)[0]
     values = {"line": source} | _from_top(box, has_apex=label in INVENTORY) if is_line else {"photo": source}
     with locked(source.survey.asset_id) as asset:
+        alike = source.findings.filter(model=model, label=label, box=box, state=State.CONFIRMED)
+        if sent_before := alike.filter(reviews__user=user, reviews__kind=Review.Kind.ADDED, reviews__note=note).first():
+            return sent_before
         finding = Finding.objects.create(survey=source.survey, model=model, label=label, score=1, box=box, **values)
         place_findings([finding], asset)
         finding.refresh_from_db()

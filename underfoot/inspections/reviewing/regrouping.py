@@ -40,6 +40,8 @@ def merge(defect: Defect, other: Defect, user: User) -> Defect:
         states = {defect.state, other.state}
         agreed = defect.state if len(states) == 1 else State.UNREVIEWED
         values = {"pin": uuid4(), "state": State.CONFIRMED if State.CONFIRMED in states else agreed}
+        if State.REPAIRED in states and values["state"] != State.REPAIRED:
+            values["repaired_on"] = None
         members = list(Finding.objects.filter(defect__in=[defect, other]))
         facts = {
             "kind": Review.Kind.MERGE,

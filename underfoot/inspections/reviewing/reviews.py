@@ -1,19 +1,21 @@
 """Verdicts on defects. Each is tied to the findings that the reviewer saw, so no later placement can lose it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
 from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils import timezone
 
 from underfoot.errors import InputError
 from underfoot.inspections.labels import BODIES, FAMILIES, INVENTORY
 from underfoot.inspections.models import Asset, Defect, Finding, Reason, Review, State, Status
 from underfoot.inspections.models.findings import STOOD_BY
-from underfoot.inspections.placing import echoes, reaches, standing, support
+from underfoot.inspections.placing import echoes, reaches, remeasuring, standing, support
 from underfoot.inspections.placing.links import relink, supersede
-from underfoot.inspections.placing.placement import place_findings
+from underfoot.inspections.placing.placement import place_findings, place_true_depths
 from underfoot.inspections.rating import ratings
 from underfoot.inspections.shapes import locked, shape_of
 
@@ -37,11 +39,12 @@ def review(
     *,
     reason: str = "",
     label: str = "",
+    repaired_on: date | None = None,
     version: int | None = None,
 ) -> Review:
-    """`version` is the defect's, as the user saw it. `label` changes its class."""
+    """`version` is the defect's, as the user saw it. `label` changes its class. A repair is of today, unless dated."""
     with locked(defect.asset_id) as asset:
-        record = _decide(defect, user, verdict, note, reason, label, version)
+        record = _decide(defect, user, verdict, note, reason, label, repaired_on, version)
         take_effect(asset, [defect])
     defect.refresh_from_db()
     return record
@@ -56,6 +59,7 @@ def review_many(
     *,
     reason: str = "",
     label: str = "",
+    repaired_on: date | None = None,
     versions: Mapping[int, int | None] | None = None,
 ) -> tuple[list[Review], dict[int, str]]:
     """The reviews that were made, and why each other defect was left as it was."""
@@ -66,8 +70,9 @@ def review_many(
         with locked(asset_id) as asset:
             chosen = list(dict.fromkeys(defect for defect in defects if defect.asset_id == asset_id))
             for defect in chosen:
+                version = (versions or {}).get(defect.pk)
                 try:
-                    records.append(_decide(defect, user, verdict, note, reason, label, (versions or {}).get(defect.pk)))
+                    records.append(_decide(defect, user, verdict, note, reason, label, repaired_on, version))
                 except Conflict as conflict:
                     conflicts[defect.pk] = str(conflict)
             take_effect(asset, chosen)
@@ -85,6 +90,8 @@ def undo(record: Review, user: User) -> Review:
         standing_reviews = Review.objects.filter(findings__in=findings, undone_by=None).exclude(kind=Review.Kind.UNDO)
         if (last := standing_reviews.last()) != record:
             raise Conflict(_news(last) if last and last.pk > record.pk else "That review has already been undone.")
+        if any(str(finding.pk) not in record.before for finding in findings):
+            raise InputError("The survey on which that review was made has been deleted. Give a new verdict instead.")
         before = {finding.pk: record.before[str(finding.pk)] for finding in findings}
         defect = findings[0].defect
         facts = {"kind": Review.Kind.UNDO, "undoes": record, "verdict": before[findings[0].pk]["state"]}
@@ -115,7 +122,7 @@ def append(
     """Give each finding new values, and record those that they replace."""
     changes = {finding.pk: values(finding) for finding in findings}
     before = {
-        finding.pk: {name: _plain(getattr(finding, name)) for name in {"state", *changes[finding.pk]}}
+        str(finding.pk): {name: _plain(getattr(finding, name)) for name in {"state", *changes[finding.pk]}}
         for finding in findings
     }
     record = Review.objects.create(defect=defect, user=user, before=before, **facts)
@@ -129,6 +136,7 @@ def take_effect(asset: Asset, defects: Iterable[Defect]) -> None:
     """After verdicts that move nothing. The defects are as they were before them."""
     before = {defect.pk: defect.state for defect in defects}
     standing.restate(asset, asset.defects.current().filter(pk__in=before))
+    place_true_depths(asset)
     now = dict(asset.defects.filter(pk__in=before).values_list("pk", "state"))
     findings = list(Finding.objects.filter(defect__in=now).defer("geometry"))
     crossed = {pk for pk in now if (before[pk] == State.REJECTED) != (now[pk] == State.REJECTED)}
@@ -143,8 +151,8 @@ def take_effect(asset: Asset, defects: Iterable[Defect]) -> None:
     reaches.follow(findings)
     labels = {defect.pk: defect.label for defect in defects}
     changed = [one for one in findings if one.defect_id in crossed or one.label != labels[one.defect_id]]
-    if supporting := support.may_have_given(asset, changed):
-        place_findings(supporting, asset)
+    if moving := {*support.may_have_given(asset, changed), *remeasuring.may_regroup(asset, changed)}:
+        place_findings(sorted(moving, key=lambda one: one.pk), asset)
     if bodies := [defect.pk for defect in defects if defect.label in BODIES]:
         rejected = Finding.objects.filter(defect__in=bodies, defect__state=State.REJECTED)
         echoes.release(asset, rejected.filter(survey__status=Status.DONE))
@@ -154,8 +162,27 @@ def as_detected(finding: Finding) -> dict[str, Any]:
     return finding.original or {"label": finding.label, "box": finding.box}
 
 
+def day_of_repair(verdict: str, given: date | None, last_seen_on: date, name: str) -> date | None:
+    """None unless the verdict is a repair."""
+    today = timezone.localdate()
+    if given is None:
+        return today if verdict == State.REPAIRED else None
+    if verdict != State.REPAIRED or given > today:
+        raise InputError("The day of a repair goes with the verdict “repaired”, and is not in the future.")
+    if given < last_seen_on:
+        raise InputError(f"{name} was still seen on {last_seen_on}, so a repair on {given} did not close it.")
+    return given
+
+
 def _decide(
-    defect: Defect, user: User, verdict: str, note: str, reason: str, label: str, version: int | None
+    defect: Defect,
+    user: User,
+    verdict: str,
+    note: str,
+    reason: str,
+    label: str,
+    repaired_on: date | None,
+    version: int | None,
 ) -> Review:
     if verdict not in State.values:
         raise InputError(f"A verdict is one of {', '.join(State.values)}.")
@@ -165,19 +192,21 @@ def _decide(
     if label and label not in labels_for(defect.label):
         raise InputError(f"{defect.reference} can be changed only to {' or '.join(labels_for(defect.label))}.")
     findings = list(defect.findings.defer("geometry"))
-    facts: dict[str, Any] = {"verdict": verdict, "note": note, "reason": reason}
+    repaired_on = day_of_repair(verdict, repaired_on, defect.last_seen_on, defect.reference)
+    facts: dict[str, Any] = {"verdict": verdict, "note": note, "reason": reason, "repaired_on": repaired_on}
+    values: dict[str, Any] = {"state": verdict}
+    if State.REPAIRED in (verdict, defect.state):  # Any other verdict on what stands as repaired takes the repair back.
+        values["repaired_on"] = repaired_on
     if label in ("", defect.label):
-        return append(defect, user, findings, lambda _: {"state": verdict}, **facts)
+        return append(defect, user, findings, lambda _: values, **facts)
     defect.observations.update(label=label)
     Defect.objects.filter(pk=defect.pk).update(label=label)
     facts |= {"kind": Review.Kind.CLASS, "label": label}
-    return append(
-        defect, user, findings, lambda one: {"state": verdict, "label": label, "original": as_detected(one)}, **facts
-    )
+    return append(defect, user, findings, lambda one: values | {"label": label, "original": as_detected(one)}, **facts)
 
 
 def _plain(value: Any) -> Any:
-    return str(value) if isinstance(value, UUID) else value
+    return str(value) if isinstance(value, UUID | date) else value
 
 
 def _news(record: Review) -> str:

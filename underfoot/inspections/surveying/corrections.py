@@ -14,12 +14,11 @@ from underfoot.geo.positioning import ByChainage, ByTrack, GridLayout, Positioni
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.accounts import audit
 from underfoot.inspections.intake.receiving import Upload, on_disk
-from underfoot.inspections.models import Asset, Finding, LineFixes, RadarLine, Survey
+from underfoot.inspections.models import Asset, LineFixes, RadarLine, Survey
 from underfoot.inspections.placing.placement import place_surveys
 from underfoot.inspections.placing.positioning import KINDS, TRACKS, Spec, positioning_of, sampling_of
 from underfoot.inspections.shapes import alignment_of, locked, shape_of, shift_of, with_metres
 from underfoot.inspections.surveying import flights, grids, parted
-from underfoot.pipeline.lines.depths import KnownDepth
 
 Lines = Sequence[RadarLine] | None
 
@@ -144,27 +143,6 @@ def import_tie_points(survey: Survey, upload: Upload, lines: Lines = None, crs: 
             enter_positioning([line], to_json(points))
 
 
-def set_known_depths(line: RadarLine, depths: Sequence[dict[str, float]]) -> None:
-    """Depths measured by digging or coring, which calibrate the line's velocity."""
-    known = from_json(list[KnownDepth], depths)
-    for one in known:
-        if not (0 <= one.trace < line.traces and 0 < one.depth_m < 1000):
-            raise InputError(f"A known depth needs a trace from 0 to {line.traces - 1}, and a depth above zero.")
-    with _correcting(line.survey, [line], known_depths=to_json(known)) as (chosen,):
-        chosen.known_depths = to_json(known)
-    line.refresh_from_db()
-
-
-def add_known_depth(finding: Finding, depth_m: float) -> None:
-    """The true depth to the top of what a finding shows."""
-    trace = finding.detection.trace
-    with locked(finding.survey.asset_id):
-        line = RadarLine.objects.get(pk=finding.line_id)
-        others = [known for known in line.known_depths if known["trace"] != trace]
-        set_known_depths(line, [*others, {"trace": trace, "depth_m": depth_m}])
-    finding.refresh_from_db()
-
-
 def _layout(spec: Spec) -> GridLayout:
     return from_json(GridLayout, {key: value for key, value in spec.items() if key != "kind"})
 
@@ -182,7 +160,7 @@ def _correcting(survey: Survey, lines: Lines, *, must_place: bool = False, **det
         yield chosen
         if must_place:
             _require_placed(chosen, asset)
-        RadarLine.objects.bulk_update(chosen, ["layout", "entered", "positioning", "known_depths"])
+        RadarLine.objects.bulk_update(chosen, ["layout", "entered", "positioning"])
         place_surveys([survey], asset)
         parted.take_back_rejections(survey.findings.all(), asset)
         audit.record("survey.corrected", survey, lines=[line.name for line in chosen], **details)

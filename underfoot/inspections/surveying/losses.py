@@ -8,6 +8,7 @@ from django.template.defaultfilters import filesizeformat
 from underfoot.inspections.models import Defect, FieldCheck, Finding, Review, State, Survey
 from underfoot.inspections.models.findings import IS_POSSIBLE
 from underfoot.inspections.reports.wording import counted
+from underfoot.inspections.reviewing.handing_over import outliving
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,14 @@ def loss_of(survey: Survey) -> Loss:
     tallies = {"all": Count("pk"), "confirmed": Count("pk", filter=Q(state=State.CONFIRMED))}
     seen_tally, kept_tally = seen.aggregate(**tallies), kept.aggregate(**tallies)
     reviews = Review.objects.filter(pk__in=Review.objects.filter(findings__survey=survey))
+    reviews = reviews.exclude(pk__in=Review.objects.filter(findings__in=outliving(survey)))
     return Loss(
         **survey.files.aggregate(files=Count("pk"), size_bytes=Sum("size_bytes", default=0)),
         findings=survey.findings.exclude(defect=None).exclude(IS_POSSIBLE).count(),
         defects=seen_tally["all"] - kept_tally["all"],
         confirmed_defects=seen_tally["confirmed"] - kept_tally["confirmed"],
         reviews=reviews.exclude(Exists(elsewhere.filter(reviews=OuterRef("pk")))).count(),
-        field_checks=FieldCheck.objects.filter(finding__survey=survey).count(),
+        field_checks=FieldCheck.objects.filter(finding__survey=survey).exclude(finding__in=outliving(survey)).count(),
         checked_stretches=survey.checked_stretches.count(),
         defects_kept=kept_tally["all"],
     )

@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import cast
 
 import shapely
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -145,18 +145,21 @@ def _renewed(old: Finding, fresh: Finding) -> list[str]:
     return ["score", "model_id", "is_weak"] if old.is_weak and not fresh.is_weak else []
 
 
-def _forget_dropped(survey: Survey) -> None:
-    """What was found by detectors that the latest run left out goes, unless it has been reviewed."""
-    if gone := list(
-        survey.findings.exclude(model__detector__in=survey.detectors).filter(version=0).values_list("pk", flat=True)
-    ):
+def _forget(findings: QuerySet) -> None:
+    """But for those that have been reviewed or dug."""
+    if gone := list(findings.filter(version=0, known_depths=None).values_list("pk", flat=True)):
         defects.forget(Finding.objects.filter(pk__in=gone))
+
+
+def _forget_dropped(survey: Survey) -> None:
+    """What was found by detectors that the latest run left out goes."""
+    _forget(survey.findings.exclude(model__detector__in=survey.detectors))
     if EMBANKMENT.key not in survey.detectors:
         survey.photos.update(search=None)
 
 
 def _replace_earlier(done: Sequence[RunItem]) -> None:
-    """What is found again keeps its row, and so its defect. What is not goes, unless it has been reviewed."""
+    """What is found again keeps its row, and so its defect. What is not goes."""
     gone = []
     by_source = defaultdict(list)
     for item in done:
@@ -181,8 +184,7 @@ def _replace_earlier(done: Sequence[RunItem]) -> None:
                 for name in _renewed(old, fresh[best]):
                     setattr(old, name, getattr(fresh[best], name))
                 updated.append(old)
-            elif not old.version:
+            else:
                 gone.append(old.pk)
         bulk.update(updated, [*DETECTED, "model", "is_weak"])
-    if gone:
-        defects.forget(Finding.objects.filter(pk__in=gone))
+    _forget(Finding.objects.filter(pk__in=gone))

@@ -17,6 +17,7 @@ from underfoot.inspections.models import Asset, RunItem, Stage, Status, Survey
 from underfoot.inspections.models.jobs import UNDER_WAY
 from underfoot.inspections.placing import defects
 from underfoot.inspections.placing.placement import default_detectors, place_asset, place_surveys
+from underfoot.inspections.reviewing.handing_over import hand_over
 from underfoot.inspections.shapes import locked
 from underfoot.inspections.surveying import runs
 from underfoot.inspections.surveying.losses import loss_of
@@ -113,12 +114,13 @@ def retry(survey: Survey) -> Survey:
 
 
 def delete_survey(survey: Survey, **details: str) -> None:
-    """With its files and findings, and the defects and reviews that rest on it alone. Issued reports stay.
+    """With its files and findings, and the defects that rest on it alone, with their records. Issued reports stay.
 
     The details go into the audit trail.
     """
     with locked(survey.asset_id) as asset:
         audit.record("survey.deleted", survey, **details, **asdict(loss_of(survey)))
+        hand_over(survey, asset)
         defects.forget(survey.findings.all())
         bulk.delete(survey.observations.all())
         # If the store is away the survey is deleted all the same, and `underfoot check` finds its files.

@@ -1,7 +1,7 @@
 """From echo times to depths, each with its range and with where its velocity came from. It needs no radar file."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ GIVEN_SPREAD = 0.04  # how far ground strays from an entered or calibrated veloc
 GIVEN_RANGE = np.exp(1.645 * GIVEN_SPREAD * np.array([-1, 0, 1]))
 LIKE_A_DIG_M = 100
 UNBELIEVABLE = 0.003
+SLOWEST_M_PER_NS = 0.02  # Water has 0.033. The rest allows for a top that lies above the echo that was picked.
 TIMING_PERIODS = {True: 0.22, False: 0.35}  # of time zero and the pick together, for a point target and for a body
 USUAL_SEPARATION_WAVELENGTHS = 0.7
 GROUND_WAVE_SHARE = 0.5  # on the ground, the direct wave is part air wave and part ground wave
@@ -24,14 +25,6 @@ GROUND_WAVE_SHARE = 0.5  # on the ground, the direct wave is part air wave and p
 DIRECT_WAVE_PERIODS = 0.6  # how long after its middle it still hides an echo
 ON_THE_GROUND_M = 0.05
 LINE_CURVES = 24  # that speak for a line among those recorded with it
-
-
-@dataclass(frozen=True)
-class KnownDepth:
-    """The true depth to the top of the target nearest a trace."""
-
-    trace: float
-    depth_m: float
 
 
 @dataclass(frozen=True)
@@ -79,12 +72,13 @@ def measure_depths(
     measured: Signal,
     *,
     distance_m: FloatArray | None = None,
-    known: Sequence[KnownDepth] = (),
+    known: Mapping[int, float] | None = None,
 ) -> list[Depth | None]:
     """The depth to the top of each detection of one line, or None where the line has no time scale.
 
     Give the detections of every detector together, and the possible ones with them: velocities fitted to hyperbolas
-    serve the others.
+    serve the others. `known` holds true depths, by the index of the detection. Each is that detection's depth, and
+    calibrates the line unless the velocity that it implies is impossible.
     """
     setup, sources = resolve_setup(read, entered, measured)
     if not detections or not setup.sample_interval_ns:
@@ -97,14 +91,23 @@ def measure_depths(
     if direct_sample is not None and sources["time_zero_ns"] == "measured":  # no echo beats the direct wave
         samples = np.maximum(samples, direct_sample + DIRECT_WAVE_PERIODS / 2 * measured.period_samples)
     twt_ns = np.maximum(samples * setup.sample_interval_ns - surface_ns, 0)
+    timing_ns = np.array([TIMING_PERIODS[detection.apex is not None] for detection in detections]) * period_ns
+    # An echo inside the direct wave cannot be timed apart from it.
+    blurred = samples < (direct_sample or np.inf) + DIRECT_WAVE_PERIODS * measured.period_samples
+    timing_ns += DIRECT_WAVE_PERIODS * period_ns * (blurred & (sources["time_zero_ns"] != "entered"))
+    known = known or {}
+    paths_m = {i: float(np.hypot(2 * true_m, separation_m)) for i, true_m in known.items()}
+    exact = {
+        i: min(path_m / max(twt_ns[i], 1e-6), LIGHT_M_PER_NS)
+        for i, path_m in paths_m.items()
+        if SLOWEST_M_PER_NS * (twt_ns[i] - timing_ns[i]) <= path_m <= LIGHT_M_PER_NS * (twt_ns[i] + timing_ns[i])
+    }
 
-    if entered.velocity_m_per_ns and not known:
+    if entered.velocity_m_per_ns and not exact:
         speeds, origins = np.tile(entered.velocity_m_per_ns * GIVEN_RANGE, (len(twt_ns), 1)), ["entered"] * len(twt_ns)
     else:
         beliefs, origins, alone = fitted_beliefs(detections, twt_ns, setup, measured, distance_m, bool(separation_m))
         traces = np.array([detection.trace for detection in detections])
-        dug = {int(np.abs(traces - dig.trace).argmin()): dig.depth_m for dig in known}
-        exact = {i: float(np.hypot(2 * true_m, separation_m) / max(twt_ns[i], 1e-6)) for i, true_m in dug.items()}
         along_m = metres_along(traces, setup, distance_m)
         for i, speed in exact.items():
             # A dig says less of ground far off; and nothing of it if it defies all else, as a mistyped depth does.
@@ -118,21 +121,24 @@ def measure_depths(
         shallow = speeds[:, 1] * velocity.WIDEST_PIPE ** np.where(np.array(origins) == "fitted", alone, 0)
         speeds[:, 0] = np.minimum(speeds[:, 0], shallow)
         for i, speed in exact.items():
-            speeds[i], origins[i] = min(speed, LIGHT_M_PER_NS) * GIVEN_RANGE, "calibrated"
+            speeds[i], origins[i] = speed * GIVEN_RANGE, "calibrated"
 
-    timing_ns = np.array([TIMING_PERIODS[detection.apex is not None] for detection in detections]) * period_ns
-    # An echo inside the direct wave cannot be timed apart from it.
-    blurred = samples < (direct_sample or np.inf) + DIRECT_WAVE_PERIODS * measured.period_samples
-    timing_ns += DIRECT_WAVE_PERIODS * period_ns * (blurred & (sources["time_zero_ns"] != "entered"))
     by_speed = depth_m(twt_ns[:, None], speeds, separation_m)
     by_time = depth_m(np.maximum(twt_ns[:, None] + np.outer(timing_ns, [-1, 0, 1]), 0), speeds[:, 1:2], separation_m)
     best = by_speed[:, 1]
     reach = np.hypot(by_speed - best[:, None], by_time - best[:, None])
+    best[list(known)] = list(known.values())
     rows = zip(best.tolist(), reach.tolist(), speeds[:, 1].tolist(), origins, strict=True)
     return [
         Depth(depth, max(depth - less, 0), depth + more, speed, origin)
         for depth, (less, _, more), speed, origin in rows
     ]
+
+
+def is_impossible(depth_m: float, detection: Detection, read: Setup, entered: Setup, measured: Signal) -> bool:
+    """Whether an echo from that depth would have had to outrun light, or be far slower than in water."""
+    (depth,) = measure_depths([replace(detection, curve=())], read, entered, measured, known={0: depth_m})
+    return depth is not None and depth.velocity_source != "calibrated"
 
 
 def line_velocity(

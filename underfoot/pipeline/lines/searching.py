@@ -11,7 +11,7 @@ from underfoot.detectors.catalogue import Detector
 from underfoot.detectors.detection import Detection
 from underfoot.errors import InputError
 from underfoot.pipeline.lines.corroboration import fingerprint
-from underfoot.pipeline.lines.depths import KnownDepth
+from underfoot.pipeline.lines.depths import is_impossible
 from underfoot.pipeline.lines.detection import LineResult, detect_line
 from underfoot.pipeline.lines.echoes import is_echo_of_body
 from underfoot.pipeline.lines.together import Recorded
@@ -40,7 +40,7 @@ class SearchedLine:
     detectors: Sequence[Detector]
     results: dict[str, LineResult]
     candidates: list[Candidate]
-    known: list[KnownDepth]
+    known: dict[int, float]  # true depths, by the index of the candidate
 
 
 def search_line(
@@ -65,8 +65,11 @@ def search_line(
         detector.key: detect_line(line, detector, entered, travelled_m, threshold=threshold) for detector in detectors
     }
     found, measured = _candidates(results), results[detectors[0].key].measured
-    known = [_known(found, along_m, *dig) for dig in known_depths]
+    known = {_dug(found, along_m, position_m): depth_m for position_m, depth_m in known_depths}
     detections = [one.detection for one in found]
+    for index, depth_m in known.items():
+        if is_impossible(depth_m, detections[index], line.setup, entered, measured):
+            raise InputError(f"a known depth of {depth_m:g} m gives a velocity that no ground has; check it")
     recorded = Recorded(
         detections, line.setup, entered, measured, line.samples, line.channel, line.recorded_at, travelled_m
     )
@@ -86,14 +89,14 @@ def _candidates(results: dict[str, LineResult]) -> list[Candidate]:
     return [one for one, is_echo in zip(found, echoes, strict=True) if not is_echo]
 
 
-def _known(found: Sequence[Candidate], along_m: FloatArray | None, position_m: float, depth_m: float) -> KnownDepth:
-    """It is of the nearest finding; or, if none is near, of the nearest possible one."""
+def _dug(found: Sequence[Candidate], along_m: FloatArray | None, position_m: float) -> int:
+    """The index of the nearest finding; or, if none is near, of the nearest possible one."""
     if along_m is None:
         raise InputError("a known depth needs distances along the line; give its trace spacing or its length")
     for is_weak in (False, True):
-        some = [one.detection for one in found if one.is_weak == is_weak]
-        for detection in sorted(some, key=lambda one: abs(along_m[round(one.trace)] - position_m))[:1]:
-            first, last = (along_m[round(trace)] for trace in detection.extent)
+        some = [index for index, one in enumerate(found) if one.is_weak == is_weak]
+        for index in sorted(some, key=lambda i: abs(along_m[round(found[i].detection.trace)] - position_m))[:1]:
+            first, last = (along_m[round(trace)] for trace in found[index].detection.extent)
             if first - NEAR_A_DIG_M <= position_m <= last + NEAR_A_DIG_M:
-                return KnownDepth(detection.trace, depth_m)
+                return index
     raise InputError(f"there is no finding within {NEAR_A_DIG_M} m of the known depth at {position_m:g} m")

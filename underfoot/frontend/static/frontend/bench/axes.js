@@ -35,6 +35,12 @@ export function depthAt({ depth, samples }, sample) {
   return depth && Math.max(valueAt(depth.depths_m, (sample / (samples - 1)) * (depth.depths_m.length - 1)), 0);
 }
 
+/** In the air and in the direct wave there is no depth to read, and the scale stands still. */
+export function isAboveGround({ depth, samples }, sample) {
+  const flat = depth ? depth.depths_m.lastIndexOf(depth.depths_m[0]) : 0;
+  return flat > 0 && sample < (flat / (depth.depths_m.length - 1)) * (samples - 1);
+}
+
 export function timeAt({ used }, sample) {
   return used.sample_interval_ns ? sample * used.sample_interval_ns - (used.time_zero_ns ?? 0) : null;
 }
@@ -122,17 +128,22 @@ export function levelOf({ depth_m: depth, sample }) {
   return depth === null ? `sample ${Math.round(sample)}` : length(depth, depth < 0.2 ? 3 : 2);
 }
 
-/** Tints what could not be assessed, which must never pass for healthy ground. */
-export function drawGaps(pen, stage, { not_assessed: gaps }) {
+/** Tints what could not be assessed, which must never pass for healthy ground. Each detector has a row to say why. */
+export function drawGaps(pen, stage, { not_assessed: gaps }, titles) {
   const { left, top, width, height } = stage.area;
-  for (const { first_trace: first, last_trace: last, reason } of gaps) {
-    const [from, to] = [first - 0.5, last + 0.5].map((trace) => stage.toScreen([trace, 0])[0]);
+  const detectors = [...new Set(gaps.map(({ detector }) => detector))];
+  const shown = gaps.flatMap((gap) => {
+    const [from, to] = [gap.first_trace - 0.5, gap.last_trace + 0.5].map((trace) => stage.toScreen([trace, 0])[0]);
     const [x0, x1] = [Math.max(from, left), Math.min(Math.max(to, from + 2), left + width)];
-    if (x1 <= x0) continue;
-    Object.assign(pen, { fillStyle: "#fdf5e1" }).fillRect(x0, top + height - 18, x1 - x0, 18);
-    Object.assign(pen, { fillStyle: "#d99a1c30" }).fillRect(x0, top, x1 - x0, height);
+    return x1 > x0 ? [{ ...gap, x: x0, across: x1 - x0 }] : [];
+  });
+  for (const { x, across } of shown) Object.assign(pen, { fillStyle: "#d99a1c30" }).fillRect(x, top, across, height);
+  for (const { x, across, detector, reason } of shown) {
+    const y = top + height - 18 * (1 + detectors.indexOf(detector));
+    Object.assign(pen, { fillStyle: "#fdf5e1" }).fillRect(x, y, across, 18);
     Object.assign(pen, { fillStyle: "#7a4b00", font: "12px system-ui", textAlign: "left", textBaseline: "middle" });
-    const text = [`Not assessed: ${reason}`, "Not assessed"].find((one) => pen.measureText(one).width < x1 - x0 - 8);
-    if (text) pen.fillText(text, x0 + 4, top + height - 8);
+    const named = `Not assessed for ${titles[detector]}`;
+    const text = [`${named}: ${reason}`, named, "Not assessed"].find((one) => pen.measureText(one).width < across - 8);
+    if (text) pen.fillText(text, x + 4, y + 10);
   }
 }

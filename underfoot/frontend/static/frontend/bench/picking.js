@@ -1,4 +1,5 @@
 // The findings in a viewer: choosing one, adjusting its box, and adding one that was missed.
+import { keepNote, offerNote } from "../js/notes.js";
 import { api, fragment, say } from "./api.js";
 import { BoxTool, drawFinding, findingAt } from "./boxes.js";
 import { remember, wireKeys } from "./viewing.js";
@@ -14,6 +15,7 @@ export class Picking {
   neighbour = null; // The viewer sets this: it brings the next or the previous finding into view, and returns it.
   #active = null; // The pane that was last used.
   #isAdding = false;
+  #made = []; // For undoing: each review that was made here, with its finding and its pane.
 
   /** A pane has a `stage`, its `findings`, and the `source` that the API knows it by. `reload` fetches the findings. */
   constructor(panes, reload) {
@@ -22,6 +24,7 @@ export class Picking {
     on("next", () => this.#step(false));
     on("adjust", () => this.#edit(false));
     on("add", () => this.#edit(true));
+    on("undo", () => this.#undo());
     on("stop", () => this.#stop());
     form?.addEventListener("submit", (event) => {
       event.preventDefault();
@@ -103,16 +106,20 @@ export class Picking {
       ? "Add a missed finding"
       : `Adjust the box of ${this.chosen.reference}`;
     form.elements.label.closest(".field").hidden = !isAdding;
+    offerNote(form.elements.note, this.#noteKey);
     [form.hidden, browsing.hidden] = [false, true];
     say(news);
     say(form.querySelector(".error"));
     holder.stage.canvas.focus({ preventScroll: true });
   }
 
+  get #noteKey() {
+    return this.#isAdding ? `new on ${location.pathname}` : `finding=${this.chosen?.defect}`;
+  }
+
   #stop() {
     this.#giveTool(null);
     [form.hidden, browsing.hidden] = [true, false];
-    form.elements.note.value = "";
     this.#active.stage.canvas.focus({ preventScroll: true });
   }
 
@@ -121,6 +128,7 @@ export class Picking {
     const [button, fault] = [form.querySelector(".primary"), form.querySelector(".error")];
     if (button.disabled) return;
     if (stage.tool.isFresh) return say(fault, "Draw a box round it first.");
+    if (this.#isAdding && !form.elements.label.value) return say(fault, "Choose its class.");
     const sent = { box: stage.tool.box.map((value) => Number(value.toFixed(2))), note: form.elements.note.value };
     button.disabled = true;
     try {
@@ -131,6 +139,9 @@ export class Picking {
             version: Number(details.firstElementChild?.dataset.version),
           });
       const { id } = this.#isAdding ? answer : this.chosen;
+      keepNote(this.#noteKey, "");
+      this.#made.push({ review: (answer.properties ?? answer).version, id, pane: this.#active, isAdded: this.#isAdding });
+      document.getElementById("undo").hidden = false;
       await this.reload();
       this.#stop();
       await this.choose(this.#active.findings.find((finding) => finding.id === id));
@@ -140,6 +151,21 @@ export class Picking {
       if (error.status === 409) await this.#showWhatClashed();
     }
     button.disabled = false;
+  }
+
+  async #undo() {
+    const { review, id, pane, isAdded } = this.#made.pop();
+    try {
+      await api("POST", `reviews/${review}/undo/`);
+      await this.reload();
+      await this.choose(pane.findings.find((finding) => finding.id === id));
+      const done = isAdded ? "was taken back. It stays as rejected, and does not count" : "has its earlier box";
+      say(news, `${this.chosen?.reference ?? "It"} ${done}.`);
+    } catch (error) {
+      if (!error.status) this.#made.push({ review, id, pane, isAdded });
+      say(news, `It was not taken back. ${error.message}`);
+    }
+    document.getElementById("undo").hidden = !this.#made.length;
   }
 
   /** The user's own box stays in the tool, so that saving again, knowingly, needs no redrawing. */

@@ -8,6 +8,7 @@ import {
   drawAxes,
   drawGaps,
   drawReach,
+  isAboveGround,
   levelOf,
   stationOf,
   ticksAcross,
@@ -22,7 +23,7 @@ import { Tiles } from "./tiles.js";
 import { numbers, remember, settled, wireZoom } from "./viewing.js";
 
 const TRACES_TO_A_PIXEL = 2; // as it opens
-const { line: own, finding: asked, channels: shownIds } = given("drawn");
+const { line: own, finding: asked, channels: shownIds, detectors } = given("drawn");
 const [stack, controls, status, readout] = ["stack", "look", "trouble", "readout"].map((id) =>
   document.getElementById(id),
 );
@@ -49,7 +50,7 @@ function paint(pen, pane) {
     Object.assign(pen, { fillStyle: "#e9edf0" }).fillRect(0, 0, stage.canvas.clientWidth, stage.canvas.clientHeight);
     tiles.draw(pen, stage, look());
     drawReach(pen, stage, line);
-    drawGaps(pen, stage, line);
+    drawGaps(pen, stage, line, detectors);
     checking.draw(pen, pane);
     if (controls.boxes.checked || stage.tool) picking.draw(pen, pane);
     if (cursor === null) return;
@@ -82,6 +83,11 @@ function addPane(line) {
   picking.watch(pane);
 }
 
+function gapsAt({ not_assessed: gaps }, trace) {
+  const here = gaps.filter(({ first_trace: first, last_trace: last }) => trace >= first - 0.5 && trace <= last + 0.5);
+  return here.map(({ detector }) => `not assessed for ${detectors[detector]}`);
+}
+
 function follow({ line, along }, [trace, sample]) {
   if (!along) return;
   cursor = Math.min(Math.max(trace, 0), line.traces - 1);
@@ -92,9 +98,10 @@ function follow({ line, along }, [trace, sample]) {
     stations.chainage[Math.round(index)],
     position !== null && `${length(position, 2)} along`,
     `trace ${Math.round(cursor).toLocaleString("en")}`,
-    depth !== null && `${length(depth, depth < 0.2 ? 3 : 2)} deep`,
+    depth !== null &&
+      (isAboveGround(line, sample) ? "in the air or the direct wave" : `${length(depth, depth < 0.2 ? 3 : 2)} deep`),
     time === null ? `sample ${Math.round(sample)}` : `${time.toFixed(1)} ns`,
-    line.reach && sample > line.reach.sample && "not assessed",
+    ...(line.reach && sample > line.reach.sample ? ["not assessed"] : gapsAt(line, cursor)),
   ]
     .filter(Boolean)
     .join(" · ");

@@ -1,6 +1,7 @@
 // The review queue. A key shows the next card at once, and its verdict is sent behind, in order.
 // A verdict that does not land is never silent: it stays on show until it is dealt with.
 import { element } from "../js/dom.js";
+import { keepNote, offerNote } from "../js/notes.js";
 import { api } from "./api.js";
 import { Deck } from "./deck.js";
 import { remember, wireKeys } from "./viewing.js";
@@ -20,6 +21,7 @@ let unsent = 0;
 
 const tell = (text) => (part("news").textContent = text);
 const named = (entries) => (entries.length === 1 ? entries[0].reference : `${entries.length} findings`);
+const noteKey = (entry) => (entry ? `finding=${entry.id}` : `many on ${location.pathname}`);
 const tick = ({ card }) => card?.querySelector(".tick input");
 /** Only what is on the screen can be judged. */
 const chosen = () => shown.filter((entry) => entry.card?.isConnected && (!isMany || tick(entry).checked));
@@ -42,6 +44,7 @@ function show(entry) {
   }
   entry?.button.scrollIntoView({ block: "nearest" });
   if (entry && !isMany) part("cards").scrollIntoView({ block: "nearest" });
+  offerNote(part("note"), noteKey(isMany ? null : entry));
   remember({ defect: isMany ? "" : entry?.id, many: isMany ? "1" : "" });
   offer();
 }
@@ -104,8 +107,8 @@ function judge(verdict) {
   if (!entries.length) return tell(isMany ? "Tick the findings that it is for." : "Wait for the evidence to load.");
   const defects = entries.map(({ id, card }) => ({ id, version: Number(card.dataset.version) }));
   const sent = { ...verdict, defects, note: part("note").value };
+  keepNote(noteKey(isMany ? null : current), "");
   const step = advance(entries, verdict.verdict);
-  part("note").value = "";
   later(() => record(step, sent));
 }
 
@@ -116,15 +119,18 @@ async function record(step, sent) {
     for (const { id, detail } of conflicts) {
       const entry = step.entries.find((one) => one.id === id);
       entry.mark("clash");
-      trouble(detail, "Look again", () => open(entry));
+      keepNote(noteKey(entry), sent.note);
+      trouble(sent.note ? `${detail} Your note is kept.` : detail, "Look again", () => open(entry));
     }
   } catch (error) {
     for (const entry of step.entries) entry.mark("failed");
+    for (const entry of step.entries) keepNote(noteKey(entry), sent.note);
     step.unsaved = trouble(
       `The verdict on ${named(step.entries)} was not saved. ${error.message}`,
       "Send it again",
       () => {
         for (const entry of step.entries) entry.mark(sent.verdict);
+        for (const entry of step.entries) keepNote(noteKey(entry), "");
         later(() => record(step, sent));
       },
     );

@@ -35,7 +35,9 @@ export function send({ target: form, submitter }, body = new FormData(form, subm
   if (submitter) submitter.disabled = true;
   return new Promise((resolve) => {
     request.onloadend = async () => {
-      const { next, faults, preview } = request.response ?? {};
+      const { next, faults, preview, revised = {} } = request.response ?? {};
+      // Such as the version that a clash has now told of, so that sending it again, knowingly, succeeds.
+      for (const input of form.querySelectorAll("[type=hidden]")) input.value = revised[input.name] ?? input.value;
       if (submitter) submitter.disabled = false;
       if (preview) {
         const { isAccepted } = await import("./preview.js");

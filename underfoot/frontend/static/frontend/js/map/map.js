@@ -2,6 +2,7 @@
 // Each follows the page's address and the map's view, and changes only those.
 import { createMap } from "../basemap.js";
 import { element } from "../dom.js";
+import { keepNote, offerNote } from "../notes.js";
 import { send } from "../sending.js";
 import * as address from "./address.js";
 import { ask, asker } from "./asking.js";
@@ -110,6 +111,7 @@ async function describe() {
   const page = kind in pages ? pages[kind].replace("/0/", `/${id}/`) : location.pathname;
   if (await fillPanel(`${page}?panel=${asset}`)) {
     document.getElementById("announced").textContent = panel.querySelector("h2")?.textContent ?? "";
+    offerNote(panel.querySelector("[name=note]"), address.selected());
   } else if (!panel.childElementCount)
     panel.append(Object.assign(element("a", "", "Close"), { href: location.pathname }));
   mark();
@@ -197,7 +199,10 @@ function listen() {
   panel.addEventListener("submit", async (event) => {
     event.preventDefault();
     panel.focus({ preventScroll: true });
-    if (await send(event)) await Promise.all([describe(), refresh()]);
+    const [key, { note }] = [address.selected(), event.target.elements];
+    if (!(await send(event))) return;
+    if (note) keepNote(key, "");
+    await Promise.all([describe(), refresh()]);
   });
   finder.addEventListener("submit", (event) => {
     event.preventDefault();
@@ -215,8 +220,9 @@ function listen() {
     address.change({ table: table.open ? "open" : "shut" });
     list();
   });
-  document.addEventListener("keydown", ({ key }) => {
+  document.addEventListener("keydown", ({ key, target }) => {
     if (key !== "Escape") return;
+    if (panel.contains(target) && target.matches("input, select, textarea")) return panel.focus({ preventScroll: true });
     const menu = filters.closest("details");
     if (!menu.open) return select("");
     menu.open = false;
