@@ -69,6 +69,7 @@ def test_near_me_lists_pipes_when_asked_with_their_depths_in_the_projects_unit(s
     planted(road, [body(100, 110), point(200, depth_m=0.9144), point(300)], positioning=starting_at(0))
     checks.record_check(road.defects.get(label="void"), manager, "as_reported", depth_m=0.5)
     reviews.review(road.defects.order_by("along_from_m").last(), manager, "rejected")
+    reviews.review(road.defects.order_by("along_from_m")[1], manager, "repaired")
     access.change_project(road.project, units="ft")
     here = {"lat": 52, "lon": 5, "accuracy": 3}
 

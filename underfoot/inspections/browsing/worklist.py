@@ -2,10 +2,12 @@
 
 from django.contrib.gis.db.models.functions import Distance
 from django.contrib.gis.geos import Point
-from django.db.models import FloatField, QuerySet
+from django.db.models import FloatField, Q, QuerySet
 from django.db.models.functions import Cast
 
 from underfoot.errors import InputError
+from underfoot.inspections.labels import INVENTORY
+from underfoot.inspections.models import State
 from underfoot.inspections.models.findings import IN_QUEUE, IS_CLOSED, IS_WAITING
 
 NEAR_M = 5000
@@ -24,5 +26,6 @@ def near(defects: QuerySet, lon: float, lat: float, within_m: float = NEAR_M, *,
     if not (abs(lon) <= 180 and abs(lat) <= 90):
         raise InputError("A position is a longitude from -180 to 180 and a latitude from -90 to 90.")
     away_m = Cast(Distance("geometry", Point(lon, lat, srid=4326)), FloatField())
-    listed = defects.reported().exclude(IS_CLOSED) if inventory else defects.open()
+    is_there = ~IS_CLOSED | Q(state=State.REPAIRED, label__in=INVENTORY)  # A pipe whose cover was restored still is.
+    listed = defects.reported().filter(is_there) if inventory else defects.open()
     return listed.annotate(away_m=away_m).filter(away_m__lte=within_m).order_by("away_m", "pk")

@@ -45,7 +45,7 @@ def add_finding(source: RadarLine | Photo, user: User, label: str, box: Sequence
     model = ModelVersion.objects.get_or_create(detector=MANUAL, sha256="", defaults=details)[0]
     values = {"line": source} | _from_top(box, has_apex=label in INVENTORY) if is_line else {"photo": source}
     with locked(source.survey.asset_id) as asset:
-        alike = source.findings.filter(model=model, label=label, box=box, state=State.CONFIRMED)
+        alike = source.findings.filter(model=model, label=label, box__0=box[0], box=box, state=State.CONFIRMED)
         if sent_before := alike.filter(reviews__user=user, reviews__kind=Review.Kind.ADDED, reviews__note=note).first():
             return sent_before
         finding = Finding.objects.create(survey=source.survey, model=model, label=label, score=1, box=box, **values)
