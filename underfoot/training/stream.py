@@ -21,7 +21,7 @@ from underfoot.training.real_variation import ground_piece, laid_in, varied
 ROWS, COLUMNS = 192, 256
 MOST_MARKS = 48
 NO_MARK = -2
-REAL_SHARE = 0.45  # of the examples. Real pictures are small, so they fill less of the windows than that.
+REAL_SHARE = 0.4  # of the examples. Real pictures are small, so they fill less of the windows than that.
 NARROWEST_POINT = 4.0  # half-width of a hyperbola's box, in columns
 
 
@@ -106,7 +106,7 @@ class Stream:
             rows = rows[round(dice.between(0, 0.2) * len(rows)) :]
         if dice.chance(0.2):
             rows = rows[: round(dice.between(0.6, 1) * len(rows))]
-        rows = rows[max(round(dice.between(0, 1) ** 3 * (len(rows) - height)), 0) :][:height]
+        rows = rows[max(round(dice.between(0, 1) ** 2 * (len(rows) - height)), 0) :][:height]
 
         count = min(int((traces - 1) / step) + 1, room + 64)
         pace = np.exp(dice.pick([0, 0, 0.05, 0.15]) * dice.wander(np.arange(count), 30))  # an uneven walk

@@ -24,17 +24,17 @@ from underfoot.training.examples import UNSURE, Example
 from underfoot.training.export import load_model
 from underfoot.training.field import clutter, field_example, healthy
 from underfoot.training.folders import Picture, read_folder, read_photos
-from underfoot.training.losses import TRUE_CROPS, keypoint_loss
+from underfoot.training.losses import keypoint_loss
 from underfoot.training.models import Model
 from underfoot.training.photo_stream import PhotoStream
 from underfoot.training.pretrained import Teacher, load_early_layers
 from underfoot.training.recipe import Recipe
-from underfoot.training.stream import NO_MARK, Stream
+from underfoot.training.replay import Replay
+from underfoot.training.stream import Stream
 from underfoot.training.variation import mirror_some, relight
 
 WEIGHT_DECAY, WARM_UP = 0.05, 0.04
 FIRST_STAGE_SHARE = 0.8  # of a two-stage run
-REMEMBERED_BYTES = 400_000_000  # windows are drawn again from so many of the latest
 SETTLED_WARM_UP_STEPS = 150  # until the new layers make sense, their gradients would harm pretrained ones
 CHECKPOINT_S = 60
 CHECKPOINT = "checkpoint.safetensors"
@@ -112,7 +112,8 @@ def train(
     first_share = FIRST_STAGE_SHARE if model.keypoints else 1.0
     half_precision = torch.cuda.is_bf16_supported(False) if device != "cpu" else torch.cpu._is_avx512_bf16_supported()
     stream = make_photo_stream(recipe) if recipe.detector in PHOTO_DETECTORS else make_stream(recipe)
-    batches = _batches(stream, recipe, progress.steps, device, workers)
+    replay = Replay(recipe.batch, recipe.steps)
+    batches = _batches(stream, recipe, progress.steps, device, workers, replay)
     started, saved = time.monotonic() - progress.seconds, progress.seconds
 
     while progress.share < 1:
@@ -133,6 +134,8 @@ def train(
             loss = keypoint_loss(model.keypoints, canvas, guesses[0], marks) if model.keypoints and second else None
             imitation = teacher.loss(canvas) if teacher else 0
         loss = model.loss(guesses, marks) + imitation if loss is None else loss
+        if isinstance(stream, Stream):
+            replay.judge(guesses[0], marks)
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 5.0)
@@ -184,7 +187,7 @@ def _optimiser(model: Model, settled: nn.Module | None, device: str) -> torch.op
 
 
 def _batches(
-    stream: Stream | PhotoStream, recipe: Recipe, first_step: int, device: str, workers: int
+    stream: Stream | PhotoStream, recipe: Recipe, first_step: int, device: str, workers: int, replay: Replay
 ) -> Iterator[tuple[Tensor, Tensor]]:
     """Each batch is a few fresh windows and some recent ones, every one of them mirrored or not."""
     fresh = -(-recipe.batch // recipe.reuse)
@@ -196,16 +199,8 @@ def _batches(
         worker_init_fn=_one_thread,
         pin_memory=device != "cpu",
     )
-    recent: list[Tensor] = []
-    for step, new in enumerate(loader):
-        new = [part.to(device, non_blocking=True) for part in new]
-        remembered = max(min(REMEMBERED_BYTES // new[0].nbytes, recipe.steps), 1)  # in steps
-        recent = recent or [part.new_empty(remembered * fresh, *part.shape[1:]) for part in new]
-        for kept, part in zip(recent, new, strict=True):
-            kept[step % remembered * fresh :][:fresh] = part
-        drawn = torch.randint(min(step + 1, remembered) * fresh, (recipe.batch - fresh,), device=device)
-        canvas, marks = (torch.cat([part, kept[drawn]]) for kept, part in zip(recent, new, strict=True))
-        marks = marks[:, : max(int((marks[..., 0] != NO_MARK).any(0).sum()), TRUE_CROPS)]
+    for new in loader:
+        canvas, marks = replay.mixed(*(part.to(device, non_blocking=True) for part in new))
         yield mirror_some(relight(canvas.float()) if isinstance(stream, PhotoStream) else canvas.float(), marks)
 
 

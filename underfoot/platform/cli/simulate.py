@@ -1,5 +1,6 @@
 """`underfoot simulate`: write simulated lines with known answers."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -19,6 +20,9 @@ from underfoot.platform.cli._training import device_option, torch_device
     "--full-wave", is_flag=True, help="Solve Maxwell's equations, for training and evaluation; slow without a GPU."
 )
 @click.option("--cells-per-wavelength", type=click.FloatRange(10, 60), default=13, help="Of the full-wave solver.")
+@click.option(
+    "--periods", type=click.FloatRange(8, 100), help="End each trace after so many. Full-wave work grows with its cube."
+)
 @device_option
 def command(
     detector: str,
@@ -29,6 +33,7 @@ def command(
     seed: int,
     full_wave: bool,
     cells_per_wavelength: float,
+    periods: float | None,
     device: str,
 ) -> None:
     """Write simulated lines as DZT files, each with its answers in a JSON file; or, with --full-wave, as NPZ files."""
@@ -43,6 +48,8 @@ def command(
     output.mkdir(parents=True, exist_ok=True)
     for number in range(seed, seed + lines):
         scene = SCENES[detector](np.random.default_rng(number), length_m, healthy=healthy)
+        if periods:
+            scene.rig = replace(scene.rig, window_ns=min(scene.rig.window_ns, periods * scene.rig.period_ns))
         path = output / f"simulated-{detector}-{number}.{'npz' if full_wave else 'dzt'}"
         if full_wave:
             solve(lay_out(scene, cells_per_wavelength), device).save(path)

@@ -33,7 +33,8 @@ def road(
         look_alikes += [_trench, _mesh, _patch, _patch, _patch, duct_bank, _slab]
     voids = [void, void, void, _thin_void, _thin_void, flooded_void, flooded_void, _ragged_void, _ragged_void]
     kinds = look_alikes if healthy else [*look_alikes, *voids, *[loosening] * 4]
-    gaps_m = HEALTHY_GAPS_M if healthy and length_m else (1.2, 4.5)
+    # The fewer things there are on a line, the more its gain lifts each.
+    gaps_m = HEALTHY_GAPS_M if healthy and length_m else (1.2, dice.pick([4.5, 4.5, 12]))
     size = min(1.0, (400 / frequency_mhz) ** 0.5)
     shallowest_m = min(0.6 * pavement_m, 0.5 * deepest_m)
     longest_m = dice.pick([3.4, 3.4, 3.4, 7])
