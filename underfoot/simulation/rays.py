@@ -172,13 +172,14 @@ def _cylinders(scene: Scene, ground: _Columns, padded: int, beam: float, tail_pe
             if cylinder.material is METAL
             else cylinder.radius_m**2 / (cylinder.radius_m + small_m)
         )
+        tail_ns = tail_periods * rig.period_ns * (1 + (3 * rig.period_ns / top_ns) ** 2)  # thin cover takes little
         amplitude = (
             np.sqrt(6 * size / (down_m + up_m))
             * _spreading(twt_ns, rig.period_ns)
             * ground.survives[column, row] ** (twt_ns / top_ns)
             * (cosines[0] * cosines[1]) ** (0.5 * min(beam, 1.5 + top_ns / rig.period_ns))
             * np.minimum(4 * (1 - np.abs(x_m[near] - cylinder.x_m) / reach_m), 1)
-            * np.exp(1j * lead - (twt_ns - twt_ns.min(initial=np.inf)) / (tail_periods * rig.period_ns))
+            * np.exp(1j * lead - (twt_ns - twt_ns.min(initial=np.inf)) / tail_ns)
         )
         inside = cylinder.material.permittivity**0.5
         reflected = (cover[-1] - inside) / (cover[-1] + inside)

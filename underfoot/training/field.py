@@ -60,7 +60,7 @@ def _model_marks(picture: Picture, detector: Detector, filtered: FloatArray, ste
         strongest, others = disturbed_boxes(filtered, period, picture.kind)
         marks += [Mark(detector.labels.index(picture.kind), strongest)] if picture.kind in detector.labels else []
         marks += [Mark(UNSURE, box) for box in others]
-    if detector.finds_points and (picture.kind or not picture.line.is_picture):
+    if detector.finds_points and np.isinf(picture.unlabelled_below) and picture.kind != "":
         marks += [Mark(UNSURE, box) for box in compact_echoes(filtered, period, WIDEST_POINT_COLUMNS * step)]
     return marks
 

@@ -8,7 +8,6 @@ from scipy import ndimage
 from underfoot.arrays import FloatArray
 from underfoot.radar.processing import remove_background
 from underfoot.simulation.instrument import DIRECT_ENDS, under_uneven_cover
-from underfoot.simulation.recording import SAMPLES_PER_PERIOD
 from underfoot.simulation.scenes.builder import Dice
 from underfoot.training.examples import UNSURE, Example, Mark
 from underfoot.training.field import soft_mask
@@ -62,7 +61,7 @@ def laid_in(ground: Example, real: Example, dice: Dice) -> Example:
         return ground
     room = np.array(ground.values.shape) - [columns[-1] - columns[0] + 1, 0]
     left = round(dice.between(0, max(room[0], 0)))
-    top = DIRECT_ENDS + round(dice.between(0, 1) ** 2 * 0.5 * max(room[1] - DIRECT_ENDS, 0)) - SAMPLES_PER_PERIOD
+    top = DIRECT_ENDS + round(dice.between(0, 1) ** 2 * 0.5 * max(room[1] - DIRECT_ENDS, 0))
     values = ground.values.copy()
     place = values[left : left + columns[-1] - columns[0] + 1, top : top + rows[-1] - rows[0] + 1]
     piece, share = (part[columns[0] :, rows[0] :][: place.shape[0], : place.shape[1]] for part in (echoes, mask))

@@ -34,7 +34,7 @@ from underfoot.training.stream import Stream
 from underfoot.training.variation import mirror_some, relight
 
 WEIGHT_DECAY, WARM_UP = 0.05, 0.04
-FIRST_STAGE_SHARE = 0.8  # of a two-stage run
+FIRST_STAGE_SHARES = {False: 0.8, True: 0.35}  # of a two-stage run: from nothing, and from a trained model
 SETTLED_WARM_UP_STEPS = 150  # until the new layers make sense, their gradients would harm pretrained ones
 CHECKPOINT_S = 60
 CHECKPOINT = "checkpoint.safetensors"
@@ -109,7 +109,7 @@ def train(
     teacher = Teacher(recipe.teacher, model.get_submodule("boxes.trunk"), device) if recipe.teacher else None
     progress = _resume(folder / CHECKPOINT, recipe, model, optimiser)
     torch.backends.cudnn.benchmark = True
-    first_share = FIRST_STAGE_SHARE if model.keypoints else 1.0
+    first_share = FIRST_STAGE_SHARES[bool(recipe.start_from)] if model.keypoints else 1.0
     half_precision = torch.cuda.is_bf16_supported(False) if device != "cpu" else torch.cpu._is_avx512_bf16_supported()
     stream = make_photo_stream(recipe) if recipe.detector in PHOTO_DETECTORS else make_stream(recipe)
     replay = Replay(recipe.batch, recipe.steps)

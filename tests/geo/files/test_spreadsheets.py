@@ -77,6 +77,8 @@ def test_a_workbook_that_is_cut_off_or_past_a_limit(workbook, monkeypatch):
     [
         ("cp1252", "name;from;to\r\n{};100;140,5\r\n", "Überführung Süd"),
         ("gbk", "名称,起点,终点\r\n{},100,140.5\r\n", "东风大桥"),
+        ("cp1251", "name,start,end\r\n{},100,140.5\r\n", "Мост через Волгу"),
+        ("cp932", "name,start,end\r\n{},100,140.5\r\n", "多摩川橋りょう"),
         ("cp950", "名稱,起點,終點\r\n{},100,140.5\r\n", "東風大橋"),
         ("utf-16", "name\tfrom\tto\r\n{}\t100\t140.5\r\n", "Écluse 涵洞"),
     ],

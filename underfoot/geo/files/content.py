@@ -11,7 +11,8 @@ from underfoot.errors import InputError
 LARGEST_FILE_MB = 64
 MOST_TAGS = 5_000_000
 DEEPEST_NESTING = 100
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "big5hkscs")  # Excel's, in the West and in Chinese
+# Excel's: Western, Chinese, Cyrillic and Japanese. With Korean among them, short Chinese tables are misread.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "big5hkscs", "cp1251", "cp932")
 _UNUSUAL_WORD = re.compile(rb"[@-\x7f]{0,20}+[\x80-\xff][@-\xff]*")
 _TOO_DEEP = etree.XPath(f"boolean({'/*' * (DEEPEST_NESTING + 1)})")
 
