@@ -48,7 +48,7 @@ def browser():
 
 @pytest.fixture
 def console_errors():
-    """An error in a browser's console fails the test, and a breach of the content security policy is one."""
+    """A script error in any tab fails the test, and so does a breach of the content security policy."""
     errors = []
     yield errors
     assert not errors
@@ -65,8 +65,8 @@ def visit(browser, server, console_errors):
         windows[-1].add_init_script(REPORT_VIOLATIONS)
         page = windows[-1].new_page()
         page.set_default_timeout(PATIENCE_MS)
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-        page.on("pageerror", lambda error: errors.append(error.stack or error.message))
+        windows[-1].on("console", lambda message: message.type == "error" and errors.append(message.text))
+        windows[-1].on("weberror", lambda thrown: errors.append(thrown.error.stack or thrown.error.message))
         page.goto("/")
         page.get_by_label("Username").fill(username)
         page.get_by_label("Password").fill(password)
@@ -75,4 +75,6 @@ def visit(browser, server, console_errors):
 
     yield sign_in
     for window in windows:
+        for page in window.pages:
+            page.wait_for_timeout(100)  # An error in the last step has not arrived yet.
         window.close()

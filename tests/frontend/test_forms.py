@@ -96,7 +96,7 @@ def test_a_project_in_feet_is_read_and_typed_in_feet(send, signed_in, planted, r
 
     assert not send("settings", road, "general", name="Renamed")
     assert road.minimum_cover_m == 0.1  # which was shown rounded, and left alone
-    assert not send("settings", road, "general", minimum_cover_m=2.5)
+    assert not send("settings", road, "general", minimum_cover_m=30)  # inches
     assert road.minimum_cover_m == 0.762
     assert "less than or equal to 0.9843" in send("line", line, "setup", velocity_m_per_ns=2)
     assert "2.00 ft" in signed_in.get(reverse("finding", args=[road.defects.get().pk])).text

@@ -57,8 +57,10 @@ _SPELLINGS: dict[Notation, list[tuple[str, tuple[float, ...]]]] = {
 }
 
 
-def parse_chainage(text: str, notation: Notation) -> float:
+def parse_chainage(text: str, notation: Notation, *, in_table: bool = False) -> float:
     """Metres from a label. In the "km" notation a bare number is metres.
+
+    A large bare station is taken only from a table, whose other rows and positions bear it out.
 
     >>> parse_chainage("DK12+345", "km")
     12345.0
@@ -70,6 +72,8 @@ def parse_chainage(text: str, notation: Notation) -> float:
         raise InputError(f'Chainage "{text}" could be kilometres or metres: write it like K12+345 or 12345 m.')
     if re.fullmatch(r"[1-9]\d{0,2},\d{3} ?(m|ft|feet)", label):
         raise InputError(f'The comma in chainage "{text}" could mark decimals or thousands: use a point, or no mark.')
+    if notation == "station" and not in_table and re.fullmatch(r"[1-9]\d{3,}([.,]\d+)?", label):
+        raise InputError(f'Chainage "{text}" could be feet or stations: write it like 18+00, 1800 ft or 1800+00.')
     for pattern, units_m in _SPELLINGS[notation]:
         if match := re.fullmatch(pattern, label.replace(",", ".")):
             parts_m = [float(number) * unit_m for number, unit_m in zip(match.groups(), units_m, strict=True)]

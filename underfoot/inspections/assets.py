@@ -29,14 +29,13 @@ from underfoot.inspections.surveying import parted
 from underfoot.pipeline.conductors.design_check import Design
 
 AREAS = (Asset.Kind.SUBSTATION, Asset.Kind.SITE)
+LONGEST_SITE_M = 1000
 PLAIN = {"name", "segment_size_m", "segment_table", "minimum_cover_m"}
 
 
 @transaction.atomic
 def create_asset(project: Project, name: str, kind: str, geometry: GeoJson | None = None, **changes: Any) -> Asset:
-    if kind not in Asset.Kind.values:
-        raise InputError(f"An asset's kind is one of {', '.join(Asset.Kind.values)}.")
-    asset = _change(Asset.objects.create(project=project, name=name, kind=kind), geometry=geometry, **changes)
+    asset = _change(Asset.objects.create(project=project, name=name), kind=kind, geometry=geometry, **changes)
     audit.record("asset.created", asset, kind=kind)
     return asset
 
@@ -60,6 +59,8 @@ def _change(asset: Asset, **changes: Any) -> Asset:
             setattr(current, name, value if name in PLAIN else _checked(current, name, value))
         _require_effect(chainage, current.chainage)
         shape = shape_of(current)
+        if changes.keys() & {"kind", "geometry"} or (changes.get("grid") or {}).get("size_m"):
+            _require_suited(current.kind, shape)
         current.length_m = shape.length_m if isinstance(shape, Alignment) else None
         current.warnings = [*(shape.warnings if shape else ()), *_import_warnings(current)]
         if changes.keys() & {"geometry", "chainage", "grid", "segment_size_m", "segment_table"}:
@@ -70,6 +71,17 @@ def _change(asset: Asset, **changes: Any) -> Asset:
             parted.take_back_rejections(Finding.objects.filter(survey__asset=current), current)
     asset.refresh_from_db()
     return asset
+
+
+def _require_suited(kind: str, shape: Shape | None) -> None:
+    """A road or an embankment may be an area, such as a car park, and a site a short trench."""
+    if kind == Asset.Kind.RAILWAY and isinstance(shape, Site):
+        raise InputError("A railway needs a centre-line, not an outline or a local grid.")
+    if kind in AREAS and isinstance(shape, Alignment) and shape.length_m > LONGEST_SITE_M:
+        raise InputError(
+            f"That is a line {shape.length_m / 1000:,.1f} km long, and a {kind} needs an outline or a local grid. "
+            "For a centre-line, choose a railway, a road or an embankment."
+        )
 
 
 def _require_effect(before: dict[str, Any], after: dict[str, Any]) -> None:
@@ -110,6 +122,10 @@ def delete_asset(asset: Asset) -> None:
 
 def _checked(asset: Asset, name: str, value: Any) -> Any:
     match name:
+        case "kind":
+            if value not in Asset.Kind.values:
+                raise InputError(f"An asset's kind is one of {', '.join(Asset.Kind.values)}.")
+            return value
         case "geometry":
             return stored(value)
         case "chainage":

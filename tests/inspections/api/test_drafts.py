@@ -6,6 +6,7 @@ import pytest
 
 from tests.inspections.api.tus import announce, send
 from tests.scenes import body, starting_at, write_line
+from underfoot.inspections.jobs import health
 from underfoot.inspections.jobs.work import perform
 from underfoot.inspections.models import RunItem, SourceFile, Survey
 from underfoot.inspections.surveying import runs
@@ -90,7 +91,9 @@ def test_a_cancelled_survey_goes_on_without_repeating_work(api, road, draft, pla
     perform("runitem", RunItem.objects.first().pk)
     running = api.get(survey).json()
     assert (running["items"], running["items_finished"], running["progress"]) == (2, 1, 0.5)
-    assert running["seconds_left"] is not None
+    assert running["seconds_left"] is None
+    health.beat("radar@here", queue="radar")
+    assert api.get(survey).json()["seconds_left"] is not None
 
     assert api.post(f"{survey}cancel/").json()["status"] == "cancelled"
     work()

@@ -106,8 +106,9 @@ def test_a_minimum_cover_alone_gives_shallow_spans_until_their_picks_are_rejecte
 def test_a_resurvey_supersedes_the_conductors_and_spans_that_it_follows(yard, survey, planted):
     assets.change_asset(yard, minimum_cover_m=0.5)
     assert [span[0] for span in spans(survey)] == ["shallow"]
+    surveys.set_details(survey, survey.name, date(2025, 1, 1))
     mended = {f"line{row}.dzt": [point(175, "grounding_line", 0.6)] for row in range(20)}
-    later = planted(yard, mended, traces=201, positioning=LAYOUT, surveyed_on=date(2099, 1, 1))
+    later = planted(yard, mended, traces=201, positioning=LAYOUT, surveyed_on=date(2026, 1, 1))
     assert [one.is_superseded for one in survey.linked_lines.all()] == [False, False, False, True]
     assert (spans(survey), {cell.rating for cell in yard.segments.all()}) == ([], {"not_assessed"})
     surveys.delete_survey(later)

@@ -1,5 +1,7 @@
 import io
 import json
+import sqlite3
+from contextlib import closing
 from math import hypot, radians, sin
 from xml.etree.ElementTree import fromstring
 
@@ -143,3 +145,30 @@ def test_the_dig_list_is_the_same_on_paper_and_for_a_receiver(planted, road, man
     assert points.desc[0].startswith("Simulated data. Act now. Void")
     assert 0 < page.index(expected[0].reference) < page.index(expected[1].reference)
     assert f"{expected[0].geometry.y:.6f}, 5.000000" in page and "2 places" in page
+
+
+def test_gdal_reads_a_dxf_in_any_script_and_in_the_projects_unit(planted, road, manager, work, tmp_path):
+    worn_road(planted, road, manager)
+    assets.change_asset(road, name=(name := "京沪线 {Süd} \\P" + "路基" * 30))
+    access.change_project(road.project, units="ft")
+    found = read(issued(road, manager, work, "dxf"), tmp_path)
+    void = road.defects.get(state="confirmed")
+    at_m = pyproj.Transformer.from_crs(4326, 32631, always_xy=True).transform(*void.geometry.coords)
+
+    notes = list(found[found.Layer == "NOTES"].Text)
+    assert notes[0].startswith(name) and "(EPSG:32631), but in ft" in notes[1]
+    at_ft = found[(found.Layer == "FINDING_ACT_NOW") & (found.geom_type == "Point")].geometry.iloc[0].coords[0][:2]
+    assert [0.3048 * value for value in at_ft] == pytest.approx(at_m, abs=0.01)
+
+
+def test_a_geopackage_types_its_dates_and_its_empty_columns(planted, road, tmp_path):
+    planted(road, [point(100)], positioning=starting_at(0))
+    (path := tmp_path / "map.gpkg").write_bytes(gis.geopackage(road, WHOLE, ""))
+    with closing(sqlite3.connect(path)) as database:
+        types = {name: kind for _, name, kind, *_ in database.execute("PRAGMA table_info(defects)")}
+        values = database.execute(
+            "SELECT first_seen_on, due_on, width_m, due_days, carries_soil FROM defects"
+        ).fetchone()
+    expected = {"first_seen_on": "DATE", "due_on": "DATE", "width_m": "REAL", "due_days": "INTEGER"}
+    assert (expected | {"carries_soil": "BOOLEAN", "structure": "TEXT", "geom": "POINT"}).items() <= types.items()
+    assert values == (str(road.defects.get().first_seen_on), None, None, None, None)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.urls import reverse
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms import previews
@@ -70,8 +71,13 @@ class General(_Setting):
     key, title = "general", "Name and rating"
 
     name = text("Name", required=True)
+    kind = choice("Kind", Asset.Kind.choices, "It decides the rules, and which detectors run on new surveys.")
     minimum_cover_m = number(
-        "Minimum cover (m)", "A pipe, bar or conductor above this depth becomes a defect.", min_value=0, max_value=100
+        "Minimum cover (m)",
+        "A pipe, bar or conductor above this depth becomes a defect.",
+        min_value=0,
+        max_value=100,
+        is_fine=True,
     )
     segment_size_m = number("Length of a segment (m)", "Left empty, a round length in the notation.", min_value=0.01)
 
@@ -85,6 +91,8 @@ class General(_Setting):
 
     def save(self) -> str:
         assets.change_asset(self.subject, **{name: self.cleaned_data[name] for name in self.changed_data})
+        if "kind" in self.changed_data and self.subject.surveys.exists():
+            return "The settings were saved. Run its surveys again, to look for the defects of its new kind."
         return "The settings were saved."
 
 
@@ -275,4 +283,17 @@ class Clear(_Setting):
         return "What was imported has been removed."
 
 
-SETTINGS = (General, WaterSide, Chainage, Grid, Markers, SegmentTable, Structures, Design, Drawing)
+class DeleteAsset(Action):
+    key, role, title, button = "delete", Role.MANAGER, "Delete this asset", "Delete for good"
+    intro = "Only an asset that has no surveys and no reports can be deleted."
+
+    def prepare(self) -> None:
+        self.confirm = f"Delete {self.subject}? This cannot be undone."
+
+    def save(self) -> str:
+        assets.delete_asset(self.subject)
+        self.next = reverse("project", args=[self.subject.project_id])
+        return f"{self.subject} was deleted."
+
+
+SETTINGS = (General, WaterSide, Chainage, Grid, Markers, SegmentTable, Structures, Design, Drawing, DeleteAsset)

@@ -14,21 +14,28 @@ def is_length(label: str) -> bool:
     return bool(_METRES.search(label))
 
 
-def in_unit(label: str) -> str:
-    """Such as "Depth (m)" or "Velocity (m/ns)", in the unit now in use."""
-    return _METRES.sub(f"({units.current().symbol}", label)
+def in_unit(label: str, unit: units.Unit | None = None) -> str:
+    """Such as "Depth (m)" or "Velocity (m/ns)", by default in the unit now in use."""
+    return _METRES.sub(f"({(unit or units.current()).symbol}", label)
 
 
 class Length(forms.FloatField):
     """Its label and limits are given in metres. Each form takes the unit that is in use when it is made."""
 
-    def __init__(self, *, label: str, min_value: Any = None, max_value: Any = None, **options: Any) -> None:
-        super().__init__(label=in_unit(label), **options)
-        self.unit, self.label_m, self.limits_m = units.current(), label, (min_value, max_value)
+    def __init__(
+        self, *, label: str, min_value: Any = None, max_value: Any = None, is_fine: bool = False, **options: Any
+    ) -> None:
+        super().__init__(**options)
+        self.label_m, self.limits_m, self.is_fine = label, (min_value, max_value), is_fine
+        self._take_unit()
+
+    def _take_unit(self) -> None:
+        self.unit = units.fine() if self.is_fine else units.current()
+        self.label = in_unit(self.label_m, self.unit)
 
     def __deepcopy__(self, memo: dict) -> Self:
         copy = super().__deepcopy__(memo)
-        copy.unit, copy.label = units.current(), in_unit(self.label_m)
+        copy._take_unit()
         return copy
 
     def _shown(self, length_m: float | None) -> float | None:

@@ -35,6 +35,19 @@ class ChangeProject(Action):
         return "The project was saved."
 
 
+class DeleteProject(Action):
+    key, role, title, button = "delete", Role.MANAGER, "Delete this project", "Delete for good"
+    intro = "Only a project that has no assets and no models of its own can be deleted."
+
+    def prepare(self) -> None:
+        self.confirm = f"Delete {self.subject}? This cannot be undone."
+
+    def save(self) -> str:
+        access.delete_project(self.subject)
+        self.next = reverse("projects")
+        return f"{self.subject} was deleted."
+
+
 class SetDatumShift(Action):
     key, role, title, button = "datum", Role.MANAGER, "Datum shift", "Save the shift"
     intro = (
@@ -75,20 +88,22 @@ class SetDatumShift(Action):
         return "The datum shift was saved."
 
 
-class SetMember(Action):
+class AddMember(Action):
     key, role, title, button = "member", Role.MANAGER, "Add a member", "Add"
     intro = "They need an account first, which an administrator creates on the Users page."
 
     username = text("Username", required=True)
     new_role = choice("Role", Role.choices)
 
+    service = staticmethod(access.add_member)
+
     def save(self) -> str:
-        member = access.set_member(self.subject, self.cleaned_data["username"], self.cleaned_data["new_role"])
+        member = self.service(self.subject, self.cleaned_data["username"], self.cleaned_data["new_role"])
         return f"{member.user} now has the role of {member.role}."
 
 
-class ChangeRole(SetMember):
-    key, is_button = "role", True
+class ChangeRole(AddMember):
+    key, is_button, service = "role", True, staticmethod(access.set_member)
 
 
 class RemoveMember(Action):

@@ -60,8 +60,9 @@ def unit() -> str:
 
 
 @register.filter
-def in_unit(length_m: float | None) -> float | None:
-    return None if length_m is None else units.of(length_m)
+def in_unit(length_m: Any) -> float | None:
+    """A template gives "" for a value that is not there yet."""
+    return None if length_m in (None, "") else units.of(length_m)
 
 
 @register.filter

@@ -8,12 +8,13 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 
 from underfoot.frontend.forms.projects import (
+    AddMember,
     ChangeProject,
     ChangeRole,
     CreateProject,
+    DeleteProject,
     RemoveMember,
     SetDatumShift,
-    SetMember,
 )
 from underfoot.frontend.views.page import about, paged, show
 from underfoot.inspections.browsing import overview
@@ -53,6 +54,6 @@ def project(request: HttpRequest, project: Project) -> HttpResponse:
 
 @about(Project)
 def members(request: HttpRequest, project: Project) -> HttpResponse:
-    actions = SetMember, ChangeRole, RemoveMember, ChangeProject, SetDatumShift
+    actions = AddMember, ChangeRole, RemoveMember, ChangeProject, SetDatumShift, DeleteProject
     listed = project.memberships.select_related("user")
     return show(request, "members", project, actions, project=project, members=listed, roles=Role.choices)

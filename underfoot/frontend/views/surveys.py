@@ -64,7 +64,7 @@ def survey(request: HttpRequest, survey: Survey) -> HttpResponse:
             for text in survey.warnings
             if not any(text.startswith(file.name) and text.endswith(file.error) for file in failed)
         ],
-        no_worker=survey.status == Status.QUEUED and not all(readiness().values()),
+        no_worker=survey.has_no_worker or (survey.status == Status.QUEUED and not readiness()["broker"]),
     )
 
 

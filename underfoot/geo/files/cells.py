@@ -139,7 +139,11 @@ class Row:
         # Under "miles", 132.76 on a British railway is miles and chains, not a decimal.
         stated = unit in LENGTH_UNITS_M and not (unit == "mi" and notation.startswith("miles_"))
         metres = notation == "km" and not could_be_thousands(text)
-        return self.metres(role) if (stated or metres) and is_number(text) else parse_chainage(text, notation)
+        return (
+            self.metres(role)
+            if (stated or metres) and is_number(text)
+            else parse_chainage(text, notation, in_table=True)
+        )
 
     def offset_m(self) -> float | None:
         """Positive to the right; L or R may stand beside the number or in a column of its own."""

@@ -4,8 +4,10 @@ import hashlib
 import secrets
 from typing import Any
 
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest
@@ -26,7 +28,9 @@ def find(model: Any, user: User, pk: int, role: str = Role.VIEWER) -> Any:
 
 @transaction.atomic
 def create_user(username: str, password: str, is_administrator: bool = False) -> User:
-    user = User(username=username, is_superuser=is_administrator)
+    user = User(username=User.normalize_username(username), is_superuser=is_administrator)
+    if namesake := User.objects.filter(username__iexact=user.username).first():
+        raise InputError(f"A user named {namesake.username} already exists.")
     _save_with_password(user, password)
     audit.record("user.created", user, **({"administrator": "yes"} if is_administrator else {}))
     return user
@@ -67,13 +71,21 @@ def _save_with_password(user: User, password: str) -> None:
 
 @transaction.atomic
 def set_active(user: User, is_active: bool, by: User) -> None:
-    """A user who is deactivated can use no password, session or token. Their reviews keep their name."""
+    """A user who is deactivated is signed out, and can use no password or token. Their reviews keep their name."""
     if user == by and not is_active:
         raise InputError("You cannot deactivate yourself.")
     if user.is_active != is_active:
         user.is_active = is_active
         user.save(update_fields=["is_active"])
+        _end_sessions(user)
         audit.record("user.reactivated" if is_active else "user.deactivated", user, by=by)
+
+
+def _end_sessions(user: User) -> None:
+    living = Session.objects.filter(expire_date__gt=timezone.now()).iterator()
+    Session.objects.filter(
+        pk__in=[one.pk for one in living if one.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    ).delete()
 
 
 @transaction.atomic
@@ -133,6 +145,23 @@ def set_datum_shift(project: Project, record: dict[str, Any] | None) -> None:
     project.datum_shift = to_json(from_json(DatumShift, record)) if record else None
     project.save(update_fields=["datum_shift"])
     audit.record("project.changed", project, datum_shift=project.datum_shift)
+
+
+@transaction.atomic
+def delete_project(project: Project) -> None:
+    """Only one that holds no work. Its audit trail stays, for administrators."""
+    project = Project.objects.select_for_update().get(pk=project.pk)
+    if project.assets.exists() or project.candidates.exists():
+        raise InputError(f"{project} has assets or models of its own, so it cannot be deleted.")
+    audit.record("project.deleted", project)
+    project.delete()
+
+
+@transaction.atomic
+def add_member(project: Project, username: str, role: str) -> Membership:
+    if member := project.memberships.filter(user__username=username).first():
+        raise InputError(f"{username} is already a member, with the role of {member.role}. Change that in the list.")
+    return set_member(project, username, role)
 
 
 @transaction.atomic

@@ -26,6 +26,7 @@ ACTIONS = {
     "user.administrator_set": "Changed who administers",
     "project.created": "Created the project",
     "project.changed": "Changed the project",
+    "project.deleted": "Deleted the project",
     "member.set": "Gave a role",
     "member.removed": "Removed a member",
     "asset.created": "Created an asset",

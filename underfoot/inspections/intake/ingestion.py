@@ -32,6 +32,7 @@ from underfoot.inspections.placing.positioning import TRACKS
 from underfoot.inspections.shapes import locked
 from underfoot.inspections.surveying import corrections, flights, grids
 from underfoot.inspections.surveying.originals import Tree, laid_out, open_survey
+from underfoot.inspections.surveying.surveys import is_possible_day
 from underfoot.pipeline.lines.detection import part_count
 from underfoot.pipeline.lines.placement import own_positioning
 from underfoot.radar.radargram import Radargram
@@ -54,6 +55,9 @@ def read_survey(lease: leases.Lease) -> None:
     terrain_name = next(iter(flight.terrains), "")
     warnings = _warnings(survey, opened) + (flight.warnings if flight.photos else [])
     day = survey.surveyed_on or _first_day(opened, flight)
+    if day and not survey.surveyed_on and not is_possible_day(day):
+        warnings.append(f"The instrument's clock says {day}, which cannot be right. Enter the survey's date.")
+        day = None
     fields: dict[str, Any] = {
         "unread_lines": grids.unread_lines(opened),
         "read_warnings": warnings,

@@ -19,7 +19,7 @@ from underfoot.inspections.jobs import leases
 from underfoot.inspections.models import Asset, SourceFile, Status, Survey
 from underfoot.inspections.surveying import flights
 from underfoot.inspections.surveying.corrections import checked_positioning, checked_setup
-from underfoot.inspections.surveying.surveys import checked_detectors
+from underfoot.inspections.surveying.surveys import checked_day, checked_detectors
 
 DEEPEST_FOLDER = 20
 
@@ -80,8 +80,10 @@ def enter(survey: Survey, **options: Any) -> None:
                 survey.track_crs = value or ""
             case "expected":  # the names of the files that a draft is to be sent
                 survey.expected_files = distinct(value)
-            case "surveyed_on" | "is_simulated":
-                setattr(survey, option, value)
+            case "surveyed_on":
+                survey.surveyed_on = checked_day(value)
+            case "is_simulated":
+                survey.is_simulated = value
             case _:
                 raise TypeError(f"A survey has no {option} to enter.")
 

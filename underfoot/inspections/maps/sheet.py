@@ -62,7 +62,8 @@ def _globe_boxes(asset: Asset) -> dict[str, list[float] | None]:
         return near.aggregate(box=Extent(column))["box"]
 
     off_tracks = asset.defects.current().filter(label__in=ON_PHOTOS)
-    sources = ((rows.lines(asset), "track"), (rows.photos(asset), "position"), (off_tracks, "geometry"))
+    photos = rows.photos(asset)  # An oblique one shows ground that lies far from its camera.
+    sources = ((rows.lines(asset), "track"), (photos, "position"), (photos, "footprint"), (off_tracks, "geometry"))
     own = box(asset.segments.all(), "geometry")
     around = own and Polygon.from_bbox(own).buffer(_NEAR_DEG)
     surveyed = _round([box(*source, around) for source in sources]) or _round([box(*source) for source in sources])

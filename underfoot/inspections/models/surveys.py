@@ -15,7 +15,7 @@ from underfoot.detectors.catalogue import CATALOGUE, EMBANKMENT
 from underfoot.inspections import storage
 from underfoot.inspections.models.access import ProjectRecord
 from underfoot.inspections.models.assets import Asset, dated
-from underfoot.inspections.models.jobs import Job, Queue, Status
+from underfoot.inspections.models.jobs import UNDER_WAY, Job, Queue, Status, Worker
 from underfoot.inspections.models.photos import Photo
 
 MANUAL = "manual"  # in place of a detector, for what a person marked
@@ -102,9 +102,21 @@ class Survey(Job):
         return round(0.05 + 0.9 * self.tally["share"], 3) if self.tally else 0.0
 
     @property
+    def has_no_worker(self) -> bool:
+        """Whether what is left of it waits in a queue that nobody serves."""
+        served = Worker.objects.served()
+        if self.is_finished or self.stage != Stage.DETECTING:
+            return self.status in UNDER_WAY and self.queue not in served
+        left = self.runs.latest().items.filter(status__in=UNDER_WAY)
+        waiting = {Queue.RADAR: left.filter(photo=None), Queue.FLIGHTS: left.filter(line=None)}
+        return Queue.GPU not in served and any(name not in served and some.exists() for name, some in waiting.items())
+
+    @property
     def seconds_left(self) -> int | None:
-        """At the pace so far. None until there is one."""
+        """At the pace so far. None until there is one, and while no worker keeps it up."""
         if self.status != Status.RUNNING or not self.tally or not self.tally["since"] or not self.tally["share"]:
+            return None
+        if self.has_no_worker:
             return None
         spent_s = (timezone.now() - self.tally["since"]).total_seconds()
         return round(spent_s * (1 / self.tally["share"] - 1))

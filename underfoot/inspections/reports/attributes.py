@@ -17,6 +17,7 @@ _MEASURED = (
 )  # fmt: skip
 _RULED = ("rule", "action", "due_days", "due_on")
 _DEGREES = ("lon", "lat")
+_COUNTS = ("due_days", "seen_in", "missed_in")  # those that may be empty
 
 
 def of_segment(segment: Segment, asset: Asset) -> Attributes:
@@ -85,6 +86,16 @@ def data(is_simulated: bool) -> str:
 
 def _taken(record: Any, *names: str) -> Attributes:
     return {name: getattr(record, name) for name in names}
+
+
+def kind_of(name: str) -> type:
+    """Of a column by its name, for a format that must be told even if it is empty."""
+    words = name.split("_")
+    if words[-1] == "on":
+        return date
+    if units.current().symbol in words or name in ("score", "coverage", *_DEGREES):
+        return float
+    return int if name in _COUNTS else bool if name == "carries_soil" else str
 
 
 def named(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.inspections.models import Asset, Change, ModelVersion, Rating, Span
-from underfoot.inspections.reports import rows
+from underfoot.inspections.reports import rows, units
 from underfoot.inspections.reports.parts import Part
 from underfoot.inspections.reports.rows import Summary
 from underfoot.inspections.reports.wording import counted, metres, sentence, share, unseen
@@ -96,7 +96,7 @@ def remarks(asset: Asset, summary: Summary) -> list[str]:
 def _trust(model: ModelVersion) -> str:
     """The level alone would promise too much."""
     level = f"{CATALOGUE[model.detector].title}: the detector was {model.evidence}."
-    return " ".join([level, *model.gravest_limits])
+    return " ".join([level, *map(units.converted, model.gravest_limits)])
 
 
 def cautions(asset: Asset) -> list[str]:

@@ -1,5 +1,6 @@
 """Metres or feet. Everything is stored in metres, and converted only as it is put into words or written out."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -17,6 +18,8 @@ class Unit:
 
 
 METRE, FOOT = Unit("m", 1.0, "km", 1000.0), Unit("ft", FOOT_M, "mi", MILE_M)
+INCH = Unit("in", FOOT_M / 12, "ft", FOOT_M)
+_METRES = re.compile(r"(?<![\d,.])(\d+(?:\.\d+)?(?: to \d+(?:\.\d+)?)?) m\b")
 _spoken = ContextVar("unit", default=METRE)
 
 
@@ -24,9 +27,26 @@ def current() -> Unit:
     return _spoken.get()
 
 
+def fine() -> Unit:
+    """For cover, which is given in inches where lengths are in feet."""
+    return INCH if current() == FOOT else METRE
+
+
 def of(length_m: float) -> float:
     """The same length in the current unit."""
     return length_m / current().size_m
+
+
+def converted(text: str) -> str:
+    """A text of Underfoot's own, such as a model's limit, with its lengths in the current unit."""
+    if current() == METRE:
+        return text
+    return _METRES.sub(
+        lambda found: (
+            " to ".join(f"{of(float(size)):,.2f}" for size in found[1].split(" to ")) + f" {current().symbol}"
+        ),
+        text,
+    )
 
 
 @contextmanager

@@ -23,6 +23,8 @@ from underfoot.inspections.models.photos import Search
 from underfoot.inspections.shapes import shift_of
 from underfoot.inspections.surveying.parts import NOT_YET
 from underfoot.pipeline.photos.scanning import scan_photo, why_outdated
+from underfoot.radar.formats import FORMATS, identify
+from underfoot.radar.formats.source import Folder, Source
 from underfoot.radar.reading import IS_A_MAP, Opened
 
 if TYPE_CHECKING:
@@ -71,6 +73,12 @@ def read_flight(survey: Survey, folder: Path, opened: Opened) -> Flight:
         *flight.copies,
         *(one.name for one in faults),
     }
+    if flight.photos and not opened.lines:  # What came with a flight was not meant as radar, unless it looks like it.
+        papers = [
+            one.name for one in opened.failures if one.name in flight.ignored and not _is_radar(flight.paths[one.name])
+        ]
+        opened.failures[:] = [one for one in opened.failures if one.name not in papers]
+        opened.ignored.extend(papers)
     opened.ignored[:] = [name for name in opened.ignored if name not in explained]
     opened.failures[:] = [
         one
@@ -78,6 +86,11 @@ def read_flight(survey: Survey, folder: Path, opened: Opened) -> Flight:
         if one.name not in explained and not (explained and "no radar files" in one.reason)
     ] + faults
     return flight
+
+
+def _is_radar(path: Path) -> bool:
+    is_header = any(path.suffix.lower() in kind.header_suffixes for kind in FORMATS)
+    return is_header or identify(Source(path, path.name, Folder(path.parent))) is not None
 
 
 def store_photos(survey: Survey, photos: Sequence[aerial.Photo], stored_names: Mapping[str, str]) -> None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import date
+from datetime import date, timedelta
 
 from django.db import transaction
 from django.db.models import F
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from underfoot.detectors.catalogue import CATALOGUE, DETECTORS, EMBANKMENT
 from underfoot.errors import InputError
@@ -22,6 +23,8 @@ from underfoot.inspections.shapes import locked
 from underfoot.inspections.surveying import runs
 from underfoot.inspections.surveying.losses import loss_of
 
+FIRST_DAY = date(1970, 1, 1)
+
 
 def checked_detectors(asset: Asset, chosen: Sequence[str] | None) -> list[str]:
     keys = list(dict.fromkeys(key for text in chosen or () for key in text.lower().replace(",", " ").split()))
@@ -30,6 +33,18 @@ def checked_detectors(asset: Asset, chosen: Sequence[str] | None) -> list[str]:
     if not (keys := keys or default_detectors(asset.kind)):
         raise InputError(f"No detector is the default for a {asset.kind}. Choose from {', '.join(CATALOGUE)}.")
     return keys
+
+
+def is_possible_day(day: date) -> bool:
+    """It may already be tomorrow where the survey was made."""
+    return FIRST_DAY <= day <= timezone.localdate() + timedelta(days=1)
+
+
+def checked_day(day: date | None) -> date | None:
+    """A slip in the year would make a survey the latest for ever."""
+    if day and not is_possible_day(day):
+        raise InputError(f"A survey's date must be from {FIRST_DAY.year} to today, not {day}.")
+    return day
 
 
 def rerun(survey: Survey, detectors: Sequence[str] | None = None) -> Survey:
@@ -64,7 +79,7 @@ def set_details(survey: Survey, name: str, surveyed_on: date | None) -> None:
     with locked(survey.asset_id) as asset:
         survey.refresh_from_db()
         is_moved = surveyed_on != survey.surveyed_on
-        survey.name, survey.surveyed_on = name, surveyed_on
+        survey.name, survey.surveyed_on = name, checked_day(surveyed_on) if is_moved else surveyed_on
         survey.save(update_fields=["name", "surveyed_on"])
         audit.record("survey.corrected", survey, survey_name=name, surveyed_on=str(surveyed_on or ""))
         if is_moved:

@@ -1,12 +1,13 @@
 """A DXF plan. Conductors, pipes and findings lie at their depths, below a ground level of z = 0."""
 
 import io
+import re
 from math import atan2, cos, degrees, dist, radians, sin
 
 import ezdxf
 import shapely
 from ezdxf.colors import RGB
-from ezdxf.enums import InsertUnits, TextEntityAlignment
+from ezdxf.enums import InsertUnits, MTextEntityAlignment, TextEntityAlignment
 
 from underfoot.errors import InputError
 from underfoot.geo.notation import FOOT_M
@@ -141,5 +142,12 @@ class _Plan:
     ) -> None:
         # In a TEXT, %% starts a code and ^ a control character.
         plain = "".join(filter(str.isprintable, words)).replace("%%", "% %").replace("^", "^ ")
-        text = self._space.add_text(plain, height=self._height, rotation=angle_deg, dxfattribs=self._layer(layer))
-        text.set_placement(at, align=align)
+        attributes = self._layer(layer)
+        if plain.isascii():
+            text = self._space.add_text(plain, height=self._height, rotation=angle_deg, dxfattribs=attributes)
+            text.set_placement(at, align=align)
+            return
+        # GDAL reads any DXF as Latin-1, and knows these escapes only in an MTEXT.
+        escaped = re.sub(r"[^ -~]|[\\{}]", lambda found: f"\\U+{min(ord(found[0]), 0xFFFD):04X}", plain)
+        mtext = self._space.add_mtext(escaped, attributes | {"char_height": self._height})
+        mtext.set_location(at, angle_deg, MTextEntityAlignment[align.name])

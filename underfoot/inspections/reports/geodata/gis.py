@@ -2,20 +2,32 @@
 
 import json
 import warnings
+from datetime import date
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import geopandas
-import pandas
+import numpy as np
+import pyogrio
 import shapely
 
 from underfoot.errors import InputError
 from underfoot.geo.datums import WGS84
 from underfoot.geo.plane import to_geojson
 from underfoot.inspections.models import Asset
+from underfoot.inspections.reports import attributes
 from underfoot.inspections.reports.geodata import layers, systems
 from underfoot.inspections.reports.parts import Part
+
+_TYPES: dict[type, tuple[Any, Any]] = {
+    str: (object, None),
+    date: ("datetime64[D]", "NaT"),
+    float: (float, 0),
+    int: (int, 0),
+    bool: (bool, False),
+}
 
 
 def geojson(asset: Asset, part: Part, code: str) -> bytes:
@@ -45,10 +57,33 @@ def geopackage(asset: Asset, part: Part, code: str) -> bytes:
             layers.entries(asset, part, system.frame, system.accuracy_m), lambda entry: entry.layer
         ):
             entries = list(group)
-            values = {name: pandas.array([entry.values[name] for entry in entries]) for name in entries[0].values}
-            shapes = [system.placed(entry.geometry) for entry in entries]
-            table = geopandas.GeoDataFrame(values, geometry=shapes, crs=system.crs)
-            table.to_file(path, layer=layer, dataset_options={"VERSION": "1.2"})  # Older readers warn of later ones.
+            names = list(entries[0].values)
+            columns, empty = zip(
+                *(_column(name, [entry.values[name] for entry in entries]) for name in names), strict=True
+            )
+            shapes = geopandas.GeoSeries([system.placed(entry.geometry) for entry in entries])
+            kinds = shapes.geom_type.dropna().unique()
+            pyogrio.raw.write(
+                str(path),
+                shapes.to_wkb().to_numpy(),
+                list(columns),
+                names,
+                field_mask=list(empty),
+                layer=layer,
+                geometry_type=kinds[0] if len(kinds) == 1 else "Unknown",
+                crs=system.crs and system.crs.to_wkt(),
+                dataset_options={"VERSION": "1.2"},  # Older readers warn of later ones.
+            )
         if not path.exists():
             raise InputError(f"{asset.name} has nothing to export yet.")
         return path.read_bytes()
+
+
+def _column(name: str, values: list[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """Its values in their type, and which of them are empty."""
+    kind = attributes.kind_of(name)
+    if kind is str:
+        kind = next((type(value) for value in values if isinstance(value, int | float)), str)
+    dtype, blank = _TYPES[kind]
+    empty = np.array([value is None for value in values])
+    return np.array([blank if value is None else value for value in values], dtype), empty

@@ -1,7 +1,7 @@
 """The coordinates in which a file is written."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import geopandas
 import numpy as np
@@ -26,17 +26,21 @@ class System:
     crs: pyproj.CRS | None  # None for a site's own grid
     convert: Callable[[FloatArray], FloatArray]
     accuracy_m: float = 0.0  # of its datum shift from WGS 84
+    rescaled: units.Unit | None = None  # in place of the unit of its CRS
 
     @property
     def unit_m(self) -> float:
-        return self.crs.axis_info[0].unit_conversion_factor if self.crs else units.current().size_m
+        if self.crs and not self.rescaled:
+            return self.crs.axis_info[0].unit_conversion_factor
+        return units.current().size_m
 
     @property
     def title(self) -> str:
         if not self.crs:
             return f"the site's own grid, in {units.current().symbol}"
         shift = f", by a datum shift that is good to {self.accuracy_m:g} m" if self.accuracy_m else ""
-        return f"{self.crs.name} ({self.crs.to_string()}){shift}"
+        unit = f", but in {self.rescaled.symbol} of {self.rescaled.size_m} m" if self.rescaled else ""
+        return f"{self.crs.name} ({self.crs.to_string()}){unit}{shift}"
 
     def placed(self, geometry: shapely.Geometry | None) -> shapely.Geometry | None:
         return shapely.transform(geometry, self.convert)
@@ -69,13 +73,19 @@ def for_gis(asset: Asset, code: str) -> System:
 
 
 def for_cad(asset: Asset, code: str) -> System:
-    """Unless a code is given: a site's own grid, or the UTM zone of a centre-line."""
+    """Unless a code is given: a site's own grid, or the UTM zone of a centre-line, in the project's unit."""
     if not code and _is_local(asset):
         return _own_grid()
     if not code and isinstance(site := shape_of(asset), Site) and (plane := site.plane):
         return System("globe", None, lambda lonlat: plane.metres(lonlat) / units.current().size_m)
     if not code and (middle := _middle(asset)):
-        code = geopandas.GeoSeries([middle], crs=WGS84).estimate_utm_crs().to_string()
+        utm, unit = (
+            on_globe(asset, geopandas.GeoSeries([middle], crs=WGS84).estimate_utm_crs().to_string()),
+            units.current(),
+        )
+        if unit == units.METRE:
+            return utm
+        return replace(utm, convert=lambda lonlat: utm.convert(lonlat) / unit.size_m, rescaled=unit)
     system = on_globe(asset, code)
     if system.crs and not system.crs.is_projected:
         raise InputError(f"{system.crs.name} is in degrees, which a drawing cannot use. Choose a projected system.")

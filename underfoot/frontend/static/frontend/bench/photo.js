@@ -23,9 +23,13 @@ function paint(pen) {
   if (!boxes.checked && !stage.tool) return;
   if (searched) {
     const edge = new Path2D();
-    for (const point of [...searched, searched[0]]) edge.lineTo(...stage.toScreen(point));
+    for (const [first, ...rest] of searched.coordinates.flat(searched.type === "MultiPolygon" ? 1 : 0)) {
+      edge.moveTo(...stage.toScreen(first));
+      for (const point of rest) edge.lineTo(...stage.toScreen(point));
+    }
     pen.setLineDash([8, 6]);
     Object.assign(pen, { strokeStyle: "#fff", lineWidth: 2 }).stroke(edge);
+    pen.setLineDash([]);
   }
   picking.draw(pen, pane);
 }

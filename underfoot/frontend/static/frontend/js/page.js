@@ -15,14 +15,22 @@ for (const form of document.querySelectorAll("form:has([data-when])")) {
   form.addEventListener("change", () => showWhatApplies(form));
 }
 
+const SENDING_MS = 10_000; // A form that is answered with a file never leaves its page.
+const sentAt = new Map();
+addEventListener("pageshow", () => sentAt.clear());
+
+// A second click sends nothing while the first is being answered.
 // On a form, data-confirm="Question?" asks first, and data-keep sends it by script, so that a refusal keeps its files.
 document.addEventListener("submit", async (event) => {
-  const { confirm: question, keep } = event.target.dataset;
-  if (question && !confirm(question)) return event.preventDefault();
+  const form = event.target;
+  const { confirm: question, keep } = form.dataset;
+  if (event.defaultPrevented || form.getAttribute("method") !== "post") return;
+  if (Date.now() - sentAt.get(form) < SENDING_MS || (question && !confirm(question))) return event.preventDefault();
+  sentAt.set(form, Date.now());
   if (keep === undefined) return;
   event.preventDefault();
   const next = await send(event);
-  if (!next) return;
+  if (!next) return void sentAt.delete(form);
   if (next === location.pathname + location.search) location.replace(next);
   else location.assign(next);
 });

@@ -38,7 +38,11 @@ function say(text) {
   status.hidden = !text;
 }
 
-const told = (work) => work.catch((error) => say(error.message));
+const told = (work) =>
+  work.catch((error) => {
+    say(error.message);
+    if (error.constructor !== Error) reportError(error); // a fault in these scripts, and no refusal
+  });
 const inView = () => ({ [isLocal ? "grid_box" : "box"]: map.getBounds().toBBoxString() });
 
 /** Radar lines run along the middle of segments, and must not swallow a click that was meant for one. */
@@ -169,6 +173,7 @@ async function goTo(typed) {
   const place = await ask(`${api}place/?${new URLSearchParams({ q: typed })}`, "json");
   if (place.lat === null)
     return select(place.defect ? `finding=${place.defect}` : `segment=${place.segment}`).then(() => reveal(NEAR));
+  address.change({}, true);
   map.setView([place.lat, place.lon], Math.max(map.getZoom(), NEAR), { animate: false });
   pin([place.lat, place.lon]);
   document.getElementById("announced").textContent = `At ${place.title}`;
@@ -229,6 +234,8 @@ function listen() {
     menu.firstElementChild.focus();
   });
   window.addEventListener("popstate", () => {
+    const view = address.view();
+    if (view) map.setView(view.centre, view.zoom, { animate: false });
     showFilters();
     describe();
     refresh();
