@@ -40,6 +40,7 @@ _API = {
         POST:defect-reviews POST:defect-review-many POST:defect-checks POST:defect-merge POST:defect-split
         POST:checked-stretch-list DELETE:checked-stretch-detail""",
     "manager": """PATCH:project-detail POST:membership-list DELETE:membership-detail POST:rule-set-list audit-list
+        DELETE:project-detail
         POST:asset-list PATCH:asset-detail DELETE:asset-detail POST:asset-design POST:asset-geometry POST:asset-markers
         POST:asset-segments POST:asset-structures PUT:asset-structures DELETE:survey-detail
         POST:model-list POST:model-import DELETE:model-detail POST:model-promote POST:model-compare

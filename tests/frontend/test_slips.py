@@ -1,5 +1,6 @@
 """A slip is refused or can be put right, and no page says what is not so."""
 
+import re
 from datetime import datetime, timedelta
 
 import pytest
@@ -8,7 +9,7 @@ from django.utils import timezone
 from PIL import Image
 
 from tests.aerial import builders as build
-from tests.scenes import body, starting_at, write_line
+from tests.scenes import body, point, starting_at, write_line
 from tests.stack import PASSWORD, ROAD
 from underfoot.errors import InputError
 from underfoot.geo.notation import parse_chainage
@@ -108,3 +109,19 @@ def test_a_models_limits_are_in_the_projects_unit():
             units.converted("0.2 m of cover, 1 to 3 m, 400 MHz, 5 mm")
             == "0.66 ft of cover, 3.28 to 9.84 ft, 400 MHz, 5 mm"
         )
+
+
+def test_cover_is_in_inches_in_a_project_in_feet(send, signed_in, planted, road):
+    planted(road, [point(100, depth_m=0.0762)], positioning=starting_at(0))
+    assert not send("members", road.project, "change", units="ft")
+    assert not send("settings", road, "general", minimum_cover_m=2)
+    assert road.minimum_cover_m == 0.0508 and "2 in" in signed_in.get(reverse("settings", args=[road.pk])).text
+    page = signed_in.get(reverse("finding", args=[road.defects.get().pk])).text
+    low, high = map(float, re.search(r"3\.0 in \((\S+) to (\S+)\)", page).groups())
+    assert 1 < low < 3 < high < 5
+
+
+def test_the_api_changes_a_kind_and_deletes_an_empty_project(signed_in, road, project):
+    asset, of_project = f"/api/v1/assets/{road.pk}/", f"/api/v1/projects/{project.pk}/"
+    assert signed_in.patch(asset, {"kind": "embankment"}, "application/json").json()["kind"] == "embankment"
+    assert [signed_in.delete(path).status_code for path in (of_project, asset, of_project)] == [400, 204, 204]

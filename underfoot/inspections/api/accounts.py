@@ -137,7 +137,7 @@ class ProjectSerializer(serializers.ModelSerializer):
         fields = ["id", "name", "units", "datum_shift", "created_at"]
 
 
-class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):
+class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, ProjectViewSet):
     queryset = Project.objects.all()
     serializer_class = ProjectSerializer
     writer = Role.MANAGER
@@ -158,6 +158,9 @@ class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet)
         if given:
             access.change_project(project, **given)
         return self.answer(project)
+
+    def perform_destroy(self, instance: Project) -> None:
+        access.delete_project(instance)
 
 
 class MembershipSerializer(serializers.ModelSerializer):

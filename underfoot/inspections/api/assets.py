@@ -31,6 +31,7 @@ class AssetSerializer(serializers.ModelSerializer):
 
 class AssetChangeSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=200)
+    kind = serializers.ChoiceField(Asset.Kind.choices)
     geometry = fields.Record(required=False, allow_null=True, help_text="A GeoJSON line or polygon, in WGS 84")
     chainage = fields.Record(required=False, help_text="notation, start, against_line, markers, equations")
     grid = fields.Record(required=False, help_text="origin (lon, lat, bearing_deg), size_m")
@@ -44,7 +45,6 @@ class AssetChangeSerializer(serializers.Serializer):
 
 class NewAssetSerializer(AssetChangeSerializer):
     project = serializers.IntegerField()
-    kind = serializers.ChoiceField(Asset.Kind.choices)
     file = serializers.FileField(required=False, help_text="In place of the geometry")
     crs = fields.crs()
     layer = serializers.CharField(required=False, help_text=_LAYER)

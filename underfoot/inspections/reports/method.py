@@ -17,7 +17,7 @@ from underfoot.inspections.rating import rules
 from underfoot.inspections.reports import blocks, headline, rows, units, wording
 from underfoot.inspections.reports.tables import Column
 from underfoot.inspections.reports.typesetting import Block
-from underfoot.inspections.shapes import shape_of
+from underfoot.inspections.shapes import alignment_of, shape_of
 from underfoot.pipeline.photos.placement import STRIP_M
 
 MOST_WARNINGS = 20  # of each survey
@@ -97,7 +97,7 @@ def _rules(asset: Asset) -> Iterator[Block]:
 def asset_settings(asset: Asset) -> list[tuple[str, str]]:
     facts = [("Kind", asset.get_kind_display())]
     if asset.is_linear:
-        markers, equations = (len(asset.chainage.get(key, ())) for key in ("markers", "equations"))
+        markers, equations = alignment_of(asset).markers_used, len(asset.chainage.get("equations", ()))
         calibration = f"calibrated on {wording.counted(markers, 'marker')}" if markers else "measured along the line"
         broken = f", with {wording.counted(equations, 'equation')}" if equations else ""
         facts.append(("Chainage", f"In {NOTATIONS[asset.notation]}, {calibration}{broken}"))
@@ -108,7 +108,7 @@ def asset_settings(asset: Asset) -> list[tuple[str, str]]:
         side = asset.water_side and f"On the {asset.water_side}, facing increasing chainage"
         facts.append(("Water", side or "Its side is not set, so findings have no land or water side"))
     if asset.minimum_cover_m:
-        facts.append(("Minimum cover", wording.setting(asset.minimum_cover_m)))
+        facts.append(("Minimum cover", wording.setting(asset.minimum_cover_m, units.fine())))
     elif asset.defects.filter(is_possible=False, is_inventory=True).exists():
         facts.append(("Minimum cover", "None set"))
     if asset.design:
@@ -168,7 +168,7 @@ def _model_facts(model: ModelVersion) -> list[tuple[str, str]]:
         ("Level of evidence", wording.sentence(model.evidence)),
         ("After the paper", model.card.get("paper", "")),
         ("Least score", wording.figure(model.card.get("threshold"))),
-        *(("Limit", limit) for limit in model.card.get("limits", [])),
+        *(("Limit", units.converted(limit)) for limit in model.card.get("limits", [])),
         ("SHA-256", model.sha256),
     ]
 

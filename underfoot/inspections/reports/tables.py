@@ -73,7 +73,7 @@ def _spread(values: dict[str, float] | None) -> str:
     if not values:
         return ""
     least, median, greatest, deviation = (
-        wording.depth(values[f"{key}_m"]) for key in ("least", "median", "greatest", "deviation")
+        wording.depth(values[f"{key}_m"], values["median_m"]) for key in ("least", "median", "greatest", "deviation")
     )
     return f"{median}\n{least.split()[0]} to {greatest}, SD {deviation}"
 

@@ -14,9 +14,11 @@ from underfoot.geo.records import from_json
 from underfoot.inspections.models import Asset, Defect, Finding, ModelVersion, Project, Rating, Review, State
 from underfoot.inspections.models.surveys import MANUAL
 from underfoot.inspections.reports import units
+from underfoot.inspections.shapes import alignment_of
 from underfoot.pipeline.conductors.design_check import Design
 
 UNKNOWN = "unknown"
+_COVER_M = 0.2  # Millimetres and inches matter in concrete cover, and nowhere deeper.
 
 _LABELS = {
     "hyperbola": "Pipe, bar or object",
@@ -79,9 +81,10 @@ def metres(length_m: float | None) -> str:
     return f"{length:,.{decimals}f} {units.current().symbol}"
 
 
-def setting(length_m: float) -> str:
+def setting(length_m: float, unit: units.Unit | None = None) -> str:
     """As it was entered, with no trailing zeros."""
-    return f"{units.of(length_m):.4g} {units.current().symbol}"
+    unit = unit or units.current()
+    return f"{length_m / unit.size_m:.4g} {unit.symbol}"
 
 
 def chainage(asset: Asset, chainage_m: float | None) -> str:
@@ -99,24 +102,30 @@ def figure(value: float | None) -> str:
     return UNKNOWN if value is None else f"{value:.4g}"
 
 
-def depth(depth_m: float | None) -> str:
+def depth(depth_m: float | None, like_m: float | None = None) -> str:
+    """One of several that are read together is given in the unit that suits `like_m`."""
     if depth_m is None:
         return UNKNOWN
-    return f"{units.of(depth_m):.{_decimals(depth_m)}f} {units.current().symbol}"
+    unit = _depth_unit(depth_m if like_m is None else like_m)
+    return f"{depth_m / unit.size_m:.{_decimals(depth_m, unit)}f} {unit.symbol}"
 
 
-def _decimals(depth_m: float) -> int:
-    """Millimetres matter in concrete cover, and nowhere deeper."""
-    return 3 if units.of(depth_m) < 0.2 else 2
+def _depth_unit(depth_m: float) -> units.Unit:
+    return units.fine() if depth_m < _COVER_M else units.current()
+
+
+def _decimals(depth_m: float, unit: units.Unit) -> int:
+    return 3 if unit == units.METRE and depth_m < _COVER_M else 1 if unit == units.INCH else 2
 
 
 def depth_range(defect: Defect) -> str:
     if defect.depth_low_m is None or defect.depth_high_m is None:
         return ""
-    decimals = _decimals(defect.depth_m)
+    unit = _depth_unit(defect.depth_m)
+    decimals = _decimals(defect.depth_m, unit)
     scale = 10**decimals  # Rounded outwards: a range must not shrink in print.
-    low = floor(units.of(defect.depth_low_m) * scale + 1e-6) / scale
-    high = ceil(units.of(defect.depth_high_m) * scale - 1e-6) / scale
+    low = floor(defect.depth_low_m / unit.size_m * scale + 1e-6) / scale
+    high = ceil(defect.depth_high_m / unit.size_m * scale - 1e-6) / scale
     return f"{low:.{decimals}f} to {high:.{decimals}f}"
 
 
@@ -305,5 +314,9 @@ def extent(asset: Asset) -> str:
     if first is None:
         return f"{kind}, with no geometry yet"
     if asset.is_linear:
-        return f"{kind}, {chainage(asset, first.start_m)} to {chainage(asset, last.end_m)}, {metres(asset.length_m)}"
+        ends_m = first.start_m, last.end_m
+        if asset.segment_table:  # which may stop short of the asset's ends
+            alignment = alignment_of(asset)
+            ends_m = alignment.chainage_at(0), alignment.chainage_at(asset.length_m, back=True)
+        return f"{kind}, {' to '.join(chainage(asset, end_m) for end_m in ends_m)}, {metres(asset.length_m)}"
     return f"{kind}, {counted(asset.segments.count(), 'cell')}"
