@@ -1,6 +1,6 @@
-"""A GPU worker's work against stock ultralytics in half precision on the same card. Both have loaded their model.
+"""A GPU worker's work against stock ultralytics in half precision on the same GPU. Both have loaded their model.
 
-The stock side is given every help: its pictures are prepared on all cores while the card works, and go in batches.
+The stock side is given every help: its pictures are prepared on all cores while the GPU works, and go in batches.
 """
 
 import os
@@ -72,9 +72,9 @@ def warm(work, device="cuda"):
 
 
 def row(name, stock_s, ours):
-    (card_s, on_card), (cpu_s, on_cpu) = warm(ours), warm(ours, "cpu")
-    found = f"{len(on_card['findings']):,} / {len(on_cpu['findings']):,}"
-    return name, f"{stock_s:.1f} s", f"{card_s:.1f} s", f"{stock_s / card_s:.1f}", f"{cpu_s:.1f} s", found
+    (gpu_s, on_gpu), (cpu_s, on_cpu) = warm(ours), warm(ours, "cpu")
+    found = f"{len(on_gpu['findings']):,} / {len(on_cpu['findings']):,}"
+    return name, f"{stock_s:.1f} s", f"{gpu_s:.1f} s", f"{stock_s / gpu_s:.1f}", f"{cpu_s:.1f} s", found
 
 
 def rows(folder):
@@ -89,9 +89,9 @@ def rows(folder):
 
 
 def main():
-    if not devices.cards():
-        print("There is no CUDA card here.\n")
+    if not devices.gpus():
+        print("There is no CUDA GPU here.\n")
         return
-    print(f"{devices.cards()[0]}, with {len(os.sched_getaffinity(0))} cores\n")
+    print(f"{devices.gpus()[0]}, with {len(os.sched_getaffinity(0))} cores\n")
     with TemporaryDirectory() as folder:
-        table(("work", "stock", "ours", "ratio", "ours on the CPU", "findings: card / CPU"), rows(Path(folder)))
+        table(("work", "stock", "ours", "ratio", "ours on the CPU", "findings: GPU / CPU"), rows(Path(folder)))

@@ -101,11 +101,12 @@ def upload(asset, user, folder, start_m, length_m, spacing_m=0.25, **options):
 def work(detections=(), *, but_placing=False):
     """Does the jobs that are due, with these detections in place of the detectors'."""
     from underfoot.inspections.jobs import leases
-    from underfoot.inspections.jobs.work import JOBS, perform
+    from underfoot.inspections.jobs.kinds import JOBS
+    from underfoot.inspections.placing.line_parts import stretch
     from underfoot.inspections.surveying import runs
-    from underfoot.inspections.surveying.parts import stretch
     from underfoot.pipeline.lines.detection import LineResult
     from underfoot.radar.signal import measure_signal
+    from underfoot.workers.dispatch import perform
 
     def detect_line(line, detector, *_, part):
         own = stretch(line.traces, *part)

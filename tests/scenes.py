@@ -54,8 +54,8 @@ def planted(work, manager, tmp_path, monkeypatch):
     from underfoot.detectors.card import Card
     from underfoot.detectors.catalogue import DETECTORS
     from underfoot.inspections.intake.uploads import create_survey
+    from underfoot.inspections.placing.line_parts import stretch
     from underfoot.inspections.surveying import runs
-    from underfoot.inspections.surveying.parts import stretch
     from underfoot.pipeline.lines.detection import LineResult
     from underfoot.radar.signal import Signal
 

@@ -35,7 +35,8 @@ def django_db_modify_db_settings():
 def work(db, monkeypatch):
     """Call it to do every job that is due, in this process."""
     from underfoot.inspections.jobs import leases
-    from underfoot.inspections.jobs.work import JOBS, perform
+    from underfoot.inspections.jobs.kinds import JOBS
+    from underfoot.workers.dispatch import perform
 
     monkeypatch.setattr(leases, "RENEW_S", 3600)  # The thread that renews a lease cannot see into a test's transaction.
 

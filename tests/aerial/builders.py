@@ -8,7 +8,7 @@ import rasterio
 from PIL import ExifTags, Image
 from rasterio.transform import Affine
 
-from underfoot.aerial.photo import Lens, Photo, Pose
+from underfoot.aerial.photo import AerialImage, Lens, Pose
 from underfoot.aerial.reading import open_flight
 from underfoot.geo.plane import Plane
 from underfoot.simulation.photo_writer import write_photo
@@ -32,7 +32,7 @@ def pose(east_m=0, north_m=0, **changes):
 
 def photo(name="a.jpg", east_m=0, north_m=0, **changes):
     """Looking down, north up, it shows 50 by 40 m at 5 cm a pixel."""
-    return Photo(name, 1000, 800, pose=pose(east_m, north_m, **changes), lens=Lens((1000, 1000), "test", 0.01))
+    return AerialImage(name, 1000, 800, pose=pose(east_m, north_m, **changes), lens=Lens((1000, 1000), "test", 0.01))
 
 
 def drone_jpeg(path, size=(400, 300), **changes):

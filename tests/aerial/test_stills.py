@@ -10,11 +10,11 @@ from PIL import Image
 from tests.aerial import builders as build
 from tests.aerial.builders import elements, only_photo, tagged
 from underfoot.aerial import limits
-from underfoot.aerial.photo import Photo
+from underfoot.aerial.photo import AerialImage
 from underfoot.aerial.reading import read_pixels
 from underfoot.errors import InputError
 from underfoot.geo.records import from_json, to_json
-from underfoot.pipeline.photos.placement import PlacedPhoto
+from underfoot.pipeline.photos.projection import PlacedPhoto
 
 DEWARP = "2018-09-07;3000,2990,-4,20,-0.26,0.11,0.001,0,-0.03"
 
@@ -28,7 +28,7 @@ def test_a_simulated_photo_goes_to_json_and_back(path):
     photo = only_photo(build.drone_jpeg(path, yaw_deg=-30))
     assert (photo.pose.lon, photo.pose.lat, photo.pose.yaw_deg) == pytest.approx((build.LON, build.LAT, -30))
     assert (photo.simulated, photo.taken_at) == (True, "2026-03-14T09:30:00")
-    assert from_json(Photo, to_json(photo)) == photo
+    assert from_json(AerialImage, to_json(photo)) == photo
 
 
 def test_a_phone_has_only_a_position(path):
@@ -126,7 +126,7 @@ def test_damaged_tags_give_a_photo_or_a_failure(tmp_path_factory, changes):
     flight = build.opened(path)
     assert len(flight.photos) + len(flight.failures) == 1
     for photo in flight.photos:
-        assert from_json(Photo, to_json(photo)) == photo
+        assert from_json(AerialImage, to_json(photo)) == photo
         PlacedPhoto(photo).footprint()
         with suppress(InputError):
             read_pixels(path, photo, 0.01)

@@ -11,7 +11,7 @@ from underfoot.pipeline.lines.findings import describe_lines
 from underfoot.pipeline.lines.searching import search_line
 from underfoot.radar.reading import open_lines
 from underfoot.radar.setup import Setup
-from underfoot.training.folders import Folder
+from underfoot.training.folders import YoloFolder
 from underfoot.training.trials import Trial
 
 README = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
@@ -28,7 +28,7 @@ SETS = [
 
 @pytest.mark.parametrize(("key", "name", "words"), SETS)
 def test_the_readme_and_the_card_give_what_evaluation_gives(real_data, key, name, words):
-    detector, folder = DETECTORS[key], Folder(real_data / name, top_row_only=words in ("rebar", "walls"))
+    detector, folder = DETECTORS[key], YoloFolder(real_data / name, top_row_only=words in ("rebar", "walls"))
     ((title, tally),) = Trial((folder,), "test", 0.2, 0, 1).on_lines(detector, None, 0)[0].items()
     figures, stated = tally.at(detector.card.threshold), detector.card.figures[title]
     for count in ("found", "false"):  # Processors round differently, which can move a score across the threshold.

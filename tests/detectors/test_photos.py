@@ -4,10 +4,11 @@ from PIL import Image
 from scipy import ndimage
 
 from underfoot.detectors import photos
+from underfoot.detectors.canvas import TILE_PX
 from underfoot.detectors.card import GROUND_TESTED
 from underfoot.detectors.catalogue import EMBANKMENT, detector_named
 from underfoot.detectors.merging import overlap
-from underfoot.detectors.photos import METRES_PER_PIXEL, TILE_PX, find_hazards, tile_starts
+from underfoot.detectors.photos import METRES_PER_PIXEL, find_hazards, tile_starts
 from underfoot.errors import InputError
 from underfoot.simulation.hazards import draw_hazard, draw_look_alike
 

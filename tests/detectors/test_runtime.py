@@ -23,7 +23,7 @@ from underfoot.simulation.scene import Rig
 from underfoot.simulation.scenes import SCENES
 
 torch = pytest.importorskip("torch", reason="the torch runtime needs the gpu extra")
-TORCH = "cuda" if devices.cards() else "torch-cpu"
+TORCH = "cuda" if devices.gpus() else "torch-cpu"
 RIGS = {
     "hyperbola": Rig(400, 0.05, 44, 0.16),
     "mud_pumping": Rig(1000, 0.08, 20, 0.12, 0.35),
@@ -122,10 +122,10 @@ def test_weights_that_are_not_those_of_the_onnx_file_are_never_used(tmp_path):
 
 def test_a_card_is_used_unasked_and_never_pretended(monkeypatch):
     monkeypatch.delenv("UNDERFOOT_DEVICE", raising=False)
-    monkeypatch.setattr(devices, "cards", lambda: ("A card",))
-    assert (devices.device(), devices.device_name()) == ("cuda", "A card")
-    monkeypatch.setattr(devices, "cards", tuple)
+    monkeypatch.setattr(devices, "gpus", lambda: ("A GPU",))
+    assert (devices.device(), devices.device_name()) == ("cuda", "A GPU")
+    monkeypatch.setattr(devices, "gpus", tuple)
     assert (devices.device(), devices.device_name()) == ("cpu", "CPU")
     monkeypatch.setenv("UNDERFOOT_DEVICE", "cuda")
-    with pytest.raises(InputError, match="no CUDA card"):
+    with pytest.raises(InputError, match="no CUDA GPU"):
         devices.device()

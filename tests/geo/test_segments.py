@@ -12,7 +12,7 @@ from underfoot.geo.positions import Position, Positions
 from underfoot.geo.records import from_json, to_json
 from underfoot.geo.segments import (
     Cover,
-    Segment,
+    SegmentShape,
     coverage,
     crossed_both_ways,
     cut_segments,
@@ -20,7 +20,7 @@ from underfoot.geo.segments import (
     segment_indexes,
 )
 from underfoot.geo.site import Site, SiteGrid
-from underfoot.geo.structures import Structure, structures_at
+from underfoot.geo.structures import KnownStructure, structures_at
 
 
 def test_segments_start_on_round_chainages_and_stop_at_equations():
@@ -29,7 +29,7 @@ def test_segments_start_on_round_chainages_and_stop_at_equations():
     assert labels_m == [(1230, 1300), (1300, 1400), (1400, 1450), (1420, 1500), (1500, 1600)]
     assert segments[0].name == "K1+230 to K1+300"
     assert sum(segment.end_m - segment.start_m for segment in segments) == pytest.approx(400)
-    assert from_json(list[Segment], to_json(segments)) == segments
+    assert from_json(list[SegmentShape], to_json(segments)) == segments
 
 
 def test_too_many_segments_are_refused():
@@ -94,9 +94,9 @@ def test_an_asset_from_a_survey():
 def test_findings_on_structures_along_a_line():
     shape = eastward(start_m=2000)
     structures = [
-        Structure("Bridge", start_m=2100, end_m=2140),
-        Structure("Manhole", geometry={"type": "Point", "coordinates": lonlat((300, -3))[0]}),
-        Structure("Gone", start_m=9000),
+        KnownStructure("Bridge", start_m=2100, end_m=2140),
+        KnownStructure("Manhole", geometry={"type": "Point", "coordinates": lonlat((300, -3))[0]}),
+        KnownStructure("Gone", start_m=9000),
     ]
     extents = [(90, 105, 0), (150, 160, 0), (300, 300, 3.5), (300, 300, -3), (None, None, None)]
     starts, ends = (
@@ -109,6 +109,6 @@ def test_findings_on_structures_along_a_line():
 
 def test_findings_on_structures_of_a_site():
     site = Site(rectangle(30, 30), SiteGrid(HERE))
-    structures = [Structure("Plinth", geometry=rectangle(5, 5)), Structure("Pit", xy_m=(20, 2))]
+    structures = [KnownStructure("Plinth", geometry=rectangle(5, 5)), KnownStructure("Pit", xy_m=(20, 2))]
     positions = place(Sampling(301, 0.1), OnGrid(0, 2, "+x"), site).at([30, 100, 205])
     assert structures_at(site, structures, positions, positions) == [[0], [], [1]]

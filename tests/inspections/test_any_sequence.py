@@ -17,12 +17,13 @@ from underfoot.geo.segments import merge_intervals
 from underfoot.inspections import assets
 from underfoot.inspections.intake.uploads import create_survey
 from underfoot.inspections.jobs import leases
-from underfoot.inspections.jobs.work import JOBS, perform
+from underfoot.inspections.jobs.kinds import JOBS
 from underfoot.inspections.models import Defect, FieldCheck, Finding, KnownDepth, Review
+from underfoot.inspections.presentation import rows
 from underfoot.inspections.rating import rule_sets, rules
-from underfoot.inspections.reports import rows
 from underfoot.inspections.reviewing import checks, marking, reviews
 from underfoot.inspections.surveying import corrections, surveys
+from underfoot.workers.dispatch import perform
 
 SEEDS, STEPS = os.environ.get("UNDERFOOT_TEST_SEEDS", "1 2 3").split(), 35
 LINE_M, STARTS_M = 60, (0, 0, 20)

@@ -20,7 +20,7 @@ def year(road, planted):
     )
 
 
-def standing(asset, *names):
+def states(asset, *names):
     defects = asset.defects.current().order_by("along_from_m", "number")
     return list(defects.values_list(*names, flat=len(names) == 1))
 
@@ -39,7 +39,7 @@ def test_two_years_give_exactly_the_scripted_states(road, planted, manager):
 
     found = [body(1000 - last, 1000 - first) for first, last in ((190, 230), (600, 621), (800, 820))]
     second = planted(road, found, fixes=northwards(101.6, east_m=1.2, step_m=-0.1), surveyed_on=SECOND)
-    assert standing(road, "number", "change", "state") == [
+    assert states(road, "number", "change", "state") == [
         (grows.number, "grown", "confirmed"),
         (repaired.number, "repaired", "repaired"),
         (stays.number, "persisting", "confirmed"),
@@ -59,9 +59,9 @@ def test_not_seen_again_still_counts_and_the_next_lane_is_no_resurvey(road, year
     year(FIRST, [body(200, 220)])
     reviews.review(road.defects.get(), manager, "confirmed")
     year(SECOND, [], offset_m=3.5)
-    assert standing(road, "change", "rating") == [("not_resurveyed", "plan")]
+    assert states(road, "change", "rating") == [("not_resurveyed", "plan")]
     year(THIRD, [])
-    assert standing(road, "change", "rating") == [("not_seen_again", "plan")]
+    assert states(road, "change", "rating") == [("not_seen_again", "plan")]
 
 
 def test_a_rejection_lasts_unless_the_thing_grows_and_a_repair_that_failed_comes_back(road, year, manager):
@@ -70,7 +70,7 @@ def test_a_rejection_lasts_unless_the_thing_grows_and_a_repair_that_failed_comes
     reviews.review_many([manhole, other], manager, "rejected", reason="structure")
     reviews.review(filled, manager, "repaired", repaired_on=date(2025, 6, 1))
     year(SECOND, [body(202, 212, "loosening"), body(395, 425), body(600, 610)])
-    assert standing(road, "state", "rating") == [("rejected", ""), ("unreviewed", "verify"), ("unreviewed", "verify")]
+    assert states(road, "state", "rating") == [("rejected", ""), ("unreviewed", "verify"), ("unreviewed", "verify")]
 
 
 def test_a_corrected_track_makes_and_unmakes_a_match_and_loses_no_review(road, year, manager):
@@ -78,27 +78,27 @@ def test_a_corrected_track_makes_and_unmakes_a_match_and_loses_no_review(road, y
     second = year(SECOND, [body(200, 220)], 40)
     reviews.review(road.defects.last(), manager, "confirmed")
     corrections.set_positioning(second, starting_at(0))
-    assert standing(road, "change", "state") == [("persisting", "confirmed")]
+    assert states(road, "change", "state") == [("persisting", "confirmed")]
     corrections.set_positioning(second, starting_at(40))
-    assert standing(road, "number", "state") == [(1, "unreviewed"), (2, "confirmed")]
+    assert states(road, "number", "state") == [(1, "unreviewed"), (2, "confirmed")]
 
 
 def test_an_older_survey_that_is_uploaded_later_takes_its_place_in_time(road, year):
     year(SECOND, [body(200, 240)])
     year(FIRST, [body(210, 225)])
-    assert standing(road, "number", "change", "first_seen_on", "last_seen_on") == [(1, "grown", FIRST, SECOND)]
+    assert states(road, "number", "change", "first_seen_on", "last_seen_on") == [(1, "grown", FIRST, SECOND)]
 
 
 def test_a_row_of_targets_that_has_shifted_pairs_off_in_order(road, planted):
     planted(road, [point(trace) for trace in (200, 215, 230)], fixes=northwards(0), surveyed_on=FIRST)
     planted(road, [point(trace) for trace in (200, 215, 230)], fixes=northwards(1), surveyed_on=SECOND)
-    assert standing(road, "number", "change") == [(number, "persisting") for number in (1, 2, 3)]
+    assert states(road, "number", "change") == [(number, "persisting") for number in (1, 2, 3)]
 
 
 def test_patches_that_have_run_together_are_one_defect(road, year):
     year(FIRST, [body(200, 230), body(250, 280)])
     year(SECOND, [body(195, 285)])
-    assert standing(road, "number", "change") == [(1, "grown")]
+    assert states(road, "number", "change") == [(1, "grown")]
 
 
 def test_a_split_and_a_merge_outlast_corrections_and_can_be_undone(road, year, manager):
@@ -110,13 +110,13 @@ def test_a_split_and_a_merge_outlast_corrections_and_can_be_undone(road, year, m
         regrouping.split(defect, manager, list(defect.findings.all()))
     apart = regrouping.split(defect, manager, [defect.best_finding])
     corrections.set_positioning(second, starting_at(0.1))
-    assert standing(road, "number", "state") == [(1, "rejected"), (3, "unreviewed"), (2, "unreviewed")]
+    assert states(road, "number", "state") == [(1, "rejected"), (3, "unreviewed"), (2, "unreviewed")]
 
     merged = regrouping.merge(apart, far, manager)
     corrections.set_positioning(second, starting_at(0))
-    assert standing(road, "number", "length_m") == [(1, pytest.approx(2)), (2, pytest.approx(21.5))]
+    assert states(road, "number", "length_m") == [(1, pytest.approx(2)), (2, pytest.approx(21.5))]
     reviews.undo(merged.history().last(), manager)
-    assert standing(road, "number") == [1, 3, 2]
+    assert states(road, "number") == [1, 3, 2]
 
 
 def test_a_defect_outlives_the_survey_that_first_showed_it(road, year, planted, manager, work):
@@ -126,7 +126,7 @@ def test_a_defect_outlives_the_survey_that_first_showed_it(road, year, planted, 
     planted.scene = {"line.dzt": []}
     surveys.rerun(first)
     work()
-    assert standing(road, "number", "change") == [(1, "persisting"), (2, "not_seen_again"), (3, "new")]
+    assert states(road, "number", "change") == [(1, "persisting"), (2, "not_seen_again"), (3, "new")]
     surveys.delete_survey(first)
-    assert standing(road, "number", "change", "state") == [(1, "new", "confirmed"), (3, "new", "unreviewed")]
+    assert states(road, "number", "change", "state") == [(1, "new", "confirmed"), (3, "new", "unreviewed")]
     assert road.defects.first().history().count() == 1

@@ -15,7 +15,7 @@ from tests.stack import ROAD
 from underfoot.inspections import assets
 from underfoot.inspections.models import Defect, Finding, Observation, Review
 from underfoot.inspections.placing import measuring, neighbourhoods
-from underfoot.inspections.placing.placement import place_asset
+from underfoot.inspections.placing.recompute import place_asset
 from underfoot.inspections.rating import tallies
 from underfoot.inspections.reviewing import known_depths, marking, regrouping, reviews
 from underfoot.inspections.shapes import locked

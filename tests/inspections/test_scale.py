@@ -8,7 +8,7 @@ from django.urls import reverse
 from tests.scenes import body, point, starting_at
 from underfoot.inspections.api import paging
 from underfoot.inspections.browsing import listing
-from underfoot.inspections.reports import rows
+from underfoot.inspections.presentation import rows
 from underfoot.inspections.reviewing import reviews
 
 MOST_QUERIES = {

@@ -11,7 +11,7 @@ from underfoot.inspections import storage
 from underfoot.inspections.models import FieldCheck, Finding
 from underfoot.inspections.reviewing import checks, known_depths, marking, reviews
 from underfoot.inspections.surveying import corrections, surveys
-from underfoot.inspections.surveying.losses import loss_of
+from underfoot.inspections.surveying.deletion_preview import preview_deletion
 
 approx = pytest.approx
 VOID, PIPE = body(200, 210, depth_m=0.63), point(700, depth_m=1.0)
@@ -141,7 +141,7 @@ def test_records_outlive_their_survey_if_their_defect_does(road, survey, manager
     checks.record_check(void_of(road), manager, "as_reported", depth_m=0.18, photo=drone_jpeg(tmp_path / "a.jpg"))
     said = reviews.review(void_of(road), manager, "confirmed", "Under the kerb")
     survey([VOID], -2)
-    assert not loss_of(first).has_human_work
+    assert not preview_deletion(first).has_human_work
     surveys.delete_survey(first)
     connection.check_constraints()
 

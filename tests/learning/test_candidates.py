@@ -12,11 +12,11 @@ from django.utils.html import escape
 from tests import scenes
 from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.errors import InputError
-from underfoot.inspections import storage
+from underfoot.inspections import model_versions, storage
 from underfoot.inspections.accounts import access
 from underfoot.inspections.intake import drafts, transfers
 from underfoot.inspections.intake.uploads import create_survey
-from underfoot.inspections.learning import candidates, choice, stretches
+from underfoot.inspections.learning import candidates, stretches
 from underfoot.inspections.reviewing import reviews
 from underfoot.simulation.scenes import road as roads
 from underfoot.simulation.scenes.wet_street import RIG
@@ -61,7 +61,7 @@ def test_a_worse_candidate_is_shown_as_worse(bring_in, road, manager, work, clie
     assert "Worse. On the held-out ground" in page
     assert "Promote it anyway" in page
     with pytest.raises(InputError, match="not been shown to be better"):
-        choice.promote(timid, manager)
+        model_versions.promote(timid, manager)
     candidates.discard(timid)
     assert not road.project.candidates.exists()
 
@@ -72,17 +72,17 @@ def test_promotions_are_one_projects_and_roll_back_in_turn(bring_in, project, ma
     assert first.model.evidence.startswith("imported, and by its own card")
     assert set(first.stored_files()) == {one.name for one in storage.walk(first.model.folder)}
     for candidate in (first, second):
-        choice.promote(candidate, manager, anyway=True)
-    assert choice.entry_of(choice.current_model(project, VOIDS.key)).card.threshold == 0.6
-    assert choice.current_model(access.create_project(manager, "Another"), VOIDS.key).name == "shipped"
-    assert [choice.roll_back(project, VOIDS.key, manager).name for _ in range(2)] == ["first", "shipped"]
+        model_versions.promote(candidate, manager, anyway=True)
+    assert model_versions.entry_of(model_versions.current_model(project, VOIDS.key)).card.threshold == 0.6
+    assert model_versions.current_model(access.create_project(manager, "Another"), VOIDS.key).name == "shipped"
+    assert [model_versions.roll_back(project, VOIDS.key, manager).name for _ in range(2)] == ["first", "shipped"]
     with pytest.raises(InputError, match="already runs the shipped"):
-        choice.roll_back(project, VOIDS.key, manager)
+        model_versions.roll_back(project, VOIDS.key, manager)
 
 
 def test_a_projects_own_model_keeps_the_shipped_ones_warnings(bring_in, road, manager, work, client, tmp_path):
     own = bring_in("own", 0.7)
-    choice.promote(own, manager, anyway=True)
+    model_versions.promote(own, manager, anyway=True)
     assert own.model.evidence.endswith(f"the shipped model was {VOIDS.card.evidence}")
     own.model.card["limits"] = ["It was compared with another."]
     assert VOIDS.card.limits[0] in own.model.gravest_limits[1]

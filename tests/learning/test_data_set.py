@@ -1,4 +1,4 @@
-"""Reviews as lessons. A line has a trace every 0.1 m, so a block of 24 m is 240 traces.
+"""Reviews as examples. A line has a trace every 0.1 m, so a block of 24 m is 240 traces.
 
 trace    0       240     480     720     960
 part     | train | judge | train | tune  | train
@@ -17,17 +17,17 @@ from tests.scenes import body, point, starting_at
 from underfoot.errors import InputError
 from underfoot.inspections import assets
 from underfoot.inspections.intake.uploads import create_survey
-from underfoot.inspections.learning import candidates, dataset, offers, stretches
+from underfoot.inspections.learning import candidates, dataset, stretches, suggestions
 from underfoot.inspections.reviewing import marking, reviews
 from underfoot.simulation.photo_writer import write_photo
 from underfoot.simulation.scenes.wet_street import wet_street
 from underfoot.simulation.surveys import write_line
-from underfoot.training.adapting.lessons import Part, of_part, sizes, spans_taught, untaught
+from underfoot.training.adapting.training_examples import Subset, of_part, sizes, spans_taught, untaught
 
 
 def marks_of(project, part, split="stretch", key="road_voids"):
-    lessons = of_part(dataset.lessons_of(project, key, split), part)
-    return sorted((round(mark.box[0]), mark.is_there) for lesson in lessons for mark in lesson.judged)
+    examples = of_part(dataset.examples_of(project, key, split), part)
+    return sorted((round(mark.box[0]), mark.is_there) for example in examples for mark in example.judged)
 
 
 def judge(survey, manager, *verdicts):
@@ -45,11 +45,11 @@ def test_each_kind_of_review_becomes_what_it_says(planted, road, project, manage
     marking.add_finding(line, manager, "loosening", [500, 40, 520, 70])
     slip = marking.add_finding(line, manager, "void", [600, 40, 620, 70])
     reviews.undo(slip.reviews.get(), manager)
-    assert marks_of(project, Part.TRAIN) == [(20, True), (60, False), (175, True), (500, True)]
-    (lesson,) = dataset.lessons_of(project, "road_voids")
-    assert sorted(mark.box[0] for mark in lesson.marks if mark.is_there is None) == [100, 140]
-    assert not lesson.checked
-    assert not dataset.lessons_of(project, "hyperbola")
+    assert marks_of(project, Subset.TRAIN) == [(20, True), (60, False), (175, True), (500, True)]
+    (example,) = dataset.examples_of(project, "road_voids")
+    assert sorted(mark.box[0] for mark in example.marks if mark.is_there is None) == [100, 140]
+    assert not example.checked
+    assert not dataset.examples_of(project, "hyperbola")
 
 
 def test_a_place_has_one_part_in_every_survey(planted, road, project, manager):
@@ -57,18 +57,18 @@ def test_a_place_has_one_part_in_every_survey(planted, road, project, manager):
     first = planted(road, [body(300, 320), body(500, 520)], positioning=starting_at(0))
     second = planted(road, [body(60, 80), body(260, 280)], positioning=starting_at(24))
     judge(second, manager, "confirmed", "confirmed")
-    assert marks_of(project, Part.JUDGE) == [(60, True), (300, True)]
-    assert marks_of(project, Part.TRAIN) == [(260, True), (500, True)]
+    assert marks_of(project, Subset.JUDGE) == [(60, True), (300, True)]
+    assert marks_of(project, Subset.TRAIN) == [(260, True), (500, True)]
     for survey, last in ((first, 480), (second, 240), (second, 120)):
         stretches.mark_checked(survey.lines.get(), manager, 0, last, ["road_voids"])
-    lessons = dataset.lessons_of(project, "road_voids")
-    assert [sizes(of_part(lessons, part))["checked_m"] for part in Part] == pytest.approx([24, 0, 48], abs=0.3)
+    examples = dataset.examples_of(project, "road_voids")
+    assert [sizes(of_part(examples, part))["checked_m"] for part in Subset] == pytest.approx([24, 0, 48], abs=0.3)
 
 
 def test_a_defect_on_a_border_goes_whole_to_the_held_out_side(planted, road, project, manager):
     survey = planted(road, {"a.dzt": [body(225, 250)], "b.dzt": [body(232, 256)]}, positioning=starting_at(0))
     judge(survey, manager, "confirmed")
-    assert (marks_of(project, Part.JUDGE), marks_of(project, Part.TRAIN)) == ([(225, True), (232, True)], [])
+    assert (marks_of(project, Subset.JUDGE), marks_of(project, Subset.TRAIN)) == ([(225, True), (232, True)], [])
 
 
 def test_the_latest_survey_can_be_held_out(planted, road, project, manager):
@@ -77,16 +77,16 @@ def test_the_latest_survey_can_be_held_out(planted, road, project, manager):
             road, [body(20, 40), body(300, 320)], positioning=starting_at(start), surveyed_on=date(2026, 5, day)
         )
         judge(survey, manager, *["confirmed" if start else "rejected"] * 2)
-    assert marks_of(project, Part.JUDGE, "survey") == [(20, True), (300, True)]
-    assert marks_of(project, Part.TRAIN, "survey") == [(20, False), (300, False)]
+    assert marks_of(project, Subset.JUDGE, "survey") == [(20, True), (300, True)]
+    assert marks_of(project, Subset.TRAIN, "survey") == [(20, False), (300, False)]
 
 
 def test_what_was_taught_never_judges_after_the_split_has_moved(planted, road, project, manager):
     survey = planted(road, [body(20, 40), body(300, 320)], positioning=starting_at(0))
     judge(survey, manager, "confirmed", "confirmed")
     stretches.mark_checked(survey.lines.get(), manager, 0, 480)
-    taught = spans_taught(dataset.lessons_of(project, "road_voids"))
-    (whole,) = of_part(dataset.lessons_of(project, "road_voids", "survey"), Part.JUDGE)
+    taught = spans_taught(dataset.examples_of(project, "road_voids"))
+    (whole,) = of_part(dataset.examples_of(project, "road_voids", "survey"), Subset.JUDGE)
     assert len(whole.judged) == 2
     left = untaught(whole, taught)
     assert [mark.box[0] for mark in left.judged] == [300]
@@ -96,8 +96,8 @@ def test_what_was_taught_never_judges_after_the_split_has_moved(planted, road, p
 def test_a_void_is_not_ground_without_hyperbolas(planted, road, project, manager):
     survey = planted(road, [point(20), body(100, 120)], positioning=starting_at(0))
     judge(survey, manager, "confirmed", "confirmed")
-    (lesson,) = dataset.lessons_of(project, "hyperbola")
-    assert {mark.label: mark.is_there for mark in lesson.marks} == {"hyperbola": True, "void": None}
+    (example,) = dataset.examples_of(project, "hyperbola")
+    assert {mark.label: mark.is_there for mark in example.marks} == {"hyperbola": True, "void": None}
 
 
 def test_the_yolo_folder_shows_only_known_ground(planted, road, project, manager, monkeypatch):
@@ -120,7 +120,7 @@ def test_the_yolo_folder_shows_only_known_ground(planted, road, project, manager
 
 def test_the_queue_offers_the_least_sure_and_some_of_the_surest(planted, road):
     planted(road, [body(100 * i, 100 * i + 10, score=0.5 + i / 20) for i in range(1, 7)], positioning=starting_at(0))
-    scores = [defect.score for defect in offers.most_informative(road.defects.all(), 5)]
+    scores = [defect.score for defect in suggestions.most_informative(road.defects.all(), 5)]
     assert scores == pytest.approx([0.55, 0.6, 0.65, 0.8, 0.7])
 
 
@@ -167,11 +167,11 @@ def test_overlapping_photos_do_not_teach_held_out_ground(project, manager, work,
     for photo in survey.photos.select_related("survey"):
         photo.survey.refresh_from_db()
         stretches.mark_checked(photo, manager)
-    lessons = dataset.lessons_of(project, "embankment")
-    assert len({mark.part for lesson in lessons for mark in lesson.judged}) == 1
+    examples = dataset.examples_of(project, "embankment")
+    assert len({mark.part for example in examples for mark in example.judged}) == 1
     footprints = {f"photo-{photo.pk}": photo.footprint for photo in survey.photos.all()}
     train, _, judge = (
-        [footprints[lesson.source.name] for lesson in of_part(lessons, part) if lesson.checked] for part in Part
+        [footprints[example.source.name] for example in of_part(examples, part) if example.checked] for part in Subset
     )
     assert train
     assert judge

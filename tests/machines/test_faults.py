@@ -40,11 +40,11 @@ class Platform:
 
     def busy_children(self):
         """Each with its worker. A process that holds a lease has a thread to renew it."""
-        pairs = [(pid, lane) for lane in children(self.child(b"--name=")) for pid in children(lane)]
+        pairs = [(pid, pool) for pool in children(self.child(b"--name=")) for pid in children(pool)]
         return [pair for pair in pairs if len(list(Path(f"/proc/{pair[0]}/task").glob("*"))) > 1 and _runs(pair[0])]
 
     def readers(self, name):
-        for pid in [pid for lane in children(self.child(b"--name=")) for pid in children(lane)]:
+        for pid in [pid for pool in children(self.child(b"--name=")) for pid in children(pool)]:
             with suppress(OSError):
                 if any((held / name).exists() for held in Path(f"/proc/{pid}/fd").iterdir()):
                     yield pid
@@ -54,11 +54,11 @@ class Platform:
         busy = []
         with suppress(AssertionError):
             busy = until(self.busy_children, 2, every_s=0.01)
-        lanes = [lane for lane in children(self.child(b"--name=")) if children(lane)]
-        child, lane = rng.choice(busy or [(children(lane)[0], lane) for lane in lanes])
+        pools = [pool for pool in children(self.child(b"--name=")) if children(pool)]
+        child, pool = rng.choice(busy or [(children(pool)[0], pool) for pool in pools])
         pids = {
             "worker child": lambda: child,
-            "worker": lambda: rng.choice([lane, self.child(b"--name=")]),
+            "worker": lambda: rng.choice([pool, self.child(b"--name=")]),
             "Redis": lambda: self.child(b"valkey"),
             "PostgreSQL": lambda: self.child(b"postgres"),
             "launcher": lambda: self.server.process.pid,
@@ -75,7 +75,7 @@ class Platform:
         if self.server.process.poll() is not None:
             self.start()
         until(is_healthy)
-        until(lambda: sum(bool(children(lane)) for lane in children(self.child(b"--name="))) >= 3)
+        until(lambda: sum(bool(children(pool)) for pool in children(self.child(b"--name="))) >= 3)
 
 
 def _runs(pid):

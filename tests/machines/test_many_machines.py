@@ -107,7 +107,7 @@ def test_two_workers_finish_one_survey_between_them(cluster, tmp_path):
 
 def test_radar_that_stands_still_holds_up_no_flight_and_no_report(cluster, tmp_path):
     def radar_processes():
-        family = [pid for lane in children(os.getpid()) for one in children(lane) for pid in children(one)]
+        family = [pid for pool in children(os.getpid()) for one in children(pool) for pid in children(one)]
         return [pid for pid in family if os.getpriority(os.PRIO_PROCESS, pid) > os.nice(0) and in_cluster(pid)]
 
     def in_cluster(pid):
@@ -138,18 +138,18 @@ def test_a_gpu_worker_takes_detection_while_it_lives_and_strands_none(cluster, t
         return "libtorch" in Path(f"/proc/{pid}/maps").read_text()
 
     web, line = cluster.webs[0], write_pipes(tmp_path / "a.dzt", 2)
-    device, name = ("auto", devices.cards()[0]) if devices.cards() else ("torch-cpu", "CPU (torch)")
+    device, name = ("auto", devices.gpus()[0]) if devices.gpus() else ("torch-cpu", "CPU (torch)")
     with cluster.worker("card", "gpu", device) as process:
         assert until(lambda: cluster.workers().get("gpu0@card"))["device"] == name
-        lane = next(pid for pid in children(process.pid) if children(pid))
-        (child,) = children(lane)
+        pool = next(pid for pid in children(process.pid) if children(pid))
+        (child,) = children(pool)
         assert not has_torch(child)
-        on_the_card = surveyed("On the card")
-        assert on_the_card[0] == [name] and on_the_card[1].pop().endswith("@card")
-        assert devices.cards()[1:] or list(map(has_torch, (process.pid, lane, child))) == [False, False, True]
+        on_the_gpu = surveyed("On the card")
+        assert on_the_gpu[0] == [name] and on_the_gpu[1].pop().endswith("@card")
+        assert devices.gpus()[1:] or list(map(has_torch, (process.pid, pool, child))) == [False, False, True]
         process.kill()  # with no farewell, so detection is still sent to it
         process.wait()
         on_a_cpu = surveyed("On a CPU")
     assert on_a_cpu[0] == ["CPU"]
-    chainages_m = [sorted(finding[3] for finding in found[2]) for found in (on_the_card, on_a_cpu)]
+    chainages_m = [sorted(finding[3] for finding in found[2]) for found in (on_the_gpu, on_a_cpu)]
     assert chainages_m[0] and chainages_m[0] == pytest.approx(chainages_m[1], abs=0.02)

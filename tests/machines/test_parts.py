@@ -11,12 +11,12 @@ from tests.scenes import body, starting_at
 from tests.stack import ROAD
 from underfoot.inspections.assets import create_asset
 from underfoot.inspections.intake.uploads import create_survey
-from underfoot.inspections.jobs.work import perform
 from underfoot.inspections.models import RunItem
 from underfoot.inspections.surveying import runs, surveys
 from underfoot.pipeline.lines import detection
 from underfoot.platform.cli import main
 from underfoot.simulation.flight import demo_flight
+from underfoot.workers.dispatch import perform
 
 FOUND = ("label", "score", "box", "keypoints", "chainage_m", "offset_m", "depth_m", "velocity_m_per_ns")
 

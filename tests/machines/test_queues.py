@@ -11,13 +11,13 @@ from underfoot.detectors import devices
 from underfoot.errors import InputError
 from underfoot.inspections.assets import create_asset
 from underfoot.inspections.intake.uploads import create_survey
-from underfoot.inspections.jobs import health, leases, queue, sweeping
-from underfoot.inspections.jobs.work import perform
+from underfoot.inspections.jobs import health, leases, queue
 from underfoot.inspections.models import Queue, Report, RunItem, Survey, Worker
 from underfoot.inspections.models.jobs import TRIES
 from underfoot.inspections.reports.reporting import request_report
 from underfoot.inspections.surveying import runs
-from underfoot.workers import lanes
+from underfoot.workers import pools, sweeping
+from underfoot.workers.dispatch import perform
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def sent(monkeypatch):
 def survey(road, manager, planted, sent, tmp_path):
     planted.scene = {"a.dzt": [point(100)]}
     health.beat("radar@one", queue="radar", machine="one", device="CPU", processes=4)
-    health.beat("gpu0@two", queue="gpu", machine="two", device="A card")
+    health.beat("gpu0@two", queue="gpu", machine="two", device="A GPU")
     return create_survey(road, manager, [write_line(tmp_path / "a.dzt")], detectors=["hyperbola"])
 
 
@@ -61,11 +61,11 @@ def test_detection_goes_to_a_card_but_never_waits_for_one(survey, sent):
     assert sent() == ["radar"]
 
 
-def test_what_fails_on_a_card_is_tried_on_a_cpu(survey, sent, work, monkeypatch):
+def test_what_fails_on_a_gpu_is_tried_on_a_cpu(survey, sent, work, monkeypatch):
     perform("survey", survey.pk)
     with monkeypatch.context() as broken:
         broken.setattr(runs, "detect_line", lambda *_, **__: 1 / 0)
-        perform("runitem", RunItem.objects.get().pk, has_card=True)
+        perform("runitem", RunItem.objects.get().pk, has_gpu=True)
     RunItem.objects.update(lease_until=survey.created_at)
     sent()
     sweeping.sweep()
@@ -84,15 +84,15 @@ def test_a_worker_that_is_stopped_gives_its_jobs_back_with_their_tries(road, man
 def test_each_card_gets_one_process_that_sees_no_other(monkeypatch):
     monkeypatch.setattr(devices, "device", lambda: "cuda")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,5")
-    planned = lanes.plan("here", ["gpu", "radar"], 6)
+    planned = pools.plan("here", ["gpu", "radar"], 6)
     seen = [(one.name, one.processes, one.environment.get("CUDA_VISIBLE_DEVICES")) for one in planned]
     assert seen == [("radar@here", 6, None), ("gpu0@here", 1, "2"), ("gpu1@here", 1, "5")]
     assert planned[0].environment == {"UNDERFOOT_DEVICE": "cpu"}
     monkeypatch.setattr(devices, "device", lambda: "cpu")
-    assert "gpu" not in {one.queue for one in lanes.plan("here")}
-    for queues, fault in ((["gpu"], "needs a CUDA card"), (["sonar"], "no queue named sonar")):
+    assert "gpu" not in {one.queue for one in pools.plan("here")}
+    for queues, fault in ((["gpu"], "needs a CUDA GPU"), (["sonar"], "no queue named sonar")):
         with pytest.raises(InputError, match=fault):
-            lanes.plan("here", queues)
+            pools.plan("here", queues)
 
 
 def test_the_status_shows_workers_and_queues_but_no_one_else_s_surveys(
@@ -105,9 +105,9 @@ def test_the_status_shows_workers_and_queues_but_no_one_else_s_surveys(
     status = client.get("/api/v1/status/").json()
     loads = {one["name"]: (one["processes"], one["running"], one["waiting"]) for one in status["queues"]}
     assert (loads["gpu"], loads["radar"], loads["reports"]) == ((1, 1, 0), (4, 0, 0), (0, 0, 1))
-    assert [(one["device"], one["running"]) for one in status["workers"]] == [("CPU", 0), ("A card", 1)]
+    assert [(one["device"], one["running"]) for one in status["workers"]] == [("CPU", 0), ("A GPU", 1)]
     page = client.get("/status/").text
-    assert "A card" in page and "No worker serves reports" in page and road.name in page
+    assert "A GPU" in page and "No worker serves reports" in page and road.name in page
 
     client.force_login(django_user_model.objects.create_user("outsider"))
     assert road.name not in client.get("/status/").text

@@ -19,19 +19,20 @@ from tests.machines.weed import free_ports
 from tests.scenes import body, northwards, starting_at, write_line
 from underfoot.errors import InputError
 from underfoot.inspections import assets, storage
+from underfoot.inspections.browsing import evidence, radargrams
 from underfoot.inspections.intake import transfers
 from underfoot.inspections.intake.uploads import create_survey
 from underfoot.inspections.jobs import leases
-from underfoot.inspections.jobs.mishaps import DISK_FULL, STORE_AWAY
-from underfoot.inspections.jobs.sweeping import sweep
-from underfoot.inspections.jobs.work import perform
+from underfoot.inspections.jobs.failure_messages import DISK_FULL, STORE_AWAY
 from underfoot.inspections.models import Report, SourceFile, Survey, Transfer
 from underfoot.inspections.models.jobs import TRIES
 from underfoot.inspections.reports.reporting import request_report
 from underfoot.inspections.storage import bucket as bucket_store
 from underfoot.inspections.storage import copies, scratch
-from underfoot.inspections.surveying import evidence, radargrams, surveys
+from underfoot.inspections.surveying import surveys
 from underfoot.platform import stores
+from underfoot.workers.dispatch import perform
+from underfoot.workers.sweeping import sweep
 
 api, as_user = api_fixtures.api, api_fixtures.as_user
 ODD_NAME = "día 1/线 #1+?%.dzt"

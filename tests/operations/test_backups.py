@@ -17,12 +17,11 @@ from tests.operations.commands import files_in, rows_of, underfoot
 from tests.scenes import body, starting_at, write_line
 from tests.stack import serving
 from underfoot.errors import InputError
-from underfoot.inspections import migrations, storage
+from underfoot.inspections import file_inventory, migrations, storage
 from underfoot.inspections.intake import drafts, uploads
 from underfoot.inspections.models import SourceFile
 from underfoot.inspections.reports import reporting
 from underfoot.inspections.reviewing import checks, reviews
-from underfoot.inspections.storage import inventory
 from underfoot.inspections.surveying import surveys
 from underfoot.platform import upgrading
 from underfoot.platform.backups import manifest as layout
@@ -83,7 +82,7 @@ def test_a_backup_restored_into_an_empty_folder_gives_the_same_rows_files_and_re
     send(api, half_sent, 0, b"abc")
     reports = {name: api.get(f"/api/v1/reports/{one.pk}/file/").getvalue() for name, one in issued.items()}
     zipped = f"radargrams/{road.surveys.last().lines.get(name__endswith='zipped.dzt').pk}/tile/"
-    assert inventory.verify().orphans == []
+    assert file_inventory.verify().orphans == []
 
     manifest = make(tmp_path / "backup")
     assert {name.partition("/")[0] for name in manifest.files} == {"originals", "checks", "reports"}
@@ -111,7 +110,7 @@ def test_a_backup_restored_into_an_empty_folder_gives_the_same_rows_files_and_re
 
 def test_surveys_may_come_and_go_during_a_backup(add, elsewhere, tmp_path, monkeypatch):
     add("stays")
-    early, listed, kept = add("goes before it is copied"), [], inventory.kept
+    early, listed, kept = add("goes before it is copied"), [], file_inventory.kept
     steps = iter(
         [
             lambda: (surveys.delete_survey(early), listed.append(add("comes, and goes under the snapshot"))),
@@ -126,13 +125,13 @@ def test_surveys_may_come_and_go_during_a_backup(add, elsewhere, tmp_path, monke
         return files
 
     with monkeypatch.context() as changed:
-        changed.setattr(inventory, "kept", list_and_then_change)
+        changed.setattr(file_inventory, "kept", list_and_then_change)
         manifest = make(tmp_path / "backup")
     assert manifest.faults == [] and len(files_in(tmp_path / "backup" / "files")) == 2
     with elsewhere():
         put_back(tmp_path / "backup")
         assert [one.name for one in SourceFile.objects.all()] == ["comes, and is copied", "stays"]
-        assert inventory.verify() == inventory.Verdict(2, [], [], [])
+        assert file_inventory.verify() == file_inventory.StoreCheck(2, [], [], [])
 
 
 def test_an_interrupted_backup_is_never_taken_for_a_whole_one(add, tmp_path):
@@ -207,7 +206,7 @@ def test_a_check_finds_what_is_missing_damaged_or_orphaned(add, store, tmp_path)
     assert found["missing"] == [{"name": lost.stored_name, "of": f"lost of survey {lost.survey_id}"}]
     assert [one["name"] for one in found["damaged"]] == [changed.stored_name]
     assert (len(found["orphans"]), found["removed"]) == (3, [])
-    assert inventory.verify(is_quick=True).damaged == []
+    assert file_inventory.verify(is_quick=True).damaged == []
 
     said = underfoot("backup", tmp_path / "backup", "--data-dir", tmp_path, status=1, **server)
     assert (
@@ -216,7 +215,7 @@ def test_a_check_finds_what_is_missing_damaged_or_orphaned(add, store, tmp_path)
 
     storage.store(lost.stored_name, content)
     underfoot("check", "--data-dir", tmp_path, "--quick", "--remove-orphans", **server)
-    assert {one.name for one in inventory.verify().orphans} == {"originals/gone/young", "not ours/old"}
+    assert {one.name for one in file_inventory.verify().orphans} == {"originals/gone/young", "not ours/old"}
 
 
 def test_a_migration_follows_a_backup_that_both_releases_restore(add, elsewhere, settings, tmp_path, monkeypatch):
@@ -250,4 +249,4 @@ def test_a_migration_follows_a_backup_that_both_releases_restore(add, elsewhere,
             put_back(automatic)
         settings.MEDIA_ROOT = data / "files"
         put_back(automatic, keep_files=True)
-        assert inventory.verify() == inventory.Verdict(1, [], [], [])
+        assert file_inventory.verify() == file_inventory.StoreCheck(1, [], [], [])

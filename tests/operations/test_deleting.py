@@ -9,7 +9,7 @@ from django.utils import timezone
 from tests.inspections.api.tus import announce, send
 from tests.operations.commands import files_in
 from tests.scenes import body, starting_at
-from underfoot.inspections.intake import clearing, drafts
+from underfoot.inspections.intake import abandoned_drafts, drafts
 from underfoot.inspections.models import Defect, FieldCheck, Finding, Review, SourceFile, Status, Survey
 from underfoot.inspections.reviewing import checks, reviews
 
@@ -65,7 +65,7 @@ def test_only_drafts_that_were_left_are_cleared(store, api, road, manager):
     drafts.change_draft(made["changed"], name="changed")
     before = files_in(store)
 
-    clearing.clear()
+    abandoned_drafts.clear()
     assert {survey.name for survey in road.surveys.all()} == made.keys() - {"left"}
     assert len(gone := before.keys() - files_in(store).keys()) == 2 and all(
         str(made["left"].key) in one for one in gone

@@ -7,7 +7,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from tests.scenes import body, point, starting_at
 from underfoot.inspections.models import FieldCheck
-from underfoot.inspections.placing.placement import place_stale_assets
+from underfoot.inspections.placing.recompute import place_stale_assets
 from underfoot.inspections.rating import rule_sets, rules
 from underfoot.inspections.reviewing import checks, marking, reviews
 

@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from underfoot.pipeline.conductors.survey_grid import Pick
+from underfoot.pipeline.conductors.survey_grid import GridPick
 
 
 def survey_lines(width_m=30, height_m=20, spacing_m=1.0, directions="xy"):
@@ -39,5 +39,5 @@ def picks_of(buried, paths, seed=0, missed=0.0, strays=0, scatter_m=0.04):
     picks = []
     for name, line, point, depth_m in true:
         x, y = line.interpolate(max(line.project(point) + random.normal(0, scatter_m), 0)).coords[0]
-        picks.append(Pick(x, y, depth_m * random.normal(1, 0.03), max(2 * scatter_m, 0.1), name))
+        picks.append(GridPick(x, y, depth_m * random.normal(1, 0.03), max(2 * scatter_m, 0.1), name))
     return picks

@@ -10,7 +10,7 @@ from tests.aerial.builders import opened
 from tests.aerial.flights import brighton_ties, linked
 from underfoot.aerial.camera import camera_of
 from underfoot.pipeline.photos.flights import describe_flight
-from underfoot.pipeline.photos.placement import place_photos
+from underfoot.pipeline.photos.projection import place_photos
 from underfoot.pipeline.photos.scanning import Scan, Sighting
 from underfoot.pipeline.photos.suspects import merge_sightings
 from underfoot.simulation.hazards import lay_patch

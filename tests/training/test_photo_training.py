@@ -18,7 +18,7 @@ from underfoot.detectors.catalogue import EMBANKMENT
 from underfoot.errors import InputError
 from underfoot.platform.cli import evaluate, train
 from underfoot.simulation.scenes.builder import Dice
-from underfoot.training.evaluation import Tally, best_threshold
+from underfoot.training.evaluation import MatchCounts, best_threshold
 from underfoot.training.folders import read_photos
 from underfoot.training.paper_losses import slide
 from underfoot.training.photo_stream import PhotoStream, _view
@@ -112,8 +112,8 @@ def test_imitation_asks_only_for_a_linear_likeness():
 
 
 def test_the_threshold_keeps_clear_photos_quiet():
-    hazards = Tally(photos=4, targets=4, scores=[0.9, 0.8, 0.4, 0.3], hits=[True] * 4)
-    clear = Tally(photos=4, scores=[0.52, 0.45], hits=[False] * 2)
+    hazards = MatchCounts(photos=4, targets=4, scores=[0.9, 0.8, 0.4, 0.3], hits=[True] * 4)
+    clear = MatchCounts(photos=4, scores=[0.52, 0.45], hits=[False] * 2)
     assert best_threshold([hazards], [], EMBANKMENT) <= 0.3
     assert 0.52 < best_threshold([hazards, clear], [], EMBANKMENT) <= 0.8
 

@@ -10,10 +10,10 @@ from underfoot.detectors.runtime import Runtime
 from underfoot.errors import InputError
 from underfoot.simulation.scenes.builder import Dice
 from underfoot.training.cases import Case, picture_cases
-from underfoot.training.evaluation import Tally, best_threshold, evaluate, possible_threshold
+from underfoot.training.evaluation import MatchCounts, best_threshold, evaluate, possible_threshold
 from underfoot.training.examples import UNSURE, Example, simulated_marks
 from underfoot.training.field import field_example
-from underfoot.training.folders import Folder, read_folder
+from underfoot.training.folders import YoloFolder, read_folder
 from underfoot.training.real_variation import laid_in
 from underfoot.training.recipe import Recipe
 from underfoot.training.stream import Stream, random_recording
@@ -34,7 +34,7 @@ def folder(tmp_path):
     (tmp_path / "classes.txt").write_text("Pipe\n")
     rows = [f"{number}.png;{'test' if number > 7 else 'train'};g{number // 2}" for number in range(10)]
     (tmp_path / "manifest.csv").write_text("\n".join(["Image;Split;Group", *rows]), encoding="utf-8-sig")
-    return Folder(tmp_path)
+    return YoloFolder(tmp_path)
 
 
 def test_validation_is_cut_from_training_in_whole_groups(folder):
@@ -73,16 +73,18 @@ def test_evaluation_counts_hits_misses_and_false_alarms(folder):
 
 
 def test_average_precision_and_the_threshold_that_keeps_false_alarms_rare():
-    tally = Tally(targets=4, scores=[0.9, 0.8, 0.5, 0.4], hits=[True, False, True, True], overlaps=[0.9, 0, 0.6, 0.3])
+    tally = MatchCounts(
+        targets=4, scores=[0.9, 0.8, 0.5, 0.4], hits=[True, False, True, True], overlaps=[0.9, 0, 0.6, 0.3]
+    )
     assert (tally.figures(0.3)["ap"], tally.figures(0.3)["ap50"]) == (0.625, 0.417)
-    healthy = Tally(length_km=10, scores=[0.6] * 11, hits=[False] * 11)
+    healthy = MatchCounts(length_km=10, scores=[0.6] * 11, hits=[False] * 11)
     assert best_threshold([tally], [healthy], HYPERBOLA) <= 0.4
     assert best_threshold([tally], [healthy], VOIDS) > 0.6
 
 
 def test_real_data_sets_the_threshold_and_possible_findings_reach_below_it():
-    real = Tally(targets=3, scores=[0.5, 0.45, 0.4, 0.2, 0.12], hits=[True, True, True, False, False])
-    simulated = Tally(targets=2, scores=[0.95, 0.95, 0.6], hits=[True, True, False])
+    real = MatchCounts(targets=3, scores=[0.5, 0.45, 0.4, 0.2, 0.12], hits=[True, True, True, False, False])
+    simulated = MatchCounts(targets=2, scores=[0.95, 0.95, 0.6], hits=[True, True, False])
     threshold = best_threshold([real], [simulated], VOIDS)
     assert 0.2 < threshold <= 0.4
     assert possible_threshold([real], [simulated], threshold) < 0.2
@@ -98,7 +100,7 @@ def classed(tmp_path):
         grey = (127 + 900 * (values - values.mean(axis=0)).T).clip(0, 255).astype(np.uint8)
         Image.fromarray(grey).save(tmp_path / f"images/{number}.png")
     (tmp_path / "manifest.csv").write_text("\n".join(["image,kind", *(f"{n}.png,{k}" for n, k in enumerate(kinds))]))
-    return Folder(tmp_path)
+    return YoloFolder(tmp_path)
 
 
 def test_a_picture_with_only_a_class_gets_a_box_and_is_counted_whole(classed):

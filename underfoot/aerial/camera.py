@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from underfoot.aerial.ground import SHALLOWEST_DEG, Ground, find_ground
-from underfoot.aerial.photo import Lens, Photo, Pose, Window
+from underfoot.aerial.photo import AerialImage, Lens, MosaicWindow, Pose
 from underfoot.arrays import FloatArray
 from underfoot.geo.plane import Plane
 
@@ -24,7 +24,7 @@ _NODES = 33
 class Camera(ABC):
     """Two inverse functions, and what follows from them."""
 
-    photo: Photo
+    photo: AerialImage
     plane: Plane
     source: str  # of the ground's height
     warning: str | None = None
@@ -68,7 +68,7 @@ class Camera(ABC):
 
 
 class FrameCamera(Camera):
-    def __init__(self, photo: Photo, pose: Pose, lens: Lens, ground: Ground) -> None:
+    def __init__(self, photo: AerialImage, pose: Pose, lens: Lens, ground: Ground) -> None:
         self.photo, self.pose, self.lens, self.ground = photo, pose, lens, ground
         self.plane, self.source, self.warning = Plane(pose.lon, pose.lat), ground.source, ground.warning
         self._axes = axes_of(pose)
@@ -128,7 +128,7 @@ class FrameCamera(Camera):
 
 
 class MosaicCamera(Camera):
-    def __init__(self, photo: Photo, window: Window) -> None:
+    def __init__(self, photo: AerialImage, window: MosaicWindow) -> None:
         self.photo, self.plane, self.source = photo, Plane(window.lon, window.lat), "orthomosaic"
         self._steps_m = np.array([window.column_m, window.row_m])
         self._uncertainty_m = math.hypot(MOSAIC_UNCERTAINTY_M, window.datum_accuracy_m)
@@ -140,7 +140,7 @@ class MosaicCamera(Camera):
         return xy_m @ np.linalg.inv(self._steps_m) + _middle(self.photo)
 
 
-def camera_of(photo: Photo, terrain: "Terrain | None" = None) -> Camera | None:
+def camera_of(photo: AerialImage, terrain: "Terrain | None" = None) -> Camera | None:
     """None unless the photo states enough to project it; `lacking` says what is missing."""
     if photo.window:
         return MosaicCamera(photo, photo.window)
@@ -151,7 +151,7 @@ def camera_of(photo: Photo, terrain: "Terrain | None" = None) -> Camera | None:
     return FrameCamera(photo, pose, photo.lens, ground) if ground else None
 
 
-def lacking(photo: Photo) -> list[str]:
+def lacking(photo: AerialImage) -> list[str]:
     if not (pose := photo.pose):
         return [] if photo.window else ["position"]
     stated = {
@@ -175,5 +175,5 @@ def axes_of(pose: Pose) -> FloatArray:
     return (axes @ turn(-90 * pose.in_belly, 2, 0))[[1, 0, 2]]
 
 
-def _middle(photo: Photo) -> FloatArray:
+def _middle(photo: AerialImage) -> FloatArray:
     return np.array([photo.width - 1, photo.height - 1]) / 2

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from underfoot.aerial.photo import Photo
+from underfoot.aerial.photo import AerialImage
 from underfoot.aerial.stills import still_pixels
 from underfoot.errors import InputError
 
@@ -18,7 +18,7 @@ _SAME_LEVELS = 6  # the most that saving a photo again changes a pixel of its th
 
 
 def find_copies(
-    as_tagged: Sequence[Photo], posed: Sequence[Photo], terrains: Sequence[str], paths: Mapping[str, Path]
+    as_tagged: Sequence[AerialImage], posed: Sequence[AerialImage], terrains: Sequence[str], paths: Mapping[str, Path]
 ) -> dict[str, str]:
     """The original of each copy, by file name. A copy has the same bytes, or the same time, pose and picture.
 

@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 
 from underfoot.aerial.camera import FrameCamera, camera_of
 from underfoot.aerial.landmarks import Link, as_complex, fit_link
-from underfoot.aerial.photo import Photo, turn_between
+from underfoot.aerial.photo import AerialImage, turn_between
 from underfoot.geo.plane import Plane
 
 NEIGHBOURS = 4
@@ -35,7 +35,7 @@ class Heading:
     uncertainty_deg: float
 
 
-def neighbours(photos: Sequence[Photo]) -> list[tuple[str, str]]:
+def neighbours(photos: Sequence[AerialImage]) -> list[tuple[str, str]]:
     """Pairs worth linking: each photo with the nearest few of its kind, passing over those from the same spot."""
     pairs = set()
     for kind in {photo.kind for photo in photos}:
@@ -53,7 +53,7 @@ def neighbours(photos: Sequence[Photo]) -> list[tuple[str, str]]:
     return sorted(pairs)
 
 
-def check_headings(photos: Sequence[Photo], links: Iterable[Link]) -> dict[str, Heading]:
+def check_headings(photos: Sequence[AerialImage], links: Iterable[Link]) -> dict[str, Heading]:
     """By name, for the photos that could be checked. Give the photos as they were read."""
     cameras = {photo.name: one for photo in photos if isinstance(one := camera_of(photo), FrameCamera)}
     index = {name: at for at, name in enumerate(cameras)}
@@ -74,7 +74,7 @@ def check_headings(photos: Sequence[Photo], links: Iterable[Link]) -> dict[str, 
     return headings
 
 
-def corrected(photo: Photo, headings: Mapping[str, Heading]) -> Photo:
+def corrected(photo: AerialImage, headings: Mapping[str, Heading]) -> AerialImage:
     heading, pose = headings.get(photo.name), photo.pose
     if not heading or not pose or pose.yaw_deg is None:
         return photo

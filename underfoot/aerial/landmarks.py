@@ -13,7 +13,7 @@ from PIL import Image
 from scipy import ndimage
 
 from underfoot.aerial.camera import Camera, FrameCamera, camera_of
-from underfoot.aerial.photo import Photo
+from underfoot.aerial.photo import AerialImage
 from underfoot.arrays import FloatArray
 
 WIDTH_PX = 640  # a photo is looked at no larger than this
@@ -47,7 +47,7 @@ class Link:
     second_pixels: tuple[Pixel, ...]
 
 
-def find_landmarks(photo: Photo, image: Image.Image) -> Landmarks | None:
+def find_landmarks(photo: AerialImage, image: Image.Image) -> Landmarks | None:
     """`image` is the photo at any size. None if the photo cannot be laid flat."""
     camera = camera_of(photo)
     if not isinstance(camera, FrameCamera) or not (flat := _laid_flat(camera, image)):
@@ -75,7 +75,9 @@ def find_landmarks(photo: Photo, image: Image.Image) -> Landmarks | None:
     return Landmarks(_as_tuples(pixels[rows, columns]), b64encode(rings.astype(np.int8).tobytes()).decode(), step_m)
 
 
-def link_photos(first: Photo, first_marks: Landmarks, second: Photo, second_marks: Landmarks) -> Link | None:
+def link_photos(
+    first: AerialImage, first_marks: Landmarks, second: AerialImage, second_marks: Landmarks
+) -> Link | None:
     """None unless enough spots agree on how one photo lies on the other."""
     cameras = camera_of(first), camera_of(second)
     if not (cameras[0] and cameras[1]):

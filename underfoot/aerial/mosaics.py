@@ -11,7 +11,7 @@ from scipy.ndimage import binary_erosion
 
 from underfoot.aerial import limits
 from underfoot.aerial.bands import alpha_band, shown_bands
-from underfoot.aerial.photo import Kind, Photo, Window
+from underfoot.aerial.photo import AerialImage, Kind, MosaicWindow
 from underfoot.aerial.rasters import OFF_THE_EARTH, MapGrid, open_raster
 from underfoot.aerial.stills import is_measured, stretched
 from underfoot.arrays import BoolArray, FloatArray
@@ -26,7 +26,7 @@ _QUICK_PIXELS = 100_000_000  # up to this, or with overviews, empty windows are 
 _MASK_PX = 2048
 
 
-def mosaic_windows(raster: DatasetReader, name: str, kind: Kind, shift: DatumShift | None = None) -> list[Photo]:
+def mosaic_windows(raster: DatasetReader, name: str, kind: Kind, shift: DatumShift | None = None) -> list[AerialImage]:
     grid = MapGrid(raster, shift)
     side = int(np.clip(WINDOW_M / pixel_size_m(raster, grid), *WINDOW_PX))
     width, height = min(side, raster.width), min(side, raster.height)
@@ -40,7 +40,9 @@ def mosaic_windows(raster: DatasetReader, name: str, kind: Kind, shift: DatumShi
         raise InputError("holds no picture: every pixel is marked as empty")
     middles, column_m, row_m = (part.tolist() for part in _lie(grid, origins + np.array([width, height]) / 2))
     return [
-        Photo(name, width, height, kind, window=Window((x, y), lon, lat, tuple(column), tuple(row), grid.accuracy_m))
+        AerialImage(
+            name, width, height, kind, window=MosaicWindow((x, y), lon, lat, tuple(column), tuple(row), grid.accuracy_m)
+        )
         for (x, y), (lon, lat), column, row in zip(origins.tolist(), middles, column_m, row_m, strict=True)
     ]
 
@@ -49,7 +51,7 @@ def pixel_size_m(raster: DatasetReader, grid: MapGrid) -> float:
     return math.hypot(*_lie(grid, np.array([[raster.width / 2, raster.height / 2]]))[1][0])
 
 
-def window_pixels(path: Path, photo: Photo, size: tuple[int, int]) -> Image.Image:
+def window_pixels(path: Path, photo: AerialImage, size: tuple[int, int]) -> Image.Image:
     """RGBA, of that size; clear where the mosaic is empty."""
     assert photo.window
     column, row = photo.window.origin

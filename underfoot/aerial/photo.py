@@ -51,7 +51,7 @@ class Pose:
 
 
 @dataclass(frozen=True)
-class Window:
+class MosaicWindow:
     """A part of an orthomosaic, and how it lies on the map."""
 
     origin: tuple[int, int]  # its first column and row in the mosaic
@@ -72,7 +72,7 @@ class Entered:
 
 
 @dataclass(frozen=True)
-class Photo:
+class AerialImage:
     """A still, a frame of a video, or a window of an orthomosaic."""
 
     file: str
@@ -85,7 +85,7 @@ class Photo:
     camera: str = ""
     quarter_turns: int = 0  # clockwise, from the stored picture to the upright one
     at_s: float | None = None  # of a frame
-    window: Window | None = None
+    window: MosaicWindow | None = None
     simulated: bool = False
     warnings: tuple[str, ...] = ()  # each follows "name: "
 
@@ -100,7 +100,7 @@ class Photo:
     def stored_size(self) -> tuple[int, int]:
         return (self.height, self.width) if self.quarter_turns % 2 else (self.width, self.height)
 
-    def filled(self, entered: Entered) -> "Photo":
+    def filled(self, entered: Entered) -> "AerialImage":
         photo, pose = self, self.pose
         if pose and pose.pitch_deg is None and entered.pitch_deg is not None:
             pose = replace(pose, pitch_deg=entered.pitch_deg, tilt_uncertainty_deg=3.0)

@@ -8,7 +8,7 @@ import pyproj
 
 from underfoot.errors import InputError
 from underfoot.geo.datums import parse_crs
-from underfoot.geo.files.cells import Table
+from underfoot.geo.files.cells import CellTable
 from underfoot.geo.files.columns import recognise, words_of
 from underfoot.geo.files.content import read_text
 from underfoot.geo.files.crs import defined_by, is_on_earth
@@ -46,7 +46,7 @@ _SEA_LEVEL = re.compile(r"([\d.]+) m (Above|Below) Sea Level")
 
 @dataclass(frozen=True)
 class PoseTable:
-    table: Table
+    table: CellTable
     crs: pyproj.CRS | None = None  # that it names
     from_nadir: bool = False  # Its program counts pitch from straight down.
 
@@ -67,7 +67,7 @@ def read_pose_table(path: Path) -> PoseTable:
     return PoseTable(table)
 
 
-def unused_positions(table: Table) -> list[str]:
+def unused_positions(table: CellTable) -> list[str]:
     """The headings of filled columns that look like coordinates, and are not those that will be read."""
     roles = next((roles for roles in (("wkt",), ("lon", "lat"), ("x", "y")) if table.has(*roles)), ())
     used = {table.columns[role] for role in (*roles, "east_west", "north_south") if role in table.columns}
@@ -99,10 +99,12 @@ def _open_drone_map(text: str, system: re.Match[str], name: str) -> PoseTable:
             cells[4:7] = [""] * len(cells[4:7])
         rows.append((number, cells))
     headings = ["photo", "x", "y", "altitude", "yaw", "pitch", "roll", "accuracy"]
-    return PoseTable(Table(name, headings, rows, row_word="line"), crs if is_on_earth(crs) else None, from_nadir=True)
+    return PoseTable(
+        CellTable(name, headings, rows, row_word="line"), crs if is_on_earth(crs) else None, from_nadir=True
+    )
 
 
-def _metashape(table: Table, text: str) -> PoseTable:
+def _metashape(table: CellTable, text: str) -> PoseTable:
     """Where a camera was aligned, its estimated values replace the source ones."""
     stated = re.search(r"CoordinateSystem: *(.*\])", text[:100_000] or table.preamble)
     crs = defined_by(stated[1]) if stated else None
@@ -121,7 +123,7 @@ def _metashape(table: Table, text: str) -> PoseTable:
         is_feet = "foot" in crs.axis_info[-1].unit_name
         headings[headings.index("altitude")] += " (ft)" if is_feet else ""
     rows = [(row.number, [next(filter(None, map(row.cell, among)), "") for among in sources]) for row in table.rows]
-    return PoseTable(Table(table.name, headings, rows), crs if is_on_earth(crs) else None, from_nadir=True)
+    return PoseTable(CellTable(table.name, headings, rows), crs if is_on_earth(crs) else None, from_nadir=True)
 
 
 def _signed(cells: list[str], column: int, sign: int | None) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from statistics import median
 from typing import Any
 
-from underfoot.aerial.photo import GNSS_ACCURACY_M, Lens, Photo, Pose, is_fix
+from underfoot.aerial.photo import GNSS_ACCURACY_M, AerialImage, Lens, Pose, is_fix
 from underfoot.aerial.pose_tables import EXAMPLE, PoseTable, read_pose_table, unused_positions
 from underfoot.errors import InputError
 from underfoot.geo.files.cells import Row
@@ -27,7 +27,7 @@ class NotPoses(InputError):
     """The table names none of these photos: it may be a flight log or a list of control points."""
 
 
-def with_poses(photos: Sequence[Photo], path: Path, crs: str | None = None) -> list[Photo]:
+def with_poses(photos: Sequence[AerialImage], path: Path, crs: str | None = None) -> list[AerialImage]:
     try:
         source = read_pose_table(path)
     except InputError as error:
@@ -59,7 +59,7 @@ def with_poses(photos: Sequence[Photo], path: Path, crs: str | None = None) -> l
     return result
 
 
-def _named_photos(source: PoseTable, photos: Sequence[Photo]) -> dict[int, int]:
+def _named_photos(source: PoseTable, photos: Sequence[AerialImage]) -> dict[int, int]:
     """The index of each listed photo's row, by the photo's own."""
     table, by_stem, found = source.table, defaultdict(list), dict[int, int]()
     for index, photo in enumerate(photos):
@@ -89,7 +89,7 @@ def _named_photos(source: PoseTable, photos: Sequence[Photo]) -> dict[int, int]:
     return found
 
 
-def _counts_from_nadir(source: PoseTable, listed: list[tuple[Row, Photo]]) -> bool:
+def _counts_from_nadir(source: PoseTable, listed: list[tuple[Row, AerialImage]]) -> bool:
     """Whether a pitch of 0 is straight down, as in most photogrammetry. Tags decide, or else the kind of table."""
     table = source.table
     if table.has("nadir_pitch"):
@@ -116,7 +116,7 @@ def _counts_from_nadir(source: PoseTable, listed: list[tuple[Row, Photo]]) -> bo
     return False
 
 
-def _tagged_pitch(photo: Photo) -> float | None:
+def _tagged_pitch(photo: AerialImage) -> float | None:
     pose = photo.pose
     return None if not pose or pose.pitch_deg is None else pose.pitch_deg - 90 * pose.in_belly
 
@@ -126,7 +126,9 @@ def _pitch(row: Row) -> float | None:
         return parse_degrees(row.text("pitch")) if row.text("pitch") else None
 
 
-def _posed(photo: Photo, row: Row, lonlat: tuple[float, float] | None, from_nadir: bool, datum_m: float) -> Photo:
+def _posed(
+    photo: AerialImage, row: Row, lonlat: tuple[float, float] | None, from_nadir: bool, datum_m: float
+) -> AerialImage:
     pose, warnings = photo.pose, photo.warnings
     stated: dict[str, Any] = {f"{role}_m": row.metres(role) for role in ("height", "altitude", "accuracy")}
     if lonlat and is_fix(*lonlat):
@@ -157,7 +159,7 @@ def _shares_folders(listed: tuple[str, ...], found: tuple[str, ...]) -> bool:
     return listed[-shared:] == found[-shared:]
 
 
-def _mentions_any(path: Path, photos: Sequence[Photo]) -> bool:
+def _mentions_any(path: Path, photos: Sequence[AerialImage]) -> bool:
     """Of a workbook that could not be read, nothing shows that it does not."""
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         return True

@@ -12,7 +12,7 @@ from PIL import Image
 
 from underfoot.aerial import stills
 from underfoot.aerial.copies import find_copies
-from underfoot.aerial.photo import Photo
+from underfoot.aerial.photo import AerialImage
 from underfoot.aerial.telemetry import Cue, read_telemetry
 from underfoot.archives import Failure, is_archive
 from underfoot.errors import InputError
@@ -30,7 +30,7 @@ _UNKNOWN = "is not a JPEG, TIFF or PNG photo, a video, its SRT file, an orthomos
 
 @dataclass(frozen=True)
 class Flight:
-    photos: list[Photo] = field(default_factory=list)
+    photos: list[AerialImage] = field(default_factory=list)
     paths: dict[str, Path] = field(default_factory=dict)  # of every file, by the name that records give it
     terrains: list[str] = field(default_factory=list)  # terrain models that came with the photos
     tracks: dict[str, list[Cue]] = field(default_factory=dict)  # of SRT files that came without their video
@@ -62,7 +62,7 @@ def open_flight(paths: Sequence[Path], crs: str | None = None, shift: DatumShift
         yield flight
 
 
-def read_pixels(path: Path, photo: Photo, scale: float = 1.0) -> Image.Image:
+def read_pixels(path: Path, photo: AerialImage, scale: float = 1.0) -> Image.Image:
     """The upright picture, reduced by a scale of up to 1. It is RGB, or RGBA for a window of an orthomosaic."""
     size = (max(round(photo.width * min(scale, 1)), 1), max(round(photo.height * min(scale, 1)), 1))
     if photo.window:

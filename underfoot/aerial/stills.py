@@ -13,7 +13,7 @@ from PIL import Image
 from underfoot.aerial import limits
 from underfoot.aerial.lenses import read_lens
 from underfoot.aerial.makers import DJI, read_pose
-from underfoot.aerial.photo import Kind, Photo
+from underfoot.aerial.photo import AerialImage, Kind
 from underfoot.aerial.tags import Tags
 from underfoot.errors import InputError
 
@@ -30,7 +30,7 @@ _HOLE = -999
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, OverflowError, struct.error)
 
 
-def read_still(path: Path, name: str) -> Photo:
+def read_still(path: Path, name: str) -> AerialImage:
     """Only the tags are read; damage further in shows when the pixels are."""
     with _opened(path) as image:
         tags, notes = Tags(image), list[str]()
@@ -45,12 +45,12 @@ def read_still(path: Path, name: str) -> Photo:
         pose, lens = read_pose(tags, notes), read_lens(tags, stored, kind, notes)
         camera = model if model.startswith(make) else f"{make} {model}".strip()
         simulated = SIMULATED in tags.text("ImageDescription")
-    return Photo(
+    return AerialImage(
         name, width, height, kind, pose, lens, tags.taken_at(), camera, turns, simulated=simulated, warnings=(*notes,)
     )
 
 
-def still_pixels(path: Path, photo: Photo, size: tuple[int, int]) -> Image.Image:
+def still_pixels(path: Path, photo: AerialImage, size: tuple[int, int]) -> Image.Image:
     """Upright, and at least of that size. A JPEG is decoded no larger than it need be."""
     with _opened(path) as image:
         image.draft("RGB", size[::-1] if photo.quarter_turns % 2 else size)

@@ -13,7 +13,7 @@ from PIL import Image
 
 from underfoot.aerial import limits
 from underfoot.aerial.lenses import zoomed
-from underfoot.aerial.photo import Lens, Photo, Pose, turn_between
+from underfoot.aerial.photo import AerialImage, Lens, Pose, turn_between
 from underfoot.aerial.telemetry import Cue, parse_cues
 from underfoot.errors import InputError
 from underfoot.geo.plane import EARTH
@@ -30,7 +30,7 @@ _THERMAL_SIZES = ((640, 512), (1280, 1024))
 _ONLY_THIS_FILE = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "none", "enable_drefs": "0"}
 
 
-def read_video(path: Path, name: str, cues: Sequence[Cue] | None) -> list[Photo]:
+def read_video(path: Path, name: str, cues: Sequence[Cue] | None) -> list[AerialImage]:
     """With no cues given, those inside the video are used, if it has any."""
     with _opened(path) as container:
         stream, frame = container.streams.video[0], _frame_at(container, 0)
@@ -42,7 +42,7 @@ def read_video(path: Path, name: str, cues: Sequence[Cue] | None) -> list[Photo]
     size = (frame.width, frame.height)
     width, height = size[::-1] if turns % 2 else size
     is_thermal = size in _THERMAL_SIZES or path.stem.upper().endswith(("_T", "_THRM"))
-    video = Photo(name, width, height, "thermal" if is_thermal else "visible", quarter_turns=turns)
+    video = AerialImage(name, width, height, "thermal" if is_thermal else "visible", quarter_turns=turns)
     cues = [cue for cue in cues if cue.at_s < duration_s]
     if not any(cue.pose for cue in cues):
         video = replace(video, warnings=("has no telemetry; put its SRT file beside it, under the same name",))
@@ -52,7 +52,7 @@ def read_video(path: Path, name: str, cues: Sequence[Cue] | None) -> list[Photo]
     return [replace(video, at_s=cue.at_s, pose=cue.pose, lens=_lens(cue, size), taken_at=_time(cue)) for cue in chosen]
 
 
-def frame_pixels(path: Path, photo: Photo) -> Image.Image:
+def frame_pixels(path: Path, photo: AerialImage) -> Image.Image:
     with _opened(path) as container:
         return _frame_at(container, photo.at_s or 0).to_image().rotate(-90 * photo.quarter_turns, expand=True)
 

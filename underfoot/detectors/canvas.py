@@ -12,6 +12,7 @@ from underfoot.arrays import BoolArray, FloatArray
 from underfoot.radar.processing import Echoes, analytic, remove_background, time_filter
 from underfoot.radar.travel import wavelength_m
 
+TILE_PX = 320  # of a photo; its network's Fourier steps are matrices of this one size
 ABOVE_DIRECT_PERIODS = 2.0
 LIKENESS_WAVELENGTHS = 0.45  # how far real echoes usually stay half alike; the scale of a line with no spacing
 FEWEST_COLUMNS = 48  # a picture of flat layers is not squeezed below this

@@ -14,8 +14,8 @@ GPU_EXTRA = "the gpu extra. In the project's folder, run: .venv/bin/pip install 
 
 
 @cache
-def cards() -> tuple[str, ...]:
-    """The names of the CUDA cards that this process may use."""
+def gpus() -> tuple[str, ...]:
+    """The names of the CUDA GPUs that this process may use."""
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     if visible in ("", "-1") or not shutil.which("nvidia-smi"):
         return ()
@@ -25,24 +25,24 @@ def cards() -> tuple[str, ...]:
 
 
 def device() -> str:
-    """One of "cpu", which is ONNX Runtime; "cuda", which is torch; and "torch-cpu", which tries that without a card."""
+    """One of "cpu", which is ONNX Runtime; "cuda", which is torch; and "torch-cpu", which tries that without a GPU."""
     wanted = os.environ.get("UNDERFOOT_DEVICE", "").lower() or "auto"
     if wanted not in CHOICES:
         raise InputError(f"UNDERFOOT_DEVICE is {wanted!r}; choose from {', '.join(CHOICES)}")
     if wanted == "cpu":
         return wanted
     if wanted == "auto":
-        return "cuda" if cards() and _has_gpu_extra() else "cpu"
+        return "cuda" if gpus() and _has_gpu_extra() else "cpu"
     if not _has_gpu_extra():
         raise InputError(f"The device {wanted} needs {GPU_EXTRA}")
-    if wanted == "cuda" and not cards():
-        raise InputError("There is no CUDA card here")
+    if wanted == "cuda" and not gpus():
+        raise InputError("There is no CUDA GPU here")
     return wanted
 
 
 def device_name() -> str:
     """What a run records."""
-    return cards()[0] if device() == "cuda" else {"cpu": "CPU", "torch-cpu": "CPU (torch)"}[device()]
+    return gpus()[0] if device() == "cuda" else {"cpu": "CPU", "torch-cpu": "CPU (torch)"}[device()]
 
 
 @cache

@@ -9,12 +9,12 @@ import numpy as np
 from PIL import Image
 
 from underfoot.arrays import ByteArray, FloatArray
+from underfoot.detectors.canvas import TILE_PX
 from underfoot.detectors.catalogue import EMBANKMENT
 from underfoot.detectors.merging import Boxes, overlap
 from underfoot.detectors.runtime import Runtime, runtime
 
 METRES_PER_PIXEL = 0.05  # the smallest hazard sought, of 0.5 m, is then 10 pixels across
-TILE_PX = 320  # the network's Fourier steps are matrices of this one size
 LEAST_OVERLAP_PX = 32
 BLANK = 114  # the grey beyond a photo's edge
 WHOLE_SIDES_PX = (TILE_PX, 256)  # with no known scale, the photo's long side when it is seen whole

@@ -1,6 +1,6 @@
-"""A model's safetensors on a CUDA card, in half precision.
+"""A model's safetensors on a CUDA GPU, in half precision.
 
-Callers read and prepare windows on their own threads while the card works. Those that wait for it share a batch.
+Callers read and prepare windows on their own threads while the GPU works. Those that wait for it share a batch.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -16,12 +16,12 @@ from underfoot.detectors.card import WEIGHTS_FILE, Card
 from underfoot.detectors.networks.stages import Stages
 from underfoot.detectors.onnx_engine import CROPS_AT_ONCE, Answer
 
-BATCH_PIXELS = 2**24  # halved each time that the card runs out of memory
+BATCH_PIXELS = 2**24  # halved each time that the GPU runs out of memory
 CROP_PIXELS = 64 * 64
 HALF_PRECISION_ON = ("cuda",)
 
-# One thread feeds the card, since cuDNN plans each new shape and keeps the plan only for the thread that asked.
-_card = ThreadPoolExecutor(1, "card")
+# One thread feeds the GPU, since cuDNN plans each new shape and keeps the plan only for the thread that asked.
+_gpu = ThreadPoolExecutor(1, "gpu")
 
 
 @dataclass(eq=False)
@@ -64,7 +64,7 @@ class TorchEngine:
 
     def _ask(self, requests: list[_Request]) -> list[Answer]:
         self._waiting.extend(requests)
-        return _card.submit(self._answer_all, requests).result()
+        return _gpu.submit(self._answer_all, requests).result()
 
     def _answer_all(self, requests: list[_Request]) -> list[Answer]:
         try:

@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from underfoot.frontend.bench import urls as bench
+from underfoot.frontend.review import urls as review_urls
 from underfoot.frontend.views import (
     accounts,
     assets,
@@ -51,5 +51,5 @@ urlpatterns = [
     path("surveys/<int:pk>/", surveys.survey, name="survey"),
     path("lines/<int:pk>/", surveys.line, name="line"),
     *status.urlpatterns,
-    *bench.urlpatterns,
+    *review_urls.urlpatterns,
 ]

@@ -26,7 +26,7 @@ _SLIVER = 0.01  # a piece under this share of a full one joins its neighbour
 
 
 @dataclass(frozen=True)
-class Segment:
+class SegmentShape:
     """A length has the four distances and chainages; a cell has `bounds_m`."""
 
     name: str
@@ -47,7 +47,7 @@ class Cover:
     areas_m: tuple[GeoJson, ...] = ()  # polygons, likewise
 
 
-def cut_segments(shape: Shape, size_m: float | None = None) -> list[Segment]:
+def cut_segments(shape: Shape, size_m: float | None = None) -> list[SegmentShape]:
     """Lengths that start on round chainages and never span an equation, or square cells."""
     if size_m is not None and not size_m > 0:
         raise InputError("The size of a segment must be above zero.")
@@ -64,13 +64,13 @@ def cut_segments(shape: Shape, size_m: float | None = None) -> list[Segment]:
     return segments
 
 
-def segment_between(alignment: Alignment, start_m: float, end_m: float, name: str = "") -> Segment:
+def segment_between(alignment: Alignment, start_m: float, end_m: float, name: str = "") -> SegmentShape:
     first_m, last_m = round(alignment.chainage_at(start_m), 3), round(alignment.chainage_at(end_m, back=True), 3)
     name = name or f"{alignment.format(first_m)} to {alignment.format(last_m)}"
-    return Segment(name, alignment.geometry(start_m, end_m), start_m, end_m, first_m, last_m)
+    return SegmentShape(name, alignment.geometry(start_m, end_m), start_m, end_m, first_m, last_m)
 
 
-def segment_indexes(shape: Shape, segments: Sequence[Segment], positions: Positions) -> IntArray:
+def segment_indexes(shape: Shape, segments: Sequence[SegmentShape], positions: Positions) -> IntArray:
     """Which of an asset's segments holds each position; -1 for none. A boundary belongs to the later segment."""
     found = np.full(len(positions), -1)
     if segments and isinstance(shape, Site):
@@ -97,7 +97,7 @@ def merge_intervals(intervals_m: Iterable[Any]) -> list[tuple[float, float]]:
     return list(zip(firsts, lasts + reached_m[-1:].tolist(), strict=True))
 
 
-def lengths_within(segments: Sequence[Segment], intervals_m: Iterable[tuple[float, float]]) -> list[float]:
+def lengths_within(segments: Sequence[SegmentShape], intervals_m: Iterable[tuple[float, float]]) -> list[float]:
     """Metres of each length of a centre-line that the intervals cover, with overlaps counted once."""
     edges_m = np.array(merge_intervals(intervals_m)).ravel()
     if not len(edges_m) or not segments:
@@ -107,7 +107,7 @@ def lengths_within(segments: Sequence[Segment], intervals_m: Iterable[tuple[floa
     return np.diff(np.interp(bounds_m, edges_m, so_far_m))[:, 0].tolist()
 
 
-def coverage(shape: Shape, segments: Sequence[Segment], covers: Sequence[Cover]) -> list[float]:
+def coverage(shape: Shape, segments: Sequence[SegmentShape], covers: Sequence[Cover]) -> list[float]:
     """The share of each segment, 0 to 1, that was passed over."""
     if not segments:
         return []
@@ -122,7 +122,7 @@ def coverage(shape: Shape, segments: Sequence[Segment], covers: Sequence[Cover])
     return np.minimum(shapely.area(shapely.intersection(cells, swath)) / shapely.area(cells), 1).round(6).tolist()
 
 
-def crossed_both_ways(cells: Sequence[Segment], covers: Sequence[Cover]) -> list[bool]:
+def crossed_both_ways(cells: Sequence[SegmentShape], covers: Sequence[Cover]) -> list[bool]:
     """Whether each cell has at least one line across those that run its main way."""
     paths = shapely.simplify([shapely.LineString(path) for cover in covers for path in cover.paths_m], _WOBBLE_M)
     xy_m, path = shapely.get_coordinates(paths, return_index=True)
@@ -139,7 +139,7 @@ def crossed_both_ways(cells: Sequence[Segment], covers: Sequence[Cover]) -> list
     return (across_m >= 0.5 * (bounds_m[:, 2:] - bounds_m[:, :2]).min(axis=1)).tolist()
 
 
-def _cells(site: Site, size_m: float) -> list[Segment]:
+def _cells(site: Site, size_m: float) -> list[SegmentShape]:
     west, south, east, north = np.array(site.outline.bounds) / size_m
     _limit((east - west + 1) * (north - south + 1), size_m)
 
@@ -153,7 +153,7 @@ def _cells(site: Site, size_m: float) -> list[Segment]:
             cell = shapely.box(x0, y0, x1, y1).intersection(site.outline).buffer(0)
             if cell.area > 0:
                 geometry = to_geojson(shapely.transform(cell, site.plane.degrees)) if site.plane else None
-                cells.append(Segment(f"{_letters(column)}{row}", geometry, bounds_m=(x0, y0, x1, y1)))
+                cells.append(SegmentShape(f"{_letters(column)}{row}", geometry, bounds_m=(x0, y0, x1, y1)))
     return cells
 
 

@@ -19,7 +19,7 @@ _WHOLE_WIDTH_M = 1e6
 
 
 @dataclass(frozen=True)
-class Structure:
+class KnownStructure:
     """A bridge, switch, manhole or the like: a geometry, a chainage or two, or a point on a site's grid."""
 
     name: str
@@ -36,7 +36,9 @@ class Structure:
             raise InputError("A structure needs a chainage or a position.")
 
 
-def structures_at(shape: Shape, structures: Sequence[Structure], starts: Positions, ends: Positions) -> list[list[int]]:
+def structures_at(
+    shape: Shape, structures: Sequence[KnownStructure], starts: Positions, ends: Positions
+) -> list[list[int]]:
     """For each finding, given by its two ends, the indexes of the structures that it touches."""
     if isinstance(shape, Alignment):
         first, last = (np.column_stack([at.distance_m, at.offset_m]) for at in (starts, ends))
@@ -55,7 +57,7 @@ def structures_at(shape: Shape, structures: Sequence[Structure], starts: Positio
     return touched
 
 
-def _on_alignment(alignment: Alignment, structure: Structure) -> shapely.Geometry | None:
+def _on_alignment(alignment: Alignment, structure: KnownStructure) -> shapely.Geometry | None:
     """In distance and offset."""
     if structure.start_m is not None:
         try:
@@ -74,7 +76,7 @@ def _on_alignment(alignment: Alignment, structure: Structure) -> shapely.Geometr
     return shapely.multipoints(near).convex_hull if len(near) else None
 
 
-def _on_site(site: Site, structure: Structure) -> shapely.Geometry | None:
+def _on_site(site: Site, structure: KnownStructure) -> shapely.Geometry | None:
     if structure.geometry and site.plane:
         return shapely.transform(from_geojson(structure.geometry), site.plane.metres)
     return shapely.Point(structure.xy_m) if structure.xy_m else None

@@ -18,14 +18,14 @@ from underfoot.geo.files.import_log import importing
 from underfoot.geo.plane import GeoJson
 from underfoot.geo.records import from_json, to_json
 from underfoot.geo.site import Site, SiteGrid
-from underfoot.geo.structures import Structure as KnownStructure
+from underfoot.geo.structures import KnownStructure
 from underfoot.inspections import bulk
 from underfoot.inspections.accounts import audit
-from underfoot.inspections.intake.receiving import Upload, on_disk
 from underfoot.inspections.models import Asset, Finding, Project, Segment, Structure, Survey
-from underfoot.inspections.placing.placement import place_asset
+from underfoot.inspections.placing.recompute import place_asset
+from underfoot.inspections.reviewing import stale_rejections
 from underfoot.inspections.shapes import alignment_of, geojson_of, locked, shape_of, shift_of, stored, with_metres
-from underfoot.inspections.surveying import parted
+from underfoot.inspections.storage.receiving import Upload, on_disk
 from underfoot.pipeline.conductors.design_check import Design
 
 AREAS = (Asset.Kind.SUBSTATION, Asset.Kind.SITE)
@@ -68,7 +68,7 @@ def _change(asset: Asset, **changes: Any) -> Asset:
         current.save()
         if changes.keys() - {"name"}:
             place_asset(current)
-            parted.take_back_rejections(Finding.objects.filter(survey__asset=current), current)
+            stale_rejections.take_back_rejections(Finding.objects.filter(survey__asset=current), current)
     asset.refresh_from_db()
     return asset
 
@@ -165,7 +165,7 @@ def _cut(asset: Asset, shape: Shape | None) -> None:
     )
 
 
-def _from_table(asset: Asset, alignment: Alignment) -> list[geo.Segment]:
+def _from_table(asset: Asset, alignment: Alignment) -> list[geo.SegmentShape]:
     """A table gives chainages, so its segments move with the markers. Where a label repeats, they move the least."""
 
     def distance_m(chainage_m: Any, was_m: Any) -> float:
@@ -173,7 +173,7 @@ def _from_table(asset: Asset, alignment: Alignment) -> list[geo.Segment]:
         return min(max(found_m, 0.0), alignment.length_m)
 
     pieces = []
-    for row in from_json(list[geo.Segment], asset.segment_table):
+    for row in from_json(list[geo.SegmentShape], asset.segment_table):
         start_m, end_m = distance_m(row.start_chainage_m, row.start_m), distance_m(row.end_chainage_m, row.end_m)
         if end_m > start_m:
             pieces.append(geo.segment_between(alignment, start_m, end_m, row.name))

@@ -1,14 +1,16 @@
-"""Between the records and `underfoot.geo`."""
+"""Converts between the records and `underfoot.geo`, and locks an asset for a change."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import shapely
 from django.contrib.gis.geos import GEOSGeometry
 from django.db import transaction
+from django.db.models import Q
 
 from underfoot.errors import InputError
 from underfoot.geo import segments
@@ -22,6 +24,9 @@ from underfoot.geo.records import from_json
 from underfoot.geo.site import SiteGrid
 from underfoot.inspections.models import Asset, Project, Segment
 
+Stretch = tuple[float, float]  # of x on the asset's plan, which on a centre-line is the distance along it
+
+_MOST_STRETCHES = 50
 WRITTEN_CHAINAGES = ("start", "end", "chainage", "back", "ahead")
 PIECE = ("name", "along_from_m", "along_to_m", "start_m", "end_m", "bounds_m")  # the fields that `piece_of` reads
 
@@ -59,9 +64,9 @@ def alignment_of(asset: Asset) -> Alignment:
     return shape
 
 
-def piece_of(segment: Segment) -> segments.Segment:
+def piece_of(segment: Segment) -> segments.SegmentShape:
     distances_m, chainages_m = (segment.along_from_m, segment.along_to_m), (segment.start_m, segment.end_m)
-    return segments.Segment(segment.name, None, *distances_m, *chainages_m, segment.bounds_m)
+    return segments.SegmentShape(segment.name, None, *distances_m, *chainages_m, segment.bounds_m)
 
 
 def geojson_of(geometry: GEOSGeometry | None) -> GeoJson | None:
@@ -88,3 +93,12 @@ def with_metres(data: Any, notation: Notation) -> Any:
         return record
 
     return json.loads(json.dumps(data, default=str), object_hook=convert)
+
+
+def starting_in(column: str, stretches_m: Iterable[Stretch], before_m: float, after_m: float = 0) -> Q:
+    """Rows whose column is in one of the stretches, widened. Many stretches are joined across their least gaps."""
+    merged = segments.merge_intervals((from_m - before_m, to_m + after_m) for from_m, to_m in stretches_m)
+    if len(merged) > _MOST_STRETCHES:
+        gaps_m = sorted(after[0] - before[1] for before, after in pairwise(merged))
+        return starting_in(column, merged, 0, gaps_m[-_MOST_STRETCHES] + 1e-3)
+    return Q(Q(pk__in=[]), *(Q(**{f"{column}__range": one}) for one in merged), _connector=Q.OR)

@@ -18,9 +18,10 @@ def load_django() -> None:
 def prepare_database() -> str:
     """Migrate, and on a first start make the user `admin`. Returns how to sign in."""
     from underfoot.platform import upgrading
+    from underfoot.platform.backups.tables import schema_lock
 
     upgrading.migrate()
-    with upgrading.alone():  # Two web servers may start at once.
+    with schema_lock():  # Two web servers may start at once.
         return _first_user()
 
 

@@ -1,38 +1,20 @@
 """Brings the tables up to this release, after backing them up."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
 from django.utils import timezone
 
 from underfoot.errors import InputError
-from underfoot.inspections.placing.placement import place_stale_assets
+from underfoot.inspections.placing.recompute import place_stale_assets
 from underfoot.platform import buckets, folders
 from underfoot.platform.backups import making, tables
 
-LOCK = int.from_bytes(b"ufschema")  # the key of a PostgreSQL advisory lock
-
-
-@contextmanager
-def alone() -> Iterator[None]:
-    """No other machine migrates or restores this database meanwhile."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [LOCK])
-    try:
-        yield
-    finally:
-        if connection.connection and connection.is_usable():
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_unlock(%s)", [LOCK])
-
 
 def migrate() -> None:
-    with alone():
+    with tables.schema_lock():
         is_new = not tables.applied_migrations()
         if is_new and (settings.DATA_DIR / folders.RESTORING).exists():
             raise InputError(f"A restore into {settings.DATA_DIR} was interrupted. Run `underfoot restore` again.")

@@ -3,7 +3,7 @@
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
-from underfoot.inspections.intake.receiving import clear_incoming
+from underfoot.inspections.storage.receiving import clear_incoming
 from underfoot.platform.startup import load_django
 
 load_django()

@@ -21,7 +21,7 @@ STRAWS = ((200, 190, 145), (185, 170, 140), (210, 198, 175))
 MARGIN = 1.6  # how far round a thing the ground may change, in its radii
 
 
-class Spot:
+class Surroundings:
     """The ground round one thing, in coordinates that put its outline at a radius of 1."""
 
     def __init__(self, image: ByteArray, centre_px: tuple[float, float], diameter_px: float, dice: Dice) -> None:
@@ -90,7 +90,7 @@ def lay_patch(
 ) -> Box:
     """Blend in the oval that fills `patch`, a piece of another photo, turned at random and lit like the ground."""
 
-    def blend(spot: Spot) -> FloatArray:
+    def blend(spot: Surroundings) -> FloatArray:
         # A photo from the ground foreshortens what it shows, so most of a patch's narrowness is undone.
         narrowness = (min(patch.size) / max(patch.size)) ** spot.dice.between(0.1, 0.6)
         side = max(round(diameter_px * 1.5), 4)
@@ -106,19 +106,19 @@ def lay_patch(
 
 
 def _draw(
-    paint: Callable[[Spot], FloatArray],
+    paint: Callable[[Surroundings], FloatArray],
     image: ByteArray,
     centre_px: tuple[float, float],
     diameter_px: float,
     rng: np.random.Generator,
 ) -> Box:
-    spot = Spot(image, centre_px, diameter_px, Dice(rng))
+    spot = Surroundings(image, centre_px, diameter_px, Dice(rng))
     if not spot.ground.size or not (share := paint(spot)).any():
         return 0.0, 0.0, 0.0, 0.0
     return spot.finish(share)
 
 
-def _boil(spot: Spot) -> FloatArray:
+def _boil(spot: Surroundings) -> FloatArray:
     """A smooth cone of washed-out sand with a vent, in a muddy pool, on wet ground."""
     dice, roundness = spot.dice, spot.dice.between(0.75, 1)
     outline, radii = spot.radii(roundness, 0.1), spot.radii(roundness, 0.04)
@@ -133,7 +133,7 @@ def _boil(spot: Spot) -> FloatArray:
     return spot.within(outline, 1, 0)
 
 
-def _seep(spot: Spot) -> FloatArray:
+def _seep(spot: Surroundings) -> FloatArray:
     """A ragged wet patch, with standing water that mirrors the sky between tufts."""
     dice = spot.dice
     radii = spot.radii(dice.between(0.45, 0.9), 0.2)
@@ -146,13 +146,13 @@ def _seep(spot: Spot) -> FloatArray:
     return spot.within(radii, 1, 0)
 
 
-def _shadow(spot: Spot) -> FloatArray:
+def _shadow(spot: Surroundings) -> FloatArray:
     share = spot.within(spot.radii(spot.dice.between(0.3, 1), 0.3), 1, spot.dice.scaled(0.03, 0.3))
     spot.cover(share, spot.ground * np.array([0.85, 0.97, 1.2], np.float32) * spot.dice.between(0.2, 0.6))
     return share
 
 
-def _bare_patch(spot: Spot) -> FloatArray:
+def _bare_patch(spot: Surroundings) -> FloatArray:
     """Dry, rough and patchy, where a boil is wet, smooth and round."""
     radii = spot.radii(spot.dice.between(0.3, 0.9), 0.35) + 0.25 * spot.noise(0.07)
     share = spot.within(radii, 0.8, 0.5) * spot.dice.between(0.5, 1)
@@ -160,7 +160,7 @@ def _bare_patch(spot: Spot) -> FloatArray:
     return share
 
 
-def _solid_thing(spot: Spot) -> FloatArray:
+def _solid_thing(spot: Surroundings) -> FloatArray:
     """A bush, cover, bale or vehicle."""
     dice, narrowness = spot.dice, spot.dice.between(0.4, 1)
     boxy = np.maximum(np.abs(spot.along), np.abs(spot.across) / narrowness) * 1.2
@@ -172,7 +172,7 @@ def _solid_thing(spot: Spot) -> FloatArray:
     return share
 
 
-def _stone(spot: Spot) -> FloatArray:
+def _stone(spot: Surroundings) -> FloatArray:
     """A boulder, stump or drain. It has a boil's colours, but corners, and the ring round it is dry and pale."""
     dice, size = spot.dice, spot.dice.pick([1, 0.8, spot.dice.between(0.3, 0.8)])
     worn = spot.within(spot.radii(0.9, 0.12) + 0.12 * spot.noise(0.08), dice.between(1, 1.2), 0.45)
@@ -189,12 +189,12 @@ def _stone(spot: Spot) -> FloatArray:
     return share
 
 
-def _cast_shadow(spot: Spot, share: FloatArray) -> None:
+def _cast_shadow(spot: Surroundings, share: FloatArray) -> None:
     offset = (spot.dice.rng.uniform(-0.3, 0.3, 2) * spot.radius_px).round().astype(int)
     spot.cover(np.roll(share, tuple(offset), (0, 1)), spot.ground * spot.dice.between(0.25, 0.6))
 
 
-def _tracks(spot: Spot) -> FloatArray:
+def _tracks(spot: Surroundings) -> FloatArray:
     """A pair of ruts, or a path or road."""
     dice, half_width = spot.dice, spot.dice.scaled(0.01, 0.2)
     aside = np.abs(spot.across + dice.between(-0.3, 0.3) * spot.along**2)
@@ -206,7 +206,7 @@ def _tracks(spot: Spot) -> FloatArray:
     return share
 
 
-def _river(spot: Spot) -> FloatArray:
+def _river(spot: Surroundings) -> FloatArray:
     """Open water, which runs on past the picture."""
     dice, half_width = spot.dice, spot.dice.scaled(0.12, 0.6)
     aside = np.abs(spot.across + 0.04 * spot.noise(0.4)) + 0.006 * spot.noise(0.03)

@@ -26,7 +26,7 @@ MOST_FALSE_ALARMS_PER_PHOTO = 0.25
 
 
 @dataclass
-class Tally:
+class MatchCounts:
     """Every finding that counts, with whether it was right."""
 
     lines: int = 0
@@ -85,8 +85,8 @@ class Tally:
         return float(np.maximum.accumulate(precision[::-1])[::-1][right].sum() / self.targets)
 
 
-def evaluate(detector: Detector, cases: Iterable[Case]) -> Tally:
-    tally = Tally()
+def evaluate(detector: Detector, cases: Iterable[Case]) -> MatchCounts:
+    tally = MatchCounts()
     for case in cases:
         result = detect_line(case.line, detector, threshold=LOWEST_SCORE)
         blind = sum(stretch.last_trace - stretch.first_trace for stretch in result.not_assessed) / (
@@ -104,7 +104,7 @@ def evaluate(detector: Detector, cases: Iterable[Case]) -> Tally:
     return tally
 
 
-def best_threshold(real: Sequence[Tally], simulated: Sequence[Tally], detector: Entry) -> float | None:
+def best_threshold(real: Sequence[MatchCounts], simulated: Sequence[MatchCounts], detector: Entry) -> float | None:
     """The threshold that does best on real data, among those that keep false alarms rare on healthy ground.
 
     With no real targets it is judged on simulated ones, and a miss counts for more, since real defects score lower.
@@ -121,7 +121,7 @@ def best_threshold(real: Sequence[Tally], simulated: Sequence[Tally], detector: 
         return None
     quiet = _quiet(tallies, rate, MARGIN * most)
 
-    def merit(tally: Tally, threshold: float) -> float:
+    def merit(tally: MatchCounts, threshold: float) -> float:
         """F1, or F2 where a miss costs 4."""
         figures = tally.at(threshold)
         found = (1 + miss_cost) * figures["found"]
@@ -131,7 +131,7 @@ def best_threshold(real: Sequence[Tally], simulated: Sequence[Tally], detector: 
     return quiet[int(np.convolve(np.pad(merits, 3, mode="edge"), [1, 2, 3, 4, 3, 2, 1], "valid").argmax())]
 
 
-def possible_threshold(real: Sequence[Tally], simulated: Sequence[Tally], threshold: float) -> float:
+def possible_threshold(real: Sequence[MatchCounts], simulated: Sequence[MatchCounts], threshold: float) -> float:
     """The lowest score at which candidates are still few enough, and right often enough, to be worth a look."""
     judges = [tally for tally in real if tally.targets] or [tally for tally in simulated if tally.targets]
     worthwhile = (
@@ -142,13 +142,17 @@ def possible_threshold(real: Sequence[Tally], simulated: Sequence[Tally], thresh
     return round(min(max(next(worthwhile, 1), threshold / 3), 0.6 * threshold), 2)
 
 
-def _quiet(tallies: Sequence[Tally], rate: str, most: float) -> list[float]:
+def _quiet(tallies: Sequence[MatchCounts], rate: str, most: float) -> list[float]:
     rates = {each: max((tally.at(each).get(rate, 0) for tally in tallies), default=0) for each in THRESHOLDS}
     return [each for each in THRESHOLDS if rates[each] <= max(most, min(rates.values()))]
 
 
 def _count(
-    tally: Tally, case: Case, found: Sequence[Detection], depths: dict[Detection, Depth | None], detector: Detector
+    tally: MatchCounts,
+    case: Case,
+    found: Sequence[Detection],
+    depths: dict[Detection, Depth | None],
+    detector: Detector,
 ) -> None:
     left = [mark for mark in case.marks if mark.kind != UNSURE]
     tally.targets += len(left)
@@ -167,7 +171,7 @@ def _count(
         tally.overlaps.append(float(overlap(np.array([detection.box]), np.array([mark.box]))[0, 0]) if mark else 0.0)
 
 
-def _count_picture(tally: Tally, holds_target: bool, found: Sequence[Detection]) -> None:
+def _count_picture(tally: MatchCounts, holds_target: bool, found: Sequence[Detection]) -> None:
     """With a class and no box, a picture is one case: flagged by its best finding, or not at all."""
     tally.targets += holds_target
     if found:

@@ -14,10 +14,11 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from ultralytics.nn.modules import C2f
 
+from underfoot.detectors.canvas import TILE_PX
 from underfoot.detectors.card import BOXES_FILE, KEYPOINTS_FILE, WEIGHTS_FILE, Card
 from underfoot.detectors.catalogue import CATALOGUE, Detector
 from underfoot.detectors.networks.stages import Stages
-from underfoot.detectors.photos import METRES_PER_PIXEL, TILE_PX
+from underfoot.detectors.photos import METRES_PER_PIXEL
 from underfoot.training.models import Model
 from underfoot.training.recipe import Recipe
 from underfoot.training.streamlining import streamline

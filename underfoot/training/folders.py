@@ -45,7 +45,7 @@ LONGEST_PHOTO_PX = 2048  # photos are held in memory, and shrunk to this: about 
 
 
 @dataclass(frozen=True)
-class Folder:
+class YoloFolder:
     path: Path
     top_row_only: bool = False  # targets below the labelled ones were passed over, and are not background
 
@@ -77,11 +77,11 @@ class LabelledPhoto:
         return [(kind, image) for kind, image in cut if min(image.size) > 1]
 
 
-def labelled_folders(whole: Iterable[Path], top_row_only: Iterable[Path]) -> tuple[Folder, ...]:
-    return (*map(Folder, whole), *(Folder(path, top_row_only=True) for path in top_row_only))
+def labelled_folders(whole: Iterable[Path], top_row_only: Iterable[Path]) -> tuple[YoloFolder, ...]:
+    return (*map(YoloFolder, whole), *(YoloFolder(path, top_row_only=True) for path in top_row_only))
 
 
-def read_folder(folder: Folder, split: str, validation_share: float) -> list[Picture]:
+def read_folder(folder: YoloFolder, split: str, validation_share: float) -> list[Picture]:
     """The radar pictures of one split."""
     manifest = _manifest(folder.path / "manifest.csv")
     has_boxes = (folder.path / "classes.txt").is_file() or not any("kind" in row for row in manifest.values())
@@ -201,7 +201,7 @@ def _photo(path: Path, rows: FloatArray, kinds: IntArray) -> LabelledPhoto:
     return LabelledPhoto(image, boxes, kinds[rows[:, 0].astype(int)])
 
 
-def _picture(image: Path, rows: FloatArray, names: list[str], folder: Folder) -> Picture:
+def _picture(image: Path, rows: FloatArray, names: list[str], folder: YoloFolder) -> Picture:
     with open_lines([image]) as opened:
         if not opened.lines:
             raise InputError(str(opened.failures[0]))

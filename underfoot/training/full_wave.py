@@ -21,11 +21,11 @@ from underfoot.simulation.scene import METAL, Scene
 ABSORBER_CELLS = 10
 OHMS = 376.73
 COMPILED_CELL_STEPS = 2e9  # on a CPU, compiling takes as long as this much work, and makes it three times as fast
-BATCH_CELLS = {True: 250_000, False: 30_000_000}  # on a CPU, what its cache holds; on a card, what keeps it busy
+BATCH_CELLS = {True: 250_000, False: 30_000_000}  # on a CPU, what its cache holds; on a GPU, what keeps it busy
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class CellGrid:
     """A scene as cells, (x, z)."""
 
     scene: Scene
@@ -37,7 +37,7 @@ class Grid:
     cells_per_trace: int
 
 
-def lay_out(scene: Scene, cells_per_wavelength: float = 13) -> Grid:
+def lay_out(scene: Scene, cells_per_wavelength: float = 13) -> CellGrid:
     rig = scene.rig
     # Ballast is fast ground, so it can do with the coarser cells that keep a 2 GHz scene affordable.
     wanted_m = wavelength_m(rig.frequency_mhz, 0.12 if rig.height_m else 0.1) / cells_per_wavelength
@@ -64,10 +64,10 @@ def lay_out(scene: Scene, cells_per_wavelength: float = 13) -> Grid:
         conductivity[near] += share * (cylinder.material.conductivity_s_per_m - conductivity[near])
     in_metal = conductivity[:, antenna_row] > 10  # antennas ride on a metal cover, not in it
     permittivity[in_metal, antenna_row], conductivity[in_metal, antenna_row] = 1, 0
-    return Grid(scene, cell_m, permittivity, conductivity, half_window, antenna_row, cells_per_trace)
+    return CellGrid(scene, cell_m, permittivity, conductivity, half_window, antenna_row, cells_per_trace)
 
 
-def solve(grid: Grid, device: str = "cpu") -> Recording:
+def solve(grid: CellGrid, device: str = "cpu") -> Recording:
     rig, width = grid.scene.rig, 2 * grid.half_window + 1
     steps_per_sample = int(np.ceil(rig.period_ns / SAMPLES_PER_PERIOD * LIGHT_M_PER_NS / (0.59 * grid.cell_m)))
     step_ns = rig.period_ns / SAMPLES_PER_PERIOD / steps_per_sample

@@ -13,7 +13,7 @@ from underfoot.detectors.photos import METRES_PER_PIXEL, find_hazards
 from underfoot.simulation.hazards import draw_hazard, lay_patch
 from underfoot.simulation.scenes.builder import Dice
 from underfoot.training.cases import EVALUATION_SEED
-from underfoot.training.evaluation import LOWEST_SCORE, Tally
+from underfoot.training.evaluation import LOWEST_SCORE, MatchCounts
 from underfoot.training.folders import LabelledPhoto
 
 LEAST_OVERLAP = 0.3  # wet ground has no sharp edge, so its boxes are loose
@@ -58,9 +58,9 @@ def simulated_cases(
         yield PhotoCase(image, np.array(boxes), np.array(kinds), METRES_PER_PIXEL)
 
 
-def evaluate_photos(detector: Entry, cases: Iterable[PhotoCase]) -> Tally:
+def evaluate_photos(detector: Entry, cases: Iterable[PhotoCase]) -> MatchCounts:
     """A hit has the right label, and a box that overlaps the true one by `LEAST_OVERLAP`."""
-    tally = Tally()
+    tally = MatchCounts()
     for case in cases:
         tally.photos += 1
         tally.targets += len(case.boxes)

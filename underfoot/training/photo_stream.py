@@ -9,8 +9,9 @@ import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
 
 from underfoot.arrays import ByteArray, FloatArray
+from underfoot.detectors.canvas import TILE_PX
 from underfoot.detectors.catalogue import EMBANKMENT
-from underfoot.detectors.photos import BLANK, TILE_PX
+from underfoot.detectors.photos import BLANK
 from underfoot.simulation.hazards import draw_hazard, draw_look_alike, lay_patch
 from underfoot.simulation.patchy_ground import PLANTS, SOILS, mottled, tinted
 from underfoot.simulation.scenes.builder import Dice

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from underfoot.training.folders import Folder
+from underfoot.training.folders import YoloFolder
 
 
 @dataclass(frozen=True)
 class Recipe:
     detector: str
-    folders: tuple[Folder, ...] = ()
+    folders: tuple[YoloFolder, ...] = ()
     healthy: tuple[Path, ...] = ()  # real lines with nothing to find, also used as clutter under simulated targets
     clear_photos: tuple[Path, ...] = ()  # folders of aerial photos with nothing to find
     full_wave: Path | None = None

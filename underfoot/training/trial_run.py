@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from underfoot.detectors.canvas import TILE_PX
 from underfoot.detectors.card import Card
 from underfoot.detectors.catalogue import DETECTORS
-from underfoot.detectors.photos import TILE_PX
 from underfoot.detectors.runtime import Runtime
 
 MOST_BYTES = 4 << 30

@@ -6,18 +6,18 @@ from pathlib import Path
 
 from underfoot.detectors.catalogue import Detector, Entry
 from underfoot.training import cases
-from underfoot.training.evaluation import Tally, evaluate
-from underfoot.training.folders import Folder, read_folder, read_photos
+from underfoot.training.evaluation import MatchCounts, evaluate
+from underfoot.training.folders import YoloFolder, read_folder, read_photos
 from underfoot.training.photo_evaluation import evaluate_photos, real_cases, simulated_cases
 
-Tallies = dict[str, Tally]
+Tallies = dict[str, MatchCounts]
 
 
 @dataclass(frozen=True)
 class Trial:
     """Both methods give the tallies of the real sets, then those of the simulated ones."""
 
-    folders: tuple[Folder, ...]
+    folders: tuple[YoloFolder, ...]
     split: str
     validation_share: float
     simulated: int  # how many lines or photos

@@ -1,4 +1,4 @@
-"""One machine's workers: a Celery worker for each lane, and a sweeper. Any that dies is started again.
+"""One machine's workers: a Celery worker for each pool, and a sweeper. Any that dies is started again.
 
 They are forked from this process, so the program is imported once and its memory is shared.
 """
@@ -19,11 +19,8 @@ from threading import Thread
 from celery.platforms import set_pdeathsig
 from django.db import Error, connection
 
-from underfoot.inspections.intake import ingestion  # noqa: F401 (imported before the fork)
-from underfoot.inspections.jobs import sweeping
-from underfoot.inspections.reports import reporting  # noqa: F401 (imported before the fork)
-from underfoot.workers import tasks
-from underfoot.workers.lanes import Lane
+from underfoot.workers import sweeping, tasks
+from underfoot.workers.pools import WorkerPool
 
 SWEEP_S, CLEAR_S = 3, 3600
 SWEEPER = "sweeper"
@@ -32,11 +29,11 @@ STOPS = (signal.SIGINT, signal.SIGTERM)
 log = logging.getLogger(__name__)
 
 
-def supervise(lanes: Sequence[Lane]) -> None:
+def supervise(pools: Sequence[WorkerPool]) -> None:
     """Until interrupted. The jobs in hand are then given back, and lose no try."""
     for stop in STOPS:
         signal.signal(stop, signal.default_int_handler)
-    duties: dict[str, Callable[[], None]] = {lane.name: partial(tasks.serve, lane) for lane in lanes}
+    duties: dict[str, Callable[[], None]] = {pool.name: partial(tasks.serve, pool) for pool in pools}
     duties[SWEEPER] = _sweep
     running: dict[str, BaseProcess] = {}
     gc.freeze()  # or the collector would copy the shared memory, by writing to it

@@ -17,12 +17,13 @@ from django.db import Error, close_old_connections, connections
 from threadpoolctl import threadpool_limits
 
 from underfoot.detectors import devices
-from underfoot.inspections.jobs import health, sweeping, work
+from underfoot.inspections.jobs import health
 from underfoot.inspections.jobs.queue import TASK
 from underfoot.inspections.models import Queue, RunItem, Worker
 from underfoot.inspections.models.jobs import UNDER_WAY
 from underfoot.pipeline.threads import MOST_THREADS
-from underfoot.workers.lanes import NICENESS, Lane
+from underfoot.workers import dispatch, sweeping
+from underfoot.workers.pools import NICENESS, WorkerPool
 
 BEAT_S = 5
 LARGEST_KB = 1_500_000  # A process that has grown beyond this is replaced after its job.
@@ -37,30 +38,30 @@ app = Celery("underfoot")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 
 
-def serve(lane: Lane) -> None:
-    """Become the Celery worker of a lane. Its processes import torch, if at all, when they have their first job."""
-    os.environ.update(lane.environment)
-    devices.cards.cache_clear()
-    os.nice(NICENESS.get(Queue(lane.queue), 0))
+def serve(pool: WorkerPool) -> None:
+    """Become the Celery worker of a pool. Its processes import torch, if at all, when they have their first job."""
+    os.environ.update(pool.environment)
+    devices.gpus.cache_clear()
+    os.nice(NICENESS.get(Queue(pool.queue), 0))
     options: dict[str, Any] = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True, "quiet": True}
-    if lane.queue == Queue.TRAINING:
+    if pool.queue == Queue.TRAINING:
         options["max_tasks_per_child"] = 1
-    elif lane.queue != Queue.GPU:
+    elif pool.queue != Queue.GPU:
         options["max_memory_per_child"] = LARGEST_KB
         threadpool_limits(1)
-    if lane.queue != Queue.TRAINING:
+    if pool.queue != Queue.TRAINING:
         options["time_limit"] = settings.JOB_S  # A process that hangs would renew its lease for ever.
-    app.lane = lane
-    app.Worker(hostname=lane.name, queues=[lane.queue], concurrency=lane.processes, **options).start()
+    app.own_pool = pool
+    app.Worker(hostname=pool.name, queues=[pool.queue], concurrency=pool.processes, **options).start()
 
 
 @app.task(name=TASK)
 def run_job(kind: str, job_id: int) -> None:
     close_old_connections()
     try:
-        if app.lane.queue == Queue.RADAR:
-            os.environ["UNDERFOOT_THREADS"] = str(_threads(app.lane.processes))
-        work.perform(kind, job_id, app.lane.name, has_card=app.lane.queue == Queue.GPU)
+        if app.own_pool.queue == Queue.RADAR:
+            os.environ["UNDERFOOT_THREADS"] = str(_threads(app.own_pool.processes))
+        dispatch.perform(kind, job_id, app.own_pool.name, has_gpu=app.own_pool.queue == Queue.GPU)
     except Error as error:
         log.warning("%s %s waits for the database: %s", kind, job_id, error)
 
@@ -98,7 +99,7 @@ def hush(**_: Any) -> None:
 def free_the_job(exception: BaseException, args: tuple[str, int], **_: Any) -> None:
     if isinstance(exception, WorkerLostError):
         with between_forks():
-            sweeping.release_job(*args, app.lane.name)
+            sweeping.release_job(*args, app.own_pool.name)
 
 
 class Heartbeat(bootsteps.StartStopStep):
@@ -108,13 +109,13 @@ class Heartbeat(bootsteps.StartStopStep):
     timer = None
 
     def start(self, consumer: Any) -> None:
-        lane = app.lane
-        facts = {"queue": lane.queue, "processes": lane.processes, "device": devices.device_name()}
+        pool = app.own_pool
+        facts = {"queue": pool.queue, "processes": pool.processes, "device": devices.device_name()}
         facts |= {"machine": socket.gethostname(), "release": version("underfoot")}
 
         def beat() -> None:
             with between_forks():
-                health.beat(lane.name, **facts)
+                health.beat(pool.name, **facts)
 
         beat()
         self.timer = consumer.timer.call_repeatedly(BEAT_S, beat)

@@ -9,10 +9,10 @@ from torch.fft import fft2, fftfreq, ifft2, irfft, irfft2, rfft, rfft2
 from torch.nn.functional import conv2d, interpolate, pad
 from torch.testing import assert_close
 
+from underfoot.detectors.canvas import TILE_PX
 from underfoot.detectors.networks import lfe, mffpn, msis, mssdh
 from underfoot.detectors.networks.embfreq_net import EmbFreqNet
 from underfoot.detectors.networks.heads import BINS, PaperYolo
-from underfoot.detectors.photos import TILE_PX
 
 LAYERS = {"lfe": lfe.Lfe, "msis": msis.MsisBlock, "mffpn": mffpn.FaFusion, "mssdh": mssdh.SharedHead, "lqe": mssdh.Lqe}
 CLOSE = {"atol": 1e-4, "rtol": 1e-4}

@@ -12,7 +12,7 @@ from underfoot.geo.files.markers import read_markers
 from underfoot.geo.files.stretches import read_segments, read_structures
 from underfoot.geo.files.tracks import read_tie_points, read_track
 from underfoot.geo.positioning import ByTiePoints, TiePoint, Track
-from underfoot.geo.structures import Structure
+from underfoot.geo.structures import KnownStructure
 
 TABLES = {
     "track": (
@@ -33,7 +33,7 @@ TABLES = {
     "structures": (
         "name,type,from,to\nBrücke 1,bridge,100.5,K0+140\nW7,switch,K0+300.25,\n",
         lambda path: read_structures(path, eastward()),
-        [Structure("Brücke 1", "bridge", 100.5, 140), Structure("W7", "switch", 300.25)],
+        [KnownStructure("Brücke 1", "bridge", 100.5, 140), KnownStructure("W7", "switch", 300.25)],
     ),
     "segments": (
         "name,from,to\nYard,250.5,K1+200\nCutting,K0+000,250.5\n",
@@ -159,7 +159,7 @@ def test_spellings_of_time(saved, times):
 
 def test_what_exports_and_keyboards_leave_in_cells(saved):
     text = "name,from,to\nBridge\0,\uff11\uff10\uff10,1.4E+02\nSurveyed in May\n"
-    assert read_structures(saved(text), eastward()) == [Structure("Bridge", "", 100, 140)]
+    assert read_structures(saved(text), eastward()) == [KnownStructure("Bridge", "", 100, 140)]
 
 
 def test_one_table_for_several_lines(saved):

@@ -7,9 +7,9 @@ import pytest
 from tests.inspections.api.tus import announce, send
 from tests.scenes import body, starting_at, write_line
 from underfoot.inspections.jobs import health
-from underfoot.inspections.jobs.work import perform
 from underfoot.inspections.models import RunItem, SourceFile, Survey
 from underfoot.inspections.surveying import runs
+from underfoot.workers.dispatch import perform
 
 
 @pytest.fixture

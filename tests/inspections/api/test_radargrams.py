@@ -3,7 +3,8 @@ import pytest
 
 from tests.scenes import METRES_PER_SAMPLE, SAMPLES, body, point, starting_at
 from underfoot.inspections.assets import change_asset
-from underfoot.inspections.surveying import corrections, radargrams
+from underfoot.inspections.browsing import radargrams
+from underfoot.inspections.surveying import corrections
 
 
 @pytest.fixture

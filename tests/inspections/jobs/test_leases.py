@@ -9,13 +9,13 @@ from tests.scenes import point, starting_at, write_line
 from tests.stack import until
 from underfoot.inspections.intake.uploads import create_survey
 from underfoot.inspections.jobs import leases, queue
-from underfoot.inspections.jobs.sweeping import sweep
-from underfoot.inspections.jobs.work import perform
 from underfoot.inspections.models import Finding, Queue, Report, RunItem, Survey
 from underfoot.inspections.models.jobs import TRIES
 from underfoot.inspections.reports.reporting import request_report
 from underfoot.inspections.surveying import runs, surveys
 from underfoot.radar import reading
+from underfoot.workers.dispatch import perform
+from underfoot.workers.sweeping import sweep
 
 
 @pytest.fixture
@@ -150,5 +150,5 @@ def test_a_slow_attempt_that_was_given_up_on_doubles_nothing(road, manager, plan
     expire(slow.job)
     work()
     with pytest.raises(leases.Superseded):
-        runs.detect(slow)
+        runs.run_item(slow)
     assert (Survey.objects.get().status, Finding.objects.count()) == ("done", 1)

@@ -12,8 +12,9 @@ import pytest
 
 from tests.scenes import point
 from underfoot.inspections import assets
-from underfoot.inspections.reports import headline, rows, sheets
-from underfoot.inspections.reports.parts import WHOLE
+from underfoot.inspections.presentation import headline, rows
+from underfoot.inspections.presentation.scopes import WHOLE
+from underfoot.inspections.reports import sheets
 from underfoot.inspections.reviewing import checks, reviews
 from underfoot.inspections.surveying import corrections, surveys
 

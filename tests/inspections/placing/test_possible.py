@@ -9,10 +9,10 @@ from tests.inspections.test_locality import assert_as_if_whole
 from tests.scenes import body, point, starting_at
 from underfoot.inspections import assets
 from underfoot.inspections.browsing import timelines, worklist
-from underfoot.inspections.learning import dataset, offers
+from underfoot.inspections.formatting import wording
+from underfoot.inspections.learning import dataset, suggestions
 from underfoot.inspections.models import FieldCheck, Review
 from underfoot.inspections.rating.work_lengths import work_lengths
-from underfoot.inspections.reports import wording
 from underfoot.inspections.reviewing import checks, marking, reviews
 from underfoot.inspections.surveying import corrections, surveys
 
@@ -20,8 +20,8 @@ CLEAR, FAINT, FAINT_PIPE = body(100, 120), body(100, 120, score=0.3), point(500,
 START = {"positioning": starting_at(0)}
 
 
-def standings(asset):
-    return [wording.standing(one) for one in asset.defects.current().order_by("along_from_m", "number")]
+def categories(asset):
+    return [wording.category(one) for one in asset.defects.current().order_by("along_from_m", "number")]
 
 
 def in_year(planted, road, year, scene):
@@ -52,29 +52,29 @@ def test_it_sets_no_rating_until_it_is_confirmed_and_undoing_takes_that_back(pla
 def test_they_wait_after_the_rest_and_teach_nothing_unseen(planted, road, project, manager):
     planted(road, [FAINT, FAINT_PIPE, point(700), body(800, 820, score=0.6)], **START)
     assert [one.score for one in worklist.queue(road.defects)] == [0.6, 0.9, 0.3, 0.3]
-    assert sorted(one.score for one in offers.most_informative(road.defects.all(), 9)) == [0.6, 0.9]
+    assert sorted(one.score for one in suggestions.most_informative(road.defects.all(), 9)) == [0.6, 0.9]
     checks.record_check(road.defects.get(score=0.6), manager, "as_reported")
-    [lesson] = dataset.lessons_of(project, "road_voids")
-    assert len(lesson.marks) == 1
+    [example] = dataset.examples_of(project, "road_voids")
+    assert len(example.marks) == 1
     checks.record_check(road.defects.get(score=0.3, label="void"), manager, "as_reported")
     assert [(one.label, one.checked) for one in checks.hit_rates(FieldCheck.objects.all())] == [("void", 1)]
 
 
 def test_passes_that_agree_make_a_finding_until_a_correction_parts_them(planted, road):
     survey = planted(road, {"a.dzt": [FAINT, FAINT_PIPE], "b.dzt": [FAINT, FAINT_PIPE]}, **START)
-    assert standings(road) == ["verify", "inventory", "inventory"]
+    assert categories(road) == ["verify", "inventory", "inventory"]
     corrections.set_positioning(survey, starting_at(20), [survey.lines.last()])
-    assert standings(road) == ["possible"] * 4
+    assert categories(road) == ["possible"] * 4
     assert (road.segments.first().rating, road.segments.first().possible_count) == ("no_finding", 4)
     corrections.set_positioning(survey, starting_at(0, offset_m=1), [survey.lines.last()])
-    assert standings(road) == ["verify", "inventory", "inventory"]
+    assert categories(road) == ["verify", "inventory", "inventory"]
 
 
 def test_a_copy_or_a_file_with_no_position_is_no_second_pass(planted, road):
     planted(road, {"a.dzt": [FAINT], "copy.dzt": [FAINT]}, copies=True, **START)
     planted(road, {"a.dzt": [FAINT]}, **START)
     planted(road, {"c.dzt": [FAINT], "d.dzt": [FAINT]})
-    assert standings(road) == ["possible"] * 3
+    assert categories(road) == ["possible"] * 3
 
 
 def test_support_goes_with_a_rejection_or_a_moved_box_and_comes_with_a_mark(planted, road, manager):
@@ -98,15 +98,15 @@ def test_support_goes_with_a_rejection_or_a_moved_box_and_comes_with_a_mark(plan
 
 def test_a_weak_body_that_only_touches_a_finding_does_not_lengthen_it(planted, road):
     planted(road, {"a.dzt": [CLEAR], "b.dzt": [body(118, 160, score=0.3)]}, **START)
-    assert standings(road) == ["verify", "possible"]
+    assert categories(road) == ["verify", "possible"]
     assert road.segments.first().affected_m == approx(2)
 
 
 def test_a_possible_void_holds_back_only_a_possible_echo(planted, road, manager):
     planted(road, [FAINT, point(105, depth_m=0.55), point(115, depth_m=0.55, score=0.3)], **START)
-    assert standings(road) == ["possible", "inventory"]
+    assert categories(road) == ["possible", "inventory"]
     reviews.review(road.defects.get(label="void"), manager, "rejected")
-    assert standings(road) == ["rejected", "inventory", "possible"]
+    assert categories(road) == ["rejected", "inventory", "possible"]
 
 
 def test_a_possible_pick_is_linked_only_once_it_is_confirmed(planted, project, manager):
@@ -148,13 +148,13 @@ def test_a_weak_sighting_keeps_a_known_defect_as_it_was_measured(planted, road, 
     assert_as_if_whole(road)
 
     surveys.delete_survey(second)
-    assert standings(road) == ["act_now"]
+    assert categories(road) == ["act_now"]
 
 
 def test_a_weak_sighting_does_not_take_a_defect_from_a_clear_one(planted, road):
     first = in_year(planted, road, 2020, [CLEAR])
     in_year(planted, road, 2021, [FAINT, body(125, 145)])
-    assert standings(road) == ["possible", "verify"]
+    assert categories(road) == ["possible", "verify"]
     assert road.defects.reported().get().first_finding.survey == first
 
 
@@ -162,11 +162,11 @@ def test_rejecting_a_possible_one_does_not_hide_it_once_it_is_seen_clearly(plant
     in_year(planted, road, 2020, [FAINT])
     reviews.review(road.defects.get(), manager, "rejected")
     in_year(planted, road, 2021, [FAINT])
-    assert standings(road) == ["rejected"]
+    assert categories(road) == ["rejected"]
     clear = in_year(planted, road, 2022, [CLEAR])
-    assert standings(road) == ["verify"]
+    assert categories(road) == ["verify"]
     surveys.delete_survey(clear)
-    assert (standings(road), road.defects.reported().count()) == (["rejected"], 0)
+    assert (categories(road), road.defects.reported().count()) == (["rejected"], 0)
 
 
 def test_the_reach_follows_the_velocity_and_the_findings_that_stand(planted, road, manager):

@@ -25,7 +25,7 @@ def say(road, manager):
     return lambda verdict, **more: reviews.review(road.defects.current().first(), manager, verdict, **more)
 
 
-def standing(road):
+def states(road):
     return road.defects.current().values_list("state", "due_on").get()
 
 
@@ -35,11 +35,11 @@ def test_only_a_survey_since_a_repair_reopens_it_and_with_new_deadlines(road, su
     calendar.wait(400)
     say("repaired", repaired_on=calendar.day(-10))
     late = survey([VOID], -11)
-    assert standing(road) == ("repaired", None)
+    assert states(road) == ("repaired", None)
     surveys.set_details(late, late.name, calendar.day(-9))
-    assert standing(road) == ("unreviewed", calendar.day(14))
+    assert states(road) == ("unreviewed", calendar.day(14))
     say("confirmed")
-    assert standing(road) == ("confirmed", calendar.day(180))
+    assert states(road) == ("confirmed", calendar.day(180))
 
 
 @pytest.mark.parametrize(("days", "fault"), [(1, "not in the future"), (-6, "still seen")])
@@ -81,7 +81,7 @@ def test_a_rule_that_is_edited_counts_from_the_start_and_clears_nothing(road, su
         edited = rules.rule_set(road.project, "road").rules
         edited[4]["due_days"] = days
         rule_sets.set_rules(road.project, "road", manager, edited)
-        return standing(road)[1]
+        return states(road)[1]
 
     survey([VOID])
     say("confirmed")
@@ -98,7 +98,7 @@ def test_no_verdict_that_is_taken_back_puts_a_deadline_off(road, survey, say, ca
     calendar.wait(200)
     say(verdict)
     say("confirmed")
-    assert standing(road) == ("confirmed", due_on)
+    assert states(road) == ("confirmed", due_on)
 
 
 def test_what_becomes_more_pressing_has_its_time_from_that_day(road, survey, say, calendar):
@@ -106,7 +106,7 @@ def test_what_becomes_more_pressing_has_its_time_from_that_day(road, survey, say
     say("confirmed")
     calendar.wait(100)
     survey([body(195, 215)])
-    assert standing(road) == ("confirmed", calendar.day(30))
+    assert states(road) == ("confirmed", calendar.day(30))
 
 
 def test_an_overdue_defect_that_is_absorbed_hands_on_its_date(road, survey, say, manager, calendar):
@@ -117,7 +117,7 @@ def test_an_overdue_defect_that_is_absorbed_hands_on_its_date(road, survey, say,
     calendar.wait(200)
     say("confirmed")
     corrections.set_positioning(later, starting_at(0))
-    assert standing(road) == ("confirmed", due_on)
+    assert states(road) == ("confirmed", due_on)
 
 
 def test_what_one_survey_missed_is_not_new_in_the_next(survey):

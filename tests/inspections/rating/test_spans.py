@@ -7,7 +7,7 @@ from tests.inspections.reports.scenery import yard
 from tests.scenes import point
 from underfoot.inspections import assets
 from underfoot.inspections.models import Span
-from underfoot.inspections.reports import rows
+from underfoot.inspections.presentation import rows
 from underfoot.inspections.reviewing import reviews, span_reviews
 from underfoot.inspections.surveying import corrections
 

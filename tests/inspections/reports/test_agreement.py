@@ -8,7 +8,7 @@ import pytest
 from rest_framework.test import APIClient
 
 from tests.inspections.reports.scenery import csv_rows, issued, pdf_pages, worn_road
-from underfoot.inspections.reports import wording
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.reviewing import reviews
 
 TILE = "13/4209/2705"  # all of the road
@@ -52,7 +52,7 @@ def test_on_every_segment_with_a_defect_across_a_boundary(planted, road, manager
     text = " ".join(pdf_pages(issued(road, manager, work, "pdf").path.read_bytes()))
     listed = text[text.index("Each takes the rating") :]
     for one in segments:
-        words = f"{one['name']} {wording.standing_title(one['rating'])} {one['rule']} {one['action']}"
+        words = f"{one['name']} {wording.category_title(one['rating'])} {one['rule']} {one['action']}"
         printed = re.search(rf"{re.escape(words)} (.*?)([\d.]+) m (\d+)%", listed)
         assert printed, words
         assert all(str(said) in printed[1].split() for said in (one["due_on"], one["defect_count"]) if said)

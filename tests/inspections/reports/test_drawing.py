@@ -5,8 +5,10 @@ from xml.etree.ElementTree import fromstring
 import pytest
 import shapely
 
-from underfoot.inspections.reports import drawing, palette, units, wording
-from underfoot.inspections.reports.features import Feature
+from underfoot.inspections.formatting import units, wording
+from underfoot.inspections.presentation import palette
+from underfoot.inspections.presentation.features import Feature
+from underfoot.inspections.reports import drawing
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,9 @@ from underfoot.errors import InputError
 from underfoot.inspections import assets
 from underfoot.inspections.accounts import access
 from underfoot.inspections.models import Project
+from underfoot.inspections.presentation.scopes import WHOLE
 from underfoot.inspections.reports import digs
 from underfoot.inspections.reports.geodata import dxf, gis, kml
-from underfoot.inspections.reports.parts import WHOLE
 
 DUTCH = "EPSG:28992"
 

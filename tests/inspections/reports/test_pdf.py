@@ -11,9 +11,9 @@ from tests.scenes import body, point, starting_at
 from underfoot.detectors.detection import NotAssessed
 from underfoot.inspections import assets
 from underfoot.inspections.models import Project
+from underfoot.inspections.presentation.scopes import WHOLE
 from underfoot.inspections.rating import rule_sets
 from underfoot.inspections.reports import blocks, pdf, strips, typesetting
-from underfoot.inspections.reports.parts import WHOLE
 from underfoot.inspections.reviewing import checks, reviews
 
 

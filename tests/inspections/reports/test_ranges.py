@@ -5,8 +5,8 @@ import pytest
 from tests.inspections.reports.scenery import csv_rows, issued, pdf_pages
 from tests.scenes import body, starting_at
 from underfoot.inspections import assets
-from underfoot.inspections.reports import headline, rows
-from underfoot.inspections.reports.parts import part_of
+from underfoot.inspections.presentation import headline, rows
+from underfoot.inspections.presentation.scopes import part_of
 from underfoot.inspections.reviewing import reviews
 
 

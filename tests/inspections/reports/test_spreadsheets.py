@@ -5,8 +5,9 @@ import pytest
 from tests.inspections.reports.scenery import csv_rows, issued, worn_road, yard
 from tests.scenes import point, starting_at
 from underfoot.inspections import assets
+from underfoot.inspections.formatting import units, wording
 from underfoot.inspections.rating.rules import RULES
-from underfoot.inspections.reports import spreadsheets, units, wording
+from underfoot.inspections.reports import spreadsheets
 
 
 def test_each_segment_is_one_row_with_its_findings_and_their_chainages(planted, road, manager, work):

@@ -9,17 +9,17 @@ from PIL import Image
 
 from tests.aerial import builders as build
 from underfoot.inspections import assets
-from underfoot.inspections.browsing import timelines
+from underfoot.inspections.browsing import evidence, timelines
 from underfoot.inspections.intake.uploads import create_survey
-from underfoot.inspections.jobs.work import perform
 from underfoot.inspections.maps import sheet
 from underfoot.inspections.models import RunItem
+from underfoot.inspections.presentation.scopes import WHOLE
 from underfoot.inspections.reports import plans
-from underfoot.inspections.reports.parts import WHOLE
 from underfoot.inspections.reviewing import checks, marking, reviews
-from underfoot.inspections.surveying import corrections, evidence, surveys
+from underfoot.inspections.surveying import corrections, surveys
 from underfoot.simulation.flight import demo_flight
 from underfoot.simulation.photo_writer import write_photo
+from underfoot.workers.dispatch import perform
 
 approx = pytest.approx
 SIZE, PIXEL_M = (1000, 750), 50 / (24 / 43.267 * 1250)
@@ -75,7 +75,7 @@ def test_two_flights_of_one_day_go_by_their_hours_and_not_by_their_uploads(levee
     assert [segment.last_seen for segment in levee.segments.all()] == ["2026-03-14 17:30", "2026-03-14 06:30"]
 
 
-def test_a_photo_left_on_the_card_neither_dates_the_flight_nor_frames_its_maps(levee, fly, tmp_path):
+def test_a_photo_left_on_the_memory_card_neither_dates_the_flight_nor_frames_its_maps(levee, fly, tmp_path):
     stray = tmp_path / "old.jpg"
     write_photo(stray, Image.new("RGB", SIZE, "green"), build.pose(90_000), 24, datetime(2025, 7, 1, 8))
     survey = fly([(40, -12, 2)], extra=[stray])

@@ -16,10 +16,10 @@ from tests.scenes import ENTERED, body, starting_at
 from underfoot.errors import InputError
 from underfoot.inspections import assets
 from underfoot.inspections.intake.uploads import create_survey
-from underfoot.inspections.jobs.work import perform
 from underfoot.inspections.reviewing import reviews
 from underfoot.inspections.surveying import corrections, surveys
 from underfoot.simulation.photo_writer import write_photo
+from underfoot.workers.dispatch import perform
 
 STOPS_M = (20, 50, 80, 110, 140, 170, 200)
 BOILS = [(40, -12, 2), (150, -12, 2)]

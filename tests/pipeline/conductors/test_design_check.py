@@ -12,7 +12,7 @@ from underfoot.geo.files.drawings import read_drawing
 from underfoot.geo.plane import axes_of
 from underfoot.geo.records import from_json, to_json
 from underfoot.geo.site import Site, SiteGrid
-from underfoot.pipeline.conductors.design_check import Design, Span, check_design
+from underfoot.pipeline.conductors.design_check import Design, DesignSpan, check_design
 from underfoot.pipeline.conductors.linking import link_picks
 
 PATHS = survey_lines()
@@ -43,7 +43,7 @@ def test_one_span_removed_and_one_shallow_and_nothing_else(design, seed):
     missing, shallow = sorted(spans, key=lambda span: span.status)
     assert (missing.crossings, missing.least_depth_m) == (5, None)
     assert shallow.least_depth_m == pytest.approx(0.3, abs=0.03)
-    assert from_json(list[Span], to_json(spans)) == spans
+    assert from_json(list[DesignSpan], to_json(spans)) == spans
 
 
 @both_designs

@@ -12,7 +12,7 @@ from underfoot.geo.positioning import ByChainage, Sampling
 from underfoot.pipeline.conductors.families import families_of, plan_of
 from underfoot.pipeline.conductors.linking import link_picks
 from underfoot.pipeline.conductors.plan import assessed_paths, on_map
-from underfoot.pipeline.conductors.survey_grid import Pick
+from underfoot.pipeline.conductors.survey_grid import GridPick
 
 PATHS = survey_lines()
 
@@ -85,7 +85,7 @@ def test_passes_along_a_deck_are_linked_across_it_and_drawn_on_the_map():
     deck = eastward()
     passes = {str(n): place(Sampling(1001, 0.01), ByChainage(100, offset_m=0.5 * n), deck) for n in range(4)}
     picks = [
-        Pick(x_m, y_m, 0.05, at.uncertainty_m or 0.0, name)
+        GridPick(x_m, y_m, 0.05, at.uncertainty_m or 0.0, name)
         for name, placed in passes.items()
         for positions in [placed.at([200, 220, 240])]
         for at, (x_m, y_m) in zip(positions, positions.on_plan().tolist(), strict=True)

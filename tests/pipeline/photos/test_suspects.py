@@ -7,12 +7,12 @@ import shapely
 from tests.aerial import builders as build
 from underfoot.aerial.camera import camera_of
 from underfoot.aerial.landmarks import Link
-from underfoot.aerial.photo import Photo, Pose
+from underfoot.aerial.photo import AerialImage, Pose
 from underfoot.geo.assets import asset_shape
 from underfoot.geo.plane import to_geojson
 from underfoot.geo.records import from_json, to_json
 from underfoot.geo.segments import coverage, cut_segments
-from underfoot.pipeline.photos.placement import PlacedPhoto, flight_cover, positions_of, side_of
+from underfoot.pipeline.photos.projection import PlacedPhoto, flight_cover, positions_of, side_of
 from underfoot.pipeline.photos.scanning import Scan, Sighting
 from underfoot.pipeline.photos.suspects import Suspect, merge_sightings
 
@@ -63,7 +63,7 @@ def test_one_thing_under_two_labels_but_not_a_boil_in_a_wet_patch():
 
 def test_a_phone_photo_is_placed_widely_and_one_with_no_position_not_at_all():
     scan = seeing(A, (0, 0)).scan
-    phone = Photo("phone", 1000, 800, pose=Pose(build.LON, build.LAT, 8))
+    phone = AerialImage("phone", 1000, 800, pose=Pose(build.LON, build.LAT, 8))
     placed = [seeing(A, (0, 0)), PlacedPhoto(phone, scan), PlacedPhoto(replace(phone, file="bare", pose=None), scan)]
     spots = {one.sightings[0][0]: one.spot for one in merge_sightings(placed)}
     assert (spots["phone"].lat, spots["phone"].uncertainty_m, spots["phone"].length_m) == (50, 17, None)

@@ -1,4 +1,4 @@
-"""The papers' networks, in torch. Imported only for training and for a CUDA card: a CPU runs their ONNX form."""
+"""The papers' networks, in torch. Imported only for training and for a CUDA GPU: a CPU runs their ONNX form."""
 
 import os
 

@@ -6,13 +6,13 @@ import timm
 from torch import Tensor, nn
 from ultralytics.nn.modules import C2PSA, SPPF, C3k2
 
+from underfoot.detectors.canvas import TILE_PX
 from underfoot.detectors.networks.lfe import c3k2_lfe
 from underfoot.detectors.networks.mffpn import Mffpn
 from underfoot.detectors.networks.msis import MsisBlock
 from underfoot.detectors.networks.mssdh import SharedHead
 from underfoot.detectors.networks.trunk import STRIDES, Trunk
 from underfoot.detectors.networks.yolo import PanNeck
-from underfoot.detectors.photos import TILE_PX
 
 EARLY_NETWORK = "mobilenetv4_conv_small"
 

@@ -8,7 +8,7 @@ from ultralytics.nn.modules import ADown, RepNCSPELAN4
 from underfoot.detectors.networks.gpr_trans import AuxiliaryBranch, GprTrans, light_elan
 from underfoot.detectors.networks.sc_bifpn import ScBiFpn, SpdADown
 from underfoot.detectors.networks.trunk import STRIDES, Trunk
-from underfoot.detectors.networks.yolo import Layer, PanNeck, Stages, halving_conv, pooling_pyramid, stem
+from underfoot.detectors.networks.yolo import Layer, LayerStack, PanNeck, halving_conv, pooling_pyramid, stem
 
 
 class GprTsbiNet(Trunk):
@@ -29,7 +29,7 @@ class GprTsbiNet(Trunk):
                 return [GprTrans(channels, stride) for _ in range(depth)]
             return [elan(channels, channels)]
 
-        self.backbone = Stages(
+        self.backbone = LayerStack(
             [
                 nn.Sequential(*stem(width), light_elan(finest, finest)),
                 nn.Sequential(halving_conv(finest, fine), elan(fine, fine)),

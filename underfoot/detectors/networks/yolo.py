@@ -33,7 +33,7 @@ def pooling_pyramid(channels: int) -> nn.Module:
     return pyramid
 
 
-class Stages(nn.ModuleList):
+class LayerStack(nn.ModuleList):
     """Runs its layers one after another, and returns what each gave."""
 
     def forward(self, features: Tensor) -> list[Tensor]:
@@ -56,7 +56,7 @@ class V8Backbone(nn.Module):
         self.channels = fine, middle, coarse = 4 * width, 8 * width, 16 * width
         to_fine, to_middle, to_coarse = downsampling
         self.stem = nn.Sequential(*stem(width), C2f(2 * width, 2 * width, depth, shortcut=True))
-        self.stages = Stages(
+        self.stages = LayerStack(
             [
                 nn.Sequential(to_fine(2 * width, fine), C2f(fine, fine, 2 * depth, shortcut=True)),
                 nn.Sequential(to_middle(fine, middle), C2f(middle, middle, depth, shortcut=True)),

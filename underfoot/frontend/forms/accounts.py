@@ -17,7 +17,7 @@ def password_field(label: str, autocomplete: str, help_text: str = "") -> forms.
     )
 
 
-class SignIn(AuthenticationForm):
+class SignInForm(AuthenticationForm):
     def clean(self) -> dict[str, Any]:
         if not self.errors:
             try:

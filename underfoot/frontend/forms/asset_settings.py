@@ -16,10 +16,10 @@ from underfoot.geo.notation import NOTATIONS
 from underfoot.geo.records import to_json
 from underfoot.geo.segments import DEFAULT_CELL_M
 from underfoot.inspections import assets
+from underfoot.inspections.formatting.wording import chainage, counted, setting
 from underfoot.inspections.models import Asset, RadarLine, Role
-from underfoot.inspections.reports import rows
-from underfoot.inspections.reports.headline import piece
-from underfoot.inspections.reports.wording import chainage, counted, setting
+from underfoot.inspections.presentation import rows
+from underfoot.inspections.presentation.headline import piece
 from underfoot.inspections.shapes import alignment_of
 
 _UNITS = {unit: unit for unit in LENGTH_UNITS_M}
@@ -114,7 +114,7 @@ class WaterSide(_OfLine):
         return "The water side was saved."
 
 
-class Chainage(_OfLine):
+class ChangeChainage(_OfLine):
     key, title = "chainage", "Chainage"
 
     notation = choice("Written in", NOTATIONS)
@@ -208,7 +208,7 @@ class Structures(_Import):
         return f"The asset now has {counted(asset.structures.count(), 'structure')}."
 
 
-class Grid(_OfSite):
+class TieGrid(_OfSite):
     key, title = "grid", "The site's grid on the map"
     intro = "Say where the grid's corner (x 0, y 0) is, and lines positioned by x and y appear on the map."
 
@@ -227,7 +227,7 @@ class Grid(_OfSite):
         return "The grid was saved."
 
 
-class Design(_Setting):
+class ChangeDesign(_Setting):
     key, title = "design", "Design"
     intro = "Linked conductors, pipes or bars are checked against it, for spans that are shallow or not detected."
 
@@ -247,7 +247,7 @@ class Design(_Setting):
         return "The design was saved."
 
 
-class Drawing(_Import, _OfSite):
+class ImportDrawing(_Import, _OfSite):
     key, title, button = "drawing", "Design drawing", "Import the drawing"
 
     file = file("File", "DXF, GeoJSON, GeoPackage, zipped Shapefile or KML.", required=True)
@@ -268,7 +268,9 @@ class Clear(_Setting):
 
     key, is_button = "clear", True
 
-    what = forms.ChoiceField(choices={key: key for key in (Markers.key, SegmentTable.key, Structures.key, Drawing.key)})
+    what = forms.ChoiceField(
+        choices={key: key for key in (Markers.key, SegmentTable.key, Structures.key, ImportDrawing.key)}
+    )
 
     def save(self) -> str:
         match self.cleaned_data["what"]:
@@ -276,7 +278,7 @@ class Clear(_Setting):
                 assets.change_asset(self.subject, chainage={"markers": []})
             case SegmentTable.key:
                 assets.change_asset(self.subject, segment_table=[])
-            case Drawing.key:
+            case ImportDrawing.key:
                 assets.change_asset(self.subject, design=(self.subject.design or {}) | {"drawing": []})
             case _:
                 assets.set_structures(self.subject, [])
@@ -296,4 +298,15 @@ class DeleteAsset(Action):
         return f"{self.subject} was deleted."
 
 
-SETTINGS = (General, WaterSide, Chainage, Grid, Markers, SegmentTable, Structures, Design, Drawing, DeleteAsset)
+SETTINGS = (
+    General,
+    WaterSide,
+    ChangeChainage,
+    TieGrid,
+    Markers,
+    SegmentTable,
+    Structures,
+    ChangeDesign,
+    ImportDrawing,
+    DeleteAsset,
+)

@@ -7,10 +7,10 @@ from django import forms
 from underfoot.errors import InputError
 from underfoot.frontend.forms import previews
 from underfoot.frontend.forms.action import Action, choice, number, shown
+from underfoot.frontend.forms.confirmations import WithDepth
 from underfoot.frontend.forms.positioning import Positioning
-from underfoot.frontend.forms.second_tries import WithDepth
+from underfoot.inspections.formatting.wording import SETUP_FIELDS, counted
 from underfoot.inspections.models import RadarLine, Role, Survey
-from underfoot.inspections.reports.wording import SETUP_FIELDS, counted
 from underfoot.inspections.reviewing import known_depths
 from underfoot.inspections.surveying import corrections
 

@@ -8,9 +8,10 @@ from django.db.models import QuerySet
 from underfoot.frontend.forms.action import choice, day, number
 from underfoot.inspections.browsing.filters import RATINGS, DefectFilter
 from underfoot.inspections.browsing.tiers import Possible
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Change, State
+from underfoot.inspections.presentation import rows
 from underfoot.inspections.rating import tallies
-from underfoot.inspections.reports import rows, wording
 
 
 def _any(label: str, choices: Any = ()) -> forms.Field:

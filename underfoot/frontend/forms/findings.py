@@ -7,14 +7,14 @@ from django.urls import reverse
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms.action import Action, choice, day, number, shown, text, tick
-from underfoot.frontend.forms.second_tries import OfVersion, WithDepth
+from underfoot.frontend.forms.confirmations import OfVersion, WithDepth
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.maps.places import find_place
 from underfoot.inspections.models import Reason, Role, State
-from underfoot.inspections.reports import wording
 from underfoot.inspections.reviewing import known_depths, regrouping, reviews, span_reviews
 
 
-class _Verdict(OfVersion):
+class _VerdictForm(OfVersion):
     key = "review"
 
     verdict = choice("Verdict", State.choices)
@@ -28,7 +28,7 @@ class _Verdict(OfVersion):
                 self.cleaned_data.pop(name, None)
 
 
-class Review(_Verdict):
+class ReviewDefect(_VerdictForm):
     reason = choice("Reason", [("", "Reason to reject"), *Reason.choices], required=False)
 
     def save(self) -> str:
@@ -37,7 +37,7 @@ class Review(_Verdict):
         return ""
 
 
-class ReviewSpan(_Verdict):
+class ReviewSpan(_VerdictForm):
     on_site = tick("Checked on site")
 
     @classmethod
@@ -67,7 +67,7 @@ class Calibrate(WithDepth):
         return ""
 
 
-class Split(OfVersion):
+class SplitDefect(OfVersion):
     key, title, button = "split", "Not all the same thing?", "Split off"
 
     findings = shown(

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from django import forms
 
-from underfoot.inspections.reports import units
+from underfoot.inspections.formatting import units
 
 _METRES = re.compile(r"\(m(?=\)|/ns\))")
 

@@ -6,8 +6,8 @@ from django import forms
 
 from underfoot.frontend.forms.action import Action, choice, crs, file, number, shown, text, text_box, tick
 from underfoot.geo.notation import NOTATIONS
+from underfoot.inspections.formatting.wording import chainage
 from underfoot.inspections.models import Asset, RadarLine, Role
-from underfoot.inspections.reports.wording import chainage
 
 _KINDS = {
     "gps": "The radar's own GPS",

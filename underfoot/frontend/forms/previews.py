@@ -13,9 +13,9 @@ from underfoot.geo.placing import PlacedLine
 from underfoot.geo.plane import GeoJson, from_geojson, to_geojson
 from underfoot.geo.positions import Position
 from underfoot.geo.site import Site
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, RadarLine
 from underfoot.inspections.placing.positioning import place_line
-from underfoot.inspections.reports import wording
 from underfoot.inspections.shapes import geojson_of, shape_of
 
 MOST_LISTED = 50

@@ -6,7 +6,7 @@ from django.urls import reverse
 from underfoot.errors import InputError
 from underfoot.frontend.forms.action import Action, choice, shown, text
 from underfoot.inspections.models import Report, Role
-from underfoot.inspections.reports.headline import piece
+from underfoot.inspections.presentation.headline import piece
 from underfoot.inspections.reports.reporting import request_report
 
 

@@ -7,13 +7,14 @@ from django.urls import reverse
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms.action import Action, choice, number, shown, text
-from underfoot.frontend.forms.second_tries import revise
+from underfoot.frontend.forms.confirmations import revise
 from underfoot.geo.records import from_json, to_json
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.labels import FAMILIES
 from underfoot.inspections.models import Rating, Role, RuleSet
+from underfoot.inspections.presentation import rows
 from underfoot.inspections.rating import rules
 from underfoot.inspections.rating.rule_sets import LONGEST_TEXT, changes, set_rules
-from underfoot.inspections.reports import rows, wording
 
 
 def _whole(label: str, help_text: str, **limits: int) -> forms.Field:

@@ -1,4 +1,4 @@
-"""Naming and dating a survey, running it again, and removing it."""
+"""Naming and dating a survey, cancelling it, running it again, and removing it."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from underfoot.frontend.forms.action import Action, day, shown, text
 from underfoot.inspections.models import Role
 from underfoot.inspections.shapes import locked
 from underfoot.inspections.surveying import surveys
-from underfoot.inspections.surveying.losses import Loss, loss_of
+from underfoot.inspections.surveying.deletion_preview import DeletionPreview, preview_deletion
 
 
 def detectors_field() -> forms.Field:
@@ -66,13 +66,13 @@ class DeleteSurvey(Action):
     seen = forms.CharField(required=False, widget=forms.HiddenInput)  # the work that the page said would be lost
 
     def prepare(self) -> None:
-        loss = loss_of(self.subject)
+        loss = preview_deletion(self.subject)
         self.intro, self.confirm = loss.summary, f"Delete {self.subject}? {loss.summary} This cannot be undone."
         self.initial = {"seen": _human_work(loss)}
 
     def save(self) -> str:
         with locked(self.subject.asset_id):
-            if self.cleaned_data["seen"] not in ("", now := _human_work(loss_of(self.subject))):
+            if self.cleaned_data["seen"] not in ("", now := _human_work(preview_deletion(self.subject))):
                 self.data = self.data.copy()
                 self.data["seen"] = now
                 raise InputError("It was reviewed after this page was opened, so it was not deleted. Look again first.")
@@ -81,5 +81,21 @@ class DeleteSurvey(Action):
         return f"{self.subject} was deleted."
 
 
-def _human_work(loss: Loss) -> str:
+def _human_work(loss: DeletionPreview) -> str:
     return f"{loss.reviews} {loss.field_checks} {loss.checked_stretches}"
+
+
+class Cancel(Action):
+    key, role, button, is_button = "cancel", Role.INSPECTOR, "Cancel", True
+
+    def save(self) -> str:
+        surveys.cancel(self.subject)
+        return ""
+
+
+class Retry(Action):
+    key, role, button, is_button = "retry", Role.INSPECTOR, "Try again", True
+
+    def save(self) -> str:
+        surveys.retry(self.subject)
+        return ""

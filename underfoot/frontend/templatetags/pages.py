@@ -12,9 +12,10 @@ from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
 from leaflet import app_settings
 
+from underfoot.inspections.formatting import units, wording
 from underfoot.inspections.maps.styles import CHANGES
 from underfoot.inspections.models import Asset, Rating, Status
-from underfoot.inspections.reports import headline, palette, reaches, rows, units, wording
+from underfoot.inspections.presentation import headline, palette, reach_text, rows
 
 register = template.Library()
 
@@ -31,7 +32,7 @@ for _name in (
     "positioning",
     "rule",
     "share",
-    "standing",
+    "category",
     "unseen",
     "water",
 ):
@@ -39,7 +40,7 @@ for _name in (
 register.filter(headline.piece)
 register.filter(rows.is_simulated)
 for _name in ("level", "limit", "velocity"):
-    register.filter(f"reach_{_name}", getattr(reaches, _name))
+    register.filter(f"reach_{_name}", getattr(reach_text, _name))
 
 
 @register.simple_tag
@@ -85,7 +86,7 @@ def _swatch(colour: str, title: str, *, is_unknown: bool) -> SafeString:
 @register.filter
 @cache
 def rating(key: str) -> SafeString:
-    return _swatch(palette.STANDINGS[key], wording.standing_title(key), is_unknown=key == "not_assessed")
+    return _swatch(palette.CATEGORIES[key], wording.category_title(key), is_unknown=key == "not_assessed")
 
 
 @register.filter

@@ -7,21 +7,21 @@ from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 
-from underfoot.frontend.forms.accounts import ChangePassword, IssueToken, RevokeToken, SignIn
+from underfoot.frontend.forms.accounts import ChangePassword, IssueToken, RevokeToken, SignInForm
 from underfoot.frontend.forms.users import CreateUser, ResetPassword, SetActive, SetAdministrator
 from underfoot.frontend.views.page import paged, show
 from underfoot.inspections.accounts.signing_in import remember_browser
 
 
 class SignInPage(LoginView):
-    template_name, form_class = "frontend/sign_in.html", SignIn
+    template_name, form_class = "frontend/sign_in.html", SignInForm
 
-    def form_valid(self, form: SignIn) -> HttpResponse:
+    def form_valid(self, form: SignInForm) -> HttpResponse:
         response = super().form_valid(form)
         remember_browser(response, form.get_user())
         return response
 
-    def form_invalid(self, form: SignIn) -> HttpResponse:
+    def form_invalid(self, form: SignInForm) -> HttpResponse:
         status = 429 if form.has_error(NON_FIELD_ERRORS, "throttled") else 200
         return self.render_to_response(self.get_context_data(form=form), status=status)
 

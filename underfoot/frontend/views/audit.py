@@ -9,7 +9,7 @@ from django.views.decorators.cache import never_cache
 
 from underfoot.frontend.views.page import about, paged, show
 from underfoot.inspections.accounts.audit import ACTIONS
-from underfoot.inspections.accounts.audit_reading import AuditFilter, address_for
+from underfoot.inspections.browsing.audit_search import AuditFilter, address_for
 from underfoot.inspections.models import Project, Role
 from underfoot.inspections.models.audit import AuditEntry
 

@@ -13,8 +13,8 @@ from underfoot.inspections.browsing.filters import DefectFilter
 from underfoot.inspections.maps import coverage
 from underfoot.inspections.maps.styles import CHANGES, plain
 from underfoot.inspections.models import Asset, Status, Survey
+from underfoot.inspections.presentation import rows
 from underfoot.inspections.rating import tallies
-from underfoot.inspections.reports import rows
 
 
 class _Pair(forms.Form):

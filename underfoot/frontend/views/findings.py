@@ -4,13 +4,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from underfoot.frontend.forms.findings import Calibrate, Merge, Review, Split
+from underfoot.frontend.forms.findings import Calibrate, Merge, ReviewDefect, SplitDefect
 from underfoot.frontend.views.maps import whereabouts
 from underfoot.frontend.views.page import about, is_panel, show
 from underfoot.inspections.browsing.timelines import timeline
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Defect, Finding
 from underfoot.inspections.models.findings import IN_PLACE
-from underfoot.inspections.reports import rows, wording
+from underfoot.inspections.presentation import rows
 
 _VIEWS = 6
 
@@ -23,7 +24,7 @@ def finding(request: HttpRequest, defect: Defect) -> HttpResponse:
         request,
         "parts/finding" if is_panel(request, defect.asset_id) else "finding",
         defect,
-        [Review, Calibrate, Split, Merge],
+        [ReviewDefect, Calibrate, SplitDefect, Merge],
         asset=defect.asset,
         defect=defect,
         facts=wording.facts(defect),

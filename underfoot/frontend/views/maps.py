@@ -9,8 +9,9 @@ from django.urls import reverse
 
 from underfoot.frontend.forms.filters import Filter
 from underfoot.frontend.views.page import about, is_panel, show
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Photo, Segment, Status
-from underfoot.inspections.reports import features, headline, rows, wording
+from underfoot.inspections.presentation import features, headline, rows
 from underfoot.inspections.shapes import geojson_of
 
 _LISTED = 8

@@ -15,8 +15,8 @@ from django.views.decorators.cache import never_cache
 from underfoot.frontend.forms.action import Action
 from underfoot.frontend.forms.previews import Preview
 from underfoot.inspections.accounts.access import find
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Project, Role
-from underfoot.inspections.reports import wording
 
 ROWS_A_PAGE = 200
 View = Callable[..., HttpResponse]

@@ -23,7 +23,7 @@ from underfoot.inspections.models import Project, Role, Survey
 _LISTED = 5
 
 
-def _standing(request: HttpRequest, assets: QuerySet) -> dict[str, Any]:
+def _overview(request: HttpRequest, assets: QuerySet) -> dict[str, Any]:
     """The assets as a table, and above it the first few of what needs action, waits for review or is running."""
     listed = list(assets)
     running = Survey.objects.filter(asset__in=[one for one in listed if one.running], status__in=overview.UNDER_WAY)
@@ -40,16 +40,14 @@ def _standing(request: HttpRequest, assets: QuerySet) -> dict[str, Any]:
 @never_cache
 @login_required
 def projects(request: HttpRequest) -> HttpResponse:
-    standing = _standing(request, overview.assets(request.user))
-    return show(
-        request, "projects", request.user, [CreateProject], projects=overview.projects(request.user), **standing
-    )
+    context = _overview(request, overview.assets(request.user))
+    return show(request, "projects", request.user, [CreateProject], projects=overview.projects(request.user), **context)
 
 
 @about(Project)
 def project(request: HttpRequest, project: Project) -> HttpResponse:
-    standing = _standing(request, overview.assets(request.user).filter(project=project))
-    return show(request, "project", project, project=project, **standing)
+    context = _overview(request, overview.assets(request.user).filter(project=project))
+    return show(request, "project", project, project=project, **context)
 
 
 @about(Project)

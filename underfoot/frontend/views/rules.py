@@ -5,9 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from underfoot.frontend.forms.rules import EditRule, RemoveRule, RestoreRules
 from underfoot.frontend.views.page import about, show
 from underfoot.geo.records import from_json, to_json
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, RuleSet
 from underfoot.inspections.rating.rules import Rule, defaults
-from underfoot.inspections.reports import wording
 
 
 @about(Asset)

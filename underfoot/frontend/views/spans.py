@@ -7,9 +7,9 @@ from underfoot.frontend.forms.findings import ReviewSpan
 from underfoot.frontend.views.maps import whereabouts
 from underfoot.frontend.views.page import about, is_panel, show
 from underfoot.inspections.models import Span
+from underfoot.inspections.presentation import tables
+from underfoot.inspections.presentation.features import STYLES
 from underfoot.inspections.rating import spans
-from underfoot.inspections.reports import tables
-from underfoot.inspections.reports.features import STYLES
 from underfoot.inspections.reviewing.span_reviews import picks_of
 
 

@@ -4,17 +4,17 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from underfoot.frontend.bench.upload_forms import Cancel, Retry
 from underfoot.frontend.forms.corrections import AddKnownDepth, RemoveKnownDepth, SetPosition, SetSetup
 from underfoot.frontend.forms.flights import SetFlight
 from underfoot.frontend.forms.lengths import in_unit, is_length
-from underfoot.frontend.forms.surveys import DeleteSurvey, Rerun, SetDetails
+from underfoot.frontend.forms.surveys import Cancel, DeleteSurvey, Rerun, Retry, SetDetails
 from underfoot.frontend.views.page import about, paged, roles_in, show
 from underfoot.inspections.browsing.overview import UNDER_WAY
+from underfoot.inspections.formatting import units, wording
 from underfoot.inspections.jobs.health import readiness
 from underfoot.inspections.models import Asset, RadarLine, Role, State, Status, Survey
 from underfoot.inspections.models.findings import STOOD_BY
-from underfoot.inspections.reports import reaches, rows, units, wording
+from underfoot.inspections.presentation import reach_text, rows
 from underfoot.inspections.surveying.corrections import in_natural_order
 
 
@@ -56,7 +56,7 @@ def survey(request: HttpRequest, survey: Survey) -> HttpResponse:
             inventory=Count("pk", filter=reported & Q(is_inventory=True)),
             possible=Count("pk", filter=rows.UNSEEN),
         ),
-        reach=reaches.summary(counted) if survey.status == Status.DONE else "",
+        reach=reach_text.summary(counted) if survey.status == Status.DONE else "",
         unsearched=survey.photos.exclude(not_assessed="").count(),
         failed=failed,
         warnings=[

@@ -12,8 +12,8 @@ from underfoot.frontend.views.page import ROWS_A_PAGE, about, is_panel, paged, s
 from underfoot.inspections.browsing.listing import MOST_COUNTED_ON_A_PAGE, Listing
 from underfoot.inspections.models import Asset, Defect
 from underfoot.inspections.models.assets import WORST_SEGMENTS
-from underfoot.inspections.reports import reaches, rows, tables
-from underfoot.inspections.reports.tables import Column
+from underfoot.inspections.presentation import reach_text, rows, tables
+from underfoot.inspections.presentation.tables import Column
 
 _ORDERS = {
     "Reference": "reference",
@@ -101,7 +101,9 @@ def _sorting(heading: str, order: str) -> dict[str, str]:
 @about(Asset)
 def gaps(request: HttpRequest, asset: Asset) -> HttpResponse:
     listing = listing_of(request, tables.GAPS, list(rows.gaps(asset)))
-    return show(request, "gaps", asset, asset=asset, listing=listing, reach=reaches.summary(reaches.lines_in(asset)))
+    return show(
+        request, "gaps", asset, asset=asset, listing=listing, reach=reach_text.summary(reach_text.lines_in(asset))
+    )
 
 
 @about(Asset)

@@ -6,8 +6,8 @@ from underfoot.frontend.forms.reports import RequestDigList
 from underfoot.frontend.views.page import about, paged, show
 from underfoot.frontend.views.tables import span_listing
 from underfoot.inspections.models import Asset, FieldCheck
+from underfoot.inspections.presentation import rows
 from underfoot.inspections.rating.work_lengths import work_lengths
-from underfoot.inspections.reports import rows
 from underfoot.inspections.reviewing.checks import hit_rates
 
 

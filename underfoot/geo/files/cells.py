@@ -22,7 +22,7 @@ _PLAIN_TEXT = {
 }
 
 
-class Table:
+class CellTable:
     """Cells as text, found by the role of their column."""
 
     def __init__(
@@ -97,7 +97,7 @@ class Table:
 class Row:
     """Read it inside `with row.located():`, so that a message names the file and the row."""
 
-    table: Table
+    table: CellTable
     number: int  # as a spreadsheet shows it
     cells: Sequence[str]
 

@@ -22,7 +22,7 @@ from shapely.errors import ShapelyError
 from underfoot.errors import InputError
 from underfoot.geo.datums import WGS84, parse_crs
 from underfoot.geo.files import gdal_geodata, text_geodata
-from underfoot.geo.files.cells import Row, Table, as_text
+from underfoot.geo.files.cells import CellTable, Row, as_text
 from underfoot.geo.files.content import read_bytes
 from underfoot.geo.files.crs import in_degrees, is_on_earth
 from underfoot.geo.files.hemispheres import degrees_in
@@ -69,7 +69,7 @@ class LayerNeeded(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    table: Table
+    table: CellTable
     geometries: NDArray  # one for each row, or None; in WGS 84 degrees unless `is_local`
     is_local: bool = False  # in the x and y of a local grid
     measures: dict[int, NDArray] = field(default_factory=dict)  # of each vertex, by the index of a row that has them
@@ -80,7 +80,7 @@ def read_features(
     crs: str | None,
     example: str,
     local_within: float = 0,
-    choose: Callable[[Table, NDArray], NDArray] | None = None,
+    choose: Callable[[CellTable, NDArray], NDArray] | None = None,
     reader: Reader | None = None,
 ) -> Features:
     """Coordinates in no stated system, and under `local_within`, are a local grid's.
@@ -106,7 +106,7 @@ def read_features(
         raise InputError(f"{path.name}: it holds no features.")
     attributes = pd.concat([pd.DataFrame(frame.drop(columns=frame.geometry.name)) for frame in frames])
     rows = [[as_text(value) for value in values] for values in attributes.to_numpy(dtype=object)]
-    table = Table(path.name, list(map(str, attributes.columns)), list(enumerate(rows, start=1)), row_word="feature")
+    table = CellTable(path.name, list(map(str, attributes.columns)), list(enumerate(rows, start=1)), row_word="feature")
     geometries = np.concatenate([frame.geometry.to_numpy() for frame in frames])
     sources = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
     if choose:
@@ -120,11 +120,11 @@ def read_features(
 
 
 def table_features(
-    table: Table,
+    table: CellTable,
     crs: str | None,
     local_within: float = 0,
     stated: pyproj.CRS | None = None,
-    choose: Callable[[Table, NDArray], NDArray] | None = None,
+    choose: Callable[[CellTable, NDArray], NDArray] | None = None,
 ) -> Features:
     """Geometries from columns of longitude and latitude, x and y, or WKT. `stated` is the system that it names."""
     roles = next((roles for roles in (("wkt",), ("lon", "lat"), ("x", "y")) if table.has(*roles)), ())
@@ -151,7 +151,7 @@ def table_features(
     return Features(table, in_degrees(geometries, stated, crs, table.name), measures=measures)
 
 
-def in_layers(table: Table, geometries: NDArray, layer: str | None, *, must_choose: bool) -> NDArray:
+def in_layers(table: CellTable, geometries: NDArray, layer: str | None, *, must_choose: bool) -> NDArray:
     """Which rows are in the layer, or in several that are parted by commas. With none, all are."""
     layers = np.array([row.text("layer").casefold() for row in table.rows])
     names = layer_names(table, geometries)
@@ -166,7 +166,7 @@ def in_layers(table: Table, geometries: NDArray, layer: str | None, *, must_choo
     return np.isin(layers, asked)
 
 
-def layer_names(table: Table, geometries: NDArray) -> list[str]:
+def layer_names(table: CellTable, geometries: NDArray) -> list[str]:
     """Those that hold lines or areas; or else those that hold points."""
     dimensions = shapely.get_dimensions(geometries)
     holding = dimensions > 0 if (dimensions > 0).any() else dimensions == 0

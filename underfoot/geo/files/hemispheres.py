@@ -3,7 +3,7 @@
 import re
 
 from underfoot.errors import InputError
-from underfoot.geo.files.cells import Row, Table
+from underfoot.geo.files.cells import CellTable, Row
 from underfoot.geo.files.columns import words_of
 from underfoot.geo.files.numbers import parse_degrees
 from underfoot.geo.plane import require_degrees
@@ -16,7 +16,7 @@ _COLUMNS = {"lon": "east_west", "lat": "north_south"}
 _RUN_TOGETHER = re.compile(r"(\d{1,3})([0-5]\d[.,]\d+) ?([NSEW]?)")  # degrees and minutes, as in NMEA
 
 
-def degrees_in(table: Table) -> list[list[float | None]]:
+def degrees_in(table: CellTable) -> list[list[float | None]]:
     """Longitude and latitude for each row. The hemisphere is in the cell, in a column of its own, or in the heading."""
     beside = {role: _letters_beside(table, role) for role in _SIGNS}
     if None in beside.values():  # One column of compass letters alone is more likely a direction of travel.
@@ -63,7 +63,7 @@ def _degrees(row: Row, role: str, column: int | None, headed: int, is_nmea: bool
     return abs(degrees) * _SIGNS[role][letter]
 
 
-def _letters_beside(table: Table, role: str) -> int | None:
+def _letters_beside(table: CellTable, role: str) -> int | None:
     """The column after the coordinate, or else before it, if it holds only that coordinate's compass letters."""
     for column in (table.columns[role] + 1, table.columns[role] - 1):
         letters = {row.cell(column).lower() for row in table.rows} - {""}
@@ -72,6 +72,6 @@ def _letters_beside(table: Table, role: str) -> int | None:
     return None
 
 
-def _headed(table: Table, role: str) -> int:
+def _headed(table: CellTable, role: str) -> int:
     """The sign that a heading such as "Longitude (W)" gives, or 0."""
     return _SIGNS[role].get((words_of(table.heading(role)) or [""])[-1], 0)

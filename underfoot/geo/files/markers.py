@@ -9,7 +9,7 @@ import shapely
 
 from underfoot.errors import InputError
 from underfoot.geo.chainage import Chainage, Equation, Marker
-from underfoot.geo.files.cells import Row, Table
+from underfoot.geo.files.cells import CellTable, Row
 from underfoot.geo.files.columns import unit_m
 from underfoot.geo.files.features import LANDXML_SUFFIXES, Features, in_layers, read_features
 from underfoot.geo.measures import measured_chainage
@@ -90,7 +90,7 @@ def parse_equation(text: str, notation: Notation) -> Equation:
     return Equation(parse_chainage(back.strip(), notation), parse_chainage(ahead.strip(), notation))
 
 
-def _choose_labels(table: Table, column: str | None, unit: str | None) -> None:
+def _choose_labels(table: CellTable, column: str | None, unit: str | None) -> None:
     if not column and not table.has("chainage") and not table.has("back", "ahead"):
         placing = {table.columns.get(role) for role in ("lon", "lat", "x", "y", "wkt", "distance", "layer")}
         others = [heading for index, heading in enumerate(table.headings) if heading and index not in placing]

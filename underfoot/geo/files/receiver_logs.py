@@ -6,7 +6,7 @@ from datetime import datetime
 from math import hypot
 
 from underfoot.errors import InputError
-from underfoot.geo.files.cells import Table
+from underfoot.geo.files.cells import CellTable
 from underfoot.geo.files.import_log import current_import
 from underfoot.geo.files.tables import MOST_ROWS
 from underfoot.geo.fixes import ERROR_BY_QUALITY_M
@@ -27,7 +27,7 @@ def is_solution(text: str) -> bool:
     return bool(_SOLUTION.search(text[:100_000]))
 
 
-def nmea_table(text: str, name: str) -> Table:
+def nmea_table(text: str, name: str) -> CellTable:
     """A row for each GGA sentence, or with none for each RMC. Only RMC has the date."""
     found = re.findall(SENTENCE, text)
     if len(found) > 2 * MOST_ROWS:
@@ -45,13 +45,13 @@ def nmea_table(text: str, name: str) -> Table:
     with suppress(StopIteration, ValueError):
         first = next(filter(None, rows))
         first[0] = f"{datetime.strptime(next(dates), '%d%m%y'):%d %b %Y} {first[0]}"
-    table = Table(name, ["time", "lat", "lon", "accuracy"], list(enumerate(rows, start=1)), row_word="sentence")
+    table = CellTable(name, ["time", "lat", "lon", "accuracy"], list(enumerate(rows, start=1)), row_word="sentence")
     if not rows:
         raise table.error("it holds no NMEA sentence with a position (GGA or RMC).")
     return table
 
 
-def solution_table(text: str, name: str) -> Table:
+def solution_table(text: str, name: str) -> CellTable:
     """Time, latitude, longitude, height, Q, satellites, then the deviations north and east."""
     lines = text.splitlines()
     if len(lines) > MOST_ROWS:
@@ -76,7 +76,7 @@ def solution_table(text: str, name: str) -> Table:
     is_by_week = any(cells and cells[0] for _, cells in rows)
     if is_by_week and clock == "time":  # Weeks and seconds of UTC need no leap seconds.
         rows = [(number, cells and ["", _clock_time(cells[1]), *cells[2:]]) for number, cells in rows]
-    return Table(name, ["week", clock, "lat", "lon", "accuracy"], rows, row_word="line")
+    return CellTable(name, ["week", clock, "lat", "lon", "accuracy"], rows, row_word="line")
 
 
 def _solution_row(cells: list[str], angle: int, zone: str) -> list[str]:

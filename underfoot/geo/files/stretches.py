@@ -14,14 +14,14 @@ from underfoot.geo.files.crs import CrsNeeded
 from underfoot.geo.files.features import LARGEST_LOCAL_M, in_layers, read_features
 from underfoot.geo.files.tables import read_table
 from underfoot.geo.plane import to_geojson
-from underfoot.geo.segments import MOST_SEGMENTS, Segment, segment_between
-from underfoot.geo.structures import Structure
+from underfoot.geo.segments import MOST_SEGMENTS, SegmentShape, segment_between
+from underfoot.geo.structures import KnownStructure
 
 MOST_STRUCTURES = 50_000
 _DRAWN_TO_DEG = 1e-7  # about 1 cm
 
 
-def read_segments(path: Path, alignment: Alignment) -> list[Segment]:
+def read_segments(path: Path, alignment: Alignment) -> list[SegmentShape]:
     """In order along the asset. They may leave gaps, but may not overlap."""
     table = read_table(path, "name,from,to")
     if not table.has("start", "end"):
@@ -47,7 +47,7 @@ def read_segments(path: Path, alignment: Alignment) -> list[Segment]:
     return [segment_between(alignment, start_m, end_m, name) for start_m, end_m, _, name in stretches]
 
 
-def read_structures(path: Path, shape: Shape, crs: str | None = None, layer: str | None = None) -> list[Structure]:
+def read_structures(path: Path, shape: Shape, crs: str | None = None, layer: str | None = None) -> list[KnownStructure]:
     choose = partial(in_layers, layer=layer, must_choose=path.suffix.lower() == ".dxf")
     features = read_features(path, crs, "name,type,from,to", LARGEST_LOCAL_M, choose)
     if features.is_local and isinstance(shape, Alignment):
@@ -65,16 +65,16 @@ def read_structures(path: Path, shape: Shape, crs: str | None = None, layer: str
             elif not geometry:
                 raise InputError("a structure on a site needs a position: longitude and latitude, or x and y.")
             elif features.is_local:
-                structures.append(Structure(name, kind, xy_m=geometry.centroid.coords[0]))
+                structures.append(KnownStructure(name, kind, xy_m=geometry.centroid.coords[0]))
             else:
-                structures.append(Structure(name, kind, geometry=to_geojson(geometry.simplify(_DRAWN_TO_DEG))))
+                structures.append(KnownStructure(name, kind, geometry=to_geojson(geometry.simplify(_DRAWN_TO_DEG))))
     return structures
 
 
-def _by_chainage(row: Row, alignment: Alignment, name: str, kind: str) -> Structure:
+def _by_chainage(row: Row, alignment: Alignment, name: str, kind: str) -> KnownStructure:
     start_m = row.chainage_m("start" if row.text("start") else "chainage", alignment.notation)
     if start_m is None:
         raise InputError('a structure needs a position, a "chainage", or a "from" and a "to".')
     end_m, occurrence = row.chainage_m("end", alignment.notation), row.whole("occurrence")
     alignment.stretch(start_m, end_m, occurrence)
-    return Structure(name, kind, start_m, end_m, offset_m=row.offset_m(), occurrence=occurrence)
+    return KnownStructure(name, kind, start_m, end_m, offset_m=row.offset_m(), occurrence=occurrence)

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from underfoot.errors import InputError
-from underfoot.geo.files.cells import Table, tidy
+from underfoot.geo.files.cells import CellTable, tidy
 from underfoot.geo.files.columns import recognise, unit_of
 from underfoot.geo.files.content import read_bytes, read_text
 from underfoot.geo.files.import_log import current_import
@@ -24,7 +24,7 @@ _USUAL_MARK = {",": ".", "\t": ".", ";": ",", "|": ".", " ": "."}  # by separato
 _TOTALS = ("total", "totals", "sum", "summe", "合计", "合計", "总计", "總計")
 
 
-def read_table(path: Path, example: str) -> Table:
+def read_table(path: Path, example: str) -> CellTable:
     """The header is the row with the most known headings. `example` is one that the caller could use."""
     if path.suffix.lower() in OTHER_WORKBOOKS:
         raise InputError(f"{path.name}: this type of workbook cannot be read. Save it as .xlsx or CSV.")
@@ -39,7 +39,7 @@ def read_table(path: Path, example: str) -> Table:
         units = below.pop(0)[1] + [""] * len(headings)
         headings = [f"{name} ({unit})" if unit_of(unit) else name for name, unit in zip(headings, units, strict=False)]
     body, remarks = _without_remarks(below, len(headings))
-    table = Table(path.name, headings, body, usual_mark)
+    table = CellTable(path.name, headings, body, usual_mark)
     table.preamble = "\n".join(",".join(cells) for _, cells in above)
     for row in table.rows if path.suffix.lower() not in WORKBOOK_SUFFIXES else ():
         if any(row.cells[len(headings) :]):

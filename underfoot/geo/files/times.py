@@ -7,7 +7,7 @@ import numpy as np
 
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
-from underfoot.geo.files.cells import Table
+from underfoot.geo.files.cells import CellTable
 from underfoot.geo.files.columns import words_of
 from underfoot.geo.files.import_log import current_import
 from underfoot.geo.files.numbers import is_number, parse_time
@@ -23,7 +23,7 @@ _NO_DATE = datetime(2000, 1, 1, tzinfo=UTC)
 _LEAPS = [datetime(year, month, 1, tzinfo=UTC) for year, month in ((2009, 1), (2012, 7), (2015, 7), (2017, 1))]
 
 
-def seconds_in(table: Table, role: str) -> tuple[FloatArray, datetime | None]:
+def seconds_in(table: CellTable, role: str) -> tuple[FloatArray, datetime | None]:
     """Seconds from a start, which is None if they count from the first trace. GPS time becomes UTC."""
     words = words_of(table.heading(role))
     if not is_number(table.rows[0].text(role)):
@@ -56,7 +56,7 @@ def seconds_in(table: Table, role: str) -> tuple[FloatArray, datetime | None]:
     return _from(_NO_DATE, np.unwrap(values, period=_DAY_S))
 
 
-def _numbers(table: Table, role: str) -> FloatArray:
+def _numbers(table: CellTable, role: str) -> FloatArray:
     values = []
     for row in table.rows:
         with row.located():
@@ -64,7 +64,7 @@ def _numbers(table: Table, role: str) -> FloatArray:
     return np.array(values, dtype=float)
 
 
-def _as_hhmmss(table: Table, role: str, values: FloatArray) -> FloatArray | None:
+def _as_hhmmss(table: CellTable, role: str, values: FloatArray) -> FloatArray | None:
     """Seconds of the day. A count of seconds soon passes 60 in its last two digits, which hhmmss never does."""
     hours, minutes, seconds = values // 10_000, values // 100 % 100, values % 100
     if values.min() < 0 or hours.max() > 23 or minutes.max() > 59 or seconds.max() >= 60 or table.units[role]:
@@ -73,7 +73,7 @@ def _as_hhmmss(table: Table, role: str, values: FloatArray) -> FloatArray | None
     return hours * 3600 + minutes * 60 + seconds if is_stated or values[0] >= _LATEST_START_S else None
 
 
-def _of_week(table: Table, values: FloatArray) -> tuple[FloatArray, datetime]:
+def _of_week(table: CellTable, values: FloatArray) -> tuple[FloatArray, datetime]:
     with table.rows[0].located():
         week = table.rows[0].whole("week")
         if not (0 <= values[0] <= _WEEK_S and 0 <= (week or 0) < 10_000):
@@ -88,13 +88,13 @@ def _from(midnight: datetime, seconds: FloatArray) -> tuple[FloatArray, datetime
     return (seconds - seconds[0]).round(6), midnight + timedelta(seconds=seconds[0])
 
 
-def _in_utc(time: datetime, table: Table) -> datetime:
+def _in_utc(time: datetime, table: CellTable) -> datetime:
     ahead_s = 18 - sum(time < leap for leap in _LEAPS if time.year > _NO_DATE.year)
     current_import().warn(f"{table.name}: its times are GPS time, and were put back {ahead_s} s to UTC.")
     return time - timedelta(seconds=ahead_s)
 
 
-def _written(table: Table, role: str) -> tuple[FloatArray, datetime]:
+def _written(table: CellTable, role: str) -> tuple[FloatArray, datetime]:
     times = []
     for row in table.rows:
         with row.located():

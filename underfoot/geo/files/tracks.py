@@ -10,7 +10,7 @@ import shapely
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
 from underfoot.geo.files import receiver_logs
-from underfoot.geo.files.cells import Row, Table
+from underfoot.geo.files.cells import CellTable, Row
 from underfoot.geo.files.columns import words_of
 from underfoot.geo.files.content import read_bytes, read_text
 from underfoot.geo.files.features import LARGEST_LOCAL_M, read_features, table_features
@@ -77,7 +77,7 @@ def _track(path: Path, crs: str | None, line: str | None) -> Track:
     return Track(lon, lat, keyed_by, keys, tuple(accuracy), dropped=dropped)
 
 
-def _track_table(path: Path) -> Table | None:
+def _track_table(path: Path) -> CellTable | None:
     """None for geodata. A receiver's log is often named .txt."""
     suffix = path.suffix.lower()
     if suffix in WORKBOOK_SUFFIXES + OTHER_WORKBOOKS:
@@ -94,12 +94,12 @@ def _track_table(path: Path) -> Table | None:
     return read_table(path, "trace,lon,lat")
 
 
-def _key(table: Table) -> str:
+def _key(table: CellTable) -> str:
     roles = ("trace", "distance", *TIME_ROLES)
     return next((role for role in roles if any(row.text(role) for row in table.rows)), "")
 
 
-def _find_named_traces(table: Table) -> None:
+def _find_named_traces(table: CellTable) -> None:
     """Waypoints and placemarks that are named like "Trace 120"."""
     named = [_NAMED_TRACE.fullmatch(row.text("name")) for row in table.rows]
     if not table.has("trace") and sum(map(bool, named)) > 1:
@@ -117,7 +117,7 @@ def read_tie_points(path: Path, notation: Notation, crs: str | None = None, line
     return ByTiePoints(points, datum_accuracy_m=log.accuracy_m, warnings=tuple(log.warnings))
 
 
-def _tie_points(table: Table, notation: Notation, crs: str | None, line: str | None) -> tuple[TiePoint, ...]:
+def _tie_points(table: CellTable, notation: Notation, crs: str | None, line: str | None) -> tuple[TiePoint, ...]:
     _keep_line(table, line)
     if not any(table.has(role) for role in ("trace", "distance", "mark")):
         raise table.lacks("a column trace, distance or mark, to say where on the radar line each point is")
@@ -136,7 +136,7 @@ def _tie_points(table: Table, notation: Notation, crs: str | None, line: str | N
     return tuple(points)
 
 
-def _keep_line(table: Table, line: str | None) -> None:
+def _keep_line(table: CellTable, line: str | None) -> None:
     def stem(name: str) -> str:
         return re.sub(r"\.[a-z]\w{1,3}$", "", PurePosixPath(name.replace("\\", "/")).name.lower())
 
@@ -162,7 +162,7 @@ def _has_fix(row: Row, point: shapely.Point | None) -> bool:
     return None not in filled and any(filled)
 
 
-def _column(table: Table, role: str) -> FloatArray:
+def _column(table: CellTable, role: str) -> FloatArray:
     values = []
     for row in table.rows if table.has(role) else ():
         with row.located():

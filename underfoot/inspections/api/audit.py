@@ -4,8 +4,8 @@ from django.db.models import QuerySet
 from rest_framework import mixins, serializers
 
 from underfoot.inspections.accounts import audit
-from underfoot.inspections.accounts.audit_reading import AuditFilter, address_for
 from underfoot.inspections.api.base import ProjectViewSet
+from underfoot.inspections.browsing.audit_search import AuditFilter, address_for
 from underfoot.inspections.models.audit import AuditEntry
 
 

@@ -57,7 +57,7 @@ class ProjectViewSet(viewsets.GenericViewSet):
         return Response(self.serializer_class(current, context=self.get_serializer_context()).data, status)
 
 
-class Features(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):
+class GeoJsonViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):
     pagination_class = GeoJsonPages
 
     def filter_queryset(self, queryset: QuerySet) -> QuerySet:

@@ -15,7 +15,7 @@ from rest_framework_gis.serializers import GeoFeatureModelSerializer
 
 from underfoot.inspections.accounts import access
 from underfoot.inspections.api import fields
-from underfoot.inspections.api.base import WHOLE, Features
+from underfoot.inspections.api.base import WHOLE, GeoJsonViewSet
 from underfoot.inspections.api.history import StepSerializer
 from underfoot.inspections.api.lines import SureSerializer
 from underfoot.inspections.api.reviews import CheckSerializer, ReviewSerializer
@@ -110,7 +110,7 @@ class NewCheckSerializer(SureSerializer):
     key = serializers.CharField(required=False, max_length=100, help_text="Send the same again with a retry")
 
 
-class Defects(Features):
+class Defects(GeoJsonViewSet):
     queryset = Defect.objects.current().prefetch_related(
         "survey", Prefetch("findings", Finding.objects.only("defect")), "best_finding__model", "structure"
     )

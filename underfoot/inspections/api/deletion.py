@@ -11,7 +11,7 @@ from underfoot.inspections.api.base import WHOLE, ProjectViewSet
 from underfoot.inspections.models import Role, Survey
 from underfoot.inspections.shapes import locked
 from underfoot.inspections.surveying import surveys
-from underfoot.inspections.surveying.losses import loss_of
+from underfoot.inspections.surveying.deletion_preview import preview_deletion
 
 
 class LossSerializer(serializers.Serializer):
@@ -37,7 +37,7 @@ class SurveyDeletion(ProjectViewSet):
     @action(**WHOLE)
     def deletion(self, request: Request, pk: str) -> Response:
         """What would go with it if it were deleted now."""
-        return Response(LossSerializer(loss_of(self.get_object())).data)
+        return Response(LossSerializer(preview_deletion(self.get_object())).data)
 
     @extend_schema(parameters=[ConfirmQuery], responses={204: None, 409: UnconfirmedSerializer})
     def destroy(self, request: Request, pk: str) -> Response:
@@ -46,7 +46,7 @@ class SurveyDeletion(ProjectViewSet):
         with locked(survey.asset_id):
             is_draft = Survey.objects.filter(pk=survey.pk, is_held=True).exists()
             survey = access.find(Survey, request.user, survey.pk, self.writer if is_draft else Role.MANAGER)
-            if not self.asked(ConfirmQuery)["confirm"] and (loss := loss_of(survey)).has_human_work:
+            if not self.asked(ConfirmQuery)["confirm"] and (loss := preview_deletion(survey)).has_human_work:
                 detail = f"{survey} has been reviewed. {loss.summary} To delete it, add ?confirm=true."
                 refusal = {"detail": detail, "code": "unconfirmed", "deletion": loss}
                 return Response(UnconfirmedSerializer(refusal).data, 409)

@@ -14,17 +14,16 @@ from rest_framework_gis.serializers import GeoFeatureModelSerializer
 from underfoot.errors import InputError
 from underfoot.inspections.accounts import access
 from underfoot.inspections.api import fields
-from underfoot.inspections.api.base import WHOLE, Features, SurveyPartFilter
+from underfoot.inspections.api.base import WHOLE, GeoJsonViewSet, SurveyPartFilter
 from underfoot.inspections.api.lines import SureSerializer
 from underfoot.inspections.api.reviews import ReviewSerializer
-from underfoot.inspections.browsing import tiers
+from underfoot.inspections.browsing import evidence, tiers
 from underfoot.inspections.browsing.filters import IdFilter
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Defect, Finding, LinkedLine, Photo, Project, RadarLine, Span, SpanReview, State
 from underfoot.inspections.models.findings import IS_POSSIBLE
 from underfoot.inspections.rating import spans
-from underfoot.inspections.reports import wording
 from underfoot.inspections.reviewing import known_depths, marking, span_reviews
-from underfoot.inspections.surveying import evidence
 
 _LINES = Prefetch("line", RadarLine.objects.defer("track", "surveyed_cover", "assessed_cover", "assessed_paths"))
 _DEFECTS = Prefetch("defect", Defect.objects.only("asset", "number", "state", "version"))
@@ -85,7 +84,7 @@ class NewFindingSerializer(BoxSerializer):
     note = fields.note()
 
 
-class Findings(Features):
+class Findings(GeoJsonViewSet):
     queryset = (
         Finding.objects.exclude(defect=None)
         .order_by("survey_id", "id")
@@ -135,7 +134,7 @@ class LinkedLineSerializer(GeoFeatureModelSerializer):
         fields = "__all__"
 
 
-class LinkedLines(Features):
+class LinkedLines(GeoJsonViewSet):
     """Conductors, pipes and bars: picks that line up across a survey's lines."""
 
     queryset = LinkedLine.objects.all()
@@ -168,7 +167,7 @@ class SpanVerdictSerializer(serializers.ModelSerializer):
         fields = ["verdict", "on_site", "repaired_on", "note", "version"]
 
 
-class Spans(Features):
+class Spans(GeoJsonViewSet):
     """Lengths that are shallower than designed, or that were designed and not detected."""
 
     queryset = Span.objects.all()

@@ -12,11 +12,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from underfoot.detectors.catalogue import CATALOGUE
+from underfoot.inspections import model_versions
 from underfoot.inspections.accounts import access
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import A_FILE, ProjectViewSet
 from underfoot.inspections.browsing.filters import IdFilter
-from underfoot.inspections.learning import candidates, choice, overview, telling
+from underfoot.inspections.learning import candidates, comparison_text, overview
 from underfoot.inspections.models import Project, Role
 from underfoot.inspections.models.learning import Candidate, Split
 
@@ -46,16 +47,18 @@ class CandidateSerializer(serializers.ModelSerializer):
         ]
 
     def get_is_in_use(self, candidate: Candidate) -> bool:
-        return candidate.model == choice.current_model(candidate.project, candidate.detector)
+        return candidate.model == model_versions.current_model(candidate.project, candidate.detector)
 
     def get_sample(self, candidate: Candidate) -> str | None:
-        return candidate.comparison and telling.sample_in_words(candidate.comparison["sample"], candidate.detector)
+        return candidate.comparison and comparison_text.sample_in_words(
+            candidate.comparison["sample"], candidate.detector
+        )
 
     def get_summary(self, candidate: Candidate) -> list[str]:
-        return telling.summary(candidate)
+        return comparison_text.summary(candidate)
 
     def get_table(self, candidate: Candidate) -> list[list[str]]:
-        return list(map(list, telling.table(candidate)))
+        return list(map(list, comparison_text.table(candidate)))
 
 
 class DetectorChoiceSerializer(serializers.Serializer):
@@ -113,7 +116,7 @@ class Models(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyMod
     @extend_schema(request=PromotionSerializer)
     @action(["post"], detail=True)
     def promote(self, request: Request, pk: str) -> Response:
-        choice.promote(candidate := self.get_object(), request.user, **self.given(PromotionSerializer))
+        model_versions.promote(candidate := self.get_object(), request.user, **self.given(PromotionSerializer))
         return self.answer(candidate)
 
     @extend_schema(request=None)
@@ -155,14 +158,14 @@ class Learning(ProjectViewSet):
 
     def retrieve(self, request: Request, pk: str) -> Response:
         project = self.get_object()
-        detectors = [overview.standing(project, key) for key in CATALOGUE]
+        detectors = [overview.detector_status(project, key) for key in CATALOGUE]
         return Response(LearningSerializer({"can_train": candidates.can_train(), "detectors": detectors}).data)
 
     @extend_schema(request=DetectorChoiceSerializer)
     @action(["post"], detail=True, url_path="roll-back")
     def roll_back(self, request: Request, pk: str) -> Response:
         """To the model that was in use before."""
-        choice.roll_back(self.get_object(), self.given(DetectorChoiceSerializer)["detector"], request.user)
+        model_versions.roll_back(self.get_object(), self.given(DetectorChoiceSerializer)["detector"], request.user)
         return self.retrieve(request, pk)
 
     @extend_schema(request=DetectorChoiceSerializer, responses={200: {"type": "array", "items": {"type": "integer"}}})

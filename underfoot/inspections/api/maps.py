@@ -15,9 +15,9 @@ from rest_framework.response import Response
 
 from underfoot.inspections.api.base import ProjectViewSet
 from underfoot.inspections.browsing.filters import DefectFilter
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.maps import places, sheet, strip, tiles
 from underfoot.inspections.models import Asset
-from underfoot.inspections.reports import wording
 
 _MVT = "application/vnd.mapbox-vector-tile"
 _FILTERS = [

@@ -10,9 +10,9 @@ from rest_framework.request import Request
 from rest_framework_gis.serializers import GeoFeatureModelSerializer
 
 from underfoot.inspections.api import fields
-from underfoot.inspections.api.base import Features, SurveyPartFilter
+from underfoot.inspections.api.base import GeoJsonViewSet, SurveyPartFilter
+from underfoot.inspections.browsing import evidence
 from underfoot.inspections.models import Photo
-from underfoot.inspections.surveying import evidence
 
 
 class PhotoSerializer(GeoFeatureModelSerializer):
@@ -34,7 +34,7 @@ class PhotoFilter(SurveyPartFilter):
     kind = CharFilter()
 
 
-class Photos(Features):
+class Photos(GeoJsonViewSet):
     queryset = Photo.objects.all()
     serializer_class = PhotoSerializer
     filterset_class = PhotoFilter

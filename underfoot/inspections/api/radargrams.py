@@ -13,10 +13,9 @@ from rest_framework.response import Response
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import ProjectViewSet
 from underfoot.inspections.api.lines import reach_field
-from underfoot.inspections.browsing import tiers
+from underfoot.inspections.browsing import radargrams, tiers
 from underfoot.inspections.browsing.listing import Listing
 from underfoot.inspections.models import Finding, RadarLine
-from underfoot.inspections.surveying import radargrams
 from underfoot.pipeline.lines import tiles
 
 

@@ -10,7 +10,7 @@ from underfoot.inspections.accounts import access
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import ProjectViewSet, SurveyPartFilter
 from underfoot.inspections.browsing.filters import IdFilter
-from underfoot.inspections.learning import offers, stretches
+from underfoot.inspections.learning import stretches, suggestions
 from underfoot.inspections.models import Asset, Photo, RadarLine
 from underfoot.inspections.models.learning import CheckedStretch
 
@@ -76,5 +76,5 @@ class Offers(ProjectViewSet):
 
     def retrieve(self, request: Request, pk: str) -> Response:
         asset = self.get_object()
-        defects = offers.most_informative(asset.defects.all(), 100)
+        defects = suggestions.most_informative(asset.defects.all(), 100)
         return Response(OffersSerializer({"defects": [one.pk for one in defects], "lots": stretches.lots(asset)}).data)

@@ -22,12 +22,13 @@ from drf_spectacular.utils import extend_schema_field
 
 from underfoot.inspections.browsing import tiers
 from underfoot.inspections.browsing.tiers import Possible
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Defect, Observation, Segment, State, Survey
-from underfoot.inspections.models.findings import STANDING, Change, Side
+from underfoot.inspections.models.findings import CATEGORY, Change, Side
+from underfoot.inspections.presentation import rows
 from underfoot.inspections.rating.tallies import total
-from underfoot.inspections.reports import rows, wording
 
-RATINGS = [(key, wording.standing_title(key)) for key in (*rows.NEEDING_WORK, "inventory", "possible")]
+RATINGS = [(key, wording.category_title(key)) for key in (*rows.NEEDING_WORK, "inventory", "possible")]
 _ORDERS = {
     "reference": ("number",),
     "label": ("label",),
@@ -126,7 +127,7 @@ class DefectFilter(FilterSet):
         return defects
 
     def _rated(self, defects: QuerySet, _: str, ratings: list[str]) -> QuerySet:
-        return defects.alias(standing=STANDING).filter(standing__in=ratings)
+        return defects.alias(category=CATEGORY).filter(standing__in=ratings)
 
     def _changed(self, defects: QuerySet, _: str, changes: list[str]) -> QuerySet:
         """The stored change narrows them first, where it can, because it has an index."""

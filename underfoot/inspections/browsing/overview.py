@@ -9,7 +9,7 @@ from django.utils import timezone
 from underfoot.inspections.models import Asset, Project, Rating, Segment, Span, State, Status, Survey
 from underfoot.inspections.models.jobs import UNDER_WAY
 from underfoot.inspections.models.tallies import Tally
-from underfoot.inspections.reports import rows
+from underfoot.inspections.presentation import rows
 
 # Taken as a whole, ground with a part that was not assessed must not read as having no finding.
 _OF_A_WHOLE = (*rows.NEEDING_WORK, Rating.NOT_ASSESSED, Rating.NO_FINDING)

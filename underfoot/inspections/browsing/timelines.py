@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 from underfoot.errors import InputError
 from underfoot.inspections import bulk
 from underfoot.inspections.models import Change, Defect, Observation, State, Survey
-from underfoot.inspections.placing import standing
-from underfoot.inspections.placing.ground import Ground
-from underfoot.inspections.placing.matching import Seen, has_grown
+from underfoot.inspections.models.surveys import surveys_in_order
+from underfoot.inspections.placing.ground import AssetGround
+from underfoot.inspections.placing.matching import ObservationRow, has_grown
 from underfoot.inspections.placing.searched import searched
 
 
@@ -37,7 +37,7 @@ def timeline(defect: Defect, surveys: Mapping[int, Survey] | None = None) -> lis
     """
     seen = {one.survey_id: one for one in defect.observations.all()}
     steps: list[Step] = []
-    for survey in (surveys or standing.surveys_in_order(defect.asset)).values():
+    for survey in (surveys or surveys_in_order(defect.asset)).values():
         if observation := seen.get(survey.pk):
             steps.append(Step(survey, observation.change, observation))
         elif steps and survey.is_analysed and (survey.pk in defect.missed_by or survey.day > steps[-1].survey.day):
@@ -52,14 +52,16 @@ def compare(earlier: Survey, later: Survey) -> list[Compared]:
     """
     if earlier == later or earlier.asset_id != later.asset_id:
         raise InputError("Choose two surveys of the same asset.")
-    surveys = list(standing.surveys_in_order(later.asset).values())
+    surveys = list(surveys_in_order(later.asset).values())
     earlier, later = (one for one in surveys if one in (earlier, later))
     before, after = (
         {one.defect_id: one for one in survey.observations.defer("extent", "plan")} for survey in (earlier, later)
     )
     rows = later.observations.exclude(defect__observations__survey=earlier)
-    new = [one for row in rows.values_list(*Seen._fields) if (one := Seen(*row)).is_comparable]
-    was_searched = {one.pk for one, was in zip(new, searched(earlier, new, Ground(later.asset)), strict=True) if was}
+    new = [one for row in rows.values_list(*ObservationRow._fields) if (one := ObservationRow(*row)).is_comparable]
+    was_searched = {
+        one.pk for one, was in zip(new, searched(earlier, new, AssetGround(later.asset)), strict=True) if was
+    }
     defects = later.asset.defects.reported().filter(pk__in=bulk.ids(before.keys() | after.keys())).defer("extent")
     compared, known = [], _last_seen(rows, surveys[: surveys.index(earlier)])
     for defect in defects.order_by("along_from_m", "x_m", "y_m", "number"):

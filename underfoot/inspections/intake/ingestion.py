@@ -13,10 +13,10 @@ from underfoot.detectors.catalogue import DETECTORS, EMBANKMENT
 from underfoot.geo.positioning import ByTrack, Track
 from underfoot.geo.records import to_json
 from underfoot.inspections import bulk
-from underfoot.inspections.intake import fatal_files
+from underfoot.inspections.intake import crash_isolation
 from underfoot.inspections.intake.supplied_tracks import supplied_tracks
 from underfoot.inspections.jobs import leases
-from underfoot.inspections.learning.choice import current_model
+from underfoot.inspections.model_versions import current_model
 from underfoot.inspections.models import (
     LineFixes,
     RadarLine,
@@ -27,14 +27,14 @@ from underfoot.inspections.models import (
     Status,
     Survey,
 )
-from underfoot.inspections.placing.placement import place_surveys
 from underfoot.inspections.placing.positioning import TRACKS
+from underfoot.inspections.placing.recompute import place_surveys
 from underfoot.inspections.shapes import locked
 from underfoot.inspections.surveying import corrections, flights, grids
 from underfoot.inspections.surveying.originals import Tree, laid_out, open_survey
 from underfoot.inspections.surveying.surveys import is_possible_day
 from underfoot.pipeline.lines.detection import part_count
-from underfoot.pipeline.lines.placement import own_positioning
+from underfoot.pipeline.lines.georeferencing import own_positioning
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.reading import Failure, Opened
 
@@ -45,7 +45,7 @@ def read_survey(lease: leases.Lease) -> None:
     survey: Survey = lease.job
     sources = list(survey.files.all())
     with laid_out(sources) as tree:
-        with fatal_files.watched(survey, tree):
+        with crash_isolation.watched(survey, tree):
             opened = open_survey(tree)
             flight = flights.read_flight(survey, tree.root, opened)
         tracks = supplied_tracks(survey, tree.root, opened)

@@ -15,8 +15,9 @@ from django.utils import timezone
 
 from underfoot.errors import InputError
 from underfoot.inspections import storage
-from underfoot.inspections.intake import drafts, unpacking, uploads
+from underfoot.inspections.intake import drafts, uploads
 from underfoot.inspections.models import Survey, Transfer
+from underfoot.inspections.storage import unpacking
 
 LOCK_CLASS = 7401  # tells these advisory locks from any others
 

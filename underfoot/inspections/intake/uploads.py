@@ -14,9 +14,9 @@ from django.db import transaction
 from underfoot.errors import InputError
 from underfoot.inspections import storage
 from underfoot.inspections.accounts import audit
-from underfoot.inspections.intake.receiving import NAME_BYTES, Upload
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.models import Asset, SourceFile, Status, Survey
+from underfoot.inspections.storage.receiving import NAME_BYTES, Upload
 from underfoot.inspections.surveying import flights
 from underfoot.inspections.surveying.corrections import checked_positioning, checked_setup
 from underfoot.inspections.surveying.surveys import checked_day, checked_detectors

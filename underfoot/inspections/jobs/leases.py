@@ -36,13 +36,13 @@ class Superseded(Exception):
 
 
 def queue_for(job: Job, served: set[str]) -> str:
-    """Only a first try goes to a card, in case the card is what stopped it."""
-    is_for_a_card = job.suits_a_card and Queue.GPU in served and (job.tries_left == TRIES or job.queue not in served)
-    return Queue.GPU if is_for_a_card else job.queue
+    """Only a first try goes to a GPU, in case the GPU is what stopped it."""
+    prefers_gpu = job.can_use_gpu and Queue.GPU in served and (job.tries_left == TRIES or job.queue not in served)
+    return Queue.GPU if prefers_gpu else job.queue
 
 
 def announce(*jobs: Job) -> None:
-    served = Worker.objects.served() if any(job.suits_a_card for job in jobs) else set()
+    served = Worker.objects.served() if any(job.can_use_gpu for job in jobs) else set()
     by_queue = defaultdict(list)
     for job in jobs:
         by_queue[queue_for(job, served)].append(job)
@@ -84,6 +84,10 @@ class Lease:
 
     def renew(self) -> bool:
         return bool(self._row().update(lease_until=Now() + LEASE, progress=self.progress))
+
+    def fail(self, reason: str) -> None:
+        with self.settling(Status.FAILED, error=reason):
+            pass
 
     def postpone(self, reason: str) -> None:
         """Leave the job to a later try. If there is none, it fails for this reason."""

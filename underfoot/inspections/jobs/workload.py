@@ -7,11 +7,12 @@ from datetime import datetime
 
 from django.db.models import Count
 
-from underfoot.inspections.jobs import leases, queue, work
+from underfoot.inspections.jobs import leases, queue
 from underfoot.inspections.jobs.health import NEEDED
+from underfoot.inspections.jobs.kinds import JOBS, free_jobs
 from underfoot.inspections.models import Queue, RunItem, Worker
 
-TITLES = {Queue.RADAR: "Radar surveys", Queue.GPU: "Detection on a card"}
+TITLES = {Queue.RADAR: "Radar surveys", Queue.GPU: "Detection on a GPU"}
 
 
 @dataclass
@@ -46,9 +47,9 @@ class Workload:
 
 
 def workload() -> Workload:
-    """A job that any CPU may take counts as waiting in the CPUs' queue, even while it is offered to a card."""
+    """A job that any CPU may take counts as waiting in the CPUs' queue, even while it is offered to a GPU."""
     alive, held = set(Worker.objects.alive().values_list("name", flat=True)), Counter[str]()
-    for model in work.JOBS.values():
+    for model in JOBS.values():
         held.update(dict(model.objects.filter(leases.HELD).order_by().values_list("worker").annotate(Count("pk"))))
     workers = [WorkerLoad(one, one.name in alive, held[one.name]) for one in Worker.objects.order_by("machine", "name")]
     queues = {name: QueueLoad(name, 0) for name in Queue.values}
@@ -62,7 +63,7 @@ def workload() -> Workload:
 
 
 def _waiting() -> Iterator[tuple[str, int, datetime]]:
-    for free in work.free_jobs():
+    for free in free_jobs():
         if free.model is not RunItem:
             yield from ((job.queue, 1, job.created_at) for job in free)
         elif oldest := free.first():

@@ -15,18 +15,18 @@ from django.db import transaction
 from underfoot.detectors.card import CARD_FILE, FIELD_TESTED, Card
 from underfoot.detectors.catalogue import CATALOGUE, DETECTORS
 from underfoot.errors import InputError
-from underfoot.inspections import storage
+from underfoot.inspections import model_versions, storage
 from underfoot.inspections.accounts import audit
-from underfoot.inspections.intake.receiving import Upload, on_disk
 from underfoot.inspections.jobs import health, leases
-from underfoot.inspections.learning import choice, dataset
+from underfoot.inspections.learning import dataset
 from underfoot.inspections.models import ModelVersion, Project, Queue, Survey
 from underfoot.inspections.models.jobs import UNDER_WAY
 from underfoot.inspections.models.learning import Candidate, Split
+from underfoot.inspections.storage.receiving import Upload, on_disk
 from underfoot.inspections.surveying import surveys
 from underfoot.training import exchange
 from underfoot.training.adapting import yolo
-from underfoot.training.adapting.lessons import Lesson, Part, of_part, sizes
+from underfoot.training.adapting.training_examples import Subset, TrainingExample, of_part, sizes
 
 STEPS, PHOTO_STEPS, MOST_STEPS = 600, 300, 20_000
 FEWEST_VERDICTS = 5
@@ -50,20 +50,20 @@ def request_training(
     """It starts from the model that came from outside, never from an earlier fine-tuning, and takes all reviews."""
     if not can_train():
         raise InputError(NO_TRAINER)
-    require_enough(dataset.lessons_of(project, detector, split), split)
+    require_enough(dataset.examples_of(project, detector, split), split)
     with transaction.atomic():
-        choice.lock(project)
+        model_versions.lock(project)
         if busy := project.candidates.filter(detector=detector, status__in=UNDER_WAY).first():
             raise InputError(f"{busy} is still under way. Wait for it, or discard it.")
-        current = choice.current_model(project, detector)
+        current = model_versions.current_model(project, detector)
         start = (current.folder and current.candidate.start) or current
-        start = start if start.folder else choice.shipped_model(detector)
+        start = start if start.folder else model_versions.shipped_model(detector)
         facts = {"steps": steps or default_steps(detector), "split": split, "start": start}
         return _queued(project, user, detector, _free_name(project, detector, name, "adapted"), "training", **facts)
 
 
-def require_enough(lessons: list[Lesson], split: str) -> None:
-    own, every = sizes(of_part(lessons, Part.TRAIN)), sizes(lessons)
+def require_enough(examples: list[TrainingExample], split: str) -> None:
+    own, every = sizes(of_part(examples, Subset.TRAIN)), sizes(examples)
     if (verdicts := own["confirmed"] + own["rejected"]) < FEWEST_VERDICTS:
         advice = (
             "Review an earlier survey of other ground, or hold out stretches"
@@ -79,7 +79,7 @@ def require_enough(lessons: list[Lesson], split: str) -> None:
 def import_model(project: Project, user: User, upload: Upload) -> Candidate:
     """Its card is another's word, so it is tried on this project's held-out reviews before it can be promoted."""
     with on_disk(upload) as path, exchange.opened(path, upload.name) as folder, transaction.atomic():
-        choice.lock(project)
+        model_versions.lock(project)
         card = Card.load(folder)
         own = project.candidates.filter(model__sha256=card.sha256, model__card__threshold=card.threshold)
         if same := own.first():
@@ -123,7 +123,7 @@ def _queued(project: Project, user: User, detector: str, name: str, action: str,
 @transaction.atomic
 def compare_again(candidate: Candidate) -> None:
     """With the model now in use, on the reviews as they now are. One that failed before it had weights is trained."""
-    choice.lock(candidate.project)
+    model_versions.lock(candidate.project)
     candidate.refresh_from_db()
     if not candidate.is_finished:
         raise InputError(f"{candidate} is still under way.")
@@ -135,7 +135,7 @@ def compare_again(candidate: Candidate) -> None:
 @transaction.atomic
 def discard(candidate: Candidate) -> None:
     """Training that is under way stops. A model that has been in use stays, since findings and reports name it."""
-    choice.lock(candidate.project)
+    model_versions.lock(candidate.project)
     candidate = Candidate.objects.select_for_update().get(pk=candidate.pk)
     model = candidate.model
     if candidate.promotions.exists():
@@ -148,7 +148,9 @@ def discard(candidate: Candidate) -> None:
 
 @transaction.atomic
 def rerun_outdated(project: Project, detector: str) -> list[Survey]:
-    return [surveys.rerun(survey) for survey in choice.outdated_surveys(project, detector).order_by("asset", "pk")]
+    return [
+        surveys.rerun(survey) for survey in model_versions.outdated_surveys(project, detector).order_by("asset", "pk")
+    ]
 
 
 def packed(candidate: Candidate) -> tuple[IO[bytes], str]:
@@ -156,12 +158,12 @@ def packed(candidate: Candidate) -> tuple[IO[bytes], str]:
     if not candidate.model:
         raise InputError(f"{candidate} has no weights yet.")
     file = TemporaryFile()  # noqa: SIM115  The response closes it.
-    exchange.pack(choice.entry_of(candidate.model).model_folder, file)
+    exchange.pack(model_versions.entry_of(candidate.model).model_folder, file)
     file.seek(0)
     return file, storage.plain(f"{candidate.detector}-{candidate.name.replace('/', '_')}.zip")
 
 
 def yolo_data_set(project: Project, detector: str, split: str = "stretch") -> Iterator[bytes]:
-    if not (lessons := dataset.lessons_of(project, detector, split)):
+    if not (examples := dataset.examples_of(project, detector, split)):
         raise InputError(f"Nothing that the {detector} detector looks for has been reviewed in {project}.")
-    return yolo.zipped(CATALOGUE[detector], lessons)
+    return yolo.zipped(CATALOGUE[detector], examples)

@@ -1,4 +1,4 @@
-"""A project's reviews as lessons for one detector."""
+"""A project's reviews as examples for one detector."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -20,14 +20,14 @@ from underfoot.inspections.learning.splitting import Block
 from underfoot.inspections.models import Finding, Photo, Project, RadarLine, Reason, Review, State
 from underfoot.inspections.models.learning import Split
 from underfoot.inspections.models.surveys import MANUAL
+from underfoot.inspections.placing.photo_inputs import as_tagged, terrain_of
 from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.shapes import shape_of
-from underfoot.inspections.surveying import flights
 from underfoot.inspections.surveying.originals import open_line
 from underfoot.radar.curves import SHOULDER_DROP_PERIODS
 from underfoot.radar.setup import Setup
-from underfoot.training.adapting.lessons import Box, Judged, Lesson, Part, Stretch
 from underfoot.training.adapting.sources import LineSource, PhotoSource
+from underfoot.training.adapting.training_examples import Box, Judged, Stretch, Subset, TrainingExample
 from underfoot.training.examples import point_box
 
 MOST_SOURCES = 600  # lines or photos: those that were reviewed last
@@ -37,7 +37,7 @@ STATIONS = 500  # to a checked stretch, where its block is looked up
 
 @dataclass
 class _Draft:
-    """A lesson whose marks and stretches have their blocks, but not yet their parts."""
+    """A example whose marks and stretches have their blocks, but not yet their parts."""
 
     source: RadarLine | Photo
     marks: list[tuple[Judged, int, Block]] = field(default_factory=list)  # each with its defect
@@ -53,7 +53,7 @@ _WITHDRAWN = Q(model__detector=MANUAL, state=State.REJECTED)  # a box drawn by m
 _UNJUDGED_POSSIBLE = Q(is_unsupported=True, state=State.UNREVIEWED)  # The model did not report it, so it is no mark.
 
 
-def lessons_of(project: Project, detector_key: str, split: str = "stretch") -> list[Lesson]:
+def examples_of(project: Project, detector_key: str, split: str = "stretch") -> list[TrainingExample]:
     detector = CATALOGUE[detector_key]
     kind, model = ("line", RadarLine) if isinstance(detector, Detector) else ("photo", Photo)
     judged = reviewed(project, detector_key).values(kind).annotate(last=Max("version")).order_by("-last")
@@ -68,21 +68,21 @@ def lessons_of(project: Project, detector_key: str, split: str = "stretch") -> l
     return _dealt(drafts, _dealer(drafts, split))
 
 
-def _dealer(drafts: list[_Draft], split: str) -> Callable[[Block], Part]:
+def _dealer(drafts: list[_Draft], split: str) -> Callable[[Block], Subset]:
     if split == Split.STRETCH or not drafts:
         return lambda block: block.part
     last = max((draft.source.survey for draft in drafts), key=lambda survey: (survey.day, survey.pk))
     own = [draft for draft in drafts if draft.source.survey == last]
     held = {block for draft in own for mark, _, block in draft.marks if mark.is_there is not None}
     held |= {block for draft in own for _, block in draft.checked}
-    return lambda block: Part.JUDGE if block in held else Part.TUNE if block.part == Part.TUNE else Part.TRAIN
+    return lambda block: Subset.JUDGE if block in held else Subset.TUNE if block.part == Subset.TUNE else Subset.TRAIN
 
 
-def _dealt(drafts: list[_Draft], part_of: Callable[[Block], Part]) -> list[Lesson]:
+def _dealt(drafts: list[_Draft], part_of: Callable[[Block], Subset]) -> list[TrainingExample]:
     """A defect that lies across blocks goes whole to one part: the one that is held out most strictly."""
-    strictness, of_defect = list(Part).index, dict[int, Part]()
+    strictness, of_defect = list(Subset).index, dict[int, Subset]()
     for _, defect, block in (mark for draft in drafts for mark in draft.marks):
-        of_defect[defect] = max(part_of(block), of_defect.get(defect, Part.TRAIN), key=strictness)
+        of_defect[defect] = max(part_of(block), of_defect.get(defect, Subset.TRAIN), key=strictness)
     # Checked photos overlap, so one that shares ground with a held-out one is not taught as checked.
     whole = [draft for draft in drafts if draft.checked and getattr(draft.source, "footprint", None)]
     footprints = np.array([shapely.from_wkb(bytes(draft.source.footprint.wkb)) for draft in whole], object)
@@ -91,7 +91,7 @@ def _dealt(drafts: list[_Draft], part_of: Callable[[Block], Part]) -> list[Lesso
         if ranks[one] < ranks[other]:
             whole[one].checked = []
     return [
-        Lesson(
+        TrainingExample(
             _source(draft.source),
             tuple(replace(mark, part=of_defect[defect]) for mark, defect, _ in draft.marks),
             tuple(replace(stretch, part=part_of(block)) for stretch, block in draft.checked),
@@ -105,7 +105,7 @@ def _of_photo(photo: Photo, detector: Entry) -> _Draft:
     block = splitting.block_of(photo)
     marks = [(_judged(row, tuple(row["box"]), detector), row["defect"], block) for row in _findings(photo)]
     is_checked = photo.checked_stretches.filter(detector=detector.key).exists()
-    return _Draft(photo, marks, [(Stretch(0, photo.width, Part.TRAIN), block)] * is_checked)
+    return _Draft(photo, marks, [(Stretch(0, photo.width, Subset.TRAIN), block)] * is_checked)
 
 
 def _of_line(line: RadarLine, detector: Detector) -> _Draft:
@@ -119,7 +119,7 @@ def _of_line(line: RadarLine, detector: Detector) -> _Draft:
         for block, run in groupby(splitting.blocks_along(line, placed, (traces[1:] + traces[:-1]) / 2, detector.key)):
             stop = start + len(list(run))
             length_m = float(along_m[stop] - along_m[start])
-            draft.checked.append((Stretch(float(traces[start]), float(traces[stop]), Part.TRAIN, length_m), block))
+            draft.checked.append((Stretch(float(traces[start]), float(traces[stop]), Subset.TRAIN, length_m), block))
             start = stop
 
     # Every body makes hyperbolas, so a detector of points must not be taught that there is none in it.
@@ -151,11 +151,11 @@ def _judged(row: dict[str, Any], box: Box, detector: Entry) -> Judged:
     """A duplicate is a real thing, so its rejection says nothing of the ground."""
     is_false = row["state"] == State.REJECTED
     if row["label"] not in detector.labels or row["state"] == State.UNREVIEWED:
-        return Judged(row["label"], box, None, Part.TRAIN)
+        return Judged(row["label"], box, None, Subset.TRAIN)
     if is_false and row["reason"] == Reason.DUPLICATE:
-        return Judged(row["label"], box, None, Part.TRAIN)
+        return Judged(row["label"], box, None, Subset.TRAIN)
     was_wrong = is_false != row["is_weak"] or row["original"] is not None or row["model__detector"] == MANUAL
-    return Judged(row["label"], box, not is_false, Part.TRAIN, was_wrong)
+    return Judged(row["label"], box, not is_false, Subset.TRAIN, was_wrong)
 
 
 def _as_the_network_draws(row: dict[str, Any], period: float) -> Box:
@@ -183,4 +183,4 @@ def _opened_line(line: RadarLine) -> Iterator[Any]:
 
 @contextmanager
 def _opened_photo(photo: Photo) -> Iterator[Any]:
-    yield photo.path, flights.as_tagged(photo.read, photo.survey), flights.terrain_of(photo.survey)
+    yield photo.path, as_tagged(photo.read, photo.survey), terrain_of(photo.survey)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from django.db.models import Count, Q
 
 from underfoot.detectors.catalogue import CATALOGUE
-from underfoot.inspections.learning import choice, dataset, stretches
+from underfoot.inspections import model_versions
+from underfoot.inspections.learning import dataset, stretches
 from underfoot.inspections.models import ModelVersion, Project, State
 
 
 @dataclass(frozen=True)
-class Standing:
+class DetectorStatus:
     detector: str
     title: str
     model: ModelVersion
@@ -22,19 +23,19 @@ class Standing:
     outdated_surveys: int
 
 
-def standing(project: Project, key: str) -> Standing:
-    names = ["shipped", *(one.candidate.name for one in choice.promotions(project, key))]
+def detector_status(project: Project, key: str) -> DetectorStatus:
+    names = ["shipped", *(one.candidate.name for one in model_versions.promotions(project, key))]
     is_rejected = Q(state=State.REJECTED)
     verdicts = dataset.reviewed(project, key).aggregate(
         confirmed=Count("pk", filter=~is_rejected), rejected=Count("pk", filter=is_rejected)
     )
-    return Standing(
+    return DetectorStatus(
         key,
         CATALOGUE[key].title,
-        choice.current_model(project, key),
+        model_versions.current_model(project, key),
         names[-2] if names[1:] else None,
         checked=stretches.in_project(project, key).count(),
         random_checks=stretches.random_checks(project, key),
-        outdated_surveys=choice.outdated_surveys(project, key).count(),
+        outdated_surveys=model_versions.outdated_surveys(project, key).count(),
         **verdicts,
     )

@@ -14,9 +14,9 @@ import numpy as np
 from underfoot.arrays import FloatArray
 from underfoot.geo.placing import PlacedLine
 from underfoot.inspections.models import Photo, RadarLine
-from underfoot.training.adapting.lessons import Part
+from underfoot.training.adapting.training_examples import Subset
 
-DEALT = (Part.TRAIN, Part.JUDGE, Part.TRAIN, Part.TUNE, Part.TRAIN, Part.TRAIN, Part.JUDGE, Part.TRAIN)
+DEALT = (Subset.TRAIN, Subset.JUDGE, Subset.TRAIN, Subset.TUNE, Subset.TRAIN, Subset.TRAIN, Subset.JUDGE, Subset.TRAIN)
 BLOCK_M = {"mud_pumping": 50.0, "road_voids": 24.0, "grounding_lines": 5.0, "hyperbola": 5.0, "embankment": 100.0}
 CONCRETE_MHZ, CONCRETE_BLOCK_M = 1200, 0.5  # A scan of a wall is a metre or two across.
 BLOCK_TRACES = 1000  # of a line with no spacing
@@ -30,7 +30,7 @@ class Block:
     row: int = 0
 
     @property
-    def part(self) -> Part:
+    def part(self) -> Subset:
         return DEALT[(self.number + 3 * self.row) % len(DEALT)]
 
 

@@ -11,8 +11,8 @@ from underfoot.geo.segments import Cover, merge_intervals
 from underfoot.inspections.browsing.filters import DefectFilter, on_surveys
 from underfoot.inspections.maps.styles import STYLES
 from underfoot.inspections.models import Asset
-from underfoot.inspections.reports import rows
-from underfoot.inspections.reports.features import Feature, Frame
+from underfoot.inspections.presentation import rows
+from underfoot.inspections.presentation.features import Feature, Frame
 
 Interval = tuple[float, float]
 _COVERS = ("surveyed_cover", "assessed_cover")

@@ -10,11 +10,12 @@ from django.db.models import QuerySet
 
 from underfoot.geo.alignment import Alignment
 from underfoot.inspections.browsing.filters import DefectFilter
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.labels import ON_PHOTOS
 from underfoot.inspections.maps import coverage, styles, tiles
 from underfoot.inspections.models import Asset
-from underfoot.inspections.reports import features, rows, wording
-from underfoot.inspections.reports.features import Feature, Frame
+from underfoot.inspections.presentation import features, rows
+from underfoot.inspections.presentation.features import Feature, Frame
 from underfoot.inspections.shapes import shape_of
 
 MOST_FINDINGS = 10_000  # of a local grid at once, worst first. The map asks again for those in view.

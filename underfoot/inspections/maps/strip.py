@@ -15,11 +15,11 @@ from underfoot.geo.notation import DEFAULT_SEGMENT_M
 from underfoot.inspections import bulk
 from underfoot.inspections.browsing import timelines
 from underfoot.inspections.browsing.filters import DefectFilter
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.maps import coverage
 from underfoot.inspections.maps.styles import DEFECT_STYLE, SEGMENT_STYLE, STYLES
 from underfoot.inspections.models import Asset, Defect
-from underfoot.inspections.models.findings import STANDING, reference_of
-from underfoot.inspections.reports import wording
+from underfoot.inspections.models.findings import CATEGORY, reference_of
 from underfoot.inspections.shapes import alignment_of
 
 COLUMNS = 600  # Of the marks of one style that start and end in the same columns, one is kept.
@@ -28,7 +28,7 @@ _ORDER = {style: index for index, style in enumerate(STYLES)}
 
 
 @dataclass(frozen=True)
-class Mark:
+class StripMark:
     from_m: float
     to_m: float
     style: str  # a key of STYLES
@@ -39,7 +39,7 @@ class Mark:
 @dataclass(frozen=True)
 class Lane:
     title: str
-    marks: list[Mark]  # from the bottom of the drawing to its top
+    marks: list[StripMark]  # from the bottom of the drawing to its top
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def strip_of(
     return Strip(from_m, to_m, alignment.length_m, list(_ticks(alignment, from_m, to_m, ticks)), thinned)
 
 
-def _channels(found: list) -> list[tuple[str, Iterator[Mark]]]:
+def _channels(found: list) -> list[tuple[str, Iterator[StripMark]]]:
     """One alone would only repeat the coverage."""
     by_lane = defaultdict(list)
     for row in found:
@@ -96,7 +96,9 @@ def _channels(found: list) -> list[tuple[str, Iterator[Mark]]]:
     return [(title, _covered(some)) for title, some in by_lane.items() if len(by_lane) > 1]
 
 
-def _compared(asset: Asset, pair: tuple[int, int], is_inventory: bool | None) -> Iterator[tuple[str, Iterator[Mark]]]:
+def _compared(
+    asset: Asset, pair: tuple[int, int], is_inventory: bool | None
+) -> Iterator[tuple[str, Iterator[StripMark]]]:
     surveys = asset.surveys.in_bulk(filter(None, pair))
     if len(surveys) < 2:
         raise InputError("Give two different surveys of this asset, as `earlier` and `survey`.")
@@ -111,42 +113,42 @@ def _compared(asset: Asset, pair: tuple[int, int], is_inventory: bool | None) ->
         yield "Coverage", _covered(list(coverage.covers(asset, chosen)))
 
 
-def _changes(compared: Iterable[timelines.Compared], which: str) -> Iterator[Mark]:
+def _changes(compared: Iterable[timelines.Compared], which: str) -> Iterator[StripMark]:
     for one in compared:
         if (seen := getattr(one, which)) and seen.along_from_m is not None:
             style = f"change {one.change}"
             title = f"{one.defect.reference} {wording.label(seen.label)}: {STYLES[style].title.lower()}"
-            yield Mark(seen.along_from_m, seen.along_to_m, style, title, one.defect.pk)
+            yield StripMark(seen.along_from_m, seen.along_to_m, style, title, one.defect.pk)
 
 
-def _thin(marks: Iterable[Mark], from_m: float, to_m: float, column_m: float) -> list[Mark]:
-    kept: dict[tuple, Mark] = {}
+def _thin(marks: Iterable[StripMark], from_m: float, to_m: float, column_m: float) -> list[StripMark]:
+    kept: dict[tuple, StripMark] = {}
     for mark in marks:
         if mark.to_m >= from_m and mark.from_m <= to_m:
             kept.setdefault((mark.style, mark.from_m // column_m, mark.to_m // column_m), mark)
     return sorted(kept.values(), key=lambda mark: (_ORDER[mark.style], mark.from_m))
 
 
-def _segments(asset: Asset, from_m: float, to_m: float) -> Iterator[Mark]:
+def _segments(asset: Asset, from_m: float, to_m: float) -> Iterator[StripMark]:
     inside = asset.segments.filter(along_to_m__gt=from_m + 1e-3, along_from_m__lt=to_m - 1e-3)
     for start_m, end_m, style, name, pk in inside.values_list(
         "along_from_m", "along_to_m", SEGMENT_STYLE, "name", "pk"
     ):
-        yield Mark(start_m, end_m, style, f"{name}: {STYLES[style].title.lower()}", pk)
+        yield StripMark(start_m, end_m, style, f"{name}: {STYLES[style].title.lower()}", pk)
 
 
-def _findings(chosen: DefectFilter, asset: Asset, from_m: float, to_m: float, column_m: float) -> Iterator[Mark]:
-    """All that are longer than a column, and the first of each standing in each column. The rest are never read."""
+def _findings(chosen: DefectFilter, asset: Asset, from_m: float, to_m: float, column_m: float) -> Iterator[StripMark]:
+    """All that are longer than a column, and the first of each category in each column. The rest are never read."""
     if chosen.qs.query.is_empty():
         return
-    standings = list(asset.tallies.values_list(STANDING, flat=True).distinct())
-    sql, values = chosen.qs.order_by().values("id", "along_from_m", standing=STANDING).query.sql_with_params()
+    categories = list(asset.tallies.values_list(CATEGORY, flat=True).distinct())
+    sql, values = chosen.qs.order_by().values("id", "along_from_m", category=CATEGORY).query.sql_with_params()
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT first.id FROM unnest(%s::varchar[]) AS wanted, generate_series(%s, %s) AS step, LATERAL ("
-            f"SELECT id FROM ({sql}) AS chosen WHERE standing = wanted AND along_from_m >= step * %s::float "
+            f"SELECT id FROM ({sql}) AS chosen WHERE category = wanted AND along_from_m >= step * %s::float "
             "AND along_from_m < (step + 1) * %s::float ORDER BY along_from_m LIMIT 1) AS first",
-            [standings, floor(from_m / column_m) - 1, floor(to_m / column_m), *values, column_m, column_m],
+            [categories, floor(from_m / column_m) - 1, floor(to_m / column_m), *values, column_m, column_m],
         )
         firsts = [pk for (pk,) in cursor.fetchall()]
     near = chosen.qs.filter(along_from_m__range=(from_m - asset.longest_m, to_m)).order_by()
@@ -154,25 +156,27 @@ def _findings(chosen: DefectFilter, asset: Asset, from_m: float, to_m: float, co
     shown = Defect.objects.filter(pk__in=bulk.ids([*firsts, *long])).order_by("-score")
     columns = ("pk", "number", "label", "chainage", "along_from_m", "along_to_m", DEFECT_STYLE)
     for pk, number, label, chainage, start_m, end_m, style in shown.values_list(*columns):
-        yield Mark(start_m, end_m, style, f"{reference_of(asset.pk, number)} {wording.label(label)}, {chainage}", pk)
+        yield StripMark(
+            start_m, end_m, style, f"{reference_of(asset.pk, number)} {wording.label(label)}, {chainage}", pk
+        )
 
 
-def _covered(found: list) -> Iterator[Mark]:
+def _covered(found: list) -> Iterator[StripMark]:
     for style, intervals_m in coverage.stretches(found).items():
-        yield from (Mark(*interval_m, style, STYLES[style].title) for interval_m in intervals_m)
+        yield from (StripMark(*interval_m, style, STYLES[style].title) for interval_m in intervals_m)
 
 
-def _structures(asset: Asset, alignment: Alignment) -> Iterator[Mark]:
+def _structures(asset: Asset, alignment: Alignment) -> Iterator[StripMark]:
     for structure in asset.structures.all():
         if structure.start_m is not None:
             try:
                 ends_m = alignment.stretch(structure.start_m, structure.end_m, structure.record.get("occurrence"))
             except InputError:  # The chainage has been recalibrated from under it.
                 continue
-            yield Mark(*ends_m, "structure", structure.name)
+            yield StripMark(*ends_m, "structure", structure.name)
         elif structure.geometry:
             along_m = alignment.line.locate(shapely.get_coordinates(shapely.from_wkb(bytes(structure.geometry.wkb))))[0]
-            yield Mark(float(along_m.min()), float(along_m.max()), "structure", structure.name)
+            yield StripMark(float(along_m.min()), float(along_m.max()), "structure", structure.name)
 
 
 def _ticks(alignment: Alignment, from_m: float, to_m: float, most: int) -> Iterator[Tick]:

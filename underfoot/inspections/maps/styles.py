@@ -6,10 +6,10 @@ from django.db.models import CharField, Value
 from django.db.models.functions import Concat
 
 from underfoot.inspections.models import Change, Rating
-from underfoot.inspections.models.assets import SEGMENT_STANDING
-from underfoot.inspections.models.findings import STANDING
-from underfoot.inspections.reports import features, palette
-from underfoot.inspections.reports.features import Style
+from underfoot.inspections.models.assets import SEGMENT_CATEGORY
+from underfoot.inspections.models.findings import CATEGORY
+from underfoot.inspections.presentation import features, palette
+from underfoot.inspections.presentation.features import Style
 
 _UNDER = {
     "cover assessed": Style("Assessed", "halo", palette.TRACK, 17),
@@ -43,8 +43,8 @@ CHANGES = {
 # From the bottom of the drawing to its top.
 STYLES = _UNDER | _GROUND | _OVER | _FINDINGS | CHANGES
 
-SEGMENT_STYLE = Concat(Value("segment "), SEGMENT_STANDING, output_field=CharField())
-DEFECT_STYLE = Concat(Value("finding "), STANDING, output_field=CharField())
+SEGMENT_STYLE = Concat(Value("segment "), SEGMENT_CATEGORY, output_field=CharField())
+DEFECT_STYLE = Concat(Value("finding "), CATEGORY, output_field=CharField())
 
 
 def plain() -> dict[str, dict]:

@@ -20,7 +20,7 @@ from underfoot.inspections.browsing.filters import DefectFilter, on_surveys
 from underfoot.inspections.maps.styles import DEFECT_STYLE, SEGMENT_STYLE
 from underfoot.inspections.models import Asset
 from underfoot.inspections.models.findings import OF_ASSET
-from underfoot.inspections.reports import rows
+from underfoot.inspections.presentation import rows
 
 EXTENT = 4096  # units across a tile, which the map draws 1,024 pixels wide
 DEEPEST = 24

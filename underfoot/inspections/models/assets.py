@@ -29,7 +29,7 @@ SEVERITY = models.Case(
 )
 # A segment as it is shown. Ground with possible findings that nobody has looked at must not read as having none.
 HAS_ONLY_POSSIBLE = models.Q(rating=str(Rating.NO_FINDING), possible_count__gt=0)
-SEGMENT_STANDING = models.Case(models.When(HAS_ONLY_POSSIBLE, then=models.Value("possible")), default="rating")
+SEGMENT_CATEGORY = models.Case(models.When(HAS_ONLY_POSSIBLE, then=models.Value("possible")), default="rating")
 WORST_SEGMENTS = (SEVERITY, "due_on", "due_days", models.F("affected_m").desc(), "id")
 
 
@@ -160,7 +160,7 @@ class Segment(ProjectRecord, Rated):
         ]
 
     @property
-    def standing(self) -> str:
+    def category(self) -> str:
         return "possible" if self.rating == Rating.NO_FINDING and self.possible_count else self.rating
 
     @property

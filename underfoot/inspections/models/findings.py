@@ -40,7 +40,7 @@ _TIER = models.Case(models.When(IS_CLOSED, then=2), models.When(is_possible=True
 WORST_FIRST = (_TIER, SEVERITY, "due_on", "due_days", *IN_PLACE)
 IN_QUEUE = ("is_possible", "is_inventory", "due_days", F("score").desc(), "id")
 # Its rating; or, where it has none, why not.
-STANDING = models.Case(
+CATEGORY = models.Case(
     models.When(IS_CLOSED, then="state"),
     models.When(is_possible=True, then=models.Value("possible")),
     models.When(rating="", then=models.Value("inventory")),
@@ -160,7 +160,7 @@ class Finding(Placed):
         return detection_of(*(getattr(self, name) for name in DETECTED))
 
 
-class Seen(Placed):
+class Measured(Placed):
     """What some findings say between them."""
 
     best_finding = models.ForeignKey(Finding, models.DO_NOTHING, related_name="+")
@@ -175,7 +175,7 @@ class Seen(Placed):
         abstract = True
 
 
-class Observation(Seen):
+class Observation(Measured):
     """A defect as one survey saw it. Replaced whenever the survey is placed."""
 
     project_path = "survey__asset__project"
@@ -210,7 +210,7 @@ class DefectQuerySet(VisibleQuerySet):
         return self.current().exclude(rating="")
 
 
-class Defect(Seen, Rated):
+class Defect(Measured, Rated):
     """The physical thing, as it was last seen. Its reference never changes, and is never used again."""
 
     project_path = "asset__project"
@@ -246,7 +246,7 @@ class Defect(Seen, Rated):
             models.Index("asset", "last_change", condition=~Q(last_change="new"), name="defects_by_change"),
             models.Index("asset", *IN_PLACE, name="defects_in_place"),
             models.Index("asset", *IN_PLACE, condition=Q(is_possible=True), name="possible_defects"),
-            models.Index("asset", STANDING, "along_from_m", name="defects_by_standing"),
+            models.Index("asset", CATEGORY, "along_from_m", name="defects_by_standing"),
             models.Index("asset", *WORST_FIRST, name="defects_worst_first"),
             models.Index("asset", *IN_QUEUE, condition=IS_WAITING, name="defects_in_queue"),
             models.Index("asset", F("length_m").desc(nulls_last=True), F("number").desc(), name="defects_by_length"),

@@ -35,9 +35,9 @@ class Queue(models.TextChoices):
 
 
 class Job(ProjectRecord):
-    """A kind of job names its `queue`, and as its `performer` the function that is called with its lease."""
+    """A kind of job names its `queue`, and has a handler in `workers/dispatch.py`."""
 
-    suits_a_card = False
+    can_use_gpu = False
 
     status = models.CharField(choices=Status, default=Status.QUEUED, db_index=True)
     progress = models.FloatField(default=0, help_text="0 to 1")
@@ -54,10 +54,6 @@ class Job(ProjectRecord):
 
     @property
     def queue(self) -> str:
-        raise NotImplementedError
-
-    @property
-    def performer(self) -> str:
         raise NotImplementedError
 
     @property

@@ -8,8 +8,8 @@ from django.contrib.gis.db import models
 
 from underfoot.aerial import photo as aerial
 from underfoot.geo.records import from_json
-from underfoot.inspections.intake import unpacking
 from underfoot.inspections.models.access import ProjectRecord
+from underfoot.inspections.storage import unpacking
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,8 @@ class Photo(ProjectRecord):
         return unpacking.local(self.stored_name)
 
     @property
-    def record(self) -> aerial.Photo:
-        return from_json(aerial.Photo, self.used)
+    def record(self) -> aerial.AerialImage:
+        return from_json(aerial.AerialImage, self.used)
 
 
 class PhotoLandmarks(models.Model):

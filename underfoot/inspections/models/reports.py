@@ -13,7 +13,6 @@ from underfoot.inspections.models.jobs import Job, Queue
 class Report(Job):
     project_path = "asset__project"
     queue = Queue.REPORTS
-    performer = "underfoot.inspections.reports.reporting.issue"
 
     class Format(models.TextChoices):
         PDF = "pdf", "PDF"

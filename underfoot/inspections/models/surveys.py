@@ -77,11 +77,6 @@ class Survey(Job):
         return Queue.FLIGHTS if EMBANKMENT.key in sought else Queue.RADAR
 
     @property
-    def performer(self) -> str:
-        step = "intake.ingestion.read_survey" if self.stage == Stage.READING else "surveying.runs.finish"
-        return f"underfoot.inspections.{step}"
-
-    @property
     def day(self) -> date:
         return self.surveyed_on or timezone.localdate(self.created_at)
 
@@ -296,8 +291,7 @@ class RunItem(Job):
     """One detector over one photo, or over a line or a part of one: the unit of retry, and of coverage."""
 
     project_path = "run__survey__asset__project"
-    performer = "underfoot.inspections.surveying.runs.detect"
-    suits_a_card = True
+    can_use_gpu = True
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="items")
     line = models.ForeignKey(RadarLine, models.CASCADE, null=True, related_name="items")
@@ -321,3 +315,13 @@ class RunItem(Job):
     def priority(self) -> int:
         """Reading and placing go first, then photos, and a long line goes last."""
         return 3 if self.photo_id else 6 if self.parts == 1 else 9
+
+
+def surveys_in_order(asset: Asset) -> dict[int, Survey]:
+    """By id, oldest first. One `is_analysed` once a run has ended, and until then cannot have missed anything."""
+    dates = ("surveyed_on", "flown_at", "created_at")
+    surveys = asset.surveys.only("asset", "name", *dates, "stage", "status", "detectors")
+    surveys = surveys.annotate(
+        is_analysed=models.Exists(RunItem.objects.filter(run__survey=models.OuterRef("pk"), is_placed=True))
+    )
+    return {survey.pk: survey for survey in sorted(surveys, key=lambda survey: survey.order)}

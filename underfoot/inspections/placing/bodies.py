@@ -15,10 +15,10 @@ from underfoot.geo.alignment import Alignment
 from underfoot.geo.assets import Shape
 from underfoot.geo.positions import Position, from_alignment
 from underfoot.inspections.models import State
-from underfoot.inspections.placing.measuring import Sighting
+from underfoot.inspections.placing.measuring import LineSighting
 from underfoot.inspections.placing.positioning import TRACKS
 from underfoot.pipeline.lines.corroboration import NEIGHBOUR_M, REACH_M
-from underfoot.pipeline.lines.placement import BODY_END_M, Placement
+from underfoot.pipeline.lines.georeferencing import BODY_END_M, Placement
 
 DEPTH_APART_M = 0.5
 LEAST_WIDTH_M = 0.05
@@ -31,7 +31,7 @@ class Body:
     width_m: float | None  # between the outermost passes that saw it
 
 
-def _ends(sighting: Sighting) -> tuple[Hashable, FloatArray]:
+def _ends(sighting: LineSighting) -> tuple[Hashable, FloatArray]:
     """A frame that other sightings may share, and the (2, 2) ends in it."""
     start, end, finding = sighting.placement.start, sighting.placement.end, sighting.finding
     for frame, axes in (("chainage", ("distance_m", "offset_m")), ("grid", ("x_m", "y_m"))):
@@ -43,7 +43,7 @@ def _ends(sighting: Sighting) -> tuple[Hashable, FloatArray]:
     return ("file", sighting.line.name), np.array([(at, sighting.line.offset_m) for at in along])
 
 
-def pin_of(sighting: Sighting) -> Hashable:
+def pin_of(sighting: LineSighting) -> Hashable:
     """Findings that a reviewer joined are measured as one only while they share a frame."""
     return sighting.finding.pin and (sighting.finding.pin, _ends(sighting)[0])
 
@@ -53,7 +53,7 @@ def _direction(frame: Hashable, ends: FloatArray) -> FloatArray:
     return step / np.hypot(*step) if frame == "grid" and step.any() else np.array([1.0, 0.0])
 
 
-def overlapping(sightings: Sequence[Sighting]) -> list[list[Sighting]]:
+def overlapping(sightings: Sequence[LineSighting]) -> list[list[LineSighting]]:
     """Groups that are one body each. What a reviewer rejected never joins what they did not.
 
     Nor does a weak one that nothing corroborates join a finding, whose size and depth it would change.
@@ -63,7 +63,7 @@ def overlapping(sightings: Sequence[Sighting]) -> list[list[Sighting]]:
         frame, ends = _ends(sighting)
         finding = sighting.finding
         kinds[frame, finding.label, finding.state == State.REJECTED, finding.is_unsupported].append((sighting, ends))
-    groups: dict[Hashable, list[Sighting]] = defaultdict(list)
+    groups: dict[Hashable, list[LineSighting]] = defaultdict(list)
     for kind, members in kinds.items():
         frame, label, *_ = kind
         lines = shapely.linestrings([ends for _, ends in members])
@@ -81,7 +81,9 @@ def are_level(one: Any, other: Any) -> bool:
     return first_m is None or second_m is None or abs(first_m - second_m) <= DEPTH_APART_M
 
 
-def _same(frame: Hashable, one: Sighting, one_ends: FloatArray, other: Sighting, other_ends: FloatArray) -> bool:
+def _same(
+    frame: Hashable, one: LineSighting, one_ends: FloatArray, other: LineSighting, other_ends: FloatArray
+) -> bool:
     if one.line is other.line:
         return False
     if not are_level(one.finding, other.finding):
@@ -91,7 +93,7 @@ def _same(frame: Hashable, one: Sighting, one_ends: FloatArray, other: Sighting,
     return bool(one_m.min() <= other_m.max() and other_m.min() <= one_m.max())
 
 
-def body_of(group: Sequence[Sighting], shape: Shape | None) -> Body:
+def body_of(group: Sequence[LineSighting], shape: Shape | None) -> Body:
     first = group[0]
     if first.finding.apex:
         return Body(first.placement, None, None)

@@ -16,16 +16,17 @@ from underfoot.inspections import bulk
 from underfoot.inspections.labels import INVENTORY
 from underfoot.inspections.models import Asset, Defect, FieldCheck, Finding, KnownDepth, Observation, Review, Survey
 from underfoot.inspections.models import findings as records
-from underfoot.inspections.placing import matching, neighbourhoods, standing
-from underfoot.inspections.placing.ground import Ground
-from underfoot.inspections.placing.matching import Seen
+from underfoot.inspections.models.surveys import surveys_in_order
+from underfoot.inspections.placing import defect_state, matching, neighbourhoods
+from underfoot.inspections.placing.ground import AssetGround
+from underfoot.inspections.placing.matching import ObservationRow
 from underfoot.inspections.placing.neighbourhoods import Touched
 from underfoot.inspections.placing.searched import passing, searched
 from underfoot.inspections.rating import tallies
 from underfoot.inspections.rating.ratings import Scope
 
 BATCH = 5000
-COPIED = [field.column for field in records.Seen._meta.fields]
+COPIED = [field.column for field in records.Measured._meta.fields]
 _CHAIN = {  # what matching says of a defect
     "id": "bigint",
     "observation_id": "bigint",
@@ -49,16 +50,16 @@ class _Heir(NamedTuple):
     survey_id: int
 
 
-def settle(ground: Ground, touched: Touched | None = None) -> Scope | None:
+def settle(ground: AssetGround, touched: Touched | None = None) -> Scope | None:
     """Make the defects agree with the observations: those round what was touched, or all.
 
     Gives what must be rated again, or None if that is all.
     """
     asset = ground.asset
-    surveys = standing.surveys_in_order(asset)
+    surveys = surveys_in_order(asset)
     every = Observation.objects.filter(survey__in=list(surveys))
     local = neighbourhoods.around(touched, asset, list(surveys)) if touched else None
-    seen: dict[int, list[Seen]] = {pk: [] for pk in surveys}
+    seen: dict[int, list[ObservationRow]] = {pk: [] for pk in surveys}
     for one in neighbourhoods.seen_in(every) if local is None else local:
         seen[one.survey_id].append(one)
     near = set(surveys) if local is None else passing(asset, neighbourhoods.stretches_of(local))
@@ -69,7 +70,7 @@ def settle(ground: Ground, touched: Touched | None = None) -> Scope | None:
         _store(chains[first : first + BATCH], surveys, asset, written, unsure)
     reviewed = Finding.objects.filter(defect__in=bulk.ids(written), version__gt=0).order_by()
     unsure += reviewed.values_list("defect", flat=True)
-    standing.restate(asset, Defect.objects.filter(pk__in=bulk.ids(unsure)))
+    defect_state.update_states(asset, Defect.objects.filter(pk__in=bulk.ids(unsure)))
     asset.last_analysed_on = max((one.day for one in surveys.values() if one.is_analysed), default=None)
     asset.save(update_fields=["last_defect_number", "last_analysed_on", "longest_m"])
     return None if local is None else Scope(set(written), local)

@@ -11,7 +11,7 @@ from underfoot.inspections import bulk
 from underfoot.inspections.labels import BODIES
 from underfoot.inspections.models import Asset, Finding, State
 from underfoot.inspections.models.findings import DETECTED, detection_of
-from underfoot.inspections.placing.placement import place_findings
+from underfoot.inspections.placing.recompute import place_findings
 from underfoot.pipeline.lines.echoes import is_echo_of_body
 
 _BODIES = Finding.objects.filter(label__in=BODIES).order_by()
@@ -19,10 +19,10 @@ _BODIES = Finding.objects.filter(label__in=BODIES).order_by()
 
 def among(unplaced: QuerySet) -> list[int]:
     """The ids of those that lie in the box of a body that has not been rejected. A weak body holds only weak ones."""
-    standing, echoes = _BODIES.exclude(defect__state=State.REJECTED), []
+    bodies, echoes = _BODIES.exclude(defect__state=State.REJECTED), []
     points = unplaced.exclude(label__in=BODIES).order_by()
-    for line in standing.filter(line__in=points.values("line")).values_list("line", flat=True).distinct():
-        on_line = (some.filter(line=line).values_list("pk", "is_weak", *DETECTED) for some in (standing, points))
+    for line in bodies.filter(line__in=points.values("line")).values_list("line", flat=True).distinct():
+        on_line = (some.filter(line=line).values_list("pk", "is_weak", *DETECTED) for some in (bodies, points))
         rows = [row for some in on_line for row in some]
         are_echoes = is_echo_of_body([detection_of(*row[2:]) for row in rows], [row[1] for row in rows])
         echoes += [row[0] for row in compress(rows, are_echoes)]

@@ -12,11 +12,11 @@ from underfoot.geo.records import from_json, to_json
 from underfoot.inspections import bulk
 from underfoot.inspections.models import Photo, Survey
 from underfoot.inspections.placing import observations
-from underfoot.inspections.placing.ground import Ground
+from underfoot.inspections.placing.ground import AssetGround
+from underfoot.inspections.placing.photo_inputs import as_tagged, follow_searches, pairs_of, terrain_of
 from underfoot.inspections.shapes import ewkb, stored
-from underfoot.inspections.surveying import flights
-from underfoot.pipeline.lines.placement import Placement
-from underfoot.pipeline.photos.placement import PlacedPhoto, Spot, flight_cover, place_photos, positions_of, side_of
+from underfoot.pipeline.lines.georeferencing import Placement
+from underfoot.pipeline.photos.projection import PlacedPhoto, Spot, flight_cover, place_photos, positions_of, side_of
 from underfoot.pipeline.photos.scanning import Scan, Sighting
 from underfoot.pipeline.photos.suspects import merge_sightings
 
@@ -24,12 +24,12 @@ DERIVED = ("searched", "not_assessed", "used", "position", "footprint", "assesse
 NO_WATER_SIDE = "The asset does not say on which side the water is, so no suspect is said to be on the land side."
 
 
-def place_flight(survey: Survey, findings: QuerySet, ground: Ground) -> list[str]:
+def place_flight(survey: Survey, findings: QuerySet, ground: AssetGround) -> list[str]:
     """Saves all that follows for its photos, and gives their warnings."""
     photos = list(survey.photos.only("survey", "name", "read", "search"))
     if not photos:
         return []
-    flights.follow_searches(survey, photos)
+    follow_searches(survey, photos)
     on_photo = defaultdict(list)
     for finding in findings.exclude(photo=None).defer("geometry"):
         on_photo[finding.photo_id].append(finding)
@@ -37,11 +37,9 @@ def place_flight(survey: Survey, findings: QuerySet, ground: Ground) -> list[str
         photo.name: Scan(tuple(Sighting(f.label, f.score, tuple(f.box)) for f in on_photo[photo.pk]), photo.searched)
         for photo in photos
     }
-    links = from_json(
-        list[Link], list(flights.pairs_of(survey).filter(link__isnull=False).values_list("link", flat=True))
-    )
-    tagged = [flights.as_tagged(photo.read, survey) for photo in photos]
-    placed = place_photos(tagged, scans, links, flights.terrain_of(survey))
+    links = from_json(list[Link], list(pairs_of(survey).filter(link__isnull=False).values_list("link", flat=True)))
+    tagged = [as_tagged(photo.read, survey) for photo in photos]
+    placed = place_photos(tagged, scans, links, terrain_of(survey))
     found, spots = {}, {}
     for photo, one in zip(photos, placed, strict=True):
         _describe(photo, one)
@@ -80,7 +78,7 @@ def _describe(photo: Photo, placed: PlacedPhoto) -> None:
     photo.placed_by = placed.camera.source if placed.camera else ""
 
 
-def _measured(spots: Sequence[Spot], ground: Ground) -> tuple[list[Placement], list[dict[str, Any]]]:
+def _measured(spots: Sequence[Spot], ground: AssetGround) -> tuple[list[Placement], list[dict[str, Any]]]:
     placements, measures = [], []
     for spot, position in zip(spots, positions_of(spots, ground.shape), strict=True):
         placements.append(Placement(position, position, position))
@@ -90,7 +88,7 @@ def _measured(spots: Sequence[Spot], ground: Ground) -> tuple[list[Placement], l
     return placements, measures
 
 
-def _covers(placed: Sequence[PlacedPhoto], ground: Ground) -> dict[str, Any]:
+def _covers(placed: Sequence[PlacedPhoto], ground: AssetGround) -> dict[str, Any]:
     if ground.shape is None:
         return {}
     whole = [PlacedPhoto(one.photo, Scan(assessed=_frame(one))) for one in placed]
@@ -109,7 +107,7 @@ def _frame(placed: PlacedPhoto) -> dict[str, Any] | None:
     return shapely.geometry.mapping(shapely.box(0, 0, placed.photo.width, placed.photo.height))
 
 
-def _far_off(placed: Sequence[PlacedPhoto], ground: Ground) -> list[str]:
+def _far_off(placed: Sequence[PlacedPhoto], ground: AssetGround) -> list[str]:
     spots = [Spot(at.lon, at.lat, 0) for one in placed if (at := one.photo.pose or one.photo.window)]
     if not ground.asset.is_linear or not (
         far := sum(at.distance_m is None for at in positions_of(spots, ground.shape))

@@ -16,7 +16,7 @@ from underfoot.geo.segments import segment_indexes
 from underfoot.geo.site import Site
 from underfoot.inspections.models import Asset
 from underfoot.inspections.shapes import PIECE, ewkb, piece_of, shape_of
-from underfoot.pipeline.lines.placement import Placement
+from underfoot.pipeline.lines.georeferencing import Placement
 
 
 def tied(lines: QuerySet, shape: Shape | None) -> QuerySet:
@@ -25,12 +25,12 @@ def tied(lines: QuerySet, shape: Shape | None) -> QuerySet:
     return lines if is_local else lines.exclude(track=None) if shape else lines.none()
 
 
-class Ground:
+class AssetGround:
     def __init__(self, asset: Asset) -> None:
         self.asset = asset
         self.shape = shape_of(asset)
         known = list(asset.structures.defer("geometry"))
-        self._structures = from_json(list[structures.Structure], [one.record for one in known])
+        self._structures = from_json(list[structures.KnownStructure], [one.record for one in known])
         self._structure_ids = [one.pk for one in known]
 
     def label(self, position: Position) -> str:

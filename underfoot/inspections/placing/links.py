@@ -22,11 +22,9 @@ from underfoot.inspections.placing.ground import tied
 from underfoot.inspections.shapes import stored
 from underfoot.pipeline.conductors.design_check import Design, check_design
 from underfoot.pipeline.conductors.families import families_of
-from underfoot.pipeline.conductors.linking import Run, link_picks
-from underfoot.pipeline.conductors.plan import on_map
-from underfoot.pipeline.conductors.survey_grid import Paths, Pick
-
-SAME_COURSE_M, SAME_COURSE_SHARE = 0.5, 0.8
+from underfoot.pipeline.conductors.linking import LinkedRun, link_picks
+from underfoot.pipeline.conductors.plan import SAME_COURSE_M, SAME_COURSE_SHARE, on_map
+from underfoot.pipeline.conductors.survey_grid import GridPick, Paths
 
 
 def relink(survey: Survey, asset: Asset, shape: Shape | None) -> None:
@@ -95,7 +93,7 @@ def _design(asset: Asset) -> Design | None:
     return None if design == Design() else design
 
 
-def _picks(survey: Survey, label: str, paths: Paths) -> tuple[list[int], list[Pick]]:
+def _picks(survey: Survey, label: str, paths: Paths) -> tuple[list[int], list[GridPick]]:
     findings = survey.findings.filter(label=label, line__in=list(paths)).exclude(defect=None).exclude(IS_POSSIBLE)
     columns = ("pk", "line", "depth_m", "uncertainty_m", "along_from_m", "offset_m", "x_m", "y_m")
     rows = list(
@@ -105,7 +103,7 @@ def _picks(survey: Survey, label: str, paths: Paths) -> tuple[list[int], list[Pi
         Position(distance_m=along_m, offset_m=offset_m, x_m=x_m, y_m=y_m) for *_, along_m, offset_m, x_m, y_m in rows
     ]
     picks = [
-        Pick(x_m, y_m, depth_m, doubt_m or 0.0, str(line))
+        GridPick(x_m, y_m, depth_m, doubt_m or 0.0, str(line))
         for (_, line, depth_m, doubt_m, *_), (x_m, y_m) in zip(
             rows, Positions.of(where).on_plan().tolist(), strict=True
         )
@@ -117,7 +115,7 @@ def _course(points: Sequence[Sequence[float | None]], shape: Shape | None) -> di
     return {"plan": points, "geometry": stored(on_map(shape, points)) if shape else None}
 
 
-def _linked_line(survey: Survey, label: str, run: Run, ids: Sequence[int], shape: Shape | None) -> LinkedLine:
+def _linked_line(survey: Survey, label: str, run: LinkedRun, ids: Sequence[int], shape: Shape | None) -> LinkedLine:
     depths_m = [depth_m for *_, depth_m in run.points if depth_m is not None]
     return LinkedLine(
         survey=survey,

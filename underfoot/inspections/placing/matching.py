@@ -16,14 +16,14 @@ from underfoot.inspections.labels import FAMILIES, INVENTORY
 from underfoot.inspections.models import Change
 from underfoot.inspections.placing.bodies import are_level
 from underfoot.pipeline.lines.corroboration import NEIGHBOUR_M, REACH_M
-from underfoot.pipeline.photos.placement import BY_CAMERA
+from underfoot.pipeline.photos.projection import BY_CAMERA
 
 WIDEST_GATE_M = 10.0
 POINT_REACH_M, WIDEST_POINT_GATE_M = 0.25, 3.0
 GROWTH_SHARE, LEAST_GROWTH_M = 0.25, 0.3  # Less than either is within the scatter of measuring one thing twice.
 
 
-class Seen(NamedTuple):
+class ObservationRow(NamedTuple):
     """Columns of an observation."""
 
     pk: int
@@ -56,7 +56,7 @@ class Seen(NamedTuple):
 class Chain:
     """One thing, in the order in which it was seen."""
 
-    seen: list[Seen]
+    seen: list[ObservationRow]
     missed_by: list[int] = field(default_factory=list)
 
     @property
@@ -64,7 +64,7 @@ class Chain:
         return next((one.pin for one in self.seen if one.pin), None)
 
     @property
-    def measured(self) -> Seen:
+    def measured(self) -> ObservationRow:
         """What gives it its size and place: the last clear sighting, if there has been one."""
         return next((one for one in reversed(self.seen) if not one.is_unsupported), self.seen[-1])
 
@@ -92,7 +92,7 @@ def has_grown(from_m: float | None, to_m: float | None) -> bool:
 
 
 def follow(
-    surveys: Mapping[int, Sequence[Seen]], searched: Callable[[int, Sequence[Seen]], Sequence[bool]]
+    surveys: Mapping[int, Sequence[ObservationRow]], searched: Callable[[int, Sequence[ObservationRow]], Sequence[bool]]
 ) -> list[Chain]:
     """`surveys` are by id, oldest first. `searched` says whether one of them looked where earlier things lie."""
     chains: list[Chain] = []
@@ -117,7 +117,7 @@ def follow(
     return chains
 
 
-def may_match(some: Sequence[Seen], others: Sequence[Seen]) -> list[Seen]:
+def may_match(some: Sequence[ObservationRow], others: Sequence[ObservationRow]) -> list[ObservationRow]:
     """Those of the others that could match one of `some`, whichever came first."""
     some, others = ([one for one in seen if one.is_comparable] for seen in (some, others))
     if not some or not others:
@@ -133,11 +133,13 @@ def may_match(some: Sequence[Seen], others: Sequence[Seen]) -> list[Seen]:
     return [others[row] for row in found]
 
 
-def _fits(one: Seen, earlier: Seen, gap_m: float) -> bool:
+def _fits(one: ObservationRow, earlier: ObservationRow, gap_m: float) -> bool:
     return gap_m <= _gate_m(one, earlier.uncertainty_m or 0) and _are_alike(one, earlier)
 
 
-def _match_in_turn(seen: Sequence[Seen], known: Sequence[Chain]) -> tuple[dict[int, Chain], dict[Chain, Chain]]:
+def _match_in_turn(
+    seen: Sequence[ObservationRow], known: Sequence[Chain]
+) -> tuple[dict[int, Chain], dict[Chain, Chain]]:
     """Clear sightings and known defects choose first, so that a weak one never takes the place of either."""
     matches: dict[int, Chain] = {}
     swallowed: dict[Chain, Chain] = {}
@@ -151,7 +153,7 @@ def _match_in_turn(seen: Sequence[Seen], known: Sequence[Chain]) -> tuple[dict[i
     return matches, swallowed
 
 
-def _match(seen: Sequence[Seen], known: Sequence[Chain]) -> tuple[dict[int, Chain], dict[Chain, Chain]]:
+def _match(seen: Sequence[ObservationRow], known: Sequence[Chain]) -> tuple[dict[int, Chain], dict[Chain, Chain]]:
     """The chain for each observation that has one; and chains that have run together, with the one that goes on."""
     if not seen or not known:
         return {}, {}
@@ -183,18 +185,18 @@ def _match(seen: Sequence[Seen], known: Sequence[Chain]) -> tuple[dict[int, Chai
     return {seen[row].pk: known[column] for row, column in pairs.items()}, swallowed
 
 
-def _shapes(seen: Sequence[Seen]) -> np.ndarray:
+def _shapes(seen: Sequence[ObservationRow]) -> np.ndarray:
     ends = np.array([one.plan for one in seen])
     return np.where((ends[:, 0] == ends[:, 1]).all(axis=1), shapely.points(ends[:, 0]), shapely.linestrings(ends))
 
 
-def _gate_m(one: Seen, doubt_m: float) -> float:
+def _gate_m(one: ObservationRow, doubt_m: float) -> float:
     widest_m = WIDEST_POINT_GATE_M if one.label in INVENTORY else WIDEST_GATE_M
     radius_m = (one.length_m or 0) / 2 if one.placed_by else 0
     return max(one.reach_m, radius_m, min(2 * float(np.hypot(one.uncertainty_m or 0, doubt_m)), widest_m))
 
 
-def _are_alike(one: Seen, other: Seen) -> bool:
+def _are_alike(one: ObservationRow, other: ObservationRow) -> bool:
     return are_level(one, other) and FAMILIES[one.label] is FAMILIES[other.label]
 
 

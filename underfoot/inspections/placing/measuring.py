@@ -18,13 +18,13 @@ from underfoot.inspections import bulk
 from underfoot.inspections.labels import INVENTORY
 from underfoot.inspections.models import Finding, RadarLine, RunItem, State
 from underfoot.inspections.models.findings import DETECTED, detection_of
-from underfoot.inspections.placing.ground import Ground
+from underfoot.inspections.placing import line_parts
+from underfoot.inspections.placing.ground import AssetGround
 from underfoot.inspections.shapes import stored
-from underfoot.inspections.surveying import parts
 from underfoot.pipeline.conductors.plan import assessed_paths
-from underfoot.pipeline.lines.corroboration import Pick, Source, picks_of, traces_of
+from underfoot.pipeline.lines.corroboration import Pick, PickOrigin, picks_of, traces_of
 from underfoot.pipeline.lines.depths import Depth, measure_depths, resolve_setup
-from underfoot.pipeline.lines.placement import Placement, assessed_cover, place_detections
+from underfoot.pipeline.lines.georeferencing import Placement, assessed_cover, place_detections
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
 
@@ -38,7 +38,7 @@ UNPLACED = "It has no position, so it is on no map and counts in no segment. Giv
 
 
 @dataclass(frozen=True)
-class Sighting:
+class LineSighting:
     finding: Finding
     placement: Placement
     line: RadarLine
@@ -63,11 +63,11 @@ def measure(
     line: RadarLine,
     placed: PlacedLine,
     findings: QuerySet,
-    ground: Ground,
+    ground: AssetGround,
     only: set[int] | None = None,
     *,
     with_picks: bool = False,
-) -> Iterator[list[Sighting]]:
+) -> Iterator[list[LineSighting]]:
     """Sets the derived fields of the line, and yields its findings with theirs, a batch at a time. Saves nothing.
 
     With `only`, the line is left as it is, and the other findings just inform the depths of these.
@@ -104,7 +104,7 @@ def measure(
             finding.__dict__.update(_depth_fields(depth), estimated_depth_m=estimate and estimate.depth_m)
             finding.depth_m = finding.true_depth_m or finding.depth_m  # even on a picture with no time scale
         picks = _picks(line, placed, ruler, batch, detections[some], estimates[some]) if with_picks else repeat(None)
-        yield [Sighting(one, where, line, pick) for one, where, pick in zip(batch, placements, picks, strict=False)]
+        yield [LineSighting(one, where, line, pick) for one, where, pick in zip(batch, placements, picks, strict=False)]
 
 
 def _picks(
@@ -115,7 +115,7 @@ def _picks(
     detections: Sequence[Detection],
     depths: Sequence[Depth | None],
 ) -> list[Pick | None]:
-    source = Source(line.fingerprint, line.name, line.channel, line.offset_m, line.length_m)
+    source = PickOrigin(line.fingerprint, line.name, line.channel, line.offset_m, line.length_m)
     traces = traces_of(detections)
     along_m = None if line.length_m is None else np.array(ruler.at(traces), dtype=float)
     picks = picks_of(source, detections, depths, [one.is_weak for one in findings], along_m, placed.at(traces))
@@ -145,7 +145,7 @@ def _depth_fields(depth: Depth | None) -> dict[str, Any]:
     }
 
 
-def _describe(line: RadarLine, placed: PlacedLine, ruler: _Ruler, ground: Ground) -> None:
+def _describe(line: RadarLine, placed: PlacedLine, ruler: _Ruler, ground: AssetGround) -> None:
     if line.measured:
         used, line.sources = resolve_setup(Setup(**line.read), Setup(**line.entered), Signal(**line.measured))
         line.used = asdict(used)
@@ -160,7 +160,7 @@ def _describe(line: RadarLine, placed: PlacedLine, ruler: _Ruler, ground: Ground
     line.length_m = ruler.at([line.traces - 1])[0]
     line.track = stored(placed.geometry())
 
-    words = parts.last_words(line)
+    words = line_parts.gaps_by_detector(line)
     items, gaps = list(words), [(item, gap) for item, some in words.items() for gap in some]
     line.not_assessed = [_stretch(item, gap, placed, ruler, ground) for item, gap in gaps]
     line.warnings = [*line.read_warnings, *placed.warnings, *_gap_warnings(line)]
@@ -182,7 +182,7 @@ def _seeks_inventory(item: RunItem) -> bool:
     return set(item.model.card["labels"]) <= set(INVENTORY)
 
 
-def _stretch(item: RunItem, gap: NotAssessed, placed: PlacedLine, ruler: _Ruler, ground: Ground) -> dict[str, Any]:
+def _stretch(item: RunItem, gap: NotAssessed, placed: PlacedLine, ruler: _Ruler, ground: AssetGround) -> dict[str, Any]:
     traces = [gap.first_trace, gap.last_trace]
     start_m, end_m = ruler.at(traces)
     first, last = map(ground.label, placed.at(traces))

@@ -3,21 +3,18 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from underfoot.geo.segments import merge_intervals
 from underfoot.inspections import bulk
 from underfoot.inspections.labels import ON_PHOTOS
 from underfoot.inspections.models import Asset, Observation, Survey
 from underfoot.inspections.placing import matching
-from underfoot.inspections.placing.matching import WIDEST_GATE_M, Seen
-
-Stretch = tuple[float, float]  # of x on the asset's plan, which on a centre-line is the distance along it
+from underfoot.inspections.placing.matching import WIDEST_GATE_M, ObservationRow
+from underfoot.inspections.shapes import Stretch, starting_in
 
 MOST_STEPS = 40  # from one possible match to the next. Beyond that it is quicker to match the whole asset.
-_MOST_STRETCHES = 50
 _ANYWHERE_M = 1e9
 
 
@@ -25,26 +22,17 @@ _ANYWHERE_M = 1e9
 class Touched:
     """What a placement has replaced, and the ground on which it has looked or no longer looks."""
 
-    gone: list[Seen] = field(default_factory=list)
-    come: list[Seen] = field(default_factory=list)
+    gone: list[ObservationRow] = field(default_factory=list)
+    come: list[ObservationRow] = field(default_factory=list)
     searched_m: list[Stretch] = field(default_factory=list)
 
 
-def seen_in(observations: QuerySet) -> list[Seen]:
-    return [Seen(*row) for row in observations.values_list(*Seen._fields).iterator()]
+def seen_in(observations: QuerySet) -> list[ObservationRow]:
+    return [ObservationRow(*row) for row in observations.values_list(*ObservationRow._fields).iterator()]
 
 
-def stretches_of(seen: Iterable[Seen]) -> list[Stretch]:
+def stretches_of(seen: Iterable[ObservationRow]) -> list[Stretch]:
     return [(min(xs), max(xs)) for one in seen if one.plan and (xs := [x for x, _ in one.plan])]
-
-
-def starting_in(column: str, stretches_m: Iterable[Stretch], before_m: float, after_m: float = 0) -> Q:
-    """Rows whose column is in one of the stretches, widened. Many stretches are joined across their least gaps."""
-    merged = merge_intervals((from_m - before_m, to_m + after_m) for from_m, to_m in stretches_m)
-    if len(merged) > _MOST_STRETCHES:
-        gaps_m = sorted(after[0] - before[1] for before, after in pairwise(merged))
-        return starting_in(column, merged, 0, gaps_m[-_MOST_STRETCHES] + 1e-3)
-    return Q(Q(pk__in=[]), *(Q(**{f"{column}__range": one}) for one in merged), _connector=Q.OR)
 
 
 def beside(observations: QuerySet, asset: Asset, stretches_m: Iterable[Stretch]) -> QuerySet:
@@ -53,7 +41,7 @@ def beside(observations: QuerySet, asset: Asset, stretches_m: Iterable[Stretch])
     return observations.filter(starting_in("plan_x_m", stretches_m, reach_m + asset.longest_m, reach_m))
 
 
-def _passed(seen: Sequence[Seen], stretches_m: Sequence[Stretch]) -> Iterator[Seen]:
+def _passed(seen: Sequence[ObservationRow], stretches_m: Sequence[Stretch]) -> Iterator[ObservationRow]:
     """Those that lie near enough to one of the stretches to have been searched for there."""
     merged = merge_intervals(stretches_m)
     for one, (from_m, to_m) in zip(seen, stretches_of(seen), strict=True):
@@ -63,7 +51,7 @@ def _passed(seen: Sequence[Seen], stretches_m: Sequence[Stretch]) -> Iterator[Se
             yield one
 
 
-def around(touched: Touched, asset: Asset, surveys: Sequence[int]) -> list[Seen] | None:
+def around(touched: Touched, asset: Asset, surveys: Sequence[int]) -> list[ObservationRow] | None:
     """Observations that match none but each other, among them all that may now match otherwise. None is all."""
     every = Observation.objects.filter(survey__in=surveys)
     passed = _passed(seen_in(beside(every, asset, touched.searched_m)), touched.searched_m)
@@ -91,7 +79,7 @@ def searched_by(survey: Survey) -> list[Stretch]:
     return stretches_m + [(-_ANYWHERE_M, _ANYWHERE_M)] * any(cover.get("areas_m") for cover in covers)
 
 
-def seen_from_the_air(survey: Survey) -> list[Seen]:
+def seen_from_the_air(survey: Survey) -> list[ObservationRow]:
     """All that a flight may have missed."""
     if not survey.photos.exists():
         return []

@@ -10,17 +10,17 @@ import numpy as np
 from underfoot.inspections import bulk
 from underfoot.inspections.models import Finding, Observation
 from underfoot.inspections.models.findings import Placed
-from underfoot.inspections.placing import support
+from underfoot.inspections.placing import corroboration
 from underfoot.inspections.placing.bodies import body_of, extents, overlapping, pin_of
-from underfoot.inspections.placing.ground import Ground
-from underfoot.inspections.placing.measuring import Sighting
+from underfoot.inspections.placing.ground import AssetGround
+from underfoot.inspections.placing.measuring import LineSighting
 from underfoot.inspections.shapes import ewkb
-from underfoot.pipeline.lines.placement import Placement
+from underfoot.pipeline.lines.georeferencing import Placement
 
 Member = TypeVar("Member")
 
 PLACED = [field.attname for field in Placed._meta.fields]
-OF_FINDING = [*PLACED, "position_m", "start_m", "end_m", "permittivity", "observation", *support.FIELDS]
+OF_FINDING = [*PLACED, "position_m", "start_m", "end_m", "permittivity", "observation", *corroboration.FIELDS]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def as_pinned(groups: Sequence[Sequence[Member]], pinned_by: Callable[[Member], 
     return list(regrouped.values())
 
 
-def on_lines(together: Sequence[Sequence[Sighting]], ground: Ground) -> list[Group]:
+def on_lines(together: Sequence[Sequence[LineSighting]], ground: AssetGround) -> list[Group]:
     bodies = [body_of(sightings, ground.shape) for sightings in together]
     long = [index for index, (first, *_) in enumerate(together) if not first.finding.apex]
     lines = extents([bodies[index].placement for index in long], ground.shape)
@@ -53,7 +53,7 @@ def on_lines(together: Sequence[Sequence[Sighting]], ground: Ground) -> list[Gro
     return groups
 
 
-def store(groups: Sequence[Group], ground: Ground) -> list[int]:
+def store(groups: Sequence[Group], ground: AssetGround) -> list[int]:
     """Gives their ids. Their findings are saved too."""
     placements = [group.placement for group in groups]
     joined = iter(ground.fields_of([group.placement for group in groups if group.findings[1:]]))
@@ -89,7 +89,7 @@ def store(groups: Sequence[Group], ground: Ground) -> list[int]:
     return [row.pk for row in rows]
 
 
-def store_sightings(batches: Iterable[Sequence[Sighting]], ground: Ground) -> list[int]:
+def store_sightings(batches: Iterable[Sequence[LineSighting]], ground: AssetGround) -> list[int]:
     """Stores sightings on lines as observations, and gives their ids."""
     stored, bodies, pinned = [], [], []
     for batch in batches:

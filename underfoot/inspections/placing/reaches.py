@@ -35,9 +35,9 @@ def measure(line: RadarLine) -> dict[str, Any] | None:
         for key in set(searched.values_list("model__detector", flat=True))
         if not reach.is_all_of(gaps_of(line, key), line.traces)
     ]
-    standing = line.findings.exclude(observation=None).exclude(IS_POSSIBLE).exclude(state=State.REJECTED)
+    counted = line.findings.exclude(observation=None).exclude(IS_POSSIBLE).exclude(state=State.REJECTED)
     is_seen = ~IS_DUG | Q(velocity_source="calibrated")  # No echo came from a true depth that is impossible.
-    deepest = standing.aggregate(latest_sample=Max("echo_sample"), deepest_m=Max("depth_m", filter=is_seen))
+    deepest = counted.aggregate(latest_sample=Max("echo_sample"), deepest_m=Max("depth_m", filter=is_seen))
     found = reach.reach_of(measured, line.samples, detectors, scale_of(line, measured), **deepest)
     return asdict(found) if found else None
 

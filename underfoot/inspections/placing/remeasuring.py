@@ -10,9 +10,9 @@ from underfoot.inspections import bulk
 from underfoot.inspections.labels import BODIES, FAMILIES
 from underfoot.inspections.models import Asset, Finding, Observation, RadarLine, Survey
 from underfoot.inspections.models.findings import IS_CURVED, IS_DUG
-from underfoot.inspections.placing import measuring, observations, support
-from underfoot.inspections.placing.ground import Ground
-from underfoot.inspections.placing.measuring import Sighting
+from underfoot.inspections.placing import corroboration, measuring, observations
+from underfoot.inspections.placing.ground import AssetGround
+from underfoot.inspections.placing.measuring import LineSighting
 from underfoot.inspections.placing.neighbourhoods import Touched, beside, seen_in, stretches_of
 from underfoot.inspections.placing.positioning import place_again
 from underfoot.pipeline.lines.corroboration import HEARD_M
@@ -27,7 +27,7 @@ _LINES = RadarLine.objects.defer("track", "surveyed_cover", "assessed_cover", "a
 
 
 def place_some(
-    survey: Survey, shown: QuerySet, before: Sequence[Finding], ground: Ground, touched: Touched
+    survey: Survey, shown: QuerySet, before: Sequence[Finding], ground: AssetGround, touched: Touched
 ) -> set[str] | None:
     """Replaces their observations, and those of the bodies that they join or leave.
 
@@ -41,7 +41,7 @@ def place_some(
             return None
         ids |= some
     sightings = list(_measured(shown, ids, ground))
-    if support.is_at_stake(survey):
+    if corroboration.is_at_stake(survey):
         if (turned := _supported_anew(survey, shown, sightings, ground)) is None:
             return None
         sightings = list(_measured(shown, ids := ids | turned, ground))
@@ -80,7 +80,9 @@ def may_regroup(asset: Asset, findings: Sequence[Finding]) -> list[Finding]:
     return [one for one in bodies if one.observation_id in touching]
 
 
-def _supported_anew(survey: Survey, shown: QuerySet, moved: Sequence[Sighting], ground: Ground) -> set[int] | None:
+def _supported_anew(
+    survey: Survey, shown: QuerySet, moved: Sequence[LineSighting], ground: AssetGround
+) -> set[int] | None:
     """Stores what other lines now say of the weak findings round these, and gives those that changed. None is all."""
     ids = {one.finding.pk for one in moved}
     earlier = Observation.objects.filter(findings__in=bulk.ids(ids)).values_list("plan", flat=True)
@@ -99,10 +101,10 @@ def _supported_anew(survey: Survey, shown: QuerySet, moved: Sequence[Sighting], 
     if not (weak := weak | set(within(HEARD_M).filter(is_weak=True).values_list("pk", flat=True))):
         return set()
     heard = list(_measured(shown, ids | set(within(2 * HEARD_M).values_list("pk", flat=True)), ground, with_picks=True))
-    before = {one.finding.pk: support.fields_of(one.finding) for one in heard}
-    judged = (one.finding for batch in support.judged([heard]) for one in batch if one.finding.pk in weak)
-    turned = [finding for finding in judged if support.fields_of(finding) != before[finding.pk]]
-    bulk.update(turned, support.FIELDS)
+    before = {one.finding.pk: corroboration.fields_of(one.finding) for one in heard}
+    judged = (one.finding for batch in corroboration.judged([heard]) for one in batch if one.finding.pk in weak)
+    turned = [finding for finding in judged if corroboration.fields_of(finding) != before[finding.pk]]
+    bulk.update(turned, corroboration.FIELDS)
     return {finding.pk for finding in turned}
 
 
@@ -120,7 +122,9 @@ def _affected(shown: QuerySet, line: RadarLine, versions: Sequence[Finding]) -> 
     return ids
 
 
-def _measured(shown: QuerySet, ids: set[int], ground: Ground, *, with_picks: bool = False) -> Iterator[Sighting]:
+def _measured(
+    shown: QuerySet, ids: set[int], ground: AssetGround, *, with_picks: bool = False
+) -> Iterator[LineSighting]:
     """Each with all that its depth rests on: the curves round it, and what was dug on its line."""
     on_line = defaultdict(list)
     for finding in Finding.objects.filter(pk__in=bulk.ids(ids)).only("line", "box"):

@@ -8,12 +8,14 @@ from django.db.models import Exists, OuterRef
 
 from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.inspections.models import Asset, Observation, Photo, RadarLine, Survey
-from underfoot.inspections.placing.ground import Ground, tied
-from underfoot.inspections.placing.matching import WIDEST_GATE_M, Seen
+from underfoot.inspections.placing.ground import AssetGround, tied
+from underfoot.inspections.placing.matching import WIDEST_GATE_M, ObservationRow
 
 
-def searched(survey: Survey, earlier: Sequence[Seen], ground: Ground, *, by_radar: bool = True) -> list[bool]:
-    """The survey is one of `standing.surveys_in_order`. Without `by_radar`, its lines are known to lie elsewhere."""
+def searched(
+    survey: Survey, earlier: Sequence[ObservationRow], ground: AssetGround, *, by_radar: bool = True
+) -> list[bool]:
+    """The survey is one of `surveys_in_order`. Without `by_radar`, its lines are known to lie elsewhere."""
     if not survey.is_analysed:
         return [False] * len(earlier)
     found = _in_photos(survey, on_photos) if (on_photos := [one for one in earlier if one.placed_by]) else set()
@@ -36,7 +38,7 @@ def passing(asset: Asset, stretches_m: Sequence[tuple[float, float]]) -> set[int
     return {pk for pk, along_m in covers if not along_m or (along_m[0][0] <= to_m and along_m[-1][1] >= from_m)}
 
 
-def _in_photos(survey: Survey, earlier: Sequence[Seen]) -> set[int]:
+def _in_photos(survey: Survey, earlier: Sequence[ObservationRow]) -> set[int]:
     place = OuterRef("geometry")
     showing = Photo.objects.filter(survey=survey, footprint__bboverlaps=place, assessed__intersects=place)
     return set(
@@ -44,7 +46,7 @@ def _in_photos(survey: Survey, earlier: Sequence[Seen]) -> set[int]:
     )
 
 
-def _along(paths: Sequence[shapely.LineString], earlier: Sequence[Seen]) -> set[int]:
+def _along(paths: Sequence[shapely.LineString], earlier: Sequence[ObservationRow]) -> set[int]:
     """Both ends and the middle must have been passed. The next lane does not count."""
     ends = np.array([one.plan for one in earlier])
     points = shapely.points(np.concatenate([ends, ends.mean(axis=1, keepdims=True)], axis=1).reshape(-1, 2))

@@ -11,10 +11,9 @@ from underfoot.geo.assets import Shape
 from underfoot.geo.records import from_json
 from underfoot.inspections import bulk
 from underfoot.inspections.models import Asset, RadarLine, Segment
-from underfoot.inspections.placing import standing
-from underfoot.inspections.placing.neighbourhoods import Stretch, starting_in
+from underfoot.inspections.models.surveys import surveys_in_order
 from underfoot.inspections.rating import rules
-from underfoot.inspections.shapes import alignment_of, piece_of
+from underfoot.inspections.shapes import Stretch, alignment_of, piece_of, starting_in
 
 _LEAST_GAP_M = 0.5  # Less is the rounding of a table's chainages.
 
@@ -34,7 +33,7 @@ def measure(asset: Asset, shape: Shape | None, stretches_m: Sequence[Stretch] | 
     surveyed = [cover for _, cover in _covers(asset, "surveyed_cover")]
     for segment, share in zip(segments, geo.coverage(shape, pieces, surveyed), strict=True):
         segment.surveyed, segment.coverage, segment.assessed_on, segment.assessed_at = share, 0.0, None, None
-    assessed, surveys = _covers(asset, "assessed_cover"), standing.surveys_in_order(asset)
+    assessed, surveys = _covers(asset, "assessed_cover"), surveys_in_order(asset)
     # Back in time, until enough of a segment is covered. It is as old as the oldest survey that it needs.
     moments = {surveys[pk].order[:2]: surveys[pk] for pk, _ in assessed}
     for moment, survey in sorted(moments.items(), reverse=True):

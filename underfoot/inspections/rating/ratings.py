@@ -14,13 +14,13 @@ from django.utils import timezone
 from underfoot.geo import segments as geo
 from underfoot.geo.alignment import FAR_M
 from underfoot.inspections import bulk
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.labels import INVENTORY
 from underfoot.inspections.models import Asset, Defect, Rating, Segment, Span, State
 from underfoot.inspections.models.findings import IS_WAITING
-from underfoot.inspections.placing.neighbourhoods import starting_in
 from underfoot.inspections.rating import coverage, deadlines, rules, spans
 from underfoot.inspections.rating.tallies import recount
-from underfoot.inspections.reports import wording
+from underfoot.inspections.shapes import starting_in
 
 RATED = tuple(rules.UNRATED)
 CLOSED = (State.REJECTED, State.REPAIRED)

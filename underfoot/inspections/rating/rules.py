@@ -7,10 +7,10 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from underfoot.geo.records import from_json, to_json
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.labels import INVENTORY, ON_PHOTOS
 from underfoot.inspections.models import Asset, Change, Defect, Project, Rating, RuleSet, State
 from underfoot.inspections.models.assets import Rated
-from underfoot.inspections.reports import wording
 
 # A segment with less than this assessed is never said to have no finding. Lines cannot fill a cell to its corners.
 LEAST_COVERAGE, LEAST_CELL_COVERAGE = 0.9, 0.8

@@ -12,8 +12,8 @@ from django.utils import timezone
 from underfoot.inspections import bulk
 from underfoot.inspections.models import Asset, Finding, Span, SpanReview, State
 from underfoot.inspections.models.findings import STOOD_BY
-from underfoot.inspections.placing.links import SAME_COURSE_M, SAME_COURSE_SHARE
 from underfoot.inspections.rating import rules
+from underfoot.pipeline.conductors.plan import SAME_COURSE_M, SAME_COURSE_SHARE
 
 ON_THE_DRAWING_M = 0.02
 

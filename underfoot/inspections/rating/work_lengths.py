@@ -7,9 +7,9 @@ from itertools import groupby
 
 from underfoot.geo.alignment import Alignment
 from underfoot.geo.segments import merge_intervals
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Defect, Rating
 from underfoot.inspections.rating.ratings import RATED, stretch_m
-from underfoot.inspections.reports import wording
 from underfoot.inspections.shapes import shape_of
 
 NEEDING_A_VISIT = (Rating.ACT_NOW, Rating.VERIFY, Rating.PLAN)

@@ -1,1 +1,1 @@
-"""What is said of an asset: the rows and drawn features that the pages, the CSV and the PDF all share."""
+"""Issued files: the PDF report, the dig list, spreadsheets and geodata."""

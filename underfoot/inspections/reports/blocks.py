@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from underfoot.inspections.reports import tables
+from underfoot.inspections.presentation import tables
 from underfoot.inspections.reports.canvas import Figure
 from underfoot.inspections.reports.typesetting import Block
 

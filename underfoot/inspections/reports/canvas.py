@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 import shapely
 
-from underfoot.inspections.reports import palette
-from underfoot.inspections.reports.features import Style
+from underfoot.inspections.presentation import palette
+from underfoot.inspections.presentation.features import Style
 
 WIDTH = 900.0  # in the pixels of STYLES
 _FONT_SIZE = 12.0

@@ -9,13 +9,15 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from xml.etree.ElementTree import Element
 
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Defect, Rating, Report, Span
-from underfoot.inspections.reports import blocks, covers, headline, plans, rows, tables, wording
-from underfoot.inspections.reports.features import STYLES
+from underfoot.inspections.presentation import headline, rows, tables
+from underfoot.inspections.presentation.features import STYLES
+from underfoot.inspections.presentation.scopes import ReportScope
+from underfoot.inspections.presentation.tables import Column, lines
+from underfoot.inspections.reports import blocks, cover_pages, plans
 from underfoot.inspections.reports.geodata.layers import require_globe
 from underfoot.inspections.reports.geodata.markup import child, document
-from underfoot.inspections.reports.parts import Part
-from underfoot.inspections.reports.tables import Column, lines
 from underfoot.inspections.reports.typesetting import Block, typeset
 
 _VISITED = (Rating.ACT_NOW, Rating.VERIFY, Rating.PLAN)
@@ -36,7 +38,7 @@ class Dig:
         return self.reference or f"Span {self.where}"
 
 
-def digs(asset: Asset, part: Part) -> list[Dig]:
+def digs(asset: Asset, part: ReportScope) -> list[Dig]:
     where = tables.course(asset)
     found = [
         *map(_at_defect, rows.defects(asset, part).filter(rating__in=_VISITED).iterator(2000)),
@@ -70,13 +72,15 @@ _COLUMNS = (
 )
 
 
-def on_paper(report: Report, part: Part) -> bytes:
+def on_paper(report: Report, part: ReportScope) -> bytes:
     with TemporaryDirectory() as name:
-        folder, head = Path(name), covers.head(report, part, "Dig list") | {"is_landscape": True}
-        return typeset(head, chain(covers.opening(report, part, "Dig list"), _list(report.asset, part, folder)), folder)
+        folder, head = Path(name), cover_pages.head(report, part, "Dig list") | {"is_landscape": True}
+        return typeset(
+            head, chain(cover_pages.opening(report, part, "Dig list"), _list(report.asset, part, folder)), folder
+        )
 
 
-def _list(asset: Asset, part: Part, folder: Path) -> Iterator[Block]:
+def _list(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
     listed = digs(asset, part)
     yield blocks.bullets([_holds(asset, part, listed), *headline.cautions(asset), _CAUTION])
     if listed:
@@ -84,7 +88,7 @@ def _list(asset: Asset, part: Part, folder: Path) -> Iterator[Block]:
         yield from (blocks.figure(figure, folder) for figure in plans.plans(asset, part))
 
 
-def _holds(asset: Asset, part: Part, listed: list[Dig]) -> str:
+def _holds(asset: Asset, part: ReportScope, listed: list[Dig]) -> str:
     said = f"{wording.counted(len(listed), 'place')} rated act now, verify or plan, most urgent first."
     if watched := rows.defects(asset, part).filter(rating=Rating.MONITOR).count():
         said += f" Not listed: {wording.counted(watched, 'defect')} only to be monitored."
@@ -93,7 +97,7 @@ def _holds(asset: Asset, part: Part, listed: list[Dig]) -> str:
     return said
 
 
-def gpx(asset: Asset, part: Part) -> bytes:
+def gpx(asset: Asset, part: ReportScope) -> bytes:
     require_globe(asset)
     listed = digs(asset, part)
     notes = [_holds(asset, part, listed), _CAUTION]
@@ -107,7 +111,7 @@ def gpx(asset: Asset, part: Part) -> bytes:
     for dig in listed:
         if dig.lonlat:
             point = child(root, "wpt", lat=f"{dig.lonlat[1]:.8f}", lon=f"{dig.lonlat[0]:.8f}")
-            rating = wording.standing_title(dig.rated.rating)
+            rating = wording.category_title(dig.rated.rating)
             said = [flag, rating, dig.what, dig.where, dig.depth and f"Depth {dig.depth}", wording.action(dig.rated)]
             child(point, "name", dig.name)
             for tag in ("cmt", "desc"):  # Receivers show one or the other.

@@ -10,9 +10,10 @@ import shapely
 
 from underfoot.arrays import FloatArray
 from underfoot.geo.plane import Plane
-from underfoot.inspections.reports import palette, units
+from underfoot.inspections.formatting import units
+from underfoot.inspections.presentation import palette
+from underfoot.inspections.presentation.features import STYLES, Feature
 from underfoot.inspections.reports.canvas import WIDTH, Canvas, Figure, round_down
-from underfoot.inspections.reports.features import STYLES, Feature
 
 MARGIN, FOOT = 48.0, 34.0
 _LEAST_HEIGHT, _GREATEST_HEIGHT = 70.0, 480.0

@@ -1,20 +1,26 @@
 """Builds the file of a report. It is stored once, and never built again."""
 
+import hashlib
 from collections.abc import Callable
 from typing import Any
 
+from django.db import connection, transaction
 from django.utils import timezone
 from django.utils.text import slugify
 
+from underfoot.inspections import storage
+from underfoot.inspections.formatting import wording
+from underfoot.inspections.jobs import leases
 from underfoot.inspections.models import Report
-from underfoot.inspections.reports import digs, method, pdf, rows, spreadsheets, wording
+from underfoot.inspections.presentation import rows
+from underfoot.inspections.presentation.scopes import ReportScope, part_of
+from underfoot.inspections.reports import digs, method, pdf, spreadsheets
 from underfoot.inspections.reports.geodata import dxf, gis, kml
-from underfoot.inspections.reports.parts import Part, part_of
 
 Format = Report.Format
 
 # For each format: how its file's name ends, and what writes it.
-_WRITERS: dict[Any, tuple[str, Callable[[Report, Part], bytes]]] = {
+_WRITERS: dict[Any, tuple[str, Callable[[Report, ReportScope], bytes]]] = {
     Format.PDF: ("report.pdf", pdf.render),
     Format.CSV: ("segments.csv", lambda report, part: spreadsheets.segments_csv(report.asset, part)),
     Format.DEFECTS_CSV: ("defects.csv", lambda report, part: spreadsheets.defects_csv(report.asset, part)),
@@ -44,3 +50,16 @@ def build(report: Report) -> tuple[str, bytes, dict[str, Any]]:
         ending,
     ]
     return "-".join(str(word) for word in words if word), content, method.manifest(asset)
+
+
+def issue(lease: leases.Lease) -> None:
+    report: Report = lease.job
+    is_outermost = not connection.in_atomic_block
+    with transaction.atomic(), connection.cursor() as cursor:
+        if is_outermost:  # One snapshot, so that a review made meanwhile cannot set its tables at odds.
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        name, content, manifest = build(report)
+    report.sha256 = hashlib.sha256(content).hexdigest()
+    storage.store(report.stored_name, content)
+    with lease.settling(name=name, sha256=report.sha256, size_bytes=len(content), manifest=manifest):
+        pass

@@ -12,13 +12,15 @@ from django.utils.text import Truncator
 from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.geo.notation import NOTATIONS
 from underfoot.geo.site import Site
+from underfoot.inspections.formatting import units, wording
 from underfoot.inspections.models import Asset, ModelVersion, RadarLine, Review, Survey
+from underfoot.inspections.presentation import headline, rows
+from underfoot.inspections.presentation.tables import Column
 from underfoot.inspections.rating import rules
-from underfoot.inspections.reports import blocks, headline, rows, units, wording
-from underfoot.inspections.reports.tables import Column
+from underfoot.inspections.reports import blocks
 from underfoot.inspections.reports.typesetting import Block
 from underfoot.inspections.shapes import alignment_of, shape_of
-from underfoot.pipeline.photos.placement import STRIP_M
+from underfoot.pipeline.photos.projection import STRIP_M
 
 MOST_WARNINGS = 20  # of each survey
 _RADAR = (

@@ -5,23 +5,13 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, RadarLine, Report
 from underfoot.inspections.models.findings import IN_QUEUE
+from underfoot.inspections.presentation import headline, reach_text, rows, tables
+from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.rating.work_lengths import WorkLength
-from underfoot.inspections.reports import (
-    blocks,
-    covers,
-    headline,
-    method,
-    plans,
-    reaches,
-    rows,
-    sheets,
-    strips,
-    tables,
-    wording,
-)
-from underfoot.inspections.reports.parts import Part
+from underfoot.inspections.reports import blocks, cover_pages, method, plans, sheets, strips
 from underfoot.inspections.reports.typesetting import Block, typeset
 from underfoot.inspections.reviewing import checks
 
@@ -30,14 +20,14 @@ MOST_POSSIBLE = 500
 _URGENT_ROWS = 5
 
 
-def render(report: Report, part: Part) -> bytes:
+def render(report: Report, part: ReportScope) -> bytes:
     asset, work = report.asset, rows.work(report.asset, part)
-    lines = reaches.lines_in(asset, part)
+    lines = reach_text.lines_in(asset, part)
     with TemporaryDirectory() as name:
         folder = Path(name)
         contents = chain(
-            covers.opening(report, part, "Maintenance report"),
-            _first_page(asset, part, work, reaches.summary(lines)),
+            cover_pages.opening(report, part, "Maintenance report"),
+            _first_page(asset, part, work, reach_text.summary(lines)),
             _figures(asset, part, folder),
             _work(asset, part, work),
             _ratings(asset, part),
@@ -51,10 +41,10 @@ def render(report: Report, part: Part) -> bytes:
             sheets.of_inventory(asset, part, folder),
             method.sections(asset),
         )
-        return typeset(covers.head(report, part, "Maintenance report"), contents, folder)
+        return typeset(cover_pages.head(report, part, "Maintenance report"), contents, folder)
 
 
-def _first_page(asset: Asset, part: Part, work: Sequence[WorkLength], reach: str) -> Iterator[Block]:
+def _first_page(asset: Asset, part: ReportScope, work: Sequence[WorkLength], reach: str) -> Iterator[Block]:
     summary, piece = rows.summary(asset, part), headline.piece(asset)
     urgent = rows.urgent_segments(asset, part).defer("geometry")
     yield {"kind": "verdict", "text": headline.verdict(asset, summary)}
@@ -62,7 +52,7 @@ def _first_page(asset: Asset, part: Part, work: Sequence[WorkLength], reach: str
         yield {
             "kind": "tiles",
             "caption": f"Number of {piece}s by rating, and the share that was assessed",
-            "counts": [(rating, f"{count:,}") for rating, count in summary.standings.items()],
+            "counts": [(rating, f"{count:,}") for rating, count in summary.categories.items()],
             "coverage": wording.share(summary.coverage),
         }
     # Work lengths are made of defects alone, so they would hide a segment that is rated for its spans.
@@ -77,7 +67,7 @@ def _first_page(asset: Asset, part: Part, work: Sequence[WorkLength], reach: str
     yield blocks.bullets(filter(None, [*headline.remarks(asset, summary), reach, *headline.cautions(asset)]))
 
 
-def _figures(asset: Asset, part: Part, folder: Path) -> Iterator[Block]:
+def _figures(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
     drawn = chain([strips.overview(asset, part)] if asset.is_linear else [], plans.plans(asset, part))
     yield from (blocks.figure(figure, folder) for figure in drawn)
     if asset.surveys.exists():
@@ -90,7 +80,7 @@ def _figures(asset: Asset, part: Part, folder: Path) -> Iterator[Block]:
         yield blocks.figure(figure, folder)
 
 
-def _work(asset: Asset, part: Part, work: Sequence[WorkLength]) -> Iterator[Block]:
+def _work(asset: Asset, part: ReportScope, work: Sequence[WorkLength]) -> Iterator[Block]:
     note = (
         "Defects that lie together are one visit, rated by the worst of them. What is only to be monitored needs none."
     )
@@ -98,7 +88,7 @@ def _work(asset: Asset, part: Part, work: Sequence[WorkLength]) -> Iterator[Bloc
     yield from blocks.section("Work lengths", note, blocks.table(tables.WORK_LENGTHS, work))
 
 
-def _ratings(asset: Asset, part: Part) -> Iterator[Block]:
+def _ratings(asset: Asset, part: ReportScope) -> Iterator[Block]:
     pieces = rows.segments(asset, part)
     days = pieces.exclude(assessed_on=None).order_by().values("assessed_on", "assessed_at").distinct().count()
     columns = tables.SEGMENTS if days < 2 else (*tables.SEGMENTS[:-1], tables.DATED_COVERAGE)
@@ -123,7 +113,7 @@ def _ratings(asset: Asset, part: Part) -> Iterator[Block]:
         yield blocks.table(tables.STATISTICS, statistics)
 
 
-def _not_assessed(asset: Asset, part: Part) -> Iterator[Block]:
+def _not_assessed(asset: Asset, part: ReportScope) -> Iterator[Block]:
     yield blocks.heading("Not assessed")
     if gaps := list(rows.gaps(asset, part)):
         yield blocks.aside("Nothing can be said of what is listed here, unless another pass covers the same ground.")
@@ -138,7 +128,7 @@ def _reaches(lines: Sequence[RadarLine]) -> Iterator[Block]:
     note = "Nothing below these depths was assessed. Each is of a whole line, and parts of it may see less."
     if len(lines) > MOST_UNRATED:
         note += f" Only the first {MOST_UNRATED:,} of {len(lines):,} lines are listed."
-    yield from blocks.section("How deep the radar saw", note, blocks.table(reaches.COLUMNS, lines[:MOST_UNRATED]))
+    yield from blocks.section("How deep the radar saw", note, blocks.table(reach_text.COLUMNS, lines[:MOST_UNRATED]))
 
 
 def _how_to_read(asset: Asset) -> str:
@@ -149,12 +139,12 @@ def _how_to_read(asset: Asset) -> str:
     )
 
 
-def _defects(asset: Asset, part: Part) -> Iterator[Block]:
+def _defects(asset: Asset, part: ReportScope) -> Iterator[Block]:
     listed = blocks.table(tables.FINDINGS, rows.defects(asset, part).filter(rows.OPEN).iterator(2000), 7)
     yield from blocks.section("Defects", _how_to_read(asset), listed)
 
 
-def _possible(asset: Asset, part: Part) -> Iterator[Block]:
+def _possible(asset: Asset, part: ReportScope) -> Iterator[Block]:
     waiting = rows.with_possible(asset, part).filter(rows.UNSEEN)
     note = "Too weak to report, and nobody has looked at them. They set no rating, and they are not ruled out."
     if (total := waiting.count()) > MOST_POSSIBLE:
@@ -164,7 +154,7 @@ def _possible(asset: Asset, part: Part) -> Iterator[Block]:
     yield from blocks.section("Possible findings", note, blocks.table(columns, waiting, 7))
 
 
-def _field_checks(asset: Asset, part: Part) -> Iterator[Block]:
+def _field_checks(asset: Asset, part: ReportScope) -> Iterator[Block]:
     yield from blocks.section(
         "Field checks",
         "How often a finding that was checked here turned out to be what was reported. The checked are seldom a "
@@ -173,7 +163,7 @@ def _field_checks(asset: Asset, part: Part) -> Iterator[Block]:
     )
 
 
-def _unrated(asset: Asset, part: Part) -> Iterator[Block]:
+def _unrated(asset: Asset, part: ReportScope) -> Iterator[Block]:
     unrated = [column for column in tables.FINDINGS if column.kind != "rating"]
     for title, note, columns, chosen in (
         ("Rejected or repaired", "These count in no rating.", (*unrated, tables.LAST_REVIEW), rows.CLOSED),

@@ -10,12 +10,14 @@ import shapely
 from underfoot.geo.alignment import Alignment
 from underfoot.geo.plane import Plane
 from underfoot.geo.site import Site
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset
-from underfoot.inspections.reports import drawing, features, rows, wording
+from underfoot.inspections.presentation import features, rows
+from underfoot.inspections.presentation.features import STYLES, Feature, Frame
+from underfoot.inspections.presentation.scopes import ReportScope
+from underfoot.inspections.reports import drawing
 from underfoot.inspections.reports.canvas import Figure
 from underfoot.inspections.reports.drawing import Caption, Drawing
-from underfoot.inspections.reports.features import STYLES, Feature, Frame
-from underfoot.inspections.reports.parts import Part
 from underfoot.inspections.shapes import shape_of
 
 MOST_DRAWN = 10_000
@@ -23,12 +25,12 @@ _NEAR_M = 1000
 _SMALL = 0.3  # of the whole plan's diagonal
 
 
-def plans(asset: Asset, part: Part) -> Iterator[Figure]:
+def plans(asset: Asset, part: ReportScope) -> Iterator[Figure]:
     for frame in features.frames(asset):
         yield from _plans_in(asset, part, frame)
 
 
-def _plans_in(asset: Asset, part: Part, frame: Frame) -> Iterator[Figure]:
+def _plans_in(asset: Asset, part: ReportScope, frame: Frame) -> Iterator[Figure]:
     defects = features.drawable(asset, frame, part)
     drawn = [*features.ground(asset, frame, part), *features.findings(defects[:MOST_DRAWN])]
     # Lines and structures run on beyond a part of the asset, so they do not decide its frame.
@@ -72,7 +74,7 @@ def _near_the_asset(drawn: list[Feature]) -> list[Feature]:
 
 
 def _chainages(
-    asset: Asset, part: Part, alignment: Alignment, ends_m: tuple[float, float], plane: Plane
+    asset: Asset, part: ReportScope, alignment: Alignment, ends_m: tuple[float, float], plane: Plane
 ) -> list[Caption]:
     """The ends, then the start of every nth segment."""
     starts = list(rows.segments(asset, part).values_list("along_from_m", "start_m"))

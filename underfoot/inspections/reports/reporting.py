@@ -1,16 +1,13 @@
-"""Asks for a report, and issues it in a worker."""
-
-import hashlib
+"""Asks for a report, which a worker then issues."""
 
 from django.contrib.auth.models import User
-from django.db import connection, transaction
+from django.db import transaction
 
 from underfoot.errors import InputError
 from underfoot.geo.alignment import Alignment
 from underfoot.geo.datums import parse_crs
 from underfoot.geo.files.crs import is_on_earth
 from underfoot.geo.segments import segment_between
-from underfoot.inspections import storage
 from underfoot.inspections.accounts import audit
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.models import Asset, Report, Segment
@@ -75,18 +72,3 @@ def _checked_crs(text: str, format: str) -> str:
     if not is_on_earth(crs := parse_crs(text)):
         raise InputError(f"{crs.name} is not a horizontal coordinate system.")
     return crs.to_string()
-
-
-def issue(lease: leases.Lease) -> None:
-    from underfoot.inspections.reports import issuing  # The web server has no use for the typesetter.
-
-    report: Report = lease.job
-    is_outermost = not connection.in_atomic_block
-    with transaction.atomic(), connection.cursor() as cursor:
-        if is_outermost:  # One snapshot, so that a review made meanwhile cannot set its tables at odds.
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-        name, content, manifest = issuing.build(report)
-    report.sha256 = hashlib.sha256(content).hexdigest()
-    storage.store(report.stored_name, content)
-    with lease.settling(name=name, sha256=report.sha256, size_bytes=len(content), manifest=manifest):
-        pass

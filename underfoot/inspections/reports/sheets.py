@@ -11,13 +11,14 @@ from PIL import Image
 
 from underfoot.errors import InputError
 from underfoot.inspections import storage
-from underfoot.inspections.browsing import timelines
+from underfoot.inspections.browsing import evidence, timelines
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Change, Defect, FieldCheck, Finding, Review, Span, Survey
-from underfoot.inspections.placing import standing
-from underfoot.inspections.reports import blocks, rows, wording
-from underfoot.inspections.reports.parts import Part
+from underfoot.inspections.models.surveys import surveys_in_order
+from underfoot.inspections.presentation import rows
+from underfoot.inspections.presentation.scopes import ReportScope
+from underfoot.inspections.reports import blocks
 from underfoot.inspections.reports.typesetting import Block
-from underfoot.inspections.surveying import evidence
 
 INVENTORY_SHEETS = 3  # Picks are many and alike, so a few stand for them.
 _MOST_PIXELS = (800, 600)
@@ -26,7 +27,7 @@ _LONGEST_NOTE = 600
 Event = tuple[str, str]  # a day, and what happened
 
 
-def of_defects(asset: Asset, part: Part, folder: Path) -> Iterator[Block]:
+def of_defects(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
     found = rows.worst_first(rows.defects(asset, part).filter(rows.OPEN))
     yield from _sheets("Defect sheets", "One for each open defect, worst first.", found, folder)
     shallow = rows.spans(asset, part).filter(kind=Span.Kind.SHALLOW).values_list("finding_ids", flat=True)
@@ -35,7 +36,7 @@ def of_defects(asset: Asset, part: Part, folder: Path) -> Iterator[Block]:
     yield from _sheets("Evidence of the shallow spans", "The shallowest pick of each.", picks, folder)
 
 
-def of_inventory(asset: Asset, part: Part, folder: Path) -> Iterator[Block]:
+def of_inventory(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
     found = rows.defects(asset, part).filter(rows.INVENTORY)
     picks = list(found.values_list("pk", flat=True))
     sample = picks[:: -(-len(picks) // INVENTORY_SHEETS) or 1]
@@ -46,7 +47,7 @@ def of_inventory(asset: Asset, part: Part, folder: Path) -> Iterator[Block]:
 
 def _sheets(title: str, note: str, defects: QuerySet, folder: Path) -> Iterator[Block]:
     if first := defects.first():
-        surveys = standing.surveys_in_order(first.asset)
+        surveys = surveys_in_order(first.asset)
         yield from (blocks.heading(title), blocks.aside(note))
         for defect in defects.prefetch_related("observations").iterator(200):
             yield _sheet(defect, surveys, folder)
@@ -62,7 +63,7 @@ def _sheet(defect: Defect, surveys: Mapping[int, Survey], folder: Path) -> Block
     sheet = {
         "kind": "sheet",
         "title": f"{defect.reference}  {wording.label(defect.label)}",
-        "rating": wording.standing(defect),
+        "rating": wording.category(defect),
         "facts": [*wording.facts(defect), ("Review", defect.get_state_display())],
         "file": "",
         "picture_share": 0.42 if finding.photo_id else 0.52,  # of the width, so that both are as tall

@@ -6,28 +6,29 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from underfoot.inspections.formatting import units, wording
 from underfoot.inspections.models import Asset, Defect, Finding, ModelVersion, Segment, Survey
+from underfoot.inspections.presentation import attributes, rows
+from underfoot.inspections.presentation.attributes import Attributes
+from underfoot.inspections.presentation.scopes import WHOLE, ReportScope
 from underfoot.inspections.rating.ratings import segments_under
-from underfoot.inspections.reports import attributes, rows, units, wording
-from underfoot.inspections.reports.attributes import Attributes
-from underfoot.inspections.reports.parts import WHOLE, Part
 
 _LONGEST_CELL = 32_000  # Excel's limit is 32,767 characters.
 
 
-def segments_csv(asset: Asset, part: Part = WHOLE) -> bytes:
+def segments_csv(asset: Asset, part: ReportScope = WHOLE) -> bytes:
     own = [name for name in attributes.of_segment(Segment(), asset) if name != "possible"]
     header = [*own, "finding_chainages_m", "findings", "asset", "data", "possible"]  # Programs may count columns.
     return _table(header, _segment_rows(asset, part))
 
 
-def defects_csv(asset: Asset, part: Part = WHOLE) -> bytes:
+def defects_csv(asset: Asset, part: ReportScope = WHOLE) -> bytes:
     body = (attributes.of_defect(defect) | {"asset": asset.name} for defect in rows.defects(asset, part).iterator(2000))
     blank = Defect(asset=asset, number=0, best_finding=Finding(model=ModelVersion(), survey=Survey()))
     return _table([*attributes.of_defect(blank), "asset"], body)
 
 
-def _segment_rows(asset: Asset, part: Part) -> Iterator[Attributes]:
+def _segment_rows(asset: Asset, part: ReportScope) -> Iterator[Attributes]:
     segments = list(rows.segments(asset, part).defer("geometry"))
     chainages: dict[int | None, list[str]] = defaultdict(list)
     described: dict[int | None, list[str]] = defaultdict(list)

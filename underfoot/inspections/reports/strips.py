@@ -6,12 +6,12 @@ from itertools import pairwise
 import shapely
 
 from underfoot.inspections.browsing.filters import DefectFilter
-from underfoot.inspections.maps.strip import Lane, Mark, Strip, strip_of
+from underfoot.inspections.maps.strip import Lane, Strip, StripMark, strip_of
 from underfoot.inspections.maps.styles import STYLES
 from underfoot.inspections.models import Asset
-from underfoot.inspections.reports import palette, rows
+from underfoot.inspections.presentation import palette, rows
+from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.reports.canvas import WIDTH, Canvas, Figure
-from underfoot.inspections.reports.parts import Part
 
 SEGMENTS_A_STRIP = 20
 _LEFT, _RIGHT, _TOP, _BAR, _GAP, _NAMES = 104.0, WIDTH - 30, 26.0, 14.0, 7.0, 27.0
@@ -19,11 +19,11 @@ _MOST_OUTLINED = 120  # In a lane with more, outlines would blot out the colours
 _MOST_NAMED = 24  # With more marks than this in a lane, it would be chance which names fitted.
 
 
-def overview(asset: Asset, part: Part) -> Figure:
+def overview(asset: Asset, part: ReportScope) -> Figure:
     return _chart("Strip chart", asset, max(part.from_m, 0), min(part.to_m, asset.length_m))
 
 
-def details(asset: Asset, part: Part) -> Iterator[Figure]:
+def details(asset: Asset, part: ReportScope) -> Iterator[Figure]:
     """None where the overview is close enough, and none of ground that no survey has visited."""
     segments = list(rows.segments(asset, part).values_list("along_from_m", "along_to_m", rows.UNVISITED))
     if len(segments) > 2 * SEGMENTS_A_STRIP:
@@ -73,7 +73,7 @@ class _Chart(Canvas):
         ]
         self.flags(flags, 0, (3, 16))
 
-    def _mark(self, mark: Mark, top: float, outline: float) -> None:
+    def _mark(self, mark: StripMark, top: float, outline: float) -> None:
         style, left, right = STYLES[mark.style], self._x(mark.from_m), self._x(mark.to_m)
         if style.mark == "line":
             line = shapely.LineString([(left, top + _BAR / 2), (max(right, left + 2), top + _BAR / 2)])
@@ -90,11 +90,11 @@ class _Chart(Canvas):
             )
 
 
-def _name(mark: Mark) -> str:
+def _name(mark: StripMark) -> str:
     return mark.title[:24] if mark.style == "structure" else mark.title.split()[0]
 
 
-def _named(lane: Lane) -> list[Mark]:
+def _named(lane: Lane) -> list[StripMark]:
     kinds = ("finding", "structure")
     marks = [mark for mark in lane.marks if mark.style.startswith(kinds) and STYLES[mark.style].is_prominent]
     return marks if len(marks) <= _MOST_NAMED else []

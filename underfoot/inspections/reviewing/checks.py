@@ -14,12 +14,12 @@ from PIL import Image, ImageOps
 
 from underfoot.errors import InputError
 from underfoot.inspections import storage
-from underfoot.inspections.intake.receiving import Upload, on_disk
 from underfoot.inspections.labels import ON_PHOTOS
 from underfoot.inspections.models import Defect, FieldCheck, Observation, Review, State
 from underfoot.inspections.models.surveys import MANUAL
 from underfoot.inspections.reviewing import known_depths, reviews
 from underfoot.inspections.shapes import locked
+from underfoot.inspections.storage.receiving import Upload, on_disk
 
 Found = FieldCheck.Found
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from underfoot.errors import InputError
 from underfoot.inspections.accounts import audit
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Defect, Finding, KnownDepth, RadarLine
 from underfoot.inspections.placing import true_depths
-from underfoot.inspections.placing.placement import place_true_depths
-from underfoot.inspections.reports import wording
+from underfoot.inspections.placing.recompute import place_true_depths
 from underfoot.inspections.shapes import locked
 from underfoot.pipeline.lines.depths import is_impossible
 from underfoot.radar.setup import Setup

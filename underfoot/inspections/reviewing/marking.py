@@ -10,7 +10,7 @@ from underfoot.inspections.labels import BODIES, INVENTORY, ON_PHOTOS
 from underfoot.inspections.models import Finding, ModelVersion, Photo, RadarLine, Review, State, Status
 from underfoot.inspections.models.surveys import MANUAL
 from underfoot.inspections.placing import echoes
-from underfoot.inspections.placing.placement import place_findings
+from underfoot.inspections.placing.recompute import place_findings
 from underfoot.inspections.reviewing import reviews
 from underfoot.inspections.shapes import locked
 

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 
 from underfoot.errors import InputError
 from underfoot.inspections.models import Defect, Finding, Review, State
-from underfoot.inspections.placing.placement import place_findings
+from underfoot.inspections.placing.recompute import place_findings
 from underfoot.inspections.reviewing import reviews
 from underfoot.inspections.shapes import locked
 

@@ -13,9 +13,9 @@ from underfoot.errors import InputError
 from underfoot.inspections.labels import BODIES, FAMILIES, INVENTORY
 from underfoot.inspections.models import Asset, Defect, Finding, Reason, Review, State, Status
 from underfoot.inspections.models.findings import STOOD_BY
-from underfoot.inspections.placing import echoes, reaches, remeasuring, standing, support
+from underfoot.inspections.placing import corroboration, defect_state, echoes, reaches, remeasuring
 from underfoot.inspections.placing.links import relink, supersede
-from underfoot.inspections.placing.placement import place_findings, place_true_depths
+from underfoot.inspections.placing.recompute import place_findings, place_true_depths
 from underfoot.inspections.rating import ratings
 from underfoot.inspections.shapes import locked, shape_of
 
@@ -87,8 +87,8 @@ def undo(record: Review, user: User) -> Review:
         raise InputError("A field check or an undoing cannot be undone. Give a new verdict instead.")
     with locked(record.defect.asset_id) as asset:
         findings = list(record.findings.all())
-        standing_reviews = Review.objects.filter(findings__in=findings, undone_by=None).exclude(kind=Review.Kind.UNDO)
-        if (last := standing_reviews.last()) != record:
+        in_force = Review.objects.filter(findings__in=findings, undone_by=None).exclude(kind=Review.Kind.UNDO)
+        if (last := in_force.last()) != record:
             raise Conflict(_news(last) if last and last.pk > record.pk else "That review has already been undone.")
         if any(str(finding.pk) not in record.before for finding in findings):
             raise InputError("The survey on which that review was made has been deleted. Give a new verdict instead.")
@@ -135,7 +135,7 @@ def append(
 def take_effect(asset: Asset, defects: Iterable[Defect]) -> None:
     """After verdicts that move nothing. The defects are as they were before them."""
     before = {defect.pk: defect.state for defect in defects}
-    standing.restate(asset, asset.defects.current().filter(pk__in=before))
+    defect_state.update_states(asset, asset.defects.current().filter(pk__in=before))
     place_true_depths(asset)
     now = dict(asset.defects.filter(pk__in=before).values_list("pk", "state"))
     findings = list(Finding.objects.filter(defect__in=now).defer("geometry"))
@@ -151,7 +151,7 @@ def take_effect(asset: Asset, defects: Iterable[Defect]) -> None:
     reaches.follow(findings)
     labels = {defect.pk: defect.label for defect in defects}
     changed = [one for one in findings if one.defect_id in crossed or one.label != labels[one.defect_id]]
-    if moving := {*support.may_have_given(asset, changed), *remeasuring.may_regroup(asset, changed)}:
+    if moving := {*corroboration.may_have_given(asset, changed), *remeasuring.may_regroup(asset, changed)}:
         place_findings(sorted(moving, key=lambda one: one.pk), asset)
     if bodies := [defect.pk for defect in defects if defect.label in BODIES]:
         rejected = Finding.objects.filter(defect__in=bodies, defect__state=State.REJECTED)

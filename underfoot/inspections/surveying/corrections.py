@@ -13,12 +13,13 @@ from underfoot.geo.placing import place
 from underfoot.geo.positioning import ByChainage, ByTrack, GridLayout, Positioning, Track
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.accounts import audit
-from underfoot.inspections.intake.receiving import Upload, on_disk
 from underfoot.inspections.models import Asset, LineFixes, RadarLine, Survey
-from underfoot.inspections.placing.placement import place_surveys
 from underfoot.inspections.placing.positioning import KINDS, TRACKS, Spec, positioning_of, sampling_of
+from underfoot.inspections.placing.recompute import place_surveys
+from underfoot.inspections.reviewing import stale_rejections
 from underfoot.inspections.shapes import alignment_of, locked, shape_of, shift_of, with_metres
-from underfoot.inspections.surveying import flights, grids, parted
+from underfoot.inspections.storage.receiving import Upload, on_disk
+from underfoot.inspections.surveying import flights, grids
 
 Lines = Sequence[RadarLine] | None
 
@@ -114,7 +115,7 @@ def set_flight(survey: Survey, values: dict[str, Any]) -> None:
         survey.flight = {name: value for name, value in (survey.flight | values).items() if value is not None}
         survey.save(update_fields=["flight"])
         place_surveys([survey], asset)
-        parted.take_back_rejections(survey.findings.all(), asset)
+        stale_rejections.take_back_rejections(survey.findings.all(), asset)
         audit.record("survey.corrected", survey, flight=values)
 
 
@@ -162,7 +163,7 @@ def _correcting(survey: Survey, lines: Lines, *, must_place: bool = False, **det
             _require_placed(chosen, asset)
         RadarLine.objects.bulk_update(chosen, ["layout", "entered", "positioning"])
         place_surveys([survey], asset)
-        parted.take_back_rejections(survey.findings.all(), asset)
+        stale_rejections.take_back_rejections(survey.findings.all(), asset)
         audit.record("survey.corrected", survey, lines=[line.name for line in chosen], **details)
 
 

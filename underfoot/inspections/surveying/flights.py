@@ -1,9 +1,8 @@
 """A survey's photos: reading them, and one job for each, which scans it and lays it on its neighbours."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from django.db.models import Q, QuerySet
 
@@ -16,19 +15,15 @@ from underfoot.detectors.catalogue import DETECTORS, EMBANKMENT
 from underfoot.errors import InputError
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections import bulk
-from underfoot.inspections.intake import unpacking
-from underfoot.inspections.learning.choice import entry_of
+from underfoot.inspections.model_versions import entry_of
 from underfoot.inspections.models import Finding, Photo, PhotoLandmarks, PhotoPair, RunItem, Survey
 from underfoot.inspections.models.photos import Search
+from underfoot.inspections.placing.photo_inputs import as_tagged, filled, pairs_of, terrain_of
 from underfoot.inspections.shapes import shift_of
-from underfoot.inspections.surveying.parts import NOT_YET
-from underfoot.pipeline.photos.scanning import scan_photo, why_outdated
+from underfoot.pipeline.photos.scanning import scan_photo
 from underfoot.radar.formats import FORMATS, identify
 from underfoot.radar.formats.source import Folder, Source
 from underfoot.radar.reading import IS_A_MAP, Opened
-
-if TYPE_CHECKING:
-    from underfoot.aerial.terrain import Terrain
 
 RANGES = {"pitch_deg": (-90, 0), "height_m": (1, 10_000), "focal_35mm": (5, 5000), "take_off_m": (-500, 9000)}
 _OF_RADAR_TOO = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
@@ -93,7 +88,7 @@ def _is_radar(path: Path) -> bool:
     return is_header or identify(Source(path, path.name, Folder(path.parent))) is not None
 
 
-def store_photos(survey: Survey, photos: Sequence[aerial.Photo], stored_names: Mapping[str, str]) -> None:
+def store_photos(survey: Survey, photos: Sequence[aerial.AerialImage], stored_names: Mapping[str, str]) -> None:
     """A rerun keeps the photos and the pairs that it has."""
     known = set(survey.photos.values_list("name", flat=True))
     bulk.insert([_row(survey, photo, stored_names[photo.file]) for photo in photos if photo.name not in known])
@@ -103,40 +98,11 @@ def store_photos(survey: Survey, photos: Sequence[aerial.Photo], stored_names: M
     bulk.insert([PhotoPair(first_id=one, second_id=other) for one, other in pairs if (one, other) not in paired])
 
 
-def _row(survey: Survey, photo: aerial.Photo, stored_name: str) -> Photo:
+def _row(survey: Survey, photo: aerial.AerialImage, stored_name: str) -> Photo:
     facts = {name: getattr(photo, name) for name in ("name", "file", "kind", "width", "height")} | {
         "stored_name": stored_name
     }
     return Photo(survey=survey, taken_at=photo.taken_at or "", read=to_json(photo), used=to_json(photo), **facts)
-
-
-def pairs_of(survey: Survey) -> QuerySet:
-    return PhotoPair.objects.filter(first__survey=survey)
-
-
-def filled(photo: aerial.Photo, flight: Mapping[str, float]) -> aerial.Photo:
-    return photo.filled(aerial.Entered(**{key: value for key, value in flight.items() if key != "take_off_m"}))
-
-
-def as_tagged(read: dict[str, Any], survey: Survey) -> aerial.Photo:
-    """Before its heading is checked."""
-    return filled(from_json(aerial.Photo, read), survey.flight)
-
-
-def terrain_of(survey: Survey) -> "Terrain | None":
-    return _terrain(survey, survey.flight.get("take_off_m"))
-
-
-def _terrain(survey: Survey, take_off_m: float | None) -> "Terrain | None":
-    if not survey.terrain_name:
-        return None
-    from underfoot.aerial.terrain import Terrain  # GDAL takes long to load.
-
-    try:
-        path = unpacking.local(survey.terrain_stored_name)
-    except InputError as error:
-        raise InputError(f"{survey.terrain_name}: {error}") from error
-    return Terrain(path, take_off_m, shift_of(survey.asset.project))
 
 
 def scan(item: RunItem) -> tuple[list[Finding], Search]:
@@ -156,26 +122,11 @@ def scan(item: RunItem) -> tuple[list[Finding], Search]:
     return findings, Search(result.assessed, result.not_assessed or "", survey.flight)
 
 
-def follow_searches(survey: Survey, photos: Sequence[Photo]) -> None:
-    """Set what of each photo counts as searched. A search at a scale that has since been corrected does not."""
-    terrain_at = cache(partial(_terrain, survey))
-    for photo in photos:
-        search = Search(**photo.search or {"not_assessed": NOT_YET})
-        photo.searched, photo.not_assessed = search.pixels, search.not_assessed
-        if search.flight is not None and search.flight != survey.flight:
-            read = from_json(aerial.Photo, photo.read)
-            then, now = (
-                (filled(read, one), terrain_at(one.get("take_off_m"))) for one in (search.flight, survey.flight)
-            )
-            if reason := why_outdated(then, now):
-                photo.searched, photo.not_assessed = None, reason
-
-
 def link(survey: Survey, pairs: QuerySet) -> None:
     """Those of the pairs that are not yet tried, and whose photos have both been scanned."""
 
     @lru_cache(maxsize=16)
-    def side(pk: int) -> tuple[aerial.Photo, Landmarks]:
+    def side(pk: int) -> tuple[aerial.AerialImage, Landmarks]:
         read, record = Photo.objects.values_list("read", "landmarks__record").get(pk=pk)
         return as_tagged(read, survey), from_json(Landmarks, record)
 

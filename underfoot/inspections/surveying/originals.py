@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 from underfoot.archives import is_archive, is_litter
 from underfoot.errors import InputError
 from underfoot.inspections import storage
-from underfoot.inspections.intake import unpacking
 from underfoot.inspections.models import RadarLine, SourceFile
+from underfoot.inspections.storage import unpacking
 from underfoot.radar.formats import FORMATS
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.reading import Failure, Opened, open_lines

@@ -16,20 +16,22 @@ from underfoot.detectors.devices import device_name
 from underfoot.geo.records import to_json
 from underfoot.inspections import bulk
 from underfoot.inspections.jobs import leases
-from underfoot.inspections.jobs.mishaps import OUTAGES
+from underfoot.inspections.jobs.failure_messages import OUTAGES
 from underfoot.inspections.labels import FAMILIES
-from underfoot.inspections.learning.choice import entry_of
+from underfoot.inspections.model_versions import entry_of
 from underfoot.inspections.models import Asset, Finding, Photo, RadarLine, Run, RunItem, Stage, State, Status, Survey
 from underfoot.inspections.models.findings import DETECTED
 from underfoot.inspections.models.jobs import UNDER_WAY
+from underfoot.inspections.models.photos import Search
 from underfoot.inspections.models.surveys import MANUAL
 from underfoot.inspections.placing import defects, echoes
-from underfoot.inspections.placing.placement import place_surveys
+from underfoot.inspections.placing.line_parts import stretch
+from underfoot.inspections.placing.photo_inputs import pairs_of
 from underfoot.inspections.placing.positioning import place_line
+from underfoot.inspections.placing.recompute import place_surveys
 from underfoot.inspections.shapes import locked, shape_of
 from underfoot.inspections.surveying import flights
 from underfoot.inspections.surveying.originals import open_line
-from underfoot.inspections.surveying.parts import stretch
 from underfoot.pipeline.lines.corroboration import fingerprint
 from underfoot.pipeline.lines.detection import detect_line
 from underfoot.radar.setup import Setup
@@ -39,10 +41,19 @@ SHOW_EVERY = timedelta(seconds=2)
 SHOWING_SHARE = 0.15  # of a flight's time, at most, goes to placing what it has found so far
 
 
-def detect(lease: leases.Lease) -> None:
+def run_item(lease: leases.Lease) -> None:
     item: RunItem = lease.job
     Run.objects.filter(pk=item.run_id, started_at=None).update(started_at=Now())
     (_scan_photo if item.photo_id else _detect_line)(lease, item)
+
+
+def fail_item(lease: leases.Lease, reason: str) -> None:
+    """Its photo no longer counts as searched, and the rest of its survey goes on."""
+    item: RunItem = lease.job
+    with locked(item.run.survey.asset_id):
+        lease.fail(reason)
+        Photo.objects.filter(pk=item.photo_id).update(search=to_json(Search(not_assessed=reason)))
+        move_on(item)
 
 
 def _detect_line(lease: leases.Lease, item: RunItem) -> None:
@@ -103,7 +114,7 @@ def move_on(item: RunItem) -> None:
 def finish(lease: leases.Lease) -> None:
     survey: Survey = lease.job
     items = list(survey.runs.latest().items.select_related("model"))
-    flights.link(survey, flights.pairs_of(survey))  # those whose two jobs ran at the same time
+    flights.link(survey, pairs_of(survey))  # those whose two jobs ran at the same time
     with locked(survey.asset_id) as asset:
         if survey.runs.count() > 1:
             _forget_dropped(survey)

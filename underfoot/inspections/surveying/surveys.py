@@ -17,11 +17,11 @@ from underfoot.inspections.jobs import leases
 from underfoot.inspections.models import Asset, RunItem, Stage, Status, Survey
 from underfoot.inspections.models.jobs import UNDER_WAY
 from underfoot.inspections.placing import defects
-from underfoot.inspections.placing.placement import default_detectors, place_asset, place_surveys
-from underfoot.inspections.reviewing.handing_over import hand_over
+from underfoot.inspections.placing.recompute import default_detectors, place_asset, place_surveys
+from underfoot.inspections.reviewing.record_transfer import transfer_records
 from underfoot.inspections.shapes import locked
 from underfoot.inspections.surveying import runs
-from underfoot.inspections.surveying.losses import loss_of
+from underfoot.inspections.surveying.deletion_preview import preview_deletion
 
 FIRST_DAY = date(1970, 1, 1)
 
@@ -134,8 +134,8 @@ def delete_survey(survey: Survey, **details: str) -> None:
     The details go into the audit trail.
     """
     with locked(survey.asset_id) as asset:
-        audit.record("survey.deleted", survey, **details, **asdict(loss_of(survey)))
-        hand_over(survey, asset)
+        audit.record("survey.deleted", survey, **details, **asdict(preview_deletion(survey)))
+        transfer_records(survey, asset)
         defects.forget(survey.findings.all())
         bulk.delete(survey.observations.all())
         # If the store is away the survey is deleted all the same, and `underfoot check` finds its files.

@@ -15,11 +15,11 @@ from shapely.ops import substring
 
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
+from underfoot.pipeline.conductors.crossings import Look, looks_along, touching
 from underfoot.pipeline.conductors.expected_mesh import expected_mesh
 from underfoot.pipeline.conductors.families import plan_of
-from underfoot.pipeline.conductors.linking import MOST_MISSES, Run
-from underfoot.pipeline.conductors.looks import Look, looks_along, touching
-from underfoot.pipeline.conductors.survey_grid import Paths, Pick, Polyline, SurveyGrid
+from underfoot.pipeline.conductors.linking import MOST_MISSES, LinkedRun
+from underfoot.pipeline.conductors.survey_grid import GridPick, Paths, Polyline, SurveyGrid
 
 Status: TypeAlias = Literal["shallow", "not detected", "not surveyed", "not on the drawing"]
 
@@ -53,7 +53,7 @@ class Design:
 
 
 @dataclass(frozen=True)
-class Span:
+class DesignSpan:
     status: Status
     points: Polyline
     length_m: float
@@ -62,14 +62,16 @@ class Span:
     least_depth_m: float | None = None
 
 
-def check_design(design: Design, runs: Sequence[Run], picks: Sequence[Pick], paths: Paths) -> list[Span]:
+def check_design(
+    design: Design, runs: Sequence[LinkedRun], picks: Sequence[GridPick], paths: Paths
+) -> list[DesignSpan]:
     """The spans that need attention, given the runs that `link_picks` made of the same picks and paths."""
     grid = SurveyGrid(picks, paths)
     found = [shapely.LineString(plan_of(run)) for run in runs]
     pitch_m = float(np.median(grid.spacing_m)) if len(grid.spacing_m) else 0.0
     spacing_m = design.spacing_m or design.spacing_along_x_m
     tolerance_m = min(max(design.position_tolerance_m, grid.gate_m), grid.widest_gate_m)
-    spans: list[Span] = []
+    spans: list[DesignSpan] = []
     if design.drawing:
         drawn = shapely.line_merge(shapely.MultiLineString(design.drawing))
         expected = list(shapely.get_parts(drawn))
@@ -136,7 +138,7 @@ def _verdicts(
             yield "shallow", some
 
 
-def _misses_by_chance(runs: Sequence[Run]) -> int:
+def _misses_by_chance(runs: Sequence[LinkedRun]) -> int:
     """The most in a row that the detector's miss rate on this survey would explain, in one survey out of ten."""
     missed = sum(run.missed for run in runs)
     crossings = missed + sum(len(run.picks) for run in runs)
@@ -153,6 +155,8 @@ def _joints_m(conductor: shapely.LineString, mesh: shapely.STRtree, pitch_m: flo
     return np.empty(0) if len(joints_m) > 1 and np.median(np.diff(joints_m)) < pitch_m else joints_m
 
 
-def _span(status: Status, line: shapely.Geometry, crossings: int, picks: tuple[int, ...], grid: SurveyGrid) -> Span:
+def _span(
+    status: Status, line: shapely.Geometry, crossings: int, picks: tuple[int, ...], grid: SurveyGrid
+) -> DesignSpan:
     depth_m = float(np.fmin.reduce(grid.depth_m[list(picks)], initial=np.inf))
-    return Span(status, tuple(line.coords), line.length, crossings, picks, depth_m if depth_m < np.inf else None)
+    return DesignSpan(status, tuple(line.coords), line.length, crossings, picks, depth_m if depth_m < np.inf else None)

@@ -9,10 +9,12 @@ import shapely
 from underfoot.arrays import BoolArray, FloatArray
 from underfoot.geo.plane import axes_of
 from underfoot.pipeline.conductors.families import extents_of, families_of, plan_of
-from underfoot.pipeline.conductors.linking import Run
+from underfoot.pipeline.conductors.linking import LinkedRun
 
 
-def expected_mesh(runs: Sequence[Run], spacings_m: tuple[float, float], reach_m: float) -> list[shapely.LineString]:
+def expected_mesh(
+    runs: Sequence[LinkedRun], spacings_m: tuple[float, float], reach_m: float
+) -> list[shapely.LineString]:
     """Straight conductors in the two main directions, and every run in any other.
 
     `spacings_m` are for the direction nearer the grid's y axis, then for the other. A span is expected only between

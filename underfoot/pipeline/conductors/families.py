@@ -7,14 +7,14 @@ import numpy as np
 
 from underfoot.arrays import FloatArray
 from underfoot.geo.plane import axes_of
-from underfoot.pipeline.conductors.linking import Run
+from underfoot.pipeline.conductors.linking import LinkedRun
 from underfoot.pipeline.conductors.survey_grid import straight_fit
 
 _WITHIN_DEG = 8
 
 
 @dataclass(frozen=True)
-class Summary:
+class Spread:
     count: int
     least_m: float
     median_m: float
@@ -30,11 +30,11 @@ class Family:
     bearing_deg: float  # clockwise from the grid's y axis, 0 to 180
     runs: tuple[int, ...]  # indexes
     length_m: float
-    spacing: Summary | None  # from each run to the next beside it, at right angles
-    cover: Summary | None  # the depth at every pick
+    spacing: Spread | None  # from each run to the next beside it, at right angles
+    cover: Spread | None  # the depth at every pick
 
 
-def families_of(runs: Sequence[Run]) -> list[Family]:
+def families_of(runs: Sequence[LinkedRun]) -> list[Family]:
     """The family with the greatest length comes first."""
     headings = np.array([straight_fit(plan_of(run))[1] for run in runs]).reshape(-1, 2)
     # Doubling the angle makes opposite directions equal.
@@ -56,11 +56,11 @@ def families_of(runs: Sequence[Run]) -> list[Family]:
     return sorted(families, key=lambda family: -family.length_m)
 
 
-def plan_of(run: Run) -> FloatArray:
+def plan_of(run: LinkedRun) -> FloatArray:
     return np.array([point[:2] for point in run.points])
 
 
-def extents_of(runs: Sequence[Run], bearing_deg: float) -> FloatArray:
+def extents_of(runs: Sequence[LinkedRun], bearing_deg: float) -> FloatArray:
     """(n, 3): how far to the right of the origin each run lies, and where along the bearing it starts and ends."""
     turned = [plan_of(run) @ axes_of(bearing_deg).T for run in runs]
     return np.array([(xy[:, 0].mean(), xy[:, 1].min(), xy[:, 1].max()) for xy in turned]).reshape(-1, 3)
@@ -75,7 +75,7 @@ def _spacings_m(extents: FloatArray) -> list[float]:
     return spacings_m
 
 
-def _summary(values_m: list[float]) -> Summary | None:
+def _summary(values_m: list[float]) -> Spread | None:
     if not values_m:
         return None
-    return Summary(len(values_m), *(float(of(values_m)) for of in (np.min, np.median, np.mean, np.max, np.std)))
+    return Spread(len(values_m), *(float(of(values_m)) for of in (np.min, np.median, np.mean, np.max, np.std)))

@@ -14,8 +14,8 @@ from underfoot.geo.plane import lengths_along
 from underfoot.pipeline.conductors.survey_grid import (
     LEAST_CROSSING_SINE,
     PARALLEL_COSINE,
+    GridPick,
     Paths,
-    Pick,
     SurveyGrid,
     straight_fit,
 )
@@ -31,7 +31,7 @@ _Chain = list[tuple[int, int]]  # each pick's index, and the lines that showed n
 
 
 @dataclass(frozen=True)
-class Run:
+class LinkedRun:
     """One conductor, pipe or bar, as far as it could be followed."""
 
     points: tuple[tuple[float, float, float | None], ...]  # x, y and depth at each pick
@@ -40,7 +40,7 @@ class Run:
     length_m: float
 
 
-def link_picks(picks: Sequence[Pick], paths: Paths) -> list[Run]:
+def link_picks(picks: Sequence[GridPick], paths: Paths) -> list[LinkedRun]:
     """Each pick joins at most one run; the rest are strays. So are picks on a line with no path.
 
     Pairs of neighbouring picks are followed both ways. A regular mesh lines up along its diagonals too, so the
@@ -179,7 +179,7 @@ def _could_be_chance(grid: SurveyGrid, chain: _Chain, strays: int) -> bool:
     return len(chain) < 20 and strays * comb(len(chain) + missed, missed) * in_gate ** (len(chain) - 2) > _CHANCE
 
 
-def _run(grid: SurveyGrid, chain: _Chain) -> Run:
+def _run(grid: SurveyGrid, chain: _Chain) -> LinkedRun:
     picks = [pick for pick, _ in chain]
     middle, heading = straight_fit(grid.xy_m[picks])
     straight = middle + np.outer((grid.xy_m[picks] - middle) @ heading, heading)
@@ -189,4 +189,6 @@ def _run(grid: SurveyGrid, chain: _Chain) -> Run:
     depths_m = [None if np.isnan(depth_m) else depth_m for depth_m in grid.depth_m[picks].tolist()]
     points = [(x, y, depth_m) for (x, y), depth_m in zip(xy_m.tolist(), depths_m, strict=True)]
     way = 1 if heading[np.abs(heading).argmax()] > 0 else -1
-    return Run(tuple(points[::way]), tuple(picks[::way]), sum(m for _, m in chain), float(lengths_along(xy_m)[-1]))
+    return LinkedRun(
+        tuple(points[::way]), tuple(picks[::way]), sum(m for _, m in chain), float(lengths_along(xy_m)[-1])
+    )

@@ -12,7 +12,10 @@ from underfoot.geo.placing import PlacedLine
 from underfoot.geo.plane import GeoJson, to_geojson
 from underfoot.geo.positions import from_alignment, from_grid
 from underfoot.pipeline.conductors.survey_grid import Polyline
-from underfoot.pipeline.lines.placement import assessed_stretches
+from underfoot.pipeline.lines.georeferencing import assessed_stretches
+
+# Two courses are the same if one lies this near the other for this share of its length.
+SAME_COURSE_M, SAME_COURSE_SHARE = 0.5, 0.8
 
 
 def assessed_paths(placed: PlacedLine, not_assessed: Sequence[NotAssessed] = ()) -> list[Polyline]:

@@ -22,7 +22,7 @@ _APART_M = 1e5  # between lines on a third axis, so that one tree can search a s
 
 
 @dataclass(frozen=True)
-class Pick:
+class GridPick:
     x_m: float
     y_m: float
     depth_m: float | None
@@ -42,7 +42,7 @@ class Crossings:
 
 
 class SurveyGrid:
-    def __init__(self, picks: Sequence[Pick], paths: Paths) -> None:
+    def __init__(self, picks: Sequence[GridPick], paths: Paths) -> None:
         self.xy_m = np.array([(pick.x_m, pick.y_m) for pick in picks], dtype=float).reshape(-1, 2)
         self.depth_m = np.array([pick.depth_m for pick in picks], dtype=float)
         numbers = {name: number for number, name in enumerate(dict.fromkeys([*paths, *(pick.line for pick in picks)]))}

@@ -51,7 +51,7 @@ class Agreement(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Source:
+class PickOrigin:
     """The line that picks come from."""
 
     fingerprint: str
@@ -75,7 +75,7 @@ def traces_of(detections: Sequence[Detection]) -> FloatArray:
 
 
 def picks_of(
-    source: Source,
+    source: PickOrigin,
     detections: Sequence[Detection],
     depths: Sequence[Depth | None],
     weak: Sequence[bool],

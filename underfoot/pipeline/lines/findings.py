@@ -10,11 +10,11 @@ import numpy as np
 from underfoot.arrays import FloatArray
 from underfoot.detectors.catalogue import Detector
 from underfoot.detectors.detection import Detection, Point
-from underfoot.pipeline.lines.corroboration import Pick, Source, corroborate, picks_of, traces_of
+from underfoot.pipeline.lines.corroboration import Pick, PickOrigin, corroborate, picks_of, traces_of
 from underfoot.pipeline.lines.depths import Depth, measure_depths, resolve_setup
 from underfoot.pipeline.lines.reach import SUREST, Reach, depth_scale, is_all_of, reach_of
 from underfoot.pipeline.lines.searching import SearchedLine, search_line
-from underfoot.pipeline.lines.together import share
+from underfoot.pipeline.lines.shared_calibration import share
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
@@ -81,7 +81,7 @@ def _measured(searched: SearchedLine, measured: Signal) -> _MeasuredLine:
     at = placed.at(traces) if placed and found else None
     positions = list(at)[1::3] if at else [None] * len(found)
     file, length_m = line.files[0] if line.files else line.name, _metres(along_m, line.traces - 1)
-    origin = Source(searched.fingerprint, file, line.channel, line.offset_m, length_m)
+    origin = PickOrigin(searched.fingerprint, file, line.channel, line.offset_m, length_m)
     traces_m = None if along_m is None else np.interp(traces, np.arange(line.traces), along_m)
 
     surest = sorted(zip(detections, depths, strict=True), key=lambda pair: -pair[0].score)[:SUREST]

@@ -14,7 +14,7 @@ from underfoot.pipeline.lines.corroboration import fingerprint
 from underfoot.pipeline.lines.depths import is_impossible
 from underfoot.pipeline.lines.detection import LineResult, detect_line
 from underfoot.pipeline.lines.echoes import is_echo_of_body
-from underfoot.pipeline.lines.together import Recorded
+from underfoot.pipeline.lines.shared_calibration import Recorded
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 NEAR_A_DIG_M = 0.5
 
 
-class Candidate(NamedTuple):
+class ScoredDetection(NamedTuple):
     detection: Detection
     detector: str
     is_weak: bool
@@ -39,7 +39,7 @@ class SearchedLine:
     along_m: FloatArray | None  # at each trace
     detectors: Sequence[Detector]
     results: dict[str, LineResult]
-    candidates: list[Candidate]
+    candidates: list[ScoredDetection]
     known: dict[int, float]  # true depths, by the index of the candidate
 
 
@@ -54,7 +54,7 @@ def search_line(
     placed = None
     if line.fixes:
         from underfoot.geo.placing import place  # coordinate systems take long to load, and most lines have no fixes
-        from underfoot.pipeline.lines.placement import own_positioning, sampling_of
+        from underfoot.pipeline.lines.georeferencing import own_positioning, sampling_of
 
         placed = place(sampling_of(line, entered, with_marks=False), own_positioning(line))
     spacing_m = line.setup.overridden_by(entered).trace_spacing_m
@@ -76,10 +76,10 @@ def search_line(
     return SearchedLine(line, fingerprint(line), recorded, placed, along_m, detectors, results, found, known)
 
 
-def _candidates(results: dict[str, LineResult]) -> list[Candidate]:
+def _candidates(results: dict[str, LineResult]) -> list[ScoredDetection]:
     """Of every detector, in order along the line, less the echoes of bodies."""
     found = [
-        Candidate(detection, key, is_weak)
+        ScoredDetection(detection, key, is_weak)
         for key, result in results.items()
         for is_weak, some in ((False, result.detections), (True, result.possible))
         for detection in some
@@ -89,7 +89,7 @@ def _candidates(results: dict[str, LineResult]) -> list[Candidate]:
     return [one for one, is_echo in zip(found, echoes, strict=True) if not is_echo]
 
 
-def _dug(found: Sequence[Candidate], along_m: FloatArray | None, position_m: float) -> int:
+def _dug(found: Sequence[ScoredDetection], along_m: FloatArray | None, position_m: float) -> int:
     """The index of the nearest finding; or, if none is near, of the nearest possible one."""
     if along_m is None:
         raise InputError("a known depth needs distances along the line; give its trace spacing or its length")

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from underfoot.aerial.camera import camera_of
-from underfoot.aerial.photo import Photo
+from underfoot.aerial.photo import AerialImage
 from underfoot.aerial.reading import read_pixels
 from underfoot.pipeline.photos.scanning import Sighting
 
@@ -18,7 +18,7 @@ _SURROUND = 3.5  # the crop is this many times the box
 _MOST_ENLARGEMENT = 3
 
 
-def crop_jpeg(path: Path, photo: Photo, sighting: Sighting) -> bytes:
+def crop_jpeg(path: Path, photo: AerialImage, sighting: Sighting) -> bytes:
     """The sighting in its box, with enough ground round it to judge it by, and a scale bar where the scale is known."""
     x0, y0, x1, y1 = sighting.box
     zoom = min(WIDTH / (_SURROUND * (x1 - x0) + 1), HEIGHT / (_SURROUND * (y1 - y0) + 1), _MOST_ENLARGEMENT)
@@ -38,7 +38,7 @@ def crop_jpeg(path: Path, photo: Photo, sighting: Sighting) -> bytes:
     return _jpeg(crop, photo)
 
 
-def preview_jpeg(path: Path, photo: Photo, side: int = 1600) -> bytes:
+def preview_jpeg(path: Path, photo: AerialImage, side: int = 1600) -> bytes:
     """The whole photo, upright and without its tags, no larger than `side` either way."""
     return _jpeg(_on_grey(read_pixels(path, photo, side / max(photo.width, photo.height))), photo)
 
@@ -62,7 +62,7 @@ def _on_grey(image: Image.Image) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", image.size, "#d0d0d0"), image).convert("RGB")
 
 
-def _jpeg(image: Image.Image, photo: Photo) -> bytes:
+def _jpeg(image: Image.Image, photo: AerialImage) -> bytes:
     if photo.simulated:
         _caption(ImageDraw.Draw(image), (10, 8), "Simulated photo")
     image.info.clear()

@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 
 from underfoot.aerial.headings import neighbours
 from underfoot.aerial.landmarks import WIDTH_PX, Landmarks, Link, find_landmarks, link_photos
-from underfoot.aerial.photo import Photo
+from underfoot.aerial.photo import AerialImage
 from underfoot.aerial.reading import Flight, read_pixels
 from underfoot.detectors.catalogue import EMBANKMENT
-from underfoot.pipeline.photos.placement import PlacedPhoto, place_photos
+from underfoot.pipeline.photos.projection import PlacedPhoto, place_photos
 from underfoot.pipeline.photos.scanning import Scan, scan_photo
 from underfoot.pipeline.photos.suspects import Suspect, merge_sightings
 from underfoot.pipeline.threads import side_by_side
@@ -37,7 +37,7 @@ def describe_flight(
 ) -> dict[str, list[Row]]:
     """The `findings`, one for each hazard; what was `not_assessed`; and the `photos`. Adds to the flight's failures."""
 
-    def scanned(photo: Photo) -> tuple[Scan, Landmarks | None] | None:
+    def scanned(photo: AerialImage) -> tuple[Scan, Landmarks | None] | None:
         with failing_alone(photo.name, flight.failures):
             return scan_photo(flight.paths[photo.file], photo, terrain, threshold=threshold, folder=folder)
         return None
@@ -76,7 +76,7 @@ def describe_photo(placed: PlacedPhoto) -> Row:
 
 
 def link_pairs(
-    photos: Sequence[Photo], pairs: Sequence[tuple[str, str]], landmarks_of: Callable[[str], Landmarks | None]
+    photos: Sequence[AerialImage], pairs: Sequence[tuple[str, str]], landmarks_of: Callable[[str], Landmarks | None]
 ) -> Iterator[Link]:
     named = {photo.name: photo for photo in photos}
     for first, second in pairs:
@@ -85,7 +85,7 @@ def link_pairs(
             yield link
 
 
-def checked_with_neighbours(flight: Flight, photo: Photo, terrain: "Terrain | None" = None) -> PlacedPhoto:
+def checked_with_neighbours(flight: Flight, photo: AerialImage, terrain: "Terrain | None" = None) -> PlacedPhoto:
     """One photo, with its heading checked. Only its few neighbours are decoded, and nothing is detected."""
     named = {one.name: one for one in flight.photos}
 
@@ -124,7 +124,7 @@ def _sighting(placed: PlacedPhoto, index: int) -> Row:
     return {**_source(photo), "label": sighting.label, "score": sighting.score, "box": box}
 
 
-def _source(photo: Photo) -> Row:
+def _source(photo: AerialImage) -> Row:
     return {
         "source": photo.file,
         "photo": photo.name,

@@ -13,7 +13,7 @@ from PIL import Image
 from underfoot.aerial.camera import Camera, camera_of
 from underfoot.aerial.jpeg_damage import is_damaged
 from underfoot.aerial.landmarks import WIDTH_PX, Landmarks, find_landmarks
-from underfoot.aerial.photo import Photo
+from underfoot.aerial.photo import AerialImage
 from underfoot.aerial.reading import read_pixels
 from underfoot.arrays import BoolArray
 from underfoot.detectors.photos import METRES_PER_PIXEL, TILED_SIDES_PX, find_hazards
@@ -56,7 +56,7 @@ class _Band:
 
 def scan_photo(
     path: Path,
-    photo: Photo,
+    photo: AerialImage,
     terrain: "Terrain | None" = None,
     *,
     threshold: float | None = None,
@@ -92,7 +92,7 @@ def scan_photo(
     return Scan(sightings, pixels, reason), find_landmarks(photo, image)
 
 
-def why_outdated(then: tuple[Photo, "Terrain | None"], now: tuple[Photo, "Terrain | None"]) -> str | None:
+def why_outdated(then: tuple[AerialImage, "Terrain | None"], now: tuple[AerialImage, "Terrain | None"]) -> str | None:
     """Why a search of a photo as it was then understood clears no ground as it is now; None if it still does."""
     (before, _), (after, reason) = _plan(*then), _plan(*now)
     if not after:
@@ -105,7 +105,7 @@ def why_outdated(then: tuple[Photo, "Terrain | None"], now: tuple[Photo, "Terrai
     return None
 
 
-def _plan(photo: Photo, terrain: "Terrain | None") -> tuple[list[_Band], str | None]:
+def _plan(photo: AerialImage, terrain: "Terrain | None") -> tuple[list[_Band], str | None]:
     if photo.kind != "visible":
         return [], f"it is a {photo.kind} picture, and the detector knows only visible light"
     unscaled = [_Band((0, 0, photo.width, photo.height), None)]
@@ -138,7 +138,7 @@ def _pixel_sizes(camera: Camera) -> np.ndarray:
 
 
 def _search(
-    image: Image.Image, photo: Photo, band: _Band, threshold: float | None, folder: Path | None
+    image: Image.Image, photo: AerialImage, band: _Band, threshold: float | None, folder: Path | None
 ) -> list[Sighting]:
     """With a margin, so that a hazard on the band's edge is seen whole; it belongs to the band that has its middle."""
     scales = np.tile(np.divide(image.size, (photo.width, photo.height)), 2)
@@ -153,7 +153,7 @@ def _search(
     return sightings
 
 
-def _cells_in(bands: list[_Band], photo: Photo) -> BoolArray:
+def _cells_in(bands: list[_Band], photo: AerialImage) -> BoolArray:
     """The cells whose middles lie in one of the bands."""
     middles = (np.arange(visibility.CELLS) + 0.5) / visibility.CELLS
     area = shapely.union_all([shapely.box(*band.box) for band in bands])

@@ -11,9 +11,9 @@ import shapely
 from scipy.spatial import KDTree
 
 from underfoot.aerial.landmarks import Link, as_complex, fit_link
-from underfoot.aerial.photo import Photo
+from underfoot.aerial.photo import AerialImage
 from underfoot.geo.plane import Plane
-from underfoot.pipeline.photos.placement import BY_CAMERA, PlacedPhoto, Spot
+from underfoot.pipeline.photos.projection import BY_CAMERA, PlacedPhoto, Spot
 from underfoot.pipeline.photos.scanning import Sighting
 
 LINKED_M = 1.0  # how near two sightings must fall, once one photo is laid on the other
@@ -172,6 +172,6 @@ def _mean_spot(group: Sequence[_Seen]) -> Spot:
     return Spot(lon, lat, round(max(surest.uncertainty_m or 0, scatter_m), 2), surest.placed_by, length_m, width_m)
 
 
-def _view(photo: Photo) -> str:
+def _view(photo: AerialImage) -> str:
     """The windows of one orthomosaic are the same pixels, so they are one view."""
     return photo.file if photo.window else photo.name

@@ -20,10 +20,9 @@ from django.db import connection
 from django.utils import timezone
 
 from underfoot.errors import InputError
-from underfoot.inspections import storage
-from underfoot.inspections.storage import inventory
+from underfoot.inspections import file_inventory, storage
+from underfoot.inspections.file_inventory import Kept, Progress
 from underfoot.inspections.storage.folder import sync
-from underfoot.inspections.storage.inventory import Kept, Progress
 from underfoot.platform.backups import manifest as layout
 from underfoot.platform.backups import tables
 from underfoot.platform.backups.manifest import INCOMPLETE, File, Manifest, file_path, sha256_of
@@ -42,11 +41,11 @@ def make(
     with _drafting(backup) as draft:
         copies = _Copies(draft, earlier, progress)
         if with_files:
-            copies.add(inventory.kept())
+            copies.add(file_inventory.kept())
         for _ in range(MOST_SNAPSHOTS):
             with tables.unhurried(snapshot=True):
                 migrations, made_at = tables.applied_migrations(), timezone.now()
-                wanted = inventory.kept() if with_files else []
+                wanted = file_inventory.kept() if with_files else []
                 if not copies.add(wanted):
                     dumped = tables.dump(draft, migrations)
                     break
@@ -156,7 +155,7 @@ class _Copies:
         digest = hashlib.sha256()
         with tempfile.NamedTemporaryFile(dir=self.draft / "files", delete=False) as copy:
             try:
-                for block in inventory.blocks(name):
+                for block in file_inventory.blocks(name):
                     digest.update(block)
                     copy.write(block)
             except FileNotFoundError:

@@ -24,7 +24,7 @@ Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 Identifier = Annotated[str, StringConstraints(pattern=r"^\w+$")]
 
 
-class Table(BaseModel):
+class BackedUpTable(BaseModel):
     columns: list[Identifier]
     rows: int
     last_ids: dict[Identifier, int]  # of each column's sequence, so that no id is ever used again
@@ -42,7 +42,7 @@ class Manifest(BaseModel):
     made_at: datetime
     postgresql: int
     migrations: list[tuple[str, str]]
-    tables: dict[Identifier, Table]
+    tables: dict[Identifier, BackedUpTable]
     files: dict[str, File] | None  # by stored name; None in a backup of the database alone
     faults: list[str]  # files that were missing or damaged already
 

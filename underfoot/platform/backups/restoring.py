@@ -7,20 +7,20 @@ from django.conf import settings
 from django.db import connection
 
 from underfoot.errors import InputError
-from underfoot.inspections import storage
-from underfoot.inspections.storage import inventory
-from underfoot.inspections.storage.inventory import Progress
-from underfoot.platform import buckets, folders, upgrading
+from underfoot.inspections import file_inventory, storage
+from underfoot.inspections.file_inventory import Progress
+from underfoot.platform import buckets, folders
 from underfoot.platform.backups import manifest as layout
 from underfoot.platform.backups import tables
 from underfoot.platform.backups.manifest import File, Manifest, file_path
+from underfoot.platform.backups.tables import schema_lock
 
 
 def restore(backup: Path, manifest: Manifest, *, keep_files: bool, progress: Progress) -> None:
     """With `keep_files` the store may have outlived its database: what it lacks is added, and nothing is replaced."""
     tables.require_known(manifest.migrations, f"{backup} was made")
     mark, this = settings.DATA_DIR / folders.RESTORING, manifest.made_at.isoformat()
-    with upgrading.alone():
+    with schema_lock():
         _require_no_tables(manifest)
         buckets.make_if_missing()
         there = {one.name for one in storage.walk("") if one.name.partition("/")[0] in storage.KEPT}
@@ -36,7 +36,7 @@ def restore(backup: Path, manifest: Manifest, *, keep_files: bool, progress: Pro
             raise InputError(f"{backup} cannot be restored: {damage}. Nothing was changed.")
         files = manifest.files or {}
         for name in sorted(there & files.keys()):
-            if inventory.stored_sha256(name) != files[name].sha256:
+            if file_inventory.stored_sha256(name) != files[name].sha256:
                 raise InputError(f"The store has another {name} than the backup. Nothing was changed. Move it away.")
         mark.write_text(this)
         _store(backup, {name: file for name, file in files.items() if name not in there}, progress)

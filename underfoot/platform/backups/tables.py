@@ -18,7 +18,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from underfoot.errors import InputError
-from underfoot.platform.backups.manifest import Manifest, Table, sha256_of, table_path
+from underfoot.platform.backups.manifest import BackedUpTable, Manifest, sha256_of, table_path
 
 BLOCK_BYTES = 1 << 20
 # Whatever the server's own defaults are: text that reads back exactly, and no limit that a large table would meet.
@@ -31,6 +31,7 @@ SETTINGS = {
 }
 
 quoted = connection.ops.quote_name
+SCHEMA_LOCK = int.from_bytes(b"ufschema")  # the key of a PostgreSQL advisory lock
 
 
 @contextmanager
@@ -63,7 +64,7 @@ def pending_migrations() -> bool:
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
-def dump(backup: Path, migrations: list[tuple[str, str]]) -> dict[str, Table]:
+def dump(backup: Path, migrations: list[tuple[str, str]]) -> dict[str, BackedUpTable]:
     """Call within a snapshot."""
     (backup / "tables").mkdir()
     with connection.cursor() as cursor:
@@ -76,7 +77,7 @@ def _names(migrations: list[tuple[str, str]]) -> list[str]:
     return sorted({model._meta.db_table for model in models if model._meta.managed})
 
 
-def _dump(cursor: Any, table: str, path: Path) -> Table:
+def _dump(cursor: Any, table: str, path: Path) -> BackedUpTable:
     cursor.execute(
         "SELECT attname FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped "
         "AND attgenerated = '' ORDER BY attnum",
@@ -97,7 +98,7 @@ def _dump(cursor: Any, table: str, path: Path) -> Table:
         cursor.execute(f"SELECT last_value FROM {quoted(sequence['name'])} WHERE is_called")
         if found := cursor.fetchone():
             last_ids[sequence["column"]] = found[0]
-    return Table(columns=columns, rows=rows, last_ids=last_ids, sha256=sha256_of(path) or "")
+    return BackedUpTable(columns=columns, rows=rows, last_ids=last_ids, sha256=sha256_of(path) or "")
 
 
 def _copy(table: str, columns: list[str], direction: str) -> str:
@@ -133,7 +134,7 @@ def _without_foreign_keys(cursor: Any, tables: list[str]) -> Iterator[None]:
         cursor.execute(f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")
 
 
-def _load(cursor: Any, name: str, table: Table, path: Path) -> None:
+def _load(cursor: Any, name: str, table: BackedUpTable, path: Path) -> None:
     cursor.execute(f"DELETE FROM {quoted(name)}")  # what a migration put there
     with (
         gzip.open(path) as file,
@@ -144,3 +145,16 @@ def _load(cursor: Any, name: str, table: Table, path: Path) -> None:
     for column, last in table.last_ids.items():
         cursor.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", [quoted(name), column, last])
     cursor.execute(f"ANALYZE {quoted(name)}")
+
+
+@contextmanager
+def schema_lock() -> Iterator[None]:
+    """No other machine migrates or restores this database meanwhile."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [SCHEMA_LOCK])
+    try:
+        yield
+    finally:
+        if connection.connection and connection.is_usable():
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_unlock(%s)", [SCHEMA_LOCK])

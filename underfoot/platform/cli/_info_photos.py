@@ -27,7 +27,7 @@ def describe_rest(paths: Sequence[Path], opened: Opened) -> tuple[dict[str, Any]
         return described, opened
     from underfoot.aerial.reading import open_flight
     from underfoot.pipeline.photos.flights import describe_photo
-    from underfoot.pipeline.photos.placement import PlacedPhoto
+    from underfoot.pipeline.photos.projection import PlacedPhoto
 
     lines = {line.name for line in opened.lines}
     with open_flight(paths) as flight:

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from underfoot.platform.cli._faults import printable
-from underfoot.platform.cli._keeping import connected, counting
+from underfoot.platform.cli._maintenance import connected, counting
 from underfoot.platform.cli._serving import data_dir_option
 
 

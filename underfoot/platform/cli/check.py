@@ -5,7 +5,7 @@ import click
 
 from underfoot.platform.backups import manifest as layout
 from underfoot.platform.cli._faults import printable
-from underfoot.platform.cli._keeping import connected, counting
+from underfoot.platform.cli._maintenance import connected, counting
 from underfoot.platform.cli._serving import data_dir_option
 from underfoot.platform.cli._tables import counted
 
@@ -39,14 +39,13 @@ def _check_backup(backup: Path) -> tuple[dict, list[str], bool]:
 
 def _check_store(data_dir: Path | None, quick: bool, remove_orphans: bool) -> tuple[dict, list[str], bool]:
     with connected(data_dir), counting("Checking files") as progress:
-        from underfoot.inspections import storage
-        from underfoot.inspections.storage import inventory
+        from underfoot.inspections import file_inventory, storage
         from underfoot.platform import upgrading
 
         upgrading.require_current()
-        verdict = inventory.verify(is_quick=quick, progress=progress)
+        verdict = file_inventory.verify(is_quick=quick, progress=progress)
         is_sound = not (verdict.missing or verdict.damaged)
-        removable = {one.name for one in verdict.orphans if inventory.is_removable(one)}
+        removable = {one.name for one in verdict.orphans if file_inventory.is_removable(one)}
         # A database and a store that do not belong together show as missing files and orphans at once.
         removed = sorted(removable) if remove_orphans and not verdict.missing else []
         for name in removed:

@@ -51,7 +51,7 @@ _POSITIVE = click.FloatRange(1e-6, 1e6)
     type=click.Choice(devices.CHOICES),
     default="cpu",
     envvar="UNDERFOOT_DEVICE",
-    help="The CPU by default, since most surveys are done before a card would be ready.",
+    help="The CPU by default, since most surveys are done before a GPU would be ready.",
 )
 @click.option(
     "--output",

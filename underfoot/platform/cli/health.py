@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from underfoot.errors import InputError
-from underfoot.platform.cli._keeping import connected
+from underfoot.platform.cli._maintenance import connected
 from underfoot.platform.cli._serving import data_dir_option
 
 

@@ -12,9 +12,9 @@ from underfoot.platform.cli._flights import FlightOptions, flight_options, print
 from underfoot.platform.cli._tables import print_table, shown
 
 if TYPE_CHECKING:
-    from underfoot.aerial.photo import Photo
+    from underfoot.aerial.photo import AerialImage
     from underfoot.aerial.terrain import Terrain
-    from underfoot.pipeline.photos.placement import PlacedPhoto, Spot
+    from underfoot.pipeline.photos.projection import PlacedPhoto, Spot
 
 Pixel = tuple[float, float]
 MOST_NEIGHBOURS_READ = 400  # of a folder's photos, those nearest by name
@@ -41,7 +41,7 @@ def command(path: Path, pixels: list[Pixel], alone: bool, as_json: bool, **optio
     """Give the position on the ground of pixels in a photo or an orthomosaic. 0,0 is the top left pixel."""
     import numpy as np
 
-    from underfoot.pipeline.photos.placement import PlacedPhoto
+    from underfoot.pipeline.photos.projection import PlacedPhoto
 
     if path.is_dir():
         raise InputError(f"{path}: is a folder; give one photo")
@@ -95,10 +95,10 @@ def _checked(path: Path, given: FlightOptions, terrain: "Terrain | None") -> "Pl
         return checked_with_neighbours(flight, photo, terrain) if photo else None
 
 
-def _in_mosaic(windows: list["Photo"], pixel: Pixel) -> "Spot":
+def _in_mosaic(windows: list["AerialImage"], pixel: Pixel) -> "Spot":
     import numpy as np
 
-    from underfoot.pipeline.photos.placement import PlacedPhoto, Spot
+    from underfoot.pipeline.photos.projection import PlacedPhoto, Spot
 
     for photo in windows:
         inside = np.subtract(pixel, photo.window.origin if photo.window else 0)

@@ -46,10 +46,10 @@ def in_project(name: str) -> Callable[[Callable[..., None]], click.Command]:
 def list_models(client: Client, project: int) -> None:
     """The model in use for each detector, and the project's own."""
     own = client.json("get", "models/", params={"project": project, "page_size": 5000})["results"]
-    for standing in client.json("get", f"learning/{project}/")["detectors"]:
-        reviews = "{confirmed} confirmed, {rejected} rejected, {checked} checked".format(**standing)
-        click.echo(printable(f"{standing['detector']} uses {standing['model']}. Reviews: {reviews}."))
-        for one in (one for one in own if one["detector"] == standing["detector"]):
+    for status in client.json("get", f"learning/{project}/")["detectors"]:
+        reviews = "{confirmed} confirmed, {rejected} rejected, {checked} checked".format(**status)
+        click.echo(printable(f"{status['detector']} uses {status['model']}. Reviews: {reviews}."))
+        for one in (one for one in own if one["detector"] == status["detector"]):
             outcome = (
                 f"against {one['compared_with']}: {one['summary'][0]}" if one["status"] == "done" else one["status"]
             )
@@ -77,8 +77,8 @@ def promote(client: Client, project: int, model: dict[str, Any], anyway: bool) -
 @detector_option
 def roll_back(client: Client, project: int, detector: str) -> None:
     """Go back to the model that was in use before."""
-    standings = client.json("post", f"learning/{project}/roll-back/", json={"detector": detector})["detectors"]
-    name = next(one["model"] for one in standings if one["detector"] == detector)
+    statuses = client.json("post", f"learning/{project}/roll-back/", json={"detector": detector})["detectors"]
+    name = next(one["model"] for one in statuses if one["detector"] == detector)
     click.echo(printable(f"New surveys now use {name}."))
 
 

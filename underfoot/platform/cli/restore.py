@@ -4,7 +4,7 @@ import click
 
 from underfoot.platform.backups import manifest as layout
 from underfoot.platform.cli._faults import printable
-from underfoot.platform.cli._keeping import connected, counting
+from underfoot.platform.cli._maintenance import connected, counting
 from underfoot.platform.cli._serving import data_dir_option
 
 

@@ -8,7 +8,7 @@ from subprocess import TimeoutExpired
 import click
 
 from underfoot.errors import InputError
-from underfoot.platform.cli._keeping import connected
+from underfoot.platform.cli._maintenance import connected
 from underfoot.platform.cli._serving import data_dir_option
 
 CLEAR_EVERY_S = 3600
@@ -40,8 +40,8 @@ def command(data_dir: Path | None, host: str, port: int) -> None:
 
 def _clear() -> None:
     """What killed requests left on this machine, which may have no worker to do it."""
-    from underfoot.inspections.intake.receiving import clear_incoming
     from underfoot.inspections.storage import copies
+    from underfoot.inspections.storage.receiving import clear_incoming
 
     try:
         clear_incoming()

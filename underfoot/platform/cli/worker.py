@@ -19,7 +19,7 @@ from underfoot.platform.cli._serving import data_dir_option, processes_option, u
 )
 @click.option("--name", help="What the status page calls it.  [default: the machine's name and a number]")
 def command(data_dir: Path | None, processes: int | None, queues: str, name: str | None) -> None:
-    """Run workers, beside `underfoot serve` or for DATABASE_URL and REDIS_URL. They use any CUDA card."""
+    """Run workers, beside `underfoot serve` or for DATABASE_URL and REDIS_URL. They use any CUDA GPU."""
     from underfoot.platform import startup
     from underfoot.platform.embedded import servers
 
@@ -27,7 +27,7 @@ def command(data_dir: Path | None, processes: int | None, queues: str, name: str
     if not servers.join(data):
         raise InputError(f"Nothing is serving {data}. Start `underfoot serve`, or set DATABASE_URL and REDIS_URL.")
     startup.load_django()
-    from underfoot.workers import lanes, supervisor
+    from underfoot.workers import pools, supervisor
 
     machine = name or f"{socket.gethostname()}-{os.getpid()}"
-    supervisor.supervise(lanes.plan(machine, queues.replace(",", " ").split(), processes))
+    supervisor.supervise(pools.plan(machine, queues.replace(",", " ").split(), processes))

@@ -62,7 +62,7 @@ COPIES_DIR = DATA_DIR / "copies"
 COPIES_MAX_BYTES = int(variables.above_zero("UNDERFOOT_COPIES_GB", 20) * 1e9)
 FILE_UPLOAD_PERMISSIONS = 0o400
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
-FILE_UPLOAD_HANDLERS = ["underfoot.inspections.intake.receiving.HashingUploadHandler"]
+FILE_UPLOAD_HANDLERS = ["underfoot.inspections.storage.receiving.HashingUploadHandler"]
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "incoming"  # on the same disk as the originals, so that keeping one is a link
 FILE_UPLOAD_TEMP_DIR.mkdir(mode=0o700, exist_ok=True)
 UPLOAD_MAX_BYTES = int(variables.above_zero("UNDERFOOT_UPLOAD_MAX_GB", 64) * 1e9)

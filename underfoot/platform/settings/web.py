@@ -107,7 +107,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PAGINATION_CLASS": "underfoot.inspections.api.paging.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "NUM_PROXIES": _proxies,
-    "EXCEPTION_HANDLER": "underfoot.inspections.api.refusals.handle",
+    "EXCEPTION_HANDLER": "underfoot.inspections.api.errors.handle",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Underfoot",

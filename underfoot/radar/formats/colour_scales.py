@@ -40,7 +40,7 @@ _KNOWN = {
 
 
 @dataclass(frozen=True, eq=False)
-class Scale:
+class ColourScale:
     name: str | None  # None for one that was worked out from the picture's own colours
     colours: FloatArray  # (levels, 3)
     misfit: float = 0.0  # mean distance of a picture's colours from it, in 8-bit units
@@ -70,15 +70,15 @@ def _through(stops: FloatArray, places: FloatArray) -> FloatArray:
     return np.column_stack([np.interp(wanted, places, channel) for channel in stops.T])
 
 
-def _known(name: str, text: str) -> Scale:
+def _known(name: str, text: str) -> ColourScale:
     stops = np.frombuffer(bytes.fromhex(text), np.uint8).reshape(-1, 3).astype(float)
-    return Scale(name, _through(stops, np.arange(len(stops), dtype=float)))
+    return ColourScale(name, _through(stops, np.arange(len(stops), dtype=float)))
 
 
 GREY = _known("grey", _KNOWN["grey"])
 
 
-def find_scale(rgb: NDArray[np.uint8]) -> Scale | None:
+def find_scale(rgb: NDArray[np.uint8]) -> ColourScale | None:
     """The scale that a (rows, columns, 3) picture was drawn with, or None if its colours lie along no one path."""
     pixels = rgb.reshape(-1, 3).astype(float)
     chroma = np.ptp(pixels, axis=1)
@@ -91,7 +91,7 @@ def find_scale(rgb: NDArray[np.uint8]) -> Scale | None:
     pixels = pixels[:: -(-len(pixels) // _MOST_PIXELS)]
     distinct = distinct[:: -(-len(distinct) // _MOST_PIXELS)]
 
-    def fitted(scale: Scale) -> Scale:
+    def fitted(scale: ColourScale) -> ColourScale:
         gaps = [_nearest(colours, scale.colours)[1].mean() for colours in (pixels, distinct)]
         return replace(scale, misfit=float(np.mean(gaps)))
 
@@ -104,7 +104,7 @@ def find_scale(rgb: NDArray[np.uint8]) -> Scale | None:
     return best if best.misfit <= _CLOSE else None
 
 
-def _trace_scale(pixels: FloatArray) -> Scale:
+def _trace_scale(pixels: FloatArray) -> ColourScale:
     """The longest path in the shortest tree that joins the picture's main colours."""
     from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
 
@@ -124,7 +124,7 @@ def _trace_scale(pixels: FloatArray) -> Scale:
     # By custom the red end is positive, or else the bright one.
     rise = colours[-1] - colours[0]
     upward = rise[0] - rise[2] if rise[0] * rise[2] < 0 else rise @ _LUMINANCE
-    return Scale(None, colours if upward >= 0 else colours[::-1])
+    return ColourScale(None, colours if upward >= 0 else colours[::-1])
 
 
 def _nearest(colours: FloatArray, among: FloatArray) -> tuple[IntArray, FloatArray]:

@@ -11,7 +11,7 @@ import numpy as np
 from underfoot.arrays import FloatArray
 from underfoot.detectors.catalogue import Detector, Entry
 from underfoot.detectors.merging import overlap
-from underfoot.training.adapting.lessons import Box, Guess, Lesson, sizes
+from underfoot.training.adapting.training_examples import Box, Guess, TrainingExample, sizes
 
 LEAST_OVERLAP = 0.3
 CHANCE = 0.05  # of so one-sided a difference between two models that are as good as each other
@@ -29,7 +29,7 @@ class Verdict(StrEnum):
 
 @dataclass
 class Errors:
-    missed: set[tuple[int, int]] = field(default_factory=set)  # a lesson, and one of its marks
+    missed: set[tuple[int, int]] = field(default_factory=set)  # an example, and one of its marks
     misnamed: set[tuple[int, int]] = field(default_factory=set)
     false: list[tuple[int, Box]] = field(default_factory=list)
     false_on_checked: int = 0  # where the length is known; on a photo, any
@@ -39,33 +39,33 @@ class Errors:
 
 
 def guess_all(
-    detector: Entry, lessons: Sequence[Lesson], below: float = 0, report: Callable[[], None] = lambda: None
+    detector: Entry, examples: Sequence[TrainingExample], below: float = 0, report: Callable[[], None] = lambda: None
 ) -> list[list[Guess]]:
     guesses = []
-    for lesson in lessons:
-        guesses.append(lesson.source.guesses(lesson, detector, below))
+    for example in examples:
+        guesses.append(example.source.guesses(example, detector, below))
         report()
     return guesses
 
 
 def count_errors(
-    detector: Entry, lessons: Sequence[Lesson], guesses: Sequence[Sequence[Guess]], shift: float = 0
+    detector: Entry, examples: Sequence[TrainingExample], guesses: Sequence[Sequence[Guess]], shift: float = 0
 ) -> Errors:
     """A guess is false only on a rejected box or on checked ground. Anywhere else, it is not counted."""
     errors = Errors()
-    for number, (lesson, some) in enumerate(zip(lessons, guesses, strict=True)):
-        boxes = np.array([mark.box for mark in lesson.marks], float).reshape(-1, 4)
+    for number, (example, some) in enumerate(zip(examples, guesses, strict=True)):
+        boxes = np.array([mark.box for mark in example.marks], float).reshape(-1, 4)
         is_target, is_false, is_unknown = (
-            np.array([mark.is_there is truth for mark in lesson.marks], bool) for truth in (True, False, None)
+            np.array([mark.is_there is truth for mark in example.marks], bool) for truth in (True, False, None)
         )
         left = is_target.copy()
         for guess in sorted((one for one in some if one.margin >= shift - 1e-9), key=lambda one: -one.margin):
             likeness = _likeness(detector, guess.box, boxes)
             middle = (guess.box[0] + guess.box[2]) / 2
-            under = next((one for one in lesson.checked if one.first <= middle <= one.last), None)
+            under = next((one for one in example.checked if one.first <= middle <= one.last), None)
             if (likeness * left).any():
                 left[best := int((likeness * left).argmax())] = False
-                if lesson.marks[best].label != guess.label:
+                if example.marks[best].label != guess.label:
                     errors.misnamed.add((number, best))
             elif not overlap(np.array([guess.box]), boxes[is_unknown]).any() and (under or likeness[is_false].any()):
                 errors.false.append((number, guess.box))
@@ -74,17 +74,17 @@ def count_errors(
     return errors
 
 
-def best_shift(detector: Entry, lessons: Sequence[Lesson], guesses: Sequence[Sequence[Guess]]) -> float:
+def best_shift(detector: Entry, examples: Sequence[TrainingExample], guesses: Sequence[Sequence[Guess]]) -> float:
     """How far to move the threshold. Only checked ground can show what a lower one costs."""
-    shifts = [shift for shift in SHIFTS if shift >= 0 or any(lesson.checked for lesson in lessons)]
+    shifts = [shift for shift in SHIFTS if shift >= 0 or any(example.checked for example in examples)]
     return min(
-        shifts, key=lambda shift: len(count_errors(detector, lessons, guesses, shift)) + ERRORS_PER_SHIFT * abs(shift)
+        shifts, key=lambda shift: len(count_errors(detector, examples, guesses, shift)) + ERRORS_PER_SHIFT * abs(shift)
     )
 
 
-def compare(detector: Entry, lessons: Sequence[Lesson], current: Errors, candidate: Errors) -> dict[str, Any]:
+def compare(detector: Entry, examples: Sequence[TrainingExample], current: Errors, candidate: Errors) -> dict[str, Any]:
     """By a sign test, on the errors that only one of the two makes."""
-    sample = sizes(lessons)
+    sample = sizes(examples)
     fixed, broken = _only(detector, current, candidate), _only(detector, candidate, current)
     if _by_chance(broken, fixed) <= CHANCE:
         verdict = Verdict.WORSE

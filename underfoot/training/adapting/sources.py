@@ -12,18 +12,18 @@ import numpy as np
 from PIL import Image
 
 from underfoot.aerial.camera import camera_of
-from underfoot.aerial.photo import Photo
+from underfoot.aerial.photo import AerialImage
 from underfoot.aerial.reading import read_pixels
 from underfoot.arrays import FloatArray
 from underfoot.detectors import photos
-from underfoot.detectors.canvas import paint
+from underfoot.detectors.canvas import TILE_PX, paint
 from underfoot.detectors.catalogue import Detector, Entry
 from underfoot.pipeline.lines.detection import detect_line, part_count, views_of
 from underfoot.pipeline.lines.windows import OVERLAP_COLUMNS, View
 from underfoot.pipeline.photos.scanning import CLOSE_UP_M, scan_photo
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
-from underfoot.training.adapting.lessons import Crop, Guess, Lesson, cut
+from underfoot.training.adapting.training_examples import Crop, Guess, TrainingExample, cut
 
 if TYPE_CHECKING:
     from underfoot.aerial.terrain import Terrain
@@ -38,15 +38,15 @@ class LineSource:
     # Gives the line, what was entered for it, and the distance at each trace if it is time-triggered.
     opened: Callable[[], AbstractContextManager[tuple[Radargram, Setup, FloatArray | None]]]
 
-    def crops(self, lesson: Lesson, detector: Entry, most: int | None) -> Iterator[Crop]:
+    def crops(self, example: TrainingExample, detector: Entry, most: int | None) -> Iterator[Crop]:
         assert isinstance(detector, Detector)
         with self.opened() as (line, entered, distance_m):
             if views := views_of(line, detector, entered, distance_m):
-                yield from islice(_line_crops(views[len(views) // 2], lesson, detector), most)
+                yield from islice(_line_crops(views[len(views) // 2], example, detector), most)
 
-    def guesses(self, lesson: Lesson, detector: Entry, below: float) -> list[Guess]:
+    def guesses(self, example: TrainingExample, detector: Entry, below: float) -> list[Guess]:
         assert isinstance(detector, Detector)
-        known = [*(mark.box[::2] for mark in lesson.judged), *((one.first, one.last) for one in lesson.checked)]
+        known = [*(mark.box[::2] for mark in example.judged), *((one.first, one.last) for one in example.checked)]
         with self.opened() as (line, entered, distance_m):
             threshold = detector.card.threshold
             count, lowest = part_count(line.traces, line.samples), max(threshold - below, LOWEST_SCORE)
@@ -58,38 +58,38 @@ class LineSource:
         return [Guess(one.label, one.box, one.score - threshold) for result in results for one in result.detections]
 
 
-def _line_crops(view: View, lesson: Lesson, detector: Detector) -> Iterator[Crop]:
+def _line_crops(view: View, example: TrainingExample, detector: Detector) -> Iterator[Crop]:
     count = len(view.column_traces)
-    boxes = np.array([mark.box for mark in lesson.marks], float).reshape(-1, 4)
+    boxes = np.array([mark.box for mark in example.marks], float).reshape(-1, 4)
     boxes[:, ::2] = np.interp(boxes[:, ::2], view.column_traces, np.arange(count)) + 0.5
     boxes[:, 1::2] = (boxes[:, 1::2] - view.row_samples[0]) / view.samples_per_row + 0.5
-    ends = np.array([(one.first, one.last) for one in lesson.checked], float).reshape(-1, 2)
+    ends = np.array([(one.first, one.last) for one in example.checked], float).reshape(-1, 2)
     checked = np.interp(ends, view.column_traces, np.arange(count)) + np.array([0, 1])
     along = [
         (float(column), math.nan)
         for first, last in checked
         for column in np.linspace(first, last, 2 * math.ceil((last - first) / CROP_COLUMNS * 2) + 1)[1::2]
     ]
-    for (column, row), was_wrong in _anchors(lesson, boxes, along, apart=CROP_COLUMNS / 8):
+    for (column, row), was_wrong in _anchors(example, boxes, along, apart=CROP_COLUMNS / 8):
         first = max(min(round(column) - CROP_COLUMNS // 2, count - CROP_COLUMNS), 0)
         start = max(first - OVERLAP_COLUMNS, 0)
         columns = view.read(start, min(first + CROP_COLUMNS + OVERLAP_COLUMNS, count))
         own = slice(first - start, first - start + CROP_COLUMNS)
         canvas = paint(columns.filtered, view.scale, columns.live)[0][:, :, own].astype(np.float16)
         moved = boxes - [first, 0, first, 0]
-        yield cut(lesson, detector.labels, canvas, moved, checked - first, (column - first, row), was_wrong)
+        yield cut(example, detector.labels, canvas, moved, checked - first, (column - first, row), was_wrong)
 
 
 @dataclass(frozen=True, eq=False)
 class PhotoSource:
     name: str
-    opened: Callable[[], AbstractContextManager[tuple[Path, Photo, "Terrain | None"]]]
+    opened: Callable[[], AbstractContextManager[tuple[Path, AerialImage, "Terrain | None"]]]
 
-    def crops(self, lesson: Lesson, detector: Entry, most: int | None) -> Iterator[Crop]:
+    def crops(self, example: TrainingExample, detector: Entry, most: int | None) -> Iterator[Crop]:
         with self.opened() as (path, photo, terrain):
-            yield from islice(_photo_crops(path, photo, terrain, lesson, detector), most)
+            yield from islice(_photo_crops(path, photo, terrain, example, detector), most)
 
-    def guesses(self, lesson: Lesson, detector: Entry, below: float) -> list[Guess]:
+    def guesses(self, example: TrainingExample, detector: Entry, below: float) -> list[Guess]:
         threshold = detector.card.threshold
         with self.opened() as (path, photo, terrain):
             lowest = max(threshold - below, LOWEST_SCORE)
@@ -98,7 +98,7 @@ class PhotoSource:
 
 
 def _photo_crops(
-    path: Path, photo: Photo, terrain: "Terrain | None", lesson: Lesson, detector: Entry
+    path: Path, photo: AerialImage, terrain: "Terrain | None", example: TrainingExample, detector: Entry
 ) -> Iterator[Crop]:
     """Each at the scale at which it is searched. A suspect is also shown as large as on its second look."""
     size, camera = np.array([photo.width, photo.height]), camera_of(photo, terrain)
@@ -108,18 +108,15 @@ def _photo_crops(
         if pixel_m * size.max() >= CLOSE_UP_M:
             return min(pixel_m / photos.METRES_PER_PIXEL, photos.MOST_ENLARGEMENT)
         return (
-            max(
-                side for side in (photos.TILE_PX, *photos.TILED_SIDES_PX[:1]) if side <= max(size.max(), photos.TILE_PX)
-            )
-            / size.max()
+            max(side for side in (TILE_PX, *photos.TILED_SIDES_PX[:1]) if side <= max(size.max(), TILE_PX)) / size.max()
         )
 
-    boxes = np.array([mark.box for mark in lesson.marks], float).reshape(-1, 4)
-    checked = np.array([(one.first, one.last) for one in lesson.checked], float).reshape(-1, 2)
+    boxes = np.array([mark.box for mark in example.marks], float).reshape(-1, 4)
+    checked = np.array([(one.first, one.last) for one in example.checked], float).reshape(-1, 2)
     middle_zoom = zoom_at(tuple(size / 2))
     steps = [np.linspace(0, side, 2 * math.ceil(side * middle_zoom / CROP_PX) + 1)[1::2].tolist() for side in size]
     wanted = []
-    for point, was_wrong in _anchors(lesson, boxes, list(product(*steps)) if lesson.checked else [], apart=1):
+    for point, was_wrong in _anchors(example, boxes, list(product(*steps)) if example.checked else [], apart=1):
         wanted.append((point, zoom := zoom_at(point), was_wrong))
         for box in boxes[np.isclose((boxes[:, :2] + boxes[:, 2:]) / 2, point).all(axis=1)][:1]:
             side = float((box[2:] - box[:2]).max())
@@ -135,15 +132,15 @@ def _photo_crops(
         )
         moved, anchor = (boxes - np.tile(corner, 2)) * zoom, tuple((point - corner) * zoom)
         pixels = np.asarray(shown).transpose(2, 0, 1)
-        yield cut(lesson, detector.labels, pixels, moved, (checked - corner[0]) * zoom, anchor, was_wrong)
+        yield cut(example, detector.labels, pixels, moved, (checked - corner[0]) * zoom, anchor, was_wrong)
 
 
 def _anchors(
-    lesson: Lesson, boxes: FloatArray, clear: list[tuple[float, float]], apart: float
+    example: TrainingExample, boxes: FloatArray, clear: list[tuple[float, float]], apart: float
 ) -> Iterator[tuple[tuple[float, float], bool]]:
     """Mistakes first, and then the other verdicts and the checked ground, shuffled. Close neighbours share a crop."""
     centres = ((boxes[:, :2] + boxes[:, 2:]) / 2).tolist()
-    judged = zip(centres, lesson.marks, strict=True)
+    judged = zip(centres, example.marks, strict=True)
     anchors = [((x, y), mark.was_wrong) for (x, y), mark in judged if mark.is_there is not None]
     anchors += [(point, False) for point in clear]
     order, taken = np.random.default_rng(0).permutation(len(anchors)), set()

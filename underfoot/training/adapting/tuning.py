@@ -9,15 +9,16 @@ import torch
 from torch import Tensor
 from torch.nn.functional import interpolate, pad
 
+from underfoot.detectors.canvas import TILE_PX
 from underfoot.detectors.card import Card
 from underfoot.detectors.catalogue import Detector, Entry
 from underfoot.detectors.networks.heads import Guesses
 from underfoot.detectors.networks.stages import PAPERS
-from underfoot.detectors.photos import BLANK, TILE_PX
+from underfoot.detectors.photos import BLANK
 from underfoot.errors import InputError
 from underfoot.simulation.scenes.builder import Dice
 from underfoot.training.adapting import rehearsal
-from underfoot.training.adapting.lessons import Crop, Lesson
+from underfoot.training.adapting.training_examples import Crop, TrainingExample
 from underfoot.training.examples import UNSURE
 from underfoot.training.export import export, load_model
 from underfoot.training.losses import keypoint_loss
@@ -40,12 +41,17 @@ Window = tuple[Tensor, Tensor, Tensor]  # pixels, marks and known ground
 
 
 def fine_tune(
-    start: Entry, lessons: Sequence[Lesson], steps: int, folder: Path, device: str, report: Callable[[float], None]
+    start: Entry,
+    examples: Sequence[TrainingExample],
+    steps: int,
+    folder: Path,
+    device: str,
+    report: Callable[[float], None],
 ) -> Card:
-    """Write the model into `folder`. All that the lessons know is trained on."""
+    """Write the model into `folder`. All that the examples know is trained on."""
     torch.manual_seed(0)
     dice, is_radar = Dice(np.random.default_rng(0)), isinstance(start, Detector)
-    crops = _crops(start, lessons, dice, report)
+    crops = _crops(start, examples, dice, report)
     weights = np.array([MISTAKE_WEIGHT if crop.was_wrong else 1 for crop in crops])
     # It stays in evaluation mode: batches this small and this alike would spoil its normalisation.
     model, recipe = _trainable(start)
@@ -120,14 +126,18 @@ def _trainable(start: Entry) -> tuple[Model, Recipe]:
     return model, recipe
 
 
-def _crops(detector: Entry, lessons: Sequence[Lesson], dice: Dice, report: Callable[[float], None]) -> list[Crop]:
+def _crops(
+    detector: Entry, examples: Sequence[TrainingExample], dice: Dice, report: Callable[[float], None]
+) -> list[Crop]:
     """A fair share from each line or photo, beginning with those that hold a mistake."""
-    shuffled = [lessons[index] for index in dice.rng.permutation(len(lessons))]
-    shuffled.sort(key=lambda lesson: not any(mark.was_wrong for mark in lesson.judged))
+    shuffled = [examples[index] for index in dice.rng.permutation(len(examples))]
+    shuffled.sort(key=lambda example: not any(mark.was_wrong for mark in example.judged))
     crops: list[Crop] = []
-    for done, lesson in enumerate(shuffled):
+    for done, example in enumerate(shuffled):
         if len(crops) < MOST_CROPS:
-            crops += lesson.source.crops(lesson, detector, max((MOST_CROPS - len(crops)) // (len(lessons) - done), 3))
+            crops += example.source.crops(
+                example, detector, max((MOST_CROPS - len(crops)) // (len(examples) - done), 3)
+            )
             report(0)
     if not crops:
         raise InputError("This detector can assess none of the lines that were reviewed, so it cannot learn from them.")

@@ -1,4 +1,4 @@
-"""Lessons as a YOLO data set, for other tools."""
+"""examples as a YOLO data set, for other tools."""
 
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from PIL import Image
 
 from underfoot.detectors.catalogue import Detector, Entry
 from underfoot.detectors.photos import BLANK
-from underfoot.training.adapting.lessons import Crop, Lesson, Part, of_part
+from underfoot.training.adapting.training_examples import Crop, Subset, TrainingExample, of_part
 
 GREYS_PER_UNIT = 48  # of a canvas
 ABOUT = """Made by Underfoot from one project's reviews, for its {key} detector.{simulated}
@@ -35,18 +35,18 @@ class _Pipe(BytesIO):
     tell = seek
 
 
-def zipped(detector: Entry, lessons: Sequence[Lesson]) -> Iterator[bytes]:
+def zipped(detector: Entry, examples: Sequence[TrainingExample]) -> Iterator[bytes]:
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w") as archive:
-        simulated = " It holds simulated data." if any(lesson.is_simulated for lesson in lessons) else ""
+        simulated = " It holds simulated data." if any(example.is_simulated for example in examples) else ""
         archive.writestr("README.txt", ABOUT.format(key=detector.key, simulated=simulated))
         archive.writestr("classes.txt", "".join(f"{label}\n" for label in detector.labels))
-        splits = "".join(f"{part}: images/{part}\n" for part in Part)
+        splits = "".join(f"{part}: images/{part}\n" for part in Subset)
         archive.writestr("data.yaml", f"{splits}names: [{', '.join(detector.labels)}]\n")
-        for part in Part:
-            for lesson in of_part(lessons, part):
-                for number, crop in enumerate(lesson.source.crops(lesson, detector, None), start=1):
-                    name = f"{part}/{lesson.source.name}-{part}-{number}"
+        for part in Subset:
+            for example in of_part(examples, part):
+                for number, crop in enumerate(example.source.crops(example, detector, None), start=1):
+                    name = f"{part}/{example.source.name}-{part}-{number}"
                     archive.writestr(f"images/{name}.png", _png(crop, detector))
                     archive.writestr(f"labels/{name}.txt", _labels(crop))
                     yield pipe.drained()

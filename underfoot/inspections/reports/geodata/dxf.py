@@ -11,12 +11,13 @@ from ezdxf.enums import InsertUnits, MTextEntityAlignment, TextEntityAlignment
 
 from underfoot.errors import InputError
 from underfoot.geo.notation import FOOT_M
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Rating
-from underfoot.inspections.reports import palette, wording
-from underfoot.inspections.reports.features import STYLES, Feature
+from underfoot.inspections.presentation import palette
+from underfoot.inspections.presentation.features import STYLES, Feature
+from underfoot.inspections.presentation.headline import subject
+from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.reports.geodata import layers, systems
-from underfoot.inspections.reports.headline import subject
-from underfoot.inspections.reports.parts import Part
 
 _TALLEST_TEXT_M = 2.0
 _PICK_DEPTHS = "PICK_DEPTHS"
@@ -25,7 +26,7 @@ _SWITCHED_OFF = (_PICK_DEPTHS, "TRACK")  # They would crowd out the conductors.
 _BRIGHTER = {palette.INVENTORY: "#1e90e0", palette.RATING_COLOURS[Rating.ACT_NOW]: "#f01e1e"}
 
 
-def dxf(asset: Asset, part: Part, code: str) -> bytes:
+def dxf(asset: Asset, part: ReportScope, code: str) -> bytes:
     system = systems.for_cad(asset, code)
     entries = list(layers.entries(asset, part, system.frame, system.accuracy_m))
     placed = [(entry, entry.feature, system.placed(entry.geometry)) for entry in entries if entry.feature]
@@ -55,7 +56,7 @@ class _Plan:
         for name, value in (("$LTSCALE", self._height), ("$PDMODE", 3), ("$PDSIZE", self._height / 2)):
             self._drawing.header[name] = value
 
-    def draw(self, entry: layers.Entry, feature: Feature, shape: shapely.Geometry) -> None:
+    def draw(self, entry: layers.LayerItem, feature: Feature, shape: shapely.Geometry) -> None:
         style = STYLES[feature.style]
         layer = self._layer(feature.style, style.colour, style.dashed)
         if entry.layer == "linked_lines":

@@ -17,9 +17,9 @@ from underfoot.errors import InputError
 from underfoot.geo.datums import WGS84
 from underfoot.geo.plane import to_geojson
 from underfoot.inspections.models import Asset
-from underfoot.inspections.reports import attributes
+from underfoot.inspections.presentation import attributes
+from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.reports.geodata import layers, systems
-from underfoot.inspections.reports.parts import Part
 
 _TYPES: dict[type, tuple[Any, Any]] = {
     str: (object, None),
@@ -30,7 +30,7 @@ _TYPES: dict[type, tuple[Any, Any]] = {
 }
 
 
-def geojson(asset: Asset, part: Part, code: str) -> bytes:
+def geojson(asset: Asset, part: ReportScope, code: str) -> bytes:
     """One collection, in which the property `layer` says what each feature is."""
     system = systems.on_globe(asset, code)
     collection: dict = {"type": "FeatureCollection", "name": asset.name}
@@ -48,7 +48,7 @@ def geojson(asset: Asset, part: Part, code: str) -> bytes:
     return json.dumps(collection, ensure_ascii=False).encode()
 
 
-def geopackage(asset: Asset, part: Part, code: str) -> bytes:
+def geopackage(asset: Asset, part: ReportScope, code: str) -> bytes:
     system = systems.for_gis(asset, code)
     with TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")  # A site's own grid has none.

@@ -6,16 +6,16 @@ from xml.etree.ElementTree import Element
 
 import shapely
 
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset
-from underfoot.inspections.reports import wording
-from underfoot.inspections.reports.features import STYLES, Style
+from underfoot.inspections.presentation.features import STYLES, Style
+from underfoot.inspections.presentation.headline import subject
+from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.reports.geodata import layers
 from underfoot.inspections.reports.geodata.markup import child, document
-from underfoot.inspections.reports.headline import subject
-from underfoot.inspections.reports.parts import Part
 
 
-def kml(asset: Asset, part: Part) -> bytes:
+def kml(asset: Asset, part: ReportScope) -> bytes:
     layers.require_globe(asset)
     root = Element("kml", xmlns="http://www.opengis.net/kml/2.2")
     contents = child(root, "Document")
@@ -42,7 +42,7 @@ def _style(element: Element, style: Style) -> None:
     child(child(element, "PolyStyle"), "color", f"60{bgr}")
 
 
-def _placemark(element: Element, entry: layers.Entry) -> None:
+def _placemark(element: Element, entry: layers.LayerItem) -> None:
     known = {name: value for name, value in entry.values.items() if value not in (None, "")}
     child(element, "name", entry.feature.title if entry.feature else f"{next(iter(known.values()))} (no position)")
     # A viewer shows the description as HTML; without one, it would show the raw values so.

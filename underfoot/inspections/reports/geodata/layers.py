@@ -9,17 +9,17 @@ import shapely
 from underfoot.errors import InputError
 from underfoot.geo.plane import from_geojson
 from underfoot.inspections.models import Asset
-from underfoot.inspections.reports import attributes, features, rows
-from underfoot.inspections.reports.attributes import Attributes
-from underfoot.inspections.reports.features import Feature, Frame
-from underfoot.inspections.reports.parts import Part
+from underfoot.inspections.presentation import attributes, features, rows
+from underfoot.inspections.presentation.attributes import Attributes
+from underfoot.inspections.presentation.features import Feature, Frame
+from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.shapes import alignment_of
 
 _LEAST_WORK_M = 0.1  # A line needs two different ends.
 
 
 @dataclass(frozen=True)
-class Entry:
+class LayerItem:
     layer: str
     feature: Feature | None  # None where it has no position in this frame
     values: Attributes
@@ -40,7 +40,7 @@ def require_globe(asset: Asset) -> None:
         )
 
 
-def entries(asset: Asset, part: Part, frame: Frame, datum_accuracy_m: float = 0.0) -> Iterator[Entry]:
+def entries(asset: Asset, part: ReportScope, frame: Frame, datum_accuracy_m: float = 0.0) -> Iterator[LayerItem]:
     """Layer by layer, from the bottom of a drawing to its top. Uncertainties take in that of the datum shift."""
     common = {"asset": asset.name, "data": attributes.data(rows.is_simulated(asset))}
     for entry in _entries(asset, part, frame):
@@ -48,33 +48,35 @@ def entries(asset: Asset, part: Part, frame: Frame, datum_accuracy_m: float = 0.
         if isinstance(uncertainty_m := values.get("uncertainty_m"), float):
             values["uncertainty_m"] = hypot(uncertainty_m, datum_accuracy_m)
         values = attributes.finished(values)
-        yield Entry(entry.layer, entry.feature, values, entry.depths_m)
+        yield LayerItem(entry.layer, entry.feature, values, entry.depths_m)
 
 
-def _entries(asset: Asset, part: Part, frame: Frame) -> Iterator[Entry]:
+def _entries(asset: Asset, part: ReportScope, frame: Frame) -> Iterator[LayerItem]:
     drawn = [*features.ground(asset, frame, part), *features.findings(features.drawable(asset, frame, part))]
     shapes = {(feature.kind, feature.id): feature for feature in drawn}
     for segment in rows.segments(asset, part).defer("geometry").iterator(2000):
-        yield Entry("segments", shapes.get(("segment", segment.pk)), attributes.of_segment(segment, asset))
+        yield LayerItem("segments", shapes.get(("segment", segment.pk)), attributes.of_segment(segment, asset))
     yield from _work_lengths(asset, part, frame)
     for kind, layer in (("searched", "searched_ground"), ("structure", "structures"), ("track", "radar_lines")):
-        yield from (Entry(layer, feature, {"name": feature.title}) for feature in drawn if feature.kind == kind)
+        yield from (LayerItem(layer, feature, {"name": feature.title}) for feature in drawn if feature.kind == kind)
     for linked in rows.linked_lines(asset, part).iterator(2000):
         depths_m = [depth_m for *_, depth_m in linked.plan]
-        yield Entry("linked_lines", shapes.get(("linked", linked.pk)), attributes.of_linked_line(linked), depths_m)
+        yield LayerItem("linked_lines", shapes.get(("linked", linked.pk)), attributes.of_linked_line(linked), depths_m)
     for span in rows.spans(asset, part).iterator(2000):
-        yield Entry("spans", shapes.get(("span", span.pk)), attributes.of_span(span))
+        yield LayerItem("spans", shapes.get(("span", span.pk)), attributes.of_span(span))
     found = [
         (shapes.get(("finding", defect.pk)), attributes.of_defect(defect), [defect.depth_m])
         for defect in rows.defects(asset, part).iterator(2000)
     ]
     for feature, values, _ in found:
         if feature and feature.extent:
-            yield Entry("defect_extents", feature, {name: values[name] for name in ("reference", "label", "rating")})
-    yield from (Entry("defects", *one) for one in found)
+            yield LayerItem(
+                "defect_extents", feature, {name: values[name] for name in ("reference", "label", "rating")}
+            )
+    yield from (LayerItem("defects", *one) for one in found)
 
 
-def _work_lengths(asset: Asset, part: Part, frame: Frame) -> Iterator[Entry]:
+def _work_lengths(asset: Asset, part: ReportScope, frame: Frame) -> Iterator[LayerItem]:
     if not asset.is_linear or frame != "globe":
         return
     alignment = alignment_of(asset)
@@ -83,4 +85,4 @@ def _work_lengths(asset: Asset, part: Part, frame: Frame) -> Iterator[Entry]:
         if work.along_from_m is not None and work.along_to_m is not None:
             course = alignment.geometry(work.along_from_m, max(work.along_to_m, work.along_from_m + _LEAST_WORK_M))
             feature = Feature("work", work.priority, f"Priority {work.priority}", from_geojson(course))
-        yield Entry("work_lengths", feature, attributes.of_work_length(work))
+        yield LayerItem("work_lengths", feature, attributes.of_work_length(work))

@@ -13,9 +13,10 @@ from underfoot.errors import InputError
 from underfoot.geo.datums import WGS84, ShiftNeeded, conversion_at, parse_crs
 from underfoot.geo.files.crs import is_on_earth, within_area
 from underfoot.geo.site import Site
+from underfoot.inspections.formatting import units
 from underfoot.inspections.models import Asset
-from underfoot.inspections.reports import features, units
-from underfoot.inspections.reports.features import Frame
+from underfoot.inspections.presentation import features
+from underfoot.inspections.presentation.features import Frame
 from underfoot.inspections.reports.geodata.layers import require_globe
 from underfoot.inspections.shapes import shape_of, shift_of
 

@@ -1,0 +1,118 @@
+"""On site, with a phone: the suspects nearby, and what was found at one of them."""
+
+from typing import Any
+from uuid import uuid4
+
+from django import forms
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+
+from underfoot.frontend.forms.action import choice, number, shown
+from underfoot.frontend.forms.confirmations import WithDepth
+from underfoot.frontend.views.page import about, show
+from underfoot.geo.plane import EARTH
+from underfoot.inspections.browsing import worklist
+from underfoot.inspections.formatting import units, wording
+from underfoot.inspections.labels import ON_PHOTOS
+from underfoot.inspections.models import Defect, FieldCheck, Project, Role
+from underfoot.inspections.reviewing import checks
+
+LISTED = 30
+_POINTS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
+_WATER = {"": "No water, or not seen", "clear": "It runs clear", "soil": "It carries soil"}
+
+
+class Whereabouts(forms.Form):
+    template_name_div = "frontend/parts/fields.html"
+
+    lat = number("Latitude", required=True, min_value=-90, max_value=90)
+    lon = number("Longitude", required=True, min_value=-180, max_value=180)
+    accuracy = forms.FloatField(required=False, min_value=0, widget=forms.HiddenInput)
+    inventory = forms.BooleanField(label="Pipes, bars and conductors too", required=False)
+
+
+def _roughly(length_m: float) -> str:
+    return f"{units.of(length_m):,.0f} {units.current().symbol}"
+
+
+def _depth(defect: Defect) -> str:
+    if defect.depth_m is None:
+        return "Depth unknown"
+    basis = (
+        "measured on site"
+        if defect.true_depth_m
+        else f"{wording.depth_range(defect)}, {defect.velocity_source} velocity"
+    )
+    return f"{wording.depth(defect.depth_m)} to its top ({basis})"
+
+
+def _suspect(defect: Any, lon: float, lat: float) -> dict[str, Any]:
+    bearing_deg = EARTH.inv(lon, lat, defect.geometry.x, defect.geometry.y)[0]
+    with wording.in_units(defect.asset.project):
+        return {
+            "defect": defect,
+            "away": _roughly(defect.away_m),
+            "depth": "" if defect.label in ON_PHOTOS else _depth(defect),
+            "direction": _POINTS[round(bearing_deg / 45) % 8],
+            "place": " ".join([wording.place(defect), wording.uncertainty(defect)]),
+        }
+
+
+@never_cache
+@login_required
+def nearby(request: HttpRequest) -> HttpResponse:
+    form = Whereabouts(request.GET or None, label_suffix="")
+    if not form.is_valid():
+        return show(request, "review/nearby", None, form=form)
+    here = form.cleaned_data
+    defects = Defect.objects.visible_to(request.user).current().select_related("asset__project", "survey")
+    near = worklist.near(defects, here["lon"], here["lat"], inventory=here["inventory"])
+    listed = list(near[:LISTED])
+    project = listed[0].asset.project if listed else Project.objects.visible_to(request.user).first()
+    with wording.in_units(project or Project()):
+        unit, accuracy = units.current(), here["accuracy"] and _roughly(here["accuracy"])
+    return show(
+        request,
+        "review/nearby",
+        None,
+        form=form,
+        here=here,
+        suspects=[_suspect(defect, here["lon"], here["lat"]) for defect in listed],
+        within=f"{worklist.NEAR_M / unit.long_size_m:.2g} {unit.long_symbol}",
+        accuracy=accuracy,
+        beyond=max(near.count() - LISTED, 0),
+        may_check=set(Project.objects.visible_to(request.user, Role.INSPECTOR).values_list("pk", flat=True)),
+    )
+
+
+class Check(WithDepth):
+    key, button = "check", "Save the check"
+
+    found = shown(choice("What was there", FieldCheck.Found.choices, widget=forms.RadioSelect), wide=True)
+    water = shown(choice("The water", _WATER, widget=forms.RadioSelect, required=False, initial=""), wide=True)
+    depth_m = number(
+        "True depth to its top (m)", "If it was dug or cored. It calibrates every line that saw it.", min_value=0.001
+    )
+    photo = shown(forms.FileField(required=False, widget=forms.FileInput({"accept": "image/*"})), wide=True)
+    note = shown(forms.CharField(required=False, max_length=2000, widget=forms.Textarea({"rows": 2})), wide=True)
+    visit = forms.CharField(required=False, max_length=100, initial=lambda: uuid4().hex, widget=forms.HiddenInput)
+
+    def prepare(self) -> None:
+        del self.fields["depth_m" if self.subject.label in ON_PHOTOS else "water"]
+
+    def save(self) -> str:
+        carries_soil = {"clear": False, "soil": True}.get(self.cleaned_data.get("water", ""))
+        given = self.given("found", "depth_m", "note", "photo")
+        given |= {"carries_soil": carries_soil, "key": self.cleaned_data["visit"]}
+        with self.asking_again() as is_sure:
+            checks.record_check(self.subject, self.request.user, is_sure=is_sure, **given)
+        self.next = reverse("field-check", args=[self.subject.pk])
+        return f"The check of {self.subject.reference} was saved."
+
+
+@about(Defect, Role.INSPECTOR)
+def field_check(request: HttpRequest, defect: Defect) -> HttpResponse:
+    known = {"asset": defect.asset, "defect": defect, "best": defect.best_finding, "facts": wording.facts(defect)}
+    return show(request, "review/check", defect, [Check], **known)

@@ -1,0 +1,98 @@
+"""Describing an upload, and starting or discarding it."""
+
+from typing import Any
+
+from django import forms
+from django.urls import reverse
+
+from underfoot.errors import InputError
+from underfoot.frontend.forms.action import Action, day, text
+from underfoot.frontend.forms.corrections import setup_fields
+from underfoot.frontend.forms.flights import flight_fields
+from underfoot.frontend.forms.positioning import Positioning
+from underfoot.frontend.forms.surveys import detectors_field
+from underfoot.geo.records import from_json
+from underfoot.inspections.formatting.wording import SETUP_FIELDS
+from underfoot.inspections.intake import drafts, supplied_tracks
+from underfoot.inspections.models import Role, Stage, Status, Survey
+from underfoot.inspections.placing.recompute import default_detectors
+from underfoot.inspections.surveying import surveys
+
+_WITH_TRACKS = (*supplied_tracks.SUFFIXES, ".zip")
+
+
+class Upload(Positioning):
+    """Its subject is an asset, or a draft on one. The files follow by tus, once all this has been accepted."""
+
+    key, button = "upload", "Upload and check"
+
+    name = text("Name", "The folder's or the file's, if left empty.")
+    surveyed_on = day("Surveyed on", "By the instrument's clock, if left empty.")
+    detectors = detectors_field()
+    paths = forms.JSONField(required=False, widget=forms.HiddenInput)
+
+    def prepare(self) -> None:
+        self.draft = self.subject if isinstance(self.subject, Survey) else None
+        self.asset = self.draft.asset if self.draft else self.subject
+        self.offer(self.asset, without=("tie_points",))
+        self.fields["kind"].help_text = "You can change this afterwards, for all lines or each, or give tie points."
+        self.fields["file"].label = "Track file"
+        del self.fields["typed"]
+        self.fields |= setup_fields() | flight_fields()
+        self.initial = {"detectors": default_detectors(self.asset.kind)}
+        if draft := self.draft:
+            self.show(self.asset, draft)
+            self.initial |= {"name": draft.name, "surveyed_on": draft.surveyed_on, "crs": draft.track_crs}
+            self.initial |= draft.entered | draft.flight | {"detectors": draft.asked_detectors}
+
+    def parts(self) -> dict[str, list[forms.BoundField]]:
+        return {
+            "position": [self[name] for name in Positioning.base_fields if name in self.fields],
+            "about": [self[name] for name in ("name", "surveyed_on", "detectors")],
+            "setup": [self[name] for name in SETUP_FIELDS],
+            "flight": [self[name] for name in flight_fields()],
+        }
+
+    def save(self) -> str:
+        spec, paths = self.spec(), from_json(list[str], self.cleaned_data["paths"] or [])
+        if spec["kind"] == "track" and not any(name.lower().endswith(_WITH_TRACKS) for name in paths):
+            raise InputError("Choose the track file.")
+        options = {
+            # With nothing said, a line takes its own GPS if it has any, or else a track among the files.
+            "positioning": None if spec == {"kind": "gps"} else spec,
+            "expected": paths,
+            "setup": self.given(*SETUP_FIELDS),
+            "flight": self.given(*flight_fields()),
+            **{name: self.cleaned_data[name] for name in ("name", "surveyed_on", "detectors", "crs")},
+        }
+        if self.draft:
+            drafts.change_draft(self.draft, **options)
+        draft = self.draft or drafts.create_draft(self.asset, self.request.user, **options)
+        self.next = reverse("draft", args=[draft.pk])
+        return ""
+
+
+class Start(Action):
+    key, role, button, is_button = "start", Role.INSPECTOR, "Start the analysis", True
+
+    @classmethod
+    def applies_to(cls, subject: Any) -> bool:
+        return (
+            subject.status == Status.DRAFT
+            and subject.stage == Stage.READY
+            and not (subject.error or subject.unsent_files())
+        )
+
+    def save(self) -> str:
+        drafts.start(self.subject)
+        return ""
+
+
+class DiscardUpload(Action):
+    key, role, button, is_button = "discard", Role.INSPECTOR, "Discard this upload", True
+    confirm = "Discard this upload? The files on your own machine are not touched."
+
+    def save(self) -> str:
+        self.next = reverse("upload", args=[self.subject.asset_id])
+        surveys.delete_survey(self.subject)
+        return "The upload was discarded."

@@ -1,0 +1,49 @@
+"""Pictures of what was found: the radargram or the photo round a finding, and whole photos."""
+
+from io import BytesIO
+from pathlib import Path
+
+from PIL import Image
+
+from underfoot.errors import InputError
+from underfoot.inspections.browsing.radargrams import tiles_of
+from underfoot.inspections.formatting import units
+from underfoot.inspections.models import Finding, Photo
+from underfoot.pipeline.lines.crops import crop_image
+from underfoot.pipeline.photos.crops import crop_jpeg, preview_jpeg
+from underfoot.pipeline.photos.scanning import Sighting
+from underfoot.radar.setup import Setup
+from underfoot.radar.signal import Signal
+
+
+def media_type(finding: Finding) -> str:
+    return "image/jpeg" if finding.photo_id else "image/png"
+
+
+def crop(finding: Finding) -> bytes:
+    if photo := finding.photo:
+        return crop_jpeg(_path(photo), photo.record, Sighting(finding.label, finding.score, tuple(finding.box)))
+    png = BytesIO()
+    radargram(finding).save(png, "PNG", compress_level=3)
+    return png.getvalue()
+
+
+def radargram(finding: Finding) -> Image.Image:
+    """With the axes that its line's present settings, its own velocity and the current unit give."""
+    line = finding.line
+    line.survey = finding.survey  # A report has read it already.
+    setup = Setup(**line.used).overridden_by(Setup(velocity_m_per_ns=finding.velocity_m_per_ns))
+    in_feet = units.current() == units.FOOT
+    return crop_image(tiles_of(line).line, finding.detection, Signal(**line.measured), setup, in_feet=in_feet)
+
+
+def picture(photo: Photo, side: int = 1600) -> bytes:
+    """A JPEG, upright and no larger than `side` either way."""
+    return preview_jpeg(_path(photo), photo.record, side)
+
+
+def _path(photo: Photo) -> Path:
+    try:
+        return photo.path
+    except InputError as error:
+        raise InputError(f"{photo.file}: {error}") from error

@@ -1,0 +1,322 @@
+"""How a measurement is put into words, on a page and on paper alike. No figure is finer than it deserves."""
+
+import re
+from contextlib import AbstractContextManager
+from functools import cache
+from math import ceil, floor
+from typing import Any, cast
+
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from underfoot.geo.notation import Notation, format_chainage
+from underfoot.geo.records import from_json
+from underfoot.inspections.formatting import units
+from underfoot.inspections.models import Asset, Defect, Finding, ModelVersion, Project, Rating, Review, State
+from underfoot.inspections.models.surveys import MANUAL
+from underfoot.inspections.shapes import alignment_of
+from underfoot.pipeline.conductors.design_check import Design
+
+UNKNOWN = "unknown"
+_COVER_M = 0.2  # Millimetres and inches matter in concrete cover, and nowhere deeper.
+
+_LABELS = {
+    "hyperbola": "Pipe, bar or object",
+    "grounding_line": "Grounding conductor",
+}
+_VELOCITY_SOURCES = {
+    "calibrated": "calibrated on a known depth",
+    "entered": "entered",
+    "fitted": "fitted to this curve",
+    "pooled": "pooled from curves on this line",
+    "assumed": "assumed",
+}
+# For each field of a radar Setup: its name and unit.
+SETUP_FIELDS = {
+    "trace_spacing_m": ("Trace spacing", "m"),
+    "sample_interval_ns": ("Sample interval", "ns"),
+    "antenna_mhz": ("Antenna", "MHz"),
+    "antenna_separation_m": ("Antenna separation", "m"),
+    "antenna_height_m": ("Antenna height", "m"),
+    "time_zero_ns": ("Time zero", "ns"),
+    "velocity_m_per_ns": ("Velocity", "m/ns"),
+}
+_POSITIONINGS = {
+    "gps": "its own GPS",
+    "track": "a supplied track",
+    "chainage": "a start chainage",
+    "tie_points": "tie points",
+    "grid": "a local grid",
+    "grid_layout": "a local grid",
+}
+
+
+def in_units(project: Project) -> AbstractContextManager[None]:
+    """Within this block, lengths are given in the project's metres or feet."""
+    return units.using(units.FOOT if project.units == Project.Units.FEET else units.METRE)
+
+
+def label(key: str) -> str:
+    return _LABELS.get(key) or key.replace("_", " ").capitalize()
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def unseen(count: int) -> str:
+    return f"nobody has looked at {counted(count, 'possible finding')}"
+
+
+def metres(length_m: float | None) -> str:
+    """Or feet, like every length here."""
+    if length_m is None:
+        return UNKNOWN
+    length = units.of(length_m)
+    decimals = 0 if abs(length) >= 100 or not length else 1 if abs(length) >= 10 else 2
+    return f"{length:,.{decimals}f} {units.current().symbol}"
+
+
+def setting(length_m: float, unit: units.Unit | None = None) -> str:
+    """As it was entered, with no trailing zeros."""
+    unit = unit or units.current()
+    return f"{length_m / unit.size_m:.4g} {unit.symbol}"
+
+
+def chainage(asset: Asset, chainage_m: float | None) -> str:
+    return "" if chainage_m is None else format_chainage(chainage_m, cast(Notation, asset.notation))
+
+
+def share(fraction: float) -> str:
+    """Only all is 100%, and only nothing is 0%."""
+    if 0 < fraction < 0.01:
+        return "<1%"
+    return f"{floor(fraction * 100 + 1e-3)}%"
+
+
+def figure(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:.4g}"
+
+
+def depth(depth_m: float | None, like_m: float | None = None) -> str:
+    """One of several that are read together is given in the unit that suits `like_m`."""
+    if depth_m is None:
+        return UNKNOWN
+    unit = _depth_unit(depth_m if like_m is None else like_m)
+    return f"{depth_m / unit.size_m:.{_decimals(depth_m, unit)}f} {unit.symbol}"
+
+
+def _depth_unit(depth_m: float) -> units.Unit:
+    return units.fine() if depth_m < _COVER_M else units.current()
+
+
+def _decimals(depth_m: float, unit: units.Unit) -> int:
+    return 3 if unit == units.METRE and depth_m < _COVER_M else 1 if unit == units.INCH else 2
+
+
+def depth_range(defect: Defect) -> str:
+    if defect.depth_low_m is None or defect.depth_high_m is None:
+        return ""
+    unit = _depth_unit(defect.depth_m)
+    decimals = _decimals(defect.depth_m, unit)
+    scale = 10**decimals  # Rounded outwards: a range must not shrink in print.
+    low = floor(defect.depth_low_m / unit.size_m * scale + 1e-6) / scale
+    high = ceil(defect.depth_high_m / unit.size_m * scale - 1e-6) / scale
+    return f"{low:.{decimals}f} to {high:.{decimals}f}"
+
+
+def speed(velocity_m_per_ns: float) -> str:
+    return f"{units.of(velocity_m_per_ns):.3f} {units.current().symbol}/ns"
+
+
+def velocity(defect: Defect) -> str:
+    if defect.velocity_m_per_ns is None:
+        return UNKNOWN
+    return f"{speed(defect.velocity_m_per_ns)}, {_VELOCITY_SOURCES[defect.velocity_source]}"
+
+
+def uncertainty(defect: Defect) -> str:
+    if defect.uncertainty_m is None:
+        return ""
+    doubt = max(units.of(defect.uncertainty_m), 0.01)
+    return f"±{doubt:,.{0 if doubt >= 10 else 1 if doubt >= 1 else 2}f} {units.current().symbol}"
+
+
+def offset(offset_m: float | None) -> str:
+    if offset_m is None or abs(offset_m) < 0.05:
+        return ""
+    return f"{metres(abs(offset_m))} {'right' if offset_m > 0 else 'left'}"
+
+
+def coordinates(defect: Defect) -> str:
+    return f"{defect.geometry.y:.7f}, {defect.geometry.x:.7f}" if defect.geometry else ""
+
+
+def on_grid(x_m: float, y_m: float, *_: Any) -> str:
+    return f"x {units.of(x_m):z.2f}, y {units.of(y_m):z.2f}"
+
+
+def along_line(defect: Defect) -> str:
+    finding = defect.best_finding
+    if finding.photo_id:
+        left, top, right, bottom = finding.box
+        return f"pixel {(left + right) / 2:.0f}, {(top + bottom) / 2:.0f} of {finding.photo}"
+    if finding.position_m is None:
+        return f"trace {finding.detection.trace:,.0f} of {finding.line}"
+    return f"{units.of(finding.position_m):,.2f} {units.current().symbol} along {finding.line}"
+
+
+def place(defect: Defect) -> str:
+    """In the frame that is most use on site, of those that are known."""
+    if defect.chainage:
+        is_stretch = defect.length_m and not defect.placed_by
+        return f"{defect.chainage_from} to {defect.chainage_to}" if is_stretch else defect.chainage
+    if defect.x_m is not None:
+        return on_grid(defect.x_m, defect.y_m)
+    return coordinates(defect) or f"No position: {along_line(defect)}"
+
+
+def category(defect: Defect) -> str:
+    """Its rating; or, where it has none, why not."""
+    if defect.state in (State.REJECTED, State.REPAIRED):
+        return str(defect.state)
+    return "possible" if defect.is_possible else defect.rating or "inventory"
+
+
+@cache
+def category_title(key: str) -> str:
+    return str(Rating(key).label) if key in Rating.values else key.capitalize()
+
+
+def action(rated: Any) -> str:
+    return f"{rated.action.rstrip('.')} ({when})" if rated.action and (when := due(rated)) else rated.action
+
+
+def due(rated: Any) -> str:
+    if rated.due_on is None:
+        return ""
+    if rated.due_on == timezone.localdate():
+        return "at once"
+    return f"{'overdue since' if rated.due_on < timezone.localdate() else 'by'} {rated.due_on}"
+
+
+def size(seen: Any) -> str:
+    """Of a defect or an observation: its length, and its width where one was seen."""
+    return " by ".join(metres(size_m) for size_m in (seen.length_m, seen.width_m) if size_m)
+
+
+def side(defect: Defect) -> str:
+    return {"": "", "uncertain": "side uncertain"}.get(defect.side, f"{defect.side} side")
+
+
+def views(defect: Defect) -> str:
+    return f"{defect.seen_in:,} of {counted(defect.seen_in + defect.missed_in, 'photo')}"
+
+
+def water(carries_soil: bool | None) -> str:
+    return {None: "", True: "The water carries soil", False: "The water runs clear"}[carries_soil]
+
+
+def positioned_by(line: Any) -> str:
+    return f"By {_POSITIONINGS[line.positioning.get('kind', 'gps')]}" if line.is_placed else "No position"
+
+
+def positioning(line: Any) -> str:
+    """On a grid, where it starts and which way it runs, so that a wrong layout shows."""
+    spec = line.positioning
+    if line.is_placed and spec.get("kind") == "grid":
+        return f"From {on_grid(spec['x_m'], spec['y_m'])} towards {spec['heading']}"
+    return positioned_by(line)
+
+
+def design(record: dict[str, Any]) -> str:
+    plan = from_json(Design, record | {"drawing": ()})
+    said = [f"{setting(plan.depth_m)} deep, and shallow above {setting(plan.least_depth_m)}"] if plan.depth_m else []
+    if drawing := record.get("drawing"):
+        said.append(f"a drawing of {counted(len(drawing), 'line')}")
+    elif spacings := [setting(size_m) for size_m in (plan.spacing_m, plan.spacing_along_x_m) if size_m]:
+        said.append(f"{' by '.join(spacings)} apart")
+    return "; ".join(said) or "None"
+
+
+def rule(text: str) -> str:
+    """The description that Underfoot wrote, in the project's unit; and a manager's note, as it was typed."""
+    description, _, note = text.partition("\n")
+    if units.current() != units.METRE:
+        description = re.sub(r"(\d+(?:\.\d+)?) m\b", lambda length: setting(float(length[1])), description)
+    return f"{description} (note: {note})" if note else description
+
+
+def model(version: ModelVersion) -> str:
+    return version.detector if version.detector == MANUAL else f"{version.detector} ({version.name})"
+
+
+def facts(defect: Defect) -> list[tuple[str, str]]:
+    """All that is known of a finding. What is not known is said so, or left out where it cannot apply."""
+    finding, position = defect.best_finding, place(defect)
+    known = [
+        ("Chainage" if defect.chainage else "Position", position),
+        ("Offset", ", ".join(filter(None, [offset(defect.offset_m), side(defect)]))),
+        ("Coordinates", "" if position == coordinates(defect) else coordinates(defect)),
+        ("Uncertainty", uncertainty(defect) and f"{uncertainty(defect)} in position"),
+        ("Structure", f"On {defect.structure}" if defect.structure else ""),
+        *(_photo_facts(defect) if finding.photo_id else _radar_facts(defect)),
+        ("Score", f"{defect.score:.2f}{_weakness(finding)}"),
+        ("Model", f"{model(finding.model)}, {finding.model.evidence}"),
+        ("Seen at", "" if position.startswith("No position") else along_line(defect)),
+        ("Last repaired", str(defect.repaired_on or "")),
+        ("Rule", rule(defect.rule)),
+        ("Action", action(defect)),
+    ]
+    return [(title, text) for title, text in known if text]
+
+
+def _weakness(finding: Finding) -> str:
+    if not finding.is_weak:
+        return ""
+    return ", under the model's threshold" + ("" if finding.is_unsupported else ", but it lines up on another line")
+
+
+def _radar_facts(defect: Defect) -> list[tuple[str, str]]:
+    within = "measured on site" if defect.true_depth_m else depth_range(defect)
+    return [
+        ("Length", f"{metres(defect.length_m)} along the line" if defect.length_m else ""),
+        ("Width", f"{metres(defect.width_m)}, from neighbouring passes" if defect.width_m else ""),
+        ("Depth to top", depth(defect.depth_m) + (f" ({within})" if within else "")),
+        ("Velocity", velocity(defect)),
+    ]
+
+
+def _photo_facts(defect: Defect) -> list[tuple[str, str]]:
+    return [
+        ("Placed by", sentence(defect.placed_by)),
+        ("Size", size(defect) or UNKNOWN),
+        ("Seen in", f"{views(defect)} of this place"),
+        ("On site", water(defect.carries_soil)),
+    ]
+
+
+def review(last: Review | None) -> str:
+    if last is None or last.verdict == State.UNREVIEWED:
+        return "Not reviewed"
+    said = f"{last.get_verdict_display()} by {last.user} on {timezone.localdate(last.created_at)}"
+    said += f" ({last.get_reason_display().lower()})" if last.reason else ""
+    return f"{said}: {Truncator(last.note).chars(300)}" if last.note else said
+
+
+def extent(asset: Asset) -> str:
+    kind = asset.get_kind_display()
+    first, last = asset.segments.first(), asset.segments.last()
+    if first is None:
+        return f"{kind}, with no geometry yet"
+    if asset.is_linear:
+        ends_m = first.start_m, last.end_m
+        if asset.segment_table:  # which may stop short of the asset's ends
+            alignment = alignment_of(asset)
+            ends_m = alignment.chainage_at(0), alignment.chainage_at(asset.length_m, back=True)
+        return f"{kind}, {' to '.join(chainage(asset, end_m) for end_m in ends_m)}, {metres(asset.length_m)}"
+    return f"{kind}, {counted(asset.segments.count(), 'cell')}"

@@ -1,0 +1,54 @@
+"""Keeps in each line's `measured` the time zero and the velocity that it shares with the lines recorded with it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from django.db.models import F, QuerySet, Window
+from django.db.models.functions import RowNumber
+
+from underfoot.geo.placing import PlacedLine
+from underfoot.inspections.models import Finding, RadarLine, Survey
+from underfoot.inspections.models.findings import DETECTED, IS_CURVED, detection_of
+from underfoot.pipeline.lines.depths import LINE_CURVES
+from underfoot.pipeline.lines.shared_calibration import FEWEST_LINES, Recorded, share
+from underfoot.radar.setup import Setup
+from underfoot.radar.signal import Signal
+
+
+def share_among(lines: Sequence[RadarLine], placed: Sequence[PlacedLine], findings: QuerySet) -> None:
+    """Give all of a survey's lines. Saves nothing."""
+    curves = defaultdict(list)
+    if len(lines) >= FEWEST_LINES:
+        rank = Window(RowNumber(), partition_by="line", order_by=[F("score").desc(), "box__0"])
+        clearest = findings.filter(IS_CURVED).annotate(rank=rank).filter(rank__lte=LINE_CURVES).order_by("rank")
+        for line_id, *detected in clearest.values_list("line", *DETECTED):
+            curves[line_id].append(detection_of(*detected))
+    searched = [(line, where) for line, where in zip(lines, placed, strict=True) if line.measured]
+    recorded = [
+        Recorded(
+            curves[line.pk],
+            Setup(**line.read),
+            Setup(**line.entered),
+            Signal(**line.measured),
+            line.samples,
+            line.channel,
+            line.recorded_at,
+            where.travelled_m(),
+        )
+        for line, where in searched
+    ]
+    for (line, _), signal in zip(searched, share(recorded), strict=True):
+        line.measured = asdict(signal)
+
+
+def is_moved_by(survey: Survey, before: Sequence[Finding]) -> bool:
+    """Whether a change to these, given as they were, may move what the survey's lines share."""
+    now = dict(Finding.objects.filter(pk__in=[one.pk for one in before]).values_list("pk", "curve"))
+    changed = [one for one in before if (one.curve if one.defect_id else []) != now.get(one.pk, [])]
+    if not changed or survey.lines.count() < FEWEST_LINES:
+        return False
+    curved = survey.findings.filter(IS_CURVED, defect__isnull=False)
+    return any(
+        curved.filter(line=one.line_id, score__gt=one.score)[:LINE_CURVES].count() < LINE_CURVES for one in changed
+    )

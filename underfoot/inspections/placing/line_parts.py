@@ -1,0 +1,46 @@
+"""A long line is searched in parts, each a job of its own. This puts together what they say."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from django.db.models import Q
+
+from underfoot.detectors.detection import NotAssessed
+from underfoot.inspections.models import RadarLine, RunItem, Status
+
+NOT_YET = "it has not been searched yet"
+
+
+def stretch(traces: int, part: int, parts: int) -> range:
+    return range(traces * part // parts, traces * (part + 1) // parts)
+
+
+def gaps_by_detector(line: RadarLine) -> dict[RunItem, list[NotAssessed]]:
+    """For each detector that has finished with the line, one of its items, and the stretches that it did not assess.
+
+    Ground is not cleared while what was found on it is still held back.
+    """
+    finished = line.items.filter(Q(is_placed=True) | Q(status=Status.FAILED), model__detector__in=line.survey.detectors)
+    by_detector = defaultdict(list)
+    for item in finished.select_related("model"):
+        by_detector[item.model.detector].append(item)
+    return {items[-1]: _gaps(items, line.traces) for items in by_detector.values()}
+
+
+def _gaps(items: list[RunItem], traces: int) -> list[NotAssessed]:
+    parts = items[-1].parts
+    latest = {item.part: item for item in items if item.parts == parts}
+    gaps: list[NotAssessed] = []
+    for part in range(parts):
+        item, own = latest.get(part), stretch(traces, part, parts)
+        if item and item.status == Status.DONE:
+            more = [NotAssessed(**gap) for gap in item.skipped]
+        else:
+            more = [NotAssessed(own.start, own.stop - 1, item.error if item else NOT_YET)]
+        cut = {gap.reason: index for index, gap in enumerate(gaps) if gap.last_trace == own.start - 1}
+        for gap in more:
+            if gap.first_trace == own.start and (index := cut.get(gap.reason)) is not None:
+                gaps[index] = replace(gaps[index], last_trace=gap.last_trace)
+            else:
+                gaps.append(gap)
+    return gaps

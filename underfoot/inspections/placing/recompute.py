@@ -1,0 +1,161 @@
+"""Derives all that follows from detections and settings: positions, depths, defects, coverage and ratings.
+
+It opens no radar file and runs no detector, so a correction takes effect within the request that makes it.
+Every function here expects the asset to be locked.
+"""
+
+import logging
+from collections.abc import Sequence
+from itertools import chain
+
+from django.db.models import Q, QuerySet
+
+from underfoot.detectors.catalogue import CATALOGUE
+from underfoot.inspections import bulk
+from underfoot.inspections.labels import INVENTORY
+from underfoot.inspections.models import Asset, Finding, RadarLine, Survey
+from underfoot.inspections.placing import (
+    corroboration,
+    defects,
+    line_calibration,
+    measuring,
+    observations,
+    reaches,
+    remeasuring,
+    true_depths,
+)
+from underfoot.inspections.placing.flight_placement import place_flight
+from underfoot.inspections.placing.ground import AssetGround
+from underfoot.inspections.placing.links import relink, supersede
+from underfoot.inspections.placing.neighbourhoods import Touched, searched_by, seen_from_the_air, seen_in
+from underfoot.inspections.placing.positioning import place_line
+from underfoot.inspections.rating import coverage, ratings
+from underfoot.inspections.shapes import locked
+
+
+def place_asset(asset: Asset) -> None:
+    place_surveys(list(asset.surveys.all()), asset)
+
+
+def place_stale_assets() -> None:
+    """After migrating, since a migration changes only facts. It takes each lock itself."""
+    for pk in Asset.objects.filter(is_stale=True).values_list("pk", flat=True):
+        try:
+            with locked(pk) as asset:
+                place_asset(asset)
+                Asset.objects.filter(pk=pk).update(is_stale=False)
+        except Exception:  # One asset must not keep the server from starting.
+            logging.getLogger(__name__).exception("Asset %d stays as it was placed, until the next start", pk)
+
+
+def place_true_depths(asset: Asset) -> None:
+    """After a known depth or a repair has been entered or taken back."""
+    if surveys := true_depths.hand_down(asset):
+        place_surveys(surveys, asset)
+
+
+def place_surveys(surveys: Sequence[Survey], asset: Asset, *, admit: Q | None = None) -> None:
+    """Findings that a run holds back are left alone, but for those that `admit` selects.
+
+    Only the ground round the surveys is matched and rated again; or all of the asset, if they are all or none.
+    """
+    ground = AssetGround(asset)
+    touched = Touched() if 0 < len(surveys) < asset.surveys.count() else None
+    for survey in surveys:
+        survey.refresh_from_db()
+        if touched:
+            touched.searched_m += searched_by(survey)
+        _place(survey, ground, touched, admit)
+        if touched:
+            touched.come += seen_from_the_air(survey)
+            touched.searched_m += searched_by(survey)
+    _settle(ground, touched, surveys)
+
+
+def place_findings(findings: Sequence[Finding], asset: Asset) -> None:
+    """After a reviewer has changed or added a few, with the result of placing their surveys.
+
+    Give them as they were before the change. One that has no defect yet is admitted.
+    """
+    ground, touched, relinked, whole = AssetGround(asset), Touched(), [], []
+    admit = Q(pk__in=[finding.pk for finding in findings])
+    for survey in Survey.objects.filter(pk__in={finding.survey_id for finding in findings}).order_by("pk"):
+        before = [finding for finding in findings if finding.survey_id == survey.pk]
+        is_local = not line_calibration.is_moved_by(survey, before)
+        labels = remeasuring.place_some(survey, _shown(survey, admit), before, ground, touched) if is_local else None
+        if labels is None:
+            whole.append(survey)
+        elif labels & set(INVENTORY):
+            relinked.append(survey)
+    remeasured = Finding.objects.filter(observation__in=bulk.ids(one.pk for one in touched.come))
+    reaches.follow([*findings, *remeasured.only("line", "depth_m", "echo_sample")])
+    for survey in whole:
+        _place(survey, ground, touched, admit)
+    _settle(ground, touched, [*whole, *relinked])
+
+
+def _settle(ground: AssetGround, touched: Touched | None, relinked: Sequence[Survey]) -> None:
+    asset = ground.asset
+    scope = defects.settle(ground, touched)
+    if dug := true_depths.hand_down(asset):  # before any rating, so that no deadline follows a passing estimate
+        again = Touched()
+        for survey in dug:
+            _place(survey, ground, again)
+        more, relinked = defects.settle(ground, again), list(dict.fromkeys([*relinked, *dug]))
+        scope = scope and more and ratings.Scope(scope.defects | more.defects, [*scope.places, *more.places])
+    for survey in relinked:
+        relink(survey, asset, ground.shape)
+    if relinked or touched is None:
+        supersede(asset, ground.shape)
+    if touched is None or scope is None:
+        coverage.measure(asset, ground.shape)
+        ratings.rate(asset)
+    else:
+        covered = coverage.measure(asset, ground.shape, touched.searched_m) if touched.searched_m else set()
+        ratings.rate(asset, ratings.Scope(scope.defects, [*touched.gone, *scope.places], covered))
+
+
+def default_detectors(asset_kind: str) -> list[str]:
+    """For radar lines and for photos."""
+    return [key for key, detector in CATALOGUE.items() if asset_kind in detector.asset_kinds]
+
+
+def _shown(survey: Survey, admit: Q | None) -> QuerySet:
+    return survey.findings.filter(Q(defect__isnull=False) | (admit or Q()))
+
+
+def _place(survey: Survey, ground: AssetGround, touched: Touched | None, admit: Q | None = None) -> None:
+    if touched:
+        touched.gone += seen_in(survey.observations.all())
+    bulk.delete(survey.observations.all())
+    findings, lines = _shown(survey, admit), list(survey.lines.all())
+    with_picks = corroboration.is_at_stake(survey)
+    placed = [place_line(one, ground.shape) for one in lines]
+    line_calibration.share_among(lines, placed, findings)
+    measured = (
+        measuring.measure(one, where, findings.filter(line=one), ground, with_picks=with_picks)
+        for one, where in zip(lines, placed, strict=True)
+    )
+    observations.store_sightings(corroboration.judged(chain.from_iterable(measured)), ground)
+    for line in lines:
+        line.reach = reaches.measure(line)
+    bulk.update(lines, [*measuring.DERIVED, "measured", "reach"])
+    survey.warnings = _warnings(survey, lines) + place_flight(survey, findings, ground)
+    survey.save(update_fields=["warnings", "covers"])
+    if touched:
+        touched.come += seen_in(survey.observations.all())
+
+
+def _warnings(survey: Survey, lines: Sequence[RadarLine]) -> list[str]:
+    warnings = list(survey.read_warnings)
+    skipped = [key for key in default_detectors(survey.asset.kind) if key not in survey.detectors]
+    if skipped and survey.detectors:
+        titles = "; ".join(CATALOGUE[key].title.lower() for key in skipped)
+        warnings.append(f"Not looked for in this survey, so not ruled out by it: {titles}.")
+    starts = {line.name: line.positioning for line in lines if line.positioning["kind"] == "chainage"}
+    if len(starts) > 1 and all(spec == survey.positioning for spec in starts.values()):
+        warnings.append(
+            f"All {len(starts)} files were given the same start, as passes over the same ground. "
+            "If one follows another, position each line."
+        )
+    return warnings + [f"{line}: {warning}" for line in lines for warning in line.warnings]

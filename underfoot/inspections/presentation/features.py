@@ -1,0 +1,180 @@
+"""What is drawn of an asset, and how. The map and the plan on paper both draw exactly this."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import shapely
+from django.contrib.gis.db.models import Union
+from django.db.models import F, QuerySet
+
+from underfoot.errors import InputError
+from underfoot.geo.assets import Shape
+from underfoot.geo.plane import from_geojson
+from underfoot.geo.records import from_json
+from underfoot.geo.site import Site
+from underfoot.geo.structures import KnownStructure
+from underfoot.inspections.formatting import wording
+from underfoot.inspections.models import Asset, Rating, Span
+from underfoot.inspections.models.assets import SEVERITY
+from underfoot.inspections.models.findings import IS_LOCAL
+from underfoot.inspections.presentation import palette, rows
+from underfoot.inspections.presentation.scopes import WHOLE, ReportScope
+from underfoot.inspections.shapes import shape_of
+
+# On the globe, coordinates are longitude and latitude. On the grid they are metres, for what has no place on the globe.
+Frame = Literal["globe", "grid"]
+
+
+@dataclass(frozen=True)
+class Style:
+    title: str
+    mark: Literal["halo", "band", "line", "dot", "area", "pin"]
+    colour: str
+    width: float  # in screen pixels
+    dashed: bool = False
+
+    @property
+    def is_prominent(self) -> bool:
+        """Such a mark is named on a plan."""
+        return self.width > 10
+
+
+def _band(rating: Any) -> Style:
+    return Style(str(rating.label), "band", palette.RATING_COLOURS[rating], 9, dashed=rating == Rating.NOT_ASSESSED)
+
+
+# From the bottom of the drawing to its top.
+STYLES: dict[str, Style] = {
+    "searched": Style("Ground searched in photos", "area", palette.TRACK, 1),
+    **{f"segment {rating}": _band(rating) for rating in (Rating.NOT_ASSESSED, Rating.NO_FINDING)},
+    "segment possible": Style("Possible findings only", "band", palette.POSSIBLE_GROUND, 9),
+    **{f"segment {rating}": _band(rating) for rating in reversed(rows.NEEDING_WORK)},
+    "work": Style("Work length", "halo", palette.OUTLINE, 16),
+    "structure": Style("Structure", "halo", palette.STRUCTURE, 22),
+    "track": Style("Radar line", "line", palette.TRACK, 1.2),
+    "linked": Style("Linked line", "line", palette.INVENTORY, 2),
+    f"span {Span.Kind.NOT_SURVEYED}": Style("Span not surveyed", "line", palette.REJECTED, 3, dashed=True),
+    f"span {Span.Kind.NOT_ON_THE_DRAWING}": Style("Not on the drawing", "line", palette.STRUCTURE, 4),
+    f"span {Span.Kind.SHALLOW}": Style("Shallow span", "line", palette.RATING_COLOURS[Rating.ACT_NOW], 5),
+    f"span {Span.Kind.NOT_DETECTED}": Style("Span not detected", "line", palette.INK, 3, dashed=True),
+    "finding rejected": Style("Rejected", "dot", palette.REJECTED, 7),
+    "finding repaired": Style("Repaired", "dot", palette.REPAIRED, 7),
+    "finding possible": Style("Possible finding", "dot", palette.POSSIBLE, 9, dashed=True),
+    "finding inventory": Style("Inventory", "dot", palette.INVENTORY, 8),
+    **{
+        f"finding {rating}": Style(f"Defect: {rating.label.lower()}", "dot", palette.RATING_COLOURS[rating], 11)
+        for rating in reversed(rows.NEEDING_WORK)
+    },
+}
+
+
+@dataclass(frozen=True)
+class Feature:
+    style: str  # a key of STYLES, whose first word says what it is
+    id: int
+    title: str
+    geometry: shapely.Geometry
+    extent: shapely.Geometry | None = None  # of a body, whose geometry is its middle
+    caption: str = ""  # of a segment: the chainage at its start, or a cell's name
+
+    @property
+    def kind(self) -> str:
+        return self.style.split()[0]
+
+
+def frames(asset: Asset) -> list[Frame]:
+    """Those in which there is something to draw, the more telling first."""
+    placed = rows.lines(asset).exclude(track=None), rows.photos(asset).exclude(position=None)
+    on_globe = asset.geometry or asset.grid.get("origin") or any(some.exists() for some in placed)
+    local_cells = asset.segments.filter(geometry=None).exists()
+    local_findings = asset.defects.current().filter(IS_LOCAL).exists()
+    offered: dict[Frame, Any] = {"globe": on_globe, "grid": local_cells or local_findings}
+    found = [frame for frame, wanted in offered.items() if wanted]
+    return found[::-1] if local_findings and not asset.defects.exclude(geometry=None).exists() else found
+
+
+def ground(asset: Asset, frame: Frame, part: ReportScope = WHOLE) -> Iterator[Feature]:
+    """Everything but the findings."""
+    local = frame == "grid"
+    for segment in rows.segments(asset, part).filter(geometry__isnull=local).iterator():
+        shape = shapely.box(*segment.bounds_m) if local else _shape(segment.geometry)
+        caption = wording.chainage(asset, segment.start_m) or segment.name
+        yield Feature(f"segment {segment.category}", segment.pk, segment.name, shape, caption=caption)
+    for line in rows.lines(asset).filter(track__isnull=local).only("name", "channel", "track", "assessed_paths"):
+        if not local:
+            yield Feature("track", line.pk, str(line), _shape(line.track))
+        elif paths_m := max(line.assessed_paths.values(), key=len, default=None):
+            yield Feature("track", line.pk, str(line), shapely.MultiLineString(paths_m))
+    if not local and (seen := rows.photos(asset).aggregate(ground=Union("assessed"))["ground"]):
+        yield Feature("searched", 0, STYLES["searched"].title, _shape(seen))
+    yield from overlays(asset, frame, part)
+
+
+def overlays(asset: Asset, frame: Frame, part: ReportScope = WHOLE) -> Iterator[Feature]:
+    """Structures, linked lines and spans."""
+    local = frame == "grid"
+    yield from _structures(asset, frame)
+    for linked in rows.linked_lines(asset, part).filter(geometry__isnull=local).iterator():
+        title = f"{wording.label(linked.label)}, {wording.metres(linked.length_m)} long"
+        yield Feature("linked", linked.pk, f"{title}, {wording.depth(linked.depth_m)} deep", _course(linked))
+    for span in rows.spans(asset, part).filter(~rows.CLOSED, geometry__isnull=local).iterator():
+        title = f"{STYLES[f'span {span.kind}'].title}, {wording.metres(span.length_m)} long"
+        yield Feature(f"span {span.kind}", span.pk, title, _course(span))
+
+
+def _structures(asset: Asset, frame: Frame) -> Iterator[Feature]:
+    if (shape := shape_of(asset)) is None:
+        return
+    for pk, record in asset.structures.values_list("pk", "record"):
+        structure = from_json(KnownStructure, record)
+        drawn: Frame = "grid" if structure.xy_m and isinstance(shape, Site) and not shape.plane else "globe"
+        if drawn == frame and (footprint := _footprint(structure, shape)):
+            yield Feature("structure", pk, structure.name, footprint)
+
+
+def _footprint(structure: KnownStructure, shape: Shape) -> shapely.Geometry | None:
+    if structure.geometry:
+        return from_geojson(structure.geometry)
+    if isinstance(shape, Site):
+        point = shapely.Point(structure.xy_m) if structure.xy_m else None
+        return shapely.transform(point, shape.plane.degrees) if shape.plane else point
+    if structure.start_m is None:
+        return None
+    try:
+        start_m, end_m = shape.stretch(structure.start_m, structure.end_m, structure.occurrence)
+    except InputError:  # The chainage has been recalibrated from under it.
+        return None
+    if end_m > start_m:
+        return from_geojson(shape.geometry(start_m, end_m))
+    return shapely.Point(shape.lonlat_at(start_m, structure.offset_m or 0))
+
+
+def drawable(asset: Asset, frame: Frame, part: ReportScope = WHOLE, among: QuerySet | None = None) -> QuerySet:
+    """The defects that a frame can show, worst first. Equals are shuffled, so that the first few are spread out.
+
+    They are those that are reported, unless `among` chooses others.
+    """
+    found = asset.defects.reported() if among is None else asset.defects.filter(pk__in=among.values("pk"))
+    found = found.filter(part.defects).order_by(SEVERITY, "is_possible", F("id") * 7919 % 10007, "id")
+    return found.filter(IS_LOCAL) if frame == "grid" else found.exclude(geometry=None)
+
+
+def findings(defects: QuerySet) -> Iterator[Feature]:
+    needed = ("asset_id", "number", "label", "state", "rating", "is_possible", "geometry", "extent", "x_m", "y_m")
+    for defect in defects.only(*needed).iterator():
+        yield Feature(
+            f"finding {wording.category(defect)}",
+            defect.pk,
+            f"{defect.reference} {wording.label(defect.label)}",
+            _shape(defect.geometry) if defect.geometry else shapely.Point(defect.x_m, defect.y_m),
+            _shape(defect.extent) if defect.extent else None,
+        )
+
+
+def _shape(stored: Any) -> shapely.Geometry:
+    return shapely.from_wkb(bytes(stored.wkb))
+
+
+def _course(record: Any) -> shapely.Geometry:
+    return _shape(record.geometry) if record.geometry else shapely.LineString([point[:2] for point in record.plan])

@@ -1,0 +1,69 @@
+"""How deep the radar saw, in words, for one line and for a part of an asset."""
+
+from collections.abc import Sequence
+
+import shapely
+
+from underfoot.inspections.formatting import wording
+from underfoot.inspections.models import Asset, RadarLine, Status
+from underfoot.inspections.presentation import rows, tables
+from underfoot.inspections.presentation.scopes import WHOLE, ReportScope
+from underfoot.inspections.presentation.tables import Column
+from underfoot.pipeline.lines.reach import LIMITS
+
+NOT_MEASURED = "not measured"
+
+
+def level(line: RadarLine) -> str:
+    if line.reach is None:
+        return NOT_MEASURED
+    if line.reach["depth_m"] is None:
+        return f"sample {line.reach['sample']:,.0f}"
+    return wording.depth(line.reach["depth_m"])
+
+
+def limit(line: RadarLine) -> str:
+    return LIMITS[line.reach["limited_by"]] if line.reach else ""
+
+
+def velocity(line: RadarLine) -> str:
+    if not line.reach or line.reach["depth_m"] is None:
+        return ""
+    return f"{wording.speed(line.reach['velocity_m_per_ns'])}, {line.reach['velocity_source']}"
+
+
+def lines_in(asset: Asset, part: ReportScope = WHOLE) -> list[RadarLine]:
+    """Those that have been searched; for a part, those that run through it."""
+    searched = rows.lines(asset).filter(survey__status=Status.DONE).select_related("survey")
+    own = ("name", "channel", "reach", "survey__name")
+    if part.area is None:
+        return list(searched.only(*own))
+    return [line for line in searched.only(*own, "assessed_paths") if _crosses(line, part.area)]
+
+
+def _crosses(line: RadarLine, area: shapely.Polygon) -> bool:
+    paths = (path for some in line.assessed_paths.values() for path in some)
+    return any(area.intersection(shapely.LineString(path)).length for path in paths)
+
+
+def summary(lines: Sequence[RadarLine]) -> str:
+    """Blank if there is no line."""
+    known = [line.reach for line in lines if line.reach and line.reach["depth_m"] is not None]
+    if not known:
+        return "How deep the radar saw was not measured. Nothing below its reach was assessed." if lines else ""
+    depths_m = [reach["depth_m"] for reach in known]
+    least, most = wording.depth(min(depths_m)), wording.depth(max(depths_m))
+    depths = least if least == most else f"{least} on its shallowest line and {most} on its deepest"
+    assumed = ", at an assumed velocity" if any(reach["velocity_source"] == "assumed" for reach in known) else ""
+    said = f"The radar saw down to about {depths}{assumed}. Nothing below that was assessed."
+    if unknown := len(lines) - len(known):
+        said += f" On {wording.counted(unknown, 'line')}, how deep it saw was not measured."
+    return said
+
+
+COLUMNS = (
+    Column("Line", "text", lambda line: tables.lines(str(line), line.survey.name)),
+    Column("Assessed down to", "number", level),
+    Column("Limit", "prose", lambda line: wording.sentence(limit(line))),
+    Column("Velocity", "whole", velocity),
+)

@@ -1,0 +1,56 @@
+"""How each PDF begins, and what is at the foot of its every page."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import Max, Min
+from django.db.models.functions import Coalesce, TruncDate
+from django.utils import timezone
+
+from underfoot.inspections.formatting import wording
+from underfoot.inspections.models import Asset, Report
+from underfoot.inspections.presentation import headline, palette, rows
+from underfoot.inspections.presentation.scopes import ReportScope
+from underfoot.inspections.reports import blocks
+from underfoot.inspections.reports.typesetting import Block
+
+
+def head(report: Report, part: ReportScope, title: str) -> dict[str, Any]:
+    asset = report.asset
+    return {
+        "title": f"{headline.subject(asset, part)}: {title.lower()}",
+        "author": report.requested_by.get_username(),
+        "footer": " · ".join(filter(None, [asset.name, part.title, f"Report {report.pk}", f"{timezone.localdate()}"])),
+        "is_simulated": rows.is_simulated(asset),
+        "ratings": {
+            key: {"title": wording.category_title(key), "colour": colour} for key, colour in palette.CATEGORIES.items()
+        },
+    }
+
+
+def opening(report: Report, part: ReportScope, title: str) -> Iterator[Block]:
+    asset = report.asset
+    issued = f"Report {report.pk}, issued {timezone.localtime():%Y-%m-%d %H:%M %Z} by {report.requested_by}"
+    yield {
+        "kind": "title",
+        "above": title,
+        "text": asset.name,
+        "part": part.title and f"{part.title} only",
+        "below": [f"{asset.project.name} · {wording.extent(asset)}", " · ".join([*_surveyed(asset), issued])],
+    }
+    simulated = list(rows.surveys(asset).filter(is_simulated=True).values_list("name", flat=True))
+    if simulated and len(simulated) == rows.surveys(asset).count():
+        yield blocks.notice("Simulated data.", "Every survey here was simulated. It says nothing of any real ground.")
+    elif simulated:
+        said = f"These surveys were simulated, and say nothing of real ground: {', '.join(simulated)}."
+        yield blocks.notice("Simulated data.", said)
+
+
+def _surveyed(asset: Asset) -> list[str]:
+    surveys, day = rows.surveys(asset), Coalesce("surveyed_on", TruncDate("created_at"))
+    if not (count := surveys.count()):
+        return []
+    days = dict.fromkeys(map(str, surveys.aggregate(first=Min(day), last=Max(day)).values()))
+    verb = "surveyed or uploaded" if count > 1 else "uploaded"
+    dated = verb if surveys.filter(surveyed_on=None).exists() else "dated"
+    return [f"{wording.counted(count, 'survey')}, {dated} {' to '.join(days)}"]

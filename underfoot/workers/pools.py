@@ -1,0 +1,60 @@
+"""Which queues a machine serves, with how many processes, and on which device."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+
+from underfoot.detectors import devices
+from underfoot.errors import InputError
+from underfoot.inspections.models import Queue
+
+MOST_PROCESSES = 16  # unless more are asked for: each takes memory, and a connection to the database
+REPORT_PROCESSES = 2
+# When the cores are short, flights and reports get most of them.
+NICENESS = {Queue.RADAR: 5, Queue.TRAINING: 10}
+_ON_THE_CPU = {"UNDERFOOT_DEVICE": "cpu"}
+_NEEDS = {
+    Queue.GPU: f"a CUDA GPU and {devices.GPU_EXTRA}",
+    Queue.TRAINING: "the train extra. In the project's folder, run: .venv/bin/pip install -e '.[train]'",
+}
+
+
+@dataclass(frozen=True)
+class WorkerPool:
+    """One Celery worker."""
+
+    name: str
+    queue: str
+    processes: int
+    environment: dict[str, str] = field(default_factory=dict)
+
+
+def plan(machine: str, queues: Sequence[str] = (), processes: int | None = None) -> list[WorkerPool]:
+    """With no `queues`, all that this machine is able to serve."""
+    processes = processes or min(_cores(), MOST_PROCESSES)
+    counts = {Queue.REPORTS: min(processes, REPORT_PROCESSES), Queue.FLIGHTS: processes, Queue.RADAR: processes}
+    pools = [WorkerPool(f"{queue}@{machine}", queue, count, _ON_THE_CPU) for queue, count in counts.items()]
+    pools += [WorkerPool(f"gpu{index}@{machine}", Queue.GPU, 1, variables) for index, variables in enumerate(_gpus())]
+    if all(map(find_spec, (*devices.GPU_PACKAGES, "onnx", "onnxscript"))):
+        pools.append(WorkerPool(f"training@{machine}", Queue.TRAINING, 1))
+    for name in queues:
+        if name not in Queue.values:
+            raise InputError(f"There is no queue named {name}. Choose from {', '.join(Queue.values)}.")
+        if not any(pool.queue == name for pool in pools):
+            raise InputError(f"The {name} queue needs {_NEEDS[Queue(name)]}")
+    return [pool for pool in pools if not queues or pool.queue in queues]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _gpus() -> list[dict[str, str]]:
+    """For each GPU, the environment in which it is the only one."""
+    if (device := devices.device()) != "cuda":
+        return [] if device == "cpu" else [{}]
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    ids = visible.split(",") if visible else map(str, range(len(devices.gpus())))
+    # In the order in which nvidia-smi numbers them.
+    return [{"CUDA_DEVICE_ORDER": "PCI_BUS_ID", "CUDA_VISIBLE_DEVICES": one.strip()} for one in ids]

@@ -1,0 +1,69 @@
+"""Recovers the jobs whose message or worker was lost."""
+
+from collections import defaultdict
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db.models import F
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from underfoot.inspections.intake import abandoned_drafts
+from underfoot.inspections.jobs import leases, queue
+from underfoot.inspections.jobs.kinds import JOBS, free_jobs
+from underfoot.inspections.models import Job, Queue, Worker
+from underfoot.inspections.models.jobs import TRIES
+from underfoot.inspections.storage import copies
+from underfoot.inspections.storage.receiving import clear_incoming
+from underfoot.workers import dispatch
+
+GIVEN_UP = f"Its worker stopped {TRIES} times before finishing. It may have run out of memory or time."
+FORGOTTEN = timedelta(days=1)  # a worker that has been silent for so long
+MOST_SENT = 500  # of one kind in one sweep. The next come when these have been taken.
+PATIENCE = timedelta(seconds=5)  # for a GPU, before a CPU that has nothing to do may take the job
+
+
+def sweep() -> None:
+    """Give up on the jobs that have used all their tries, and send again those that nobody holds."""
+    for model in JOBS.values():
+        for job in model.objects.filter(leases.EXPIRED, tries_left=0):
+            with suppress(leases.Superseded):
+                dispatch.fail(leases.Lease(job), job.error or GIVEN_UP)
+    # While messages wait in a queue, the jobs' own may be among them.
+    empty = {name for name, messages in (queue.waiting() or {}).items() if not messages}
+    served, offers = Worker.objects.served(), defaultdict(list)
+    for free in free_jobs():
+        for job in free.order_by("pk")[:MOST_SENT]:
+            for name in _queues_for(job, served) & empty:
+                offers[name].append(job)
+    for name, jobs in offers.items():
+        queue.send(jobs, name)
+
+
+def _queues_for(job: Job, served: set[str]) -> set[str]:
+    """So no job waits on a GPU that is gone or busy. Whichever message is taken first wins."""
+    first = leases.queue_for(job, served)
+    return {first, job.queue} if first != Queue.GPU or job.created_at < timezone.now() - PATIENCE else {first}
+
+
+def clear() -> None:
+    """Each hour, on every machine with workers."""
+    clear_incoming()
+    copies.trim()
+    abandoned_drafts.clear()
+    Worker.objects.filter(seen_at__lt=Now() - FORGOTTEN).delete()
+
+
+def release(worker: str, *, is_blameless: bool) -> None:
+    """Free the jobs of a worker that is known to be gone, without waiting for their leases to run out."""
+    tries = {"tries_left": F("tries_left") + 1} if is_blameless else {}
+    for model in JOBS.values():
+        held = model.objects.filter(leases.HELD, worker=worker)
+        held.update(lease_until=Now(), attempt=F("attempt") + 1, **tries)
+    Worker.objects.filter(name=worker).delete()
+
+
+def release_job(kind: str, job_id: int, worker: str) -> None:
+    """The process that had its message has died."""
+    held = JOBS[kind].objects.filter(leases.HELD, pk=job_id, worker=worker)
+    held.update(lease_until=Now(), attempt=F("attempt") + 1)
