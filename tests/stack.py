@@ -136,6 +136,7 @@ def serving(folder, command="serve", **variables):
         process = subprocess.Popen(
             [UNDERFOOT, command, "--data-dir", folder / "data", "--port", "0"],
             env=apart() | {"UNDERFOOT_ADMIN_PASSWORD": PASSWORD} | variables,
+            cwd=folder,
             stdout=output,
             stderr=output,
         )

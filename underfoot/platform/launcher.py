@@ -9,7 +9,7 @@ import sys
 import time
 import zlib
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ import click
 from underfoot.errors import InputError
 from underfoot.platform import startup
 from underfoot.platform.embedded import servers
-from underfoot.platform.embedded.children import apart, running, wait_until
+from underfoot.platform.embedded.children import Child, apart, running, wait_until
 
 ANY_ADDRESS = ("0.0.0.0", "::")
 
@@ -29,12 +29,13 @@ def _worker_command(name: str, processes: int | None) -> list[str]:
     return [*command, f"--name={name}", *([f"--processes={processes}"] if processes else [])]
 
 
-def web_command(listener: socket.socket) -> list[str]:
+def web_server(listener: socket.socket, stop: signal.Signals) -> AbstractContextManager[Child]:
     command = [sys.executable, "-P", "-m", "gunicorn", "underfoot.platform.wsgi", f"--bind=fd://{listener.fileno()}"]
-    command += ["--chdir=/"]  # Gunicorn would import from the folder in which it was started.
     command += ["--preload"]  # so that the workers share their imports
     # Threads, because a plain worker is killed for taking as long as a large upload takes.
-    return [*command, "--workers=2", "--threads=8", "--timeout=120", "--log-level=warning", "--no-control-socket"]
+    command += ["--workers=2", "--threads=8", "--timeout=120", "--log-level=warning", "--no-control-socket"]
+    # Gunicorn imports from the folder in which it starts, even with --chdir.
+    return running("The web server", command, stop, pass_fds=[listener.fileno()], cwd="/")
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -93,8 +94,7 @@ def serve(data: Path, host: str, port: int, processes: int | None, populate: Cal
         name = f"{socket.gethostname()}-{zlib.crc32(bytes(data)) % 10_000:04d}"
         logging.config.dictConfig(apart("Preparing the database", partial(_prepare, name, populate)))
         children.append(stack.enter_context(running("The worker", _worker_command(name, processes), signal.SIGTERM)))
-        web = running("The web server", web_command(listener), signal.SIGINT, pass_fds=[listener.fileno()])
-        children.append(stack.enter_context(web))
+        children.append(stack.enter_context(web_server(listener, signal.SIGINT)))
         wait_until(partial(_is_healthy, *listener.getsockname()[:2]), *children)
         shown = "localhost" if host in ANY_ADDRESS else _url_host(host)
         click.echo(f"Underfoot is ready at http://{shown}:{listener.getsockname()[1]}/ (Ctrl-C stops it)")

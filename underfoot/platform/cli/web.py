@@ -21,7 +21,6 @@ CLEAR_EVERY_S = 3600
 def command(data_dir: Path | None, host: str, port: int) -> None:
     """Migrate, and run the web server alone, for DATABASE_URL and REDIS_URL."""
     from underfoot.platform import launcher, startup
-    from underfoot.platform.embedded.children import running
 
     if not (os.environ.get("DATABASE_URL") and os.environ.get("REDIS_URL")):
         raise InputError("Set DATABASE_URL and REDIS_URL, or run `underfoot serve`, which has servers of its own.")
@@ -29,8 +28,7 @@ def command(data_dir: Path | None, host: str, port: int) -> None:
     with suppress(KeyboardInterrupt), launcher.listen(host, port) as listener:
         with connected(data_dir):
             click.echo(startup.prepare_database())
-        arguments = launcher.web_command(listener)
-        with running("The web server", arguments, signal.SIGTERM, pass_fds=[listener.fileno()]) as server:
+        with launcher.web_server(listener, signal.SIGTERM) as server:
             while True:
                 _clear()
                 with suppress(TimeoutExpired):
