@@ -2,6 +2,7 @@ import io
 import re
 from datetime import date
 
+import pikepdf
 import pypdf
 import pytest
 from PIL import Image
@@ -93,6 +94,20 @@ def test_names_print_as_they_were_typed(planted, road, manager, work, tmp_path):
     assert "<桥> &" in " ".join(pages[:2])  # on the plan
     assert all("Simulated data" in page for page in pages)
     assert report.name.startswith("京沪线-żółć") and "simulated" in report.name
+
+
+def test_the_fonts_have_every_letter_of_many_languages(road, manager, work):
+    assets.change_asset(road, name="京沪线 臺灣 とうきょう 서울 Żółć Đường Дорога Οδός طريق כביש सड़क ถนน ≥ ✔")
+    assert 0 not in glyphs_of(issued(road, manager, work, "pdf"))  # which is the box for a missing one
+    assets.change_asset(road, name="𠀋")
+    assert 0 in glyphs_of(issued(road, manager, work, "pdf"))
+
+
+def glyphs_of(report):
+    with pikepdf.open(report.path) as opened:
+        drawn = [one for shown in pikepdf.parse_content_stream(opened.pages[0], "TJ") for one in shown.operands[0]]
+        codes = b"".join(bytes(one) for one in drawn if isinstance(one, pikepdf.String))
+    return set(memoryview(codes).cast("H"))
 
 
 def test_a_report_set_in_batches_loses_no_defect_and_numbers_its_pages(planted, road, manager, work, monkeypatch):

@@ -5,22 +5,20 @@ python -m underfoot.inspections.reports.typesetter join OUT.pdf BATCH.pdf...
 """
 
 import sys
-from importlib import resources
 from pathlib import Path
 from typing import Any, cast
 
 import pikepdf
 
-_FONT_PACKAGES = ("manimgx_fonts", "manimgx_fonts_cjk")
+_FONTS = Path(__file__).with_name("fonts")
 
 
 def set_batch(source: str, target: str) -> None:
     """Prints how many pages it has. The source can read the files beside it, and no others."""
     import typst
 
-    fonts: list[Any] = [str(resources.files(package)) for package in _FONT_PACKAGES]
     # Tags for screen readers would not survive the joining.
-    typst.compile(source, target, font_paths=fonts, ignore_system_fonts=True, pdf_tags=False)
+    typst.compile(source, target, font_paths=[str(_FONTS)], ignore_system_fonts=True, pdf_tags=False)
     with pikepdf.open(target) as batch:
         print(len(batch.pages))
 
