@@ -16,6 +16,7 @@ class Timing:
     seconds: float
     megabytes: float  # the most that was resident
     output: bytes
+    cpu_seconds: float  # which other work on the machine hardly changes
 
 
 def timed(*command):
@@ -25,7 +26,7 @@ def timed(*command):
         _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"{command} failed")
-    return Timing(time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+    return Timing(time.perf_counter() - started, usage.ru_maxrss / 1024, output, usage.ru_utime + usage.ru_stime)
 
 
 def apart(function, *arguments):

@@ -16,7 +16,8 @@ from underfoot.errors import InputError
 from underfoot.inspections import assets
 from underfoot.inspections.intake import drafts, transfers
 from underfoot.inspections.reviewing import reviews
-from underfoot.inspections.surveying import corrections, grids
+from underfoot.inspections.surveying import corrections
+from underfoot.radar import grid_order
 
 ZIGZAG = {"kind": "grid_layout", "along": "x", "spacing_m": 1, "length_m": 10, "zigzag": True}
 
@@ -47,9 +48,9 @@ def test_a_file_that_cannot_be_read_keeps_its_place_in_a_grid(send, planted, sla
 
 def test_a_run_or_a_choice_of_lines_counts_only_the_unread_files_within_it():
     read, unread = ["2", "4", "5", "7"], ["1", "3", "6"]
-    assert grids.places(["5", "7"], read, unread) == {"5": 0, "7": 2}
-    assert grids.places(["7", "5", "4"], read, unread) == {"7": 0, "5": 2, "4": 3}
-    assert grids.places(["4", "7"], read, unread) == {"4": 0, "7": 1}
+    assert grid_order.places(["5", "7"], read, unread) == {"5": 0, "7": 2}
+    assert grid_order.places(["7", "5", "4"], read, unread) == {"7": 0, "5": 2, "4": 3}
+    assert grid_order.places(["4", "7"], read, unread) == {"4": 0, "7": 1}
 
 
 def test_the_form_remembers_a_layout_through_one_correction_after_another(send, planted, slab):

@@ -108,9 +108,14 @@ def remove_background(values: FloatArray, period: float, live: BoolArray | None 
     level = running_mean(local(_block_sums(np.sqrt(np.abs(echoes)))), round(1.5 * period), axis=1) ** 2
     silence = SILENCE * (level + 0.1 * np.abs(background)).max(axis=1, keepdims=True) + np.float32(1e-30)
     level = np.maximum(level, silence)
-    knots, smoothing = _smoothing(level.shape[1], period)
-    fading = np.exp(np.log(level[:, knots]) @ smoothing)
+    fading = smooth_fading(level, period)
     return Echoes(echoes, np.maximum(level, QUIETEST * fading), fading)
+
+
+def smooth_fading(levels: FloatArray, period: float) -> FloatArray:
+    """The part of positive levels, (n, samples), that changes as slowly as loss and gain do."""
+    knots, smoothing = _smoothing(levels.shape[1], period)
+    return np.exp(np.log(levels[:, knots]) @ smoothing)
 
 
 @lru_cache(256)

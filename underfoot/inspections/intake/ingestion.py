@@ -30,11 +30,12 @@ from underfoot.inspections.models import (
 from underfoot.inspections.placing.positioning import TRACKS
 from underfoot.inspections.placing.recompute import place_surveys
 from underfoot.inspections.shapes import locked
-from underfoot.inspections.surveying import corrections, flights, grids
+from underfoot.inspections.surveying import corrections, flights
 from underfoot.inspections.surveying.originals import Tree, laid_out, open_survey
 from underfoot.inspections.surveying.surveys import is_possible_day
 from underfoot.pipeline.lines.detection import part_count
 from underfoot.pipeline.lines.georeferencing import own_positioning
+from underfoot.radar import grid_order
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.reading import Failure, Opened
 
@@ -59,7 +60,7 @@ def read_survey(lease: leases.Lease) -> None:
         warnings.append(f"The instrument's clock says {day}, which cannot be right. Enter the survey's date.")
         day = None
     fields: dict[str, Any] = {
-        "unread_lines": grids.unread_lines(opened),
+        "unread_lines": grid_order.unread_lines(opened),
         "read_warnings": warnings,
         "warnings": warnings,
         "surveyed_on": day,
@@ -84,8 +85,8 @@ def read_survey(lease: leases.Lease) -> None:
         _blame(sources, opened.failures)
         lines = corrections.in_natural_order([line for line, _ in new])
         if survey.positioning:
-            laid = sorted((line.name for line in opened.lines if line.name not in tracks), key=grids.natural)
-            places = grids.places(laid, laid, fields["unread_lines"])
+            laid = sorted((line.name for line in opened.lines if line.name not in tracks), key=grid_order.natural)
+            places = grid_order.places(laid, laid, fields["unread_lines"])
             corrections.enter_positioning([line for line in lines if line.name in places], survey.positioning, places)
         RadarLine.objects.bulk_create(lines)
         LineFixes.objects.bulk_create([fixes for _, fixes in new], batch_size=10)

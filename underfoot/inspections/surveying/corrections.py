@@ -19,7 +19,8 @@ from underfoot.inspections.placing.recompute import place_surveys
 from underfoot.inspections.reviewing import stale_rejections
 from underfoot.inspections.shapes import alignment_of, locked, shape_of, shift_of, with_metres
 from underfoot.inspections.storage.receiving import Upload, on_disk
-from underfoot.inspections.surveying import flights, grids
+from underfoot.inspections.surveying import flights
+from underfoot.radar import grid_order
 
 Lines = Sequence[RadarLine] | None
 
@@ -96,7 +97,7 @@ def enter_track(lines: Sequence[RadarLine], path: Path, crs: str | None, options
 
 def in_natural_order(lines: Sequence[RadarLine]) -> list[RadarLine]:
     """LINE2 before LINE10."""
-    return sorted(lines, key=lambda line: (grids.natural(line.name), line.channel))
+    return sorted(lines, key=lambda line: (grid_order.natural(line.name), line.channel))
 
 
 def set_setup(survey: Survey, values: dict[str, Any], lines: Lines = None) -> None:
@@ -123,7 +124,7 @@ def set_positioning(survey: Survey, spec: Spec, lines: Lines = None) -> None:
     spec = checked_positioning(survey.asset, spec)
     with _correcting(survey, lines, must_place=True, positioning=spec) as chosen:
         read = list(survey.lines.values_list("name", flat=True))
-        enter_positioning(chosen, spec, grids.places([line.name for line in chosen], read, survey.unread_lines))
+        enter_positioning(chosen, spec, grid_order.places([line.name for line in chosen], read, survey.unread_lines))
 
 
 def import_track(survey: Survey, upload: Upload, lines: Lines = None, crs: str | None = None, **options: Any) -> None:

@@ -60,7 +60,7 @@ def _processed(
     )
     traces = first + step * np.arange(-WIDTH // 2, WIDTH + 1)  # the background is taken from three times the width
     traces = traces[(traces > -1e-6) & (traces < line.traces - 1 + 1e-6)].clip(0, line.traces - 1)
-    view = View(line, measured, scale, traces)
+    view = View.at_scale(line, measured, scale, traces)
     columns = view.read(0, len(traces))
     shown = (traces > first - step / 2) & (traces < last + step / 2)
     gained = remove_background(columns.filtered, scale.rows_per_period, columns.live).gained[shown]

@@ -85,7 +85,7 @@ def measure_depths(
         return [None] * len(detections)
     period_ns = measured.period_samples * setup.sample_interval_ns
     over_ballast = all(detection.label == "mud_pumping" for detection in detections)
-    surface_ns, separation_m = _surface(setup, sources, measured, over_ballast=over_ballast)
+    surface_ns, separation_m = surface_time(setup, sources, measured, over_ballast=over_ballast)
     samples = np.array([detection.echo_sample for detection in detections])
     direct_sample = measured.steady_direct_sample
     if direct_sample is not None and sources["time_zero_ns"] == "measured":  # no echo beats the direct wave
@@ -149,7 +149,7 @@ def line_velocity(
     clearest = sorted((found for found in detections if found.curve), key=lambda found: -found.score)[:LINE_CURVES]
     if not clearest or not setup.sample_interval_ns:
         return None
-    surface_ns, separation_m = _surface(setup, sources, measured, over_ballast=False)
+    surface_ns, separation_m = surface_time(setup, sources, measured, over_ballast=False)
     twt_ns = np.maximum(np.array([found.echo_sample for found in clearest]) * setup.sample_interval_ns - surface_ns, 0)
     beliefs, origins, _ = fitted_beliefs(clearest, twt_ns, setup, measured, distance_m, bool(separation_m))
     if not (fitted := np.array(origins) == "fitted").any():
@@ -158,7 +158,7 @@ def line_velocity(
     return float(middle), float(np.log(high / low) / 2), float(np.median(twt_ns[fitted]))
 
 
-def _surface(setup: Setup, sources: dict[str, str], measured: Signal, *, over_ballast: bool) -> tuple[float, float]:
+def surface_time(setup: Setup, sources: dict[str, str], measured: Signal, *, over_ballast: bool) -> tuple[float, float]:
     """When, after sample 0, the pulse is at the surface; and the antennas' separation, or 0 if they are in the air."""
     zero_ns, height_m, separation_m = (
         setup.time_zero_ns or 0,

@@ -140,7 +140,7 @@ def _views(
         raise _CannotAssessError("the line is too short, or the antenna did not move")
     if columns > MOST_COLUMNS:
         raise _CannotAssessError("the line is longer than any survey; check its trace spacing")
-    return [View(line, signal, scale, even_columns(travelled, step)) for step in steps]
+    return [View.at_scale(line, signal, scale, even_columns(travelled, step)) for step in steps]
 
 
 def _agreed(scans: Sequence[Sequence[Detection]], detector: Detector, signal: Signal) -> list[Detection]:

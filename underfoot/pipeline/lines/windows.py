@@ -37,17 +37,13 @@ class Columns:
 
 
 @dataclass(frozen=True, eq=False)
-class View:
-    """A line at one scale."""
+class Resampled:
+    """A line, filtered, at chosen traces and samples."""
 
     line: Radargram
     signal: Signal
-    scale: Scale
     column_traces: FloatArray  # the fractional trace that each column shows
-
-    @cached_property
-    def row_samples(self) -> FloatArray:
-        return self.scale.row_samples(self.line.samples, self.signal.period_samples, self.signal.direct_sample)
+    row_samples: FloatArray  # and the fractional sample that each row shows
 
     @cached_property
     def _filter(self) -> FloatArray:
@@ -56,10 +52,6 @@ class View:
         return row_filter(samples, self.row_samples, period, self.signal.direct_phase) / np.float32(
             self.signal.strength or 1
         )
-
-    @property
-    def samples_per_row(self) -> float:
-        return self.signal.period_samples / self.scale.rows_per_period
 
     def windows(self, first_trace: int, stop_trace: int) -> list[Window]:
         """Those that can have a say in what is found between two traces. They fall alike whatever is asked for."""
@@ -77,17 +69,6 @@ class View:
         filtered[sound < 1] /= sound[sound < 1, None]
         return Columns(filtered, (sound < 0.5) & (dead >= saturated), (sound < 0.5) & (dead < saturated))
 
-    def to_source(self, points: FloatArray) -> FloatArray:
-        """(..., 2) columns and rows, with pixel i centred on i, as traces and samples inside the line."""
-        last = len(self.column_traces) - 1
-        column = np.clip(points[..., 0], 0, last)
-        whole = np.minimum(column.astype(int), last - 1)
-        trace = self.column_traces[whole] + (column - whole) * (
-            self.column_traces[whole + 1] - self.column_traces[whole]
-        )
-        sample = np.clip(self.row_samples[0] + points[..., 1] * self.samples_per_row, 0, self.line.samples - 1)
-        return np.stack([trace, sample], axis=-1)
-
     def _read_traces(self, start: int, stop: int) -> FloatArray:
         """Filtered traces, each followed by two flags: dead, and saturated."""
         raw = self.line.signal(start, stop)[:, : len(self._filter)]
@@ -98,3 +79,30 @@ class View:
         filtered[dead | saturated] = 0
         values[:, -2], values[:, -1] = dead, saturated
         return values
+
+
+@dataclass(frozen=True, eq=False)
+class View(Resampled):
+    """A line at a detector's scale."""
+
+    scale: Scale
+
+    @classmethod
+    def at_scale(cls, line: Radargram, signal: Signal, scale: Scale, column_traces: FloatArray) -> "View":
+        row_samples = scale.row_samples(line.samples, signal.period_samples, signal.direct_sample)
+        return cls(line, signal, column_traces, row_samples, scale)
+
+    @property
+    def samples_per_row(self) -> float:
+        return self.signal.period_samples / self.scale.rows_per_period
+
+    def to_source(self, points: FloatArray) -> FloatArray:
+        """(..., 2) columns and rows, with pixel i centred on i, as traces and samples inside the line."""
+        last = len(self.column_traces) - 1
+        column = np.clip(points[..., 0], 0, last)
+        whole = np.minimum(column.astype(int), last - 1)
+        trace = self.column_traces[whole] + (column - whole) * (
+            self.column_traces[whole + 1] - self.column_traces[whole]
+        )
+        sample = np.clip(self.row_samples[0] + points[..., 1] * self.samples_per_row, 0, self.line.samples - 1)
+        return np.stack([trace, sample], axis=-1)

@@ -14,6 +14,7 @@ from rich.progress import DownloadColumn, Progress, TransferSpeedColumn
 from underfoot.errors import InputError
 from underfoot.platform.cli._client import Client, Interrupted, server_options
 from underfoot.platform.cli._faults import printable
+from underfoot.platform.cli._grid_options import grid_options, take_grid_layout
 from underfoot.platform.cli._tables import counted
 
 PIECE_BYTES = 16 << 20
@@ -31,14 +32,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--start-chainage", help="Of the first trace, in the asset's notation.")
 @click.option("--direction", type=click.Choice(["increasing", "decreasing"]), help="Of chainage.")
 @click.option("--offset-m", type=float, help="To the right, facing increasing chainage.")
-@click.option("--grid", "along", type=click.Choice(["x", "y"]), help="Parallel lines along this axis, in name order.")
-@click.option("--between-lines-m", "spacing_m", type=float, help="Of a grid; negative to step down the other axis.")
-@click.option("--grid-start-m", nargs=2, type=float, metavar="X Y", help="Of its first line; by default 0 0.")
-@click.option("--line-length-m", "length_m", type=float, help="Of a grid's lines, if they zig-zag or have no wheel.")
-@click.option("--zigzag", is_flag=True, default=None, help="Every second line starts from the far side.")
-@click.option("--turn-after", type=int, help="So many lines; the rest run across them, from the same corner.")
-@click.option("--between-cross-lines-m", "cross_spacing_m", type=float, help="If it differs.")
-@click.option("--cross-length-m", type=float, help="By default, from the first line to the last.")
+@grid_options
 @click.option("--track", type=_FILE, help="A track of the radar lines: a table, GPX, NMEA or RTKLIB.")
 @click.option("--crs", help="The EPSG code of a table that has eastings and northings.")
 @click.option("--pitch-deg", type=float, help="Photos that state none; -90 is straight down.")
@@ -101,22 +95,13 @@ def _files(paths: Sequence[Path]) -> dict[str, Path]:
 
 def _options(given: dict[str, Any]) -> dict[str, Any]:
     flight = {name: given.pop(name) for name in ("pitch_deg", "height_m", "focal_35mm")}
-    layout = _layout(given)
+    layout = take_grid_layout(given)
+    layout = layout and layout | {"kind": "grid_layout"}
     options = {
         name: value.date().isoformat() if isinstance(value, datetime) else value for name, value in given.items()
     }
     placed = {} if given["start_chainage"] and not layout else {"positioning": layout}
     return {name: value for name, value in options.items() if value is not None} | placed | {"flight": flight}
-
-
-def _layout(given: dict[str, Any]) -> dict[str, Any]:
-    """Takes the options of a grid out of those given."""
-    names = ("along", "spacing_m", "length_m", "zigzag", "turn_after", "cross_spacing_m", "cross_length_m")
-    layout = {name: value for name in names if (value := given.pop(name)) is not None}
-    layout |= dict(zip(("x_m", "y_m"), given.pop("grid_start_m") or (), strict=False))
-    if layout and not layout.keys() >= {"along", "spacing_m"}:
-        raise InputError("A grid needs both --grid and --between-lines-m.")
-    return layout and layout | {"kind": "grid_layout"}
 
 
 def _draft(client: Client, asset: int, files: dict[str, Path], options: dict[str, Any]) -> dict[str, Any]:
