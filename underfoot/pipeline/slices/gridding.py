@@ -40,7 +40,7 @@ class Direction:
         if not around:
             return None
         points = self._points[around] - corner
-        centres = np.indices(size[::-1]).reshape(2, -1)[::-1].T + 0.5
+        centres = np.indices((window.height, window.width)).reshape(2, -1)[::-1].T + 0.5
         weights, is_filled = self._weights(points, self.heading[around], centres)
         if not is_filled.any():
             return None

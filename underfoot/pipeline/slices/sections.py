@@ -107,7 +107,7 @@ def shared_backgrounds(sections: Sequence[Section]) -> dict[Section, SharedBackg
     by_channel = defaultdict(list)
     for section in sections:
         by_channel[section.line.channel, section.line.samples, section.line.interval_ns].append(section)
-    found = {}
+    found: dict[Section, SharedBackground] = {}
     for alike in (alike for alike in by_channel.values() if len(alike) >= FEWEST_LINES):
         traces = np.array([section.mean_trace for section in alike])
         usual = np.median(traces, axis=0)

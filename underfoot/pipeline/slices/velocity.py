@@ -74,7 +74,8 @@ def _crossing_sines(findings: Sequence[FindingVelocity], epsg: int | None) -> Fl
     around = np.array([one.line.xy_m(one.line.along_m[int(one.detection.trace)] + reach_m, epsg) for one in findings])
     known = np.flatnonzero(np.isfinite(around).all(axis=(1, 2)))
     picks = [
-        GridPick(around[i, 1, 0], around[i, 1, 1], findings[i].depth_m, PICK_M, names[findings[i].line]) for i in known
+        GridPick(around[i, 1, 0], around[i, 1, 1], findings[i].depth_m, PICK_M, names[findings[i].line])
+        for i in known.tolist()
     ]
     sines = np.ones(len(findings))
     for run in (run for run in link_picks(picks, paths) if len(run.picks) > STRAIGHT_PICKS):
