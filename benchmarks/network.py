@@ -100,10 +100,10 @@ def upload(asset, user, folder, start_m, length_m, spacing_m=0.25, **options):
 
 def work(detections=(), *, but_placing=False):
     """Does the jobs that are due, with these detections in place of the detectors'."""
+    from underfoot.analyses import definition
     from underfoot.inspections.jobs import leases
     from underfoot.inspections.jobs.kinds import JOBS
     from underfoot.inspections.placing.line_parts import stretch
-    from underfoot.inspections.surveying import runs
     from underfoot.pipeline.lines.detection import LineResult
     from underfoot.radar.signal import measure_signal
     from underfoot.workers.dispatch import perform
@@ -117,7 +117,7 @@ def work(detections=(), *, but_placing=False):
         jobs = ((kind, job) for kind, model in JOBS.items() for job in model.objects.filter(leases.FREE))
         return [(kind, job.pk) for kind, job in jobs if not (but_placing and getattr(job, "stage", "") == "placing")]
 
-    with patch.object(runs, "detect_line", detect_line):
+    with patch.object(definition, "detect_line", detect_line):
         while waiting := due():
             perform(*waiting[0])
 

@@ -51,11 +51,11 @@ def planted(work, manager, tmp_path, monkeypatch):
     `detections` is a list for one line, or a dict of lists by file name. A NotAssessed among them is reported as such,
     and a score under 0.5 as possible. Lines of one survey differ, unless `copies` is set.
     """
+    from underfoot.analyses import definition
     from underfoot.detectors.card import Card
     from underfoot.detectors.catalogue import DETECTORS
     from underfoot.inspections.intake.uploads import create_survey
     from underfoot.inspections.placing.line_parts import stretch
-    from underfoot.inspections.surveying import runs
     from underfoot.pipeline.lines.detection import LineResult
     from underfoot.radar.signal import Signal
 
@@ -82,7 +82,7 @@ def planted(work, manager, tmp_path, monkeypatch):
         card = Card(key, detector.labels, detector.paper, {}, files, 0.5, detector.antenna_mhz, "any", "none")
         monkeypatch.setitem(vars(detector), "card", card)
     plant.inferences, plant.signal = 0, Signal(10.0)
-    monkeypatch.setattr(runs, "detect_line", detect_line)
+    monkeypatch.setattr(definition, "detect_line", detect_line)
     return plant
 
 

@@ -20,6 +20,7 @@ def one_of_everything(road, planted, manager, work, folder):
     check = checks.record_check(checked, manager, "as_reported", photo=photo)
     report = request_report(road, manager, "csv")
     work()
+    raster = {"name": "a.tif", **survey.files.values("stored_name", "size_bytes", "sha256")[0]}
     draft = drafts.create_draft(road, manager)
     return {
         **dict.fromkeys(("projects", "learning"), road.project),
@@ -32,6 +33,7 @@ def one_of_everything(road, planted, manager, work, folder):
         "transfers": transfers.begin(draft, "b.dzt", 10),
         "files": survey.files.first(),
         **dict.fromkeys(("lines", "radargrams"), survey.lines.get()),
+        "results": survey.results.create(analysis="slices", status="done", rasters=[raster]),
         "photos": survey.photos.get(),
         "findings": defect.best_finding,
         "defects": defect,

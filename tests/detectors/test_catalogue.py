@@ -2,9 +2,8 @@
 
 import pytest
 
+from underfoot.analyses.registry import SEARCHES
 from underfoot.detectors.catalogue import CATALOGUE, DETECTORS
-from underfoot.inspections.labels import BODIES, INVENTORY, ON_PHOTOS
-from underfoot.inspections.learning.splitting import BLOCK_M
 from underfoot.simulation.scenes import SCENES
 from underfoot.training.cases import HEALTHY_LINE_M
 
@@ -16,7 +15,6 @@ def test_a_radar_detector_can_be_simulated(key):
 
 
 @pytest.mark.parametrize("key", CATALOGUE)
-def test_a_detector_can_be_reviewed_and_adapted(key):
-    family = ON_PHOTOS if key not in DETECTORS else INVENTORY if DETECTORS[key].finds_points else BODIES
-    assert set(CATALOGUE[key].labels) <= set(family), "Add its labels to inspections/labels.py"
-    assert key in BLOCK_M
+def test_a_network_has_an_analysis_with_its_labels(key):
+    assert SEARCHES[key].detector is CATALOGUE[key] and SEARCHES[key].label_keys == CATALOGUE[key].labels
+    assert {label.is_point for label in SEARCHES[key].labels} == {key in DETECTORS and DETECTORS[key].finds_points}

@@ -9,10 +9,11 @@ from click.testing import CliRunner
 from tests.machines.surveying import write_pipes
 from tests.scenes import body, starting_at
 from tests.stack import ROAD
+from underfoot.analyses import definition
 from underfoot.inspections.assets import create_asset
 from underfoot.inspections.intake.uploads import create_survey
 from underfoot.inspections.models import RunItem
-from underfoot.inspections.surveying import runs, surveys
+from underfoot.inspections.surveying import surveys
 from underfoot.pipeline.lines import detection
 from underfoot.platform.cli import main
 from underfoot.simulation.flight import demo_flight
@@ -72,12 +73,12 @@ def test_a_survey_that_an_outage_cut_short_is_failed_until_it_is_retried(road, p
             raise OSError(errno.ENOSPC, "No space left on device")
         return working(line, *rest, part=part)
 
-    working, scene = runs.detect_line, {"a.dzt": [body(100, 120)], "b.dzt": [body(500, 520)]}
-    monkeypatch.setattr(runs, "detect_line", failing)
+    working, scene = definition.detect_line, {"a.dzt": [body(100, 120)], "b.dzt": [body(500, 520)]}
+    monkeypatch.setattr(definition, "detect_line", failing)
     survey = planted(road, scene, positioning=starting_at(0), detectors=["road_voids"])
     assert (survey.status, road.defects.count()) == ("failed", 1)
     assert survey.error.startswith("1 of its 2 jobs could not be finished. The server's disk was full.")
-    monkeypatch.setattr(runs, "detect_line", working)
+    monkeypatch.setattr(definition, "detect_line", working)
     surveys.retry(survey)
     work()
     survey.refresh_from_db()
@@ -93,14 +94,14 @@ def test_a_part_that_fails_costs_only_its_stretch_even_in_a_rerun(road, planted,
         return gaps, list(road.defects.values_list("number", flat=True))
 
     monkeypatch.setattr(detection, "PART_SAMPLES", 1000 * 128 / 4)
-    working, scene = runs.detect_line, [body(100, 120), body(400, 420), body(900, 920)]
+    working, scene = definition.detect_line, [body(100, 120), body(400, 420), body(900, 920)]
     survey = planted(road, scene, traces=1000, positioning=starting_at(0), detectors=["road_voids"])
     assert state() == ([], [1, 2, 3])
-    monkeypatch.setattr(runs, "detect_line", failing)
+    monkeypatch.setattr(definition, "detect_line", failing)
     surveys.rerun(survey)
     work()
     assert state() == ([(250, 749)], [1, 2, 3])
-    monkeypatch.setattr(runs, "detect_line", working)
+    monkeypatch.setattr(definition, "detect_line", working)
     surveys.retry(survey)
     work()
     assert (state(), planted.inferences, survey.findings.count()) == (([], [1, 2, 3]), 8, 3)

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from tests.aerial import builders as build
 from tests.scenes import point, write_line
+from underfoot.analyses import definition
 from underfoot.detectors import devices
 from underfoot.errors import InputError
 from underfoot.inspections.assets import create_asset
@@ -15,7 +16,6 @@ from underfoot.inspections.jobs import health, leases, queue
 from underfoot.inspections.models import Queue, Report, RunItem, Survey, Worker
 from underfoot.inspections.models.jobs import TRIES
 from underfoot.inspections.reports.reporting import request_report
-from underfoot.inspections.surveying import runs
 from underfoot.workers import pools, sweeping
 from underfoot.workers.dispatch import perform
 
@@ -64,7 +64,7 @@ def test_detection_goes_to_a_card_but_never_waits_for_one(survey, sent):
 def test_what_fails_on_a_gpu_is_tried_on_a_cpu(survey, sent, work, monkeypatch):
     perform("survey", survey.pk)
     with monkeypatch.context() as broken:
-        broken.setattr(runs, "detect_line", lambda *_, **__: 1 / 0)
+        broken.setattr(definition, "detect_line", lambda *_, **__: 1 / 0)
         perform("runitem", RunItem.objects.get().pk, has_gpu=True)
     RunItem.objects.update(lease_until=survey.created_at)
     sent()

@@ -1,4 +1,4 @@
-"""The detectors, and what each is for."""
+"""The trained networks. What each is for is in `analyses`."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,9 +16,7 @@ class Entry:
     """What is said of every detector, whether it reads radar lines or photos."""
 
     key: str
-    title: str
     labels: tuple[str, ...]
-    asset_kinds: tuple[str, ...]  # on which it runs unasked
     network: str
     paper: str
     folder: Path | None = field(default=None, kw_only=True)  # of a model other than the shipped one
@@ -47,9 +45,7 @@ DETECTORS = {
     for detector in (
         Detector(
             "hyperbola",
-            "Pipes, bars and other point targets",
             ("hyperbola",),
-            ("site", "road"),
             "DAYKD",
             "End-to-End Model Enabled GPR Hyperbolic Keypoint Detection for Automatic Localization of "
             "Underground Targets",
@@ -60,9 +56,7 @@ DETECTORS = {
         ),
         Detector(
             "mud_pumping",
-            "Mud pumping",
             ("mud_pumping",),
-            ("railway",),
             "YOLO-DGW",
             "Research on the Application of Time-Frequency Characteristics of GPR in Railway Mud Pumping "
             "Intelligent Detection",
@@ -72,9 +66,7 @@ DETECTORS = {
         ),
         Detector(
             "road_voids",
-            "Voids and loosening",
             ("void", "loosening"),
-            ("road", "embankment"),
             "ACF-YOLO",
             "An Automated Method for Identifying Voids and Severe Loosening in GPR Images",
             Scale(rows_per_period=8, columns_per_wavelength=6, deepest_periods=48),
@@ -83,9 +75,7 @@ DETECTORS = {
         ),
         Detector(
             "grounding_lines",
-            "Grounding lines",
             ("grounding_line",),
-            ("substation",),
             "GPR-TSBiNet",
             "GPR-TSBiNet: An Information Gradient Enrichment Model for GPR B-Scan Small Target Detection",
             Scale(rows_per_period=8, columns_per_wavelength=7, deepest_periods=36),
@@ -97,9 +87,7 @@ DETECTORS = {
 }
 EMBANKMENT = Entry(
     "embankment",
-    "Piping and leakage",
     ("piping", "leakage"),
-    ("embankment",),
     "EmbFreq-Net",
     "Automated Detection of Embankment Piping and Leakage Hazards Using UAV Visible Light Imagery: "
     "A Frequency-Enhanced Deep Learning Approach for Flood Risk Prevention",

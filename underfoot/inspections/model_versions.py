@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Now
 
+from underfoot.analyses.registry import SEARCHES
 from underfoot.detectors.catalogue import CATALOGUE, Entry
 from underfoot.errors import InputError
 from underfoot.inspections import storage
@@ -16,9 +17,12 @@ from underfoot.inspections.models.learning import Candidate, Promotion
 
 
 def shipped_model(detector_key: str) -> ModelVersion:
-    card = CATALOGUE[detector_key].card
-    details = {"evidence": card.evidence, "card": card.as_json()}
-    return ModelVersion.objects.get_or_create(detector=detector_key, sha256=card.sha256, folder="", defaults=details)[0]
+    search = SEARCHES[detector_key]
+    card = search.card
+    details = {"evidence": card["evidence"], "card": card}
+    return ModelVersion.objects.get_or_create(detector=detector_key, sha256=search.sha256, folder="", defaults=details)[
+        0
+    ]
 
 
 def promotions(project: Project, detector_key: str) -> QuerySet:
@@ -36,13 +40,25 @@ def entry_of(model: ModelVersion) -> Entry:
     """What the pipeline takes, with the model's files on this machine."""
     shipped = CATALOGUE[model.detector]
     if not model.folder:
-        if model.sha256 != shipped.card.sha256:
-            raise InputError("It was queued for the model of another release of Underfoot. Run it again.")
+        _require_shipped(model)
         return shipped
     try:
         return replace(shipped, folder=storage.local_folder(model.folder))
     except FileNotFoundError as error:
         raise InputError(f"The files of the model {model.name} are missing. Restore them, or roll it back.") from error
+
+
+def detector_of(model: ModelVersion) -> Entry | None:
+    """As `entry_of`; or None for a search that has no network."""
+    if SEARCHES[model.detector].detector:
+        return entry_of(model)
+    _require_shipped(model)
+    return None
+
+
+def _require_shipped(model: ModelVersion) -> None:
+    if model.sha256 != SEARCHES[model.detector].sha256:
+        raise InputError("It was queued for the model of another release of Underfoot. Run it again.")
 
 
 def lock(project: Project) -> None:

@@ -12,10 +12,10 @@ from underfoot.inspections.jobs import leases, log_fields
 from underfoot.inspections.jobs.failure_messages import PASSING, reason_for
 from underfoot.inspections.jobs.kinds import JOBS
 from underfoot.inspections.learning import fine_tuning
-from underfoot.inspections.models import Job, Report, RunItem, Stage, Survey
+from underfoot.inspections.models import AnalysisResult, Job, Report, RunItem, Stage, Survey
 from underfoot.inspections.models.learning import Candidate
 from underfoot.inspections.reports import issuing
-from underfoot.inspections.surveying import runs
+from underfoot.inspections.surveying import results, runs
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ def _process_survey(lease: leases.Lease) -> None:
 HANDLERS: dict[type[Job], Handler] = {
     Survey: Handler(_process_survey),
     RunItem: Handler(runs.run_item, runs.fail_item),
+    AnalysisResult: Handler(results.measure),
     Report: Handler(issuing.issue),
     Candidate: Handler(fine_tuning.train_and_compare),
 }

@@ -6,9 +6,9 @@ import pytest
 
 from tests.inspections.api.tus import announce, send
 from tests.scenes import body, starting_at, write_line
+from underfoot.analyses import definition
 from underfoot.inspections.jobs import health
 from underfoot.inspections.models import RunItem, SourceFile, Survey
-from underfoot.inspections.surveying import runs
 from underfoot.workers.dispatch import perform
 
 
@@ -104,17 +104,17 @@ def test_a_cancelled_survey_goes_on_without_repeating_work(api, road, draft, pla
 
 
 def test_a_retry_does_only_what_failed(api, road, planted, work, monkeypatch):
-    working = runs.detect_line
+    working = definition.detect_line
 
     def failing(line, *rest, part):
         return 1 / 0 if line.name == "b.dzt" else working(line, *rest, part=part)
 
     scene = {"a.dzt": [body(100, 120)], "b.dzt": [body(500, 520)]}
     survey = planted(road, scene, positioning=starting_at(0), detectors=["road_voids"])
-    monkeypatch.setattr(runs, "detect_line", failing)
+    monkeypatch.setattr(definition, "detect_line", failing)
     api.post(f"/api/v1/surveys/{survey.pk}/rerun/")
     work()
-    monkeypatch.setattr(runs, "detect_line", working)
+    monkeypatch.setattr(definition, "detect_line", working)
     api.post(f"/api/v1/surveys/{survey.pk}/retry/")
     work()
     assert (planted.inferences, [defect.number for defect in road.defects.all()]) == (4, [1, 2])

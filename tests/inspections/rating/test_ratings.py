@@ -4,11 +4,11 @@ import pytest
 
 from tests.scenes import body, point, starting_at
 from tests.stack import ROAD
+from underfoot.analyses import definition
 from underfoot.detectors.detection import NotAssessed
 from underfoot.inspections import assets
 from underfoot.inspections.models import Review
 from underfoot.inspections.reviewing import reviews
-from underfoot.inspections.surveying import runs
 
 approx = pytest.approx
 
@@ -39,14 +39,14 @@ def test_surveys_add_up_to_a_covered_segment(road, planted):
 
 
 def test_finding_pipes_does_not_clear_ground_where_the_search_for_voids_failed(road, planted, monkeypatch):
-    working = runs.detect_line
+    working = definition.detect_line
 
     def failing(line, detector, *rest, **part):
         if detector.key == "road_voids":
             raise MemoryError
         return working(line, detector, *rest, **part)
 
-    monkeypatch.setattr(runs, "detect_line", failing)
+    monkeypatch.setattr(definition, "detect_line", failing)
     survey = planted(road, [point(100)], positioning=starting_at(0))
     segment = road.segments.first()
     assert (survey.status, segment.assessment, segment.inventory_count) == ("done", "could_not_be_assessed", 1)

@@ -5,12 +5,12 @@ from typing import Any
 from django import forms
 from django.urls import reverse
 
+from underfoot.analyses.labels import FAMILIES
 from underfoot.errors import InputError
 from underfoot.frontend.forms.action import Action, choice, number, shown, text
 from underfoot.frontend.forms.confirmations import revise
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.labels import FAMILIES
 from underfoot.inspections.models import Rating, Role, RuleSet
 from underfoot.inspections.presentation import rows
 from underfoot.inspections.rating import rules

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.urls import reverse
 
-from underfoot.detectors.catalogue import CATALOGUE
+from underfoot.analyses.registry import SEARCHES
 from underfoot.errors import InputError
 from underfoot.frontend.forms.action import Action, day, shown, text
 from underfoot.inspections.models import Role
@@ -15,7 +15,7 @@ from underfoot.inspections.surveying.deletion_preview import DeletionPreview, pr
 
 
 def detectors_field() -> forms.Field:
-    titles = {key: detector.title for key, detector in CATALOGUE.items()}
+    titles = {key: detector.title for key, detector in SEARCHES.items()}
     errors = {"required": "Choose at least one thing to look for."}
     widget = forms.CheckboxSelectMultiple
     return shown(

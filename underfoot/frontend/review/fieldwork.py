@@ -9,13 +9,13 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
+from underfoot.analyses.labels import ON_PHOTOS
 from underfoot.frontend.forms.action import choice, number, shown
 from underfoot.frontend.forms.confirmations import WithDepth
 from underfoot.frontend.views.page import about, show
 from underfoot.geo.plane import EARTH
 from underfoot.inspections.browsing import worklist
 from underfoot.inspections.formatting import units, wording
-from underfoot.inspections.labels import ON_PHOTOS
 from underfoot.inspections.models import Defect, FieldCheck, Project, Role
 from underfoot.inspections.reviewing import checks
 

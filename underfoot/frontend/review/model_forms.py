@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.urls import reverse
 
+from underfoot.analyses.registry import SEARCHES
 from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.frontend.forms.action import Action, choice, file, shown, text
 from underfoot.inspections import model_versions as in_use
@@ -14,7 +15,7 @@ from underfoot.inspections.models import Role, Status
 from underfoot.inspections.models.learning import Split
 from underfoot.training.exchange import LONGEST_NAME
 
-_DETECTORS = {key: entry.title for key, entry in CATALOGUE.items()}
+_DETECTORS = {key: SEARCHES[key].title for key in CATALOGUE}
 
 
 class Train(Action):

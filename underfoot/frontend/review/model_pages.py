@@ -2,6 +2,7 @@
 
 from django.http import HttpRequest, HttpResponse
 
+from underfoot.analyses.registry import SEARCHES
 from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.frontend.review.model_forms import (
     CompareAgain,
@@ -28,7 +29,7 @@ def models(request: HttpRequest, project: Project) -> HttpResponse:
     statuses = [overview.detector_status(project, key) for key in CATALOGUE if key in used]
     in_use = [status.model for status in statuses]
     for one in page:
-        one.title, one.is_in_use = CATALOGUE[one.detector].title, one.model in in_use
+        one.title, one.is_in_use = SEARCHES[one.detector].title, one.model in in_use
         one.verdict = one.comparison and comparison_text.title(one.comparison)
     return show(
         request,
@@ -54,7 +55,7 @@ def candidate(request: HttpRequest, candidate: Candidate) -> HttpResponse:
         [Promote, CompareAgain, DiscardModel],
         project=candidate.project,
         candidate=candidate,
-        title=CATALOGUE[candidate.detector].title,
+        title=SEARCHES[candidate.detector].title,
         current=current,
         is_better=model_versions.is_shown_better(candidate, current),
         summary=comparison_text.summary(candidate),

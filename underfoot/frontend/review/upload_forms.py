@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.urls import reverse
 
+from underfoot.analyses.registry import default_searches
 from underfoot.errors import InputError
 from underfoot.frontend.forms.action import Action, day, text
 from underfoot.frontend.forms.corrections import setup_fields
@@ -15,7 +16,6 @@ from underfoot.geo.records import from_json
 from underfoot.inspections.formatting.wording import SETUP_FIELDS
 from underfoot.inspections.intake import drafts, supplied_tracks
 from underfoot.inspections.models import Role, Stage, Status, Survey
-from underfoot.inspections.placing.recompute import default_detectors
 from underfoot.inspections.surveying import surveys
 
 _WITH_TRACKS = (*supplied_tracks.SUFFIXES, ".zip")
@@ -39,7 +39,7 @@ class Upload(Positioning):
         self.fields["file"].label = "Track file"
         del self.fields["typed"]
         self.fields |= setup_fields() | flight_fields()
-        self.initial = {"detectors": default_detectors(self.asset.kind)}
+        self.initial = {"detectors": default_searches(self.asset.kind)}
         if draft := self.draft:
             self.show(self.asset, draft)
             self.initial |= {"name": draft.name, "surveyed_on": draft.surveyed_on, "crs": draft.track_crs}

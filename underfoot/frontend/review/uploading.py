@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from underfoot.aerial.camera import lacking
-from underfoot.detectors.catalogue import CATALOGUE
+from underfoot.analyses.registry import SEARCHES
 from underfoot.frontend.review.upload_forms import DiscardUpload, Start, Upload
 from underfoot.frontend.views.page import about, paged, show
 from underfoot.geo.alignment import Alignment
@@ -87,7 +87,7 @@ def _understood(request: HttpRequest, survey: Survey) -> dict[str, Any]:
         "any_unplaced": not all(line.is_placed for line in page),
         "photos": photos | {"astray_m": _astray_m(survey, shape), "lacking": _lacking(survey)},
         "failed": failed,
-        "sought": [(CATALOGUE[key].title, current_model(survey.asset.project, key)) for key in survey.detectors],
+        "sought": [(SEARCHES[key].title, current_model(survey.asset.project, key)) for key in survey.detectors],
         "warnings": [
             text
             for text in survey.read_warnings

@@ -6,12 +6,12 @@ from django.contrib.gis.db.models.functions import Area, Intersection
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from underfoot.detectors.catalogue import CATALOGUE
+from underfoot.analyses.labels import BODIES, INVENTORY, ON_PHOTOS
+from underfoot.analyses.registry import SEARCHES
 from underfoot.frontend.views.page import about, roles_in, show
 from underfoot.inspections.api.radargrams import MarkSerializer
 from underfoot.inspections.browsing import radargrams
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.labels import BODIES, INVENTORY, ON_PHOTOS
 from underfoot.inspections.learning import stretches
 from underfoot.inspections.models import Photo, RadarLine, Role, Status
 from underfoot.inspections.placing import reaches
@@ -35,14 +35,14 @@ def _assessing(source: RadarLine | Photo) -> list[str]:
 
 def _editing(request: HttpRequest, source: RadarLine | Photo) -> dict[str, Any]:
     """The classes that were looked for in it come first. With none, the reviewer must choose one."""
-    sought = [label for key in _assessing(source) for label in CATALOGUE[key].labels]
+    sought = [label for key in _assessing(source) for label in SEARCHES[key].label_keys]
     possible = ON_PHOTOS if isinstance(source, Photo) else (*BODIES, *INVENTORY)
     labels = sorted(possible, key=lambda label: label not in sought)
     return {
         "can_edit": roles_in(request, source)[Role.INSPECTOR] and source.survey.status == Status.DONE,
         "labels": [(label, wording.label(label)) for label in labels],
         "has_usual_label": bool(sought),
-        "detectors": [(key, CATALOGUE[key].title) for key in stretches.detectors_of(source)],
+        "detectors": [(key, SEARCHES[key].title) for key in stretches.detectors_of(source)],
         "is_lot": "lot" in request.GET,
     }
 
@@ -61,7 +61,7 @@ def radargram(request: HttpRequest, line: RadarLine) -> HttpResponse:
         "line": line.pk,
         "channels": [one.pk for one in shown[:MOST_STACKED]],
         "finding": next(iter(asked), None),
-        "detectors": {key: detector.title.lower() for key, detector in CATALOGUE.items()},
+        "detectors": {key: detector.title.lower() for key, detector in SEARCHES.items()},
     }
     about_it = {"asset": line.survey.asset, "line": line, "channels": channels, "shown": shown[:MOST_STACKED]}
     return show(request, "review/radargram", line, drawn=drawn, **about_it, **_editing(request, line))

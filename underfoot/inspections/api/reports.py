@@ -11,7 +11,7 @@ from rest_framework.decorators import action, api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from underfoot.detectors.catalogue import CATALOGUE
+from underfoot.analyses.registry import SEARCHES
 from underfoot.inspections.accounts import access
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import A_FILE, ProjectViewSet
@@ -67,15 +67,15 @@ class Reports(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):
 
 class DetectorSerializer(serializers.Serializer):
     key, title = serializers.CharField(), serializers.CharField()
-    labels, asset_kinds = fields.texts(), fields.texts(help_text="On which it runs unasked")
-    card = fields.Record(source="card.as_json")
+    labels, asset_kinds = fields.texts(source="label_keys"), fields.texts(help_text="On which it runs unasked")
+    card = fields.Record()
 
 
 @extend_schema(responses=DetectorSerializer(many=True))
 @api_view()
 def detectors(request: Request) -> Response:
     """The detectors, with their models' cards."""
-    return Response(DetectorSerializer(CATALOGUE.values(), many=True).data)
+    return Response(DetectorSerializer(SEARCHES.values(), many=True).data)
 
 
 @extend_schema(responses={200: {"type": "array", "items": {"type": "object"}}})

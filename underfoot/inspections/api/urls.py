@@ -15,6 +15,7 @@ from underfoot.inspections.api import (
     photos,
     radargrams,
     reports,
+    results,
     reviews,
     rules,
     status,
@@ -37,6 +38,7 @@ router.register("transfers", transfers.Transfers)
 router.register("files", surveys.Files, "file")
 router.register("lines", lines.Lines, "line")
 router.register("photos", photos.Photos)
+router.register("results", results.Results, "result")
 router.register("radargrams", radargrams.Radargrams, "radargram")
 router.register("findings", findings.Findings)
 router.register("defects", defects.Defects)

@@ -5,8 +5,8 @@ from django.contrib.gis.geos import Point
 from django.db.models import FloatField, Q, QuerySet
 from django.db.models.functions import Cast
 
+from underfoot.analyses.labels import INVENTORY
 from underfoot.errors import InputError
-from underfoot.inspections.labels import INVENTORY
 from underfoot.inspections.models import State
 from underfoot.inspections.models.findings import IN_QUEUE, IS_CLOSED, IS_WAITING
 

@@ -9,6 +9,7 @@ from typing import Any, cast
 from django.utils import timezone
 from django.utils.text import Truncator
 
+from underfoot.analyses.labels import TITLES
 from underfoot.geo.notation import Notation, format_chainage
 from underfoot.geo.records import from_json
 from underfoot.inspections.formatting import units
@@ -20,10 +21,6 @@ from underfoot.pipeline.conductors.design_check import Design
 UNKNOWN = "unknown"
 _COVER_M = 0.2  # Millimetres and inches matter in concrete cover, and nowhere deeper.
 
-_LABELS = {
-    "hyperbola": "Pipe, bar or object",
-    "grounding_line": "Grounding conductor",
-}
 _VELOCITY_SOURCES = {
     "calibrated": "calibrated on a known depth",
     "entered": "entered",
@@ -57,7 +54,7 @@ def in_units(project: Project) -> AbstractContextManager[None]:
 
 
 def label(key: str) -> str:
-    return _LABELS.get(key) or key.replace("_", " ").capitalize()
+    return TITLES.get(key) or key.replace("_", " ").capitalize()
 
 
 def sentence(text: str) -> str:

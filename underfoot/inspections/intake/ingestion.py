@@ -9,7 +9,7 @@ from statistics import multimode
 from typing import Any
 
 from underfoot.aerial.reading import Flight
-from underfoot.detectors.catalogue import DETECTORS, EMBANKMENT
+from underfoot.analyses.registry import LINE_SEARCHES, PHOTO_SEARCHES, SEARCHES
 from underfoot.geo.positioning import ByTrack, Track
 from underfoot.geo.records import to_json
 from underfoot.inspections import bulk
@@ -68,12 +68,14 @@ def read_survey(lease: leases.Lease) -> None:
         "is_simulated": survey.is_simulated
         or any(line.simulated for line in opened.lines)
         or any(photo.simulated for photo in flight.photos),
-        "detectors": [key for key in survey.asked_detectors if (opened.lines if key in DETECTORS else flight.photos)],
+        "detectors": [
+            key for key in survey.asked_detectors if (opened.lines if key in LINE_SEARCHES else flight.photos)
+        ],
         "terrain_name": terrain_name,
         "terrain_stored_name": tree.stored_names.get(terrain_name, ""),
     }
     if not fields["detectors"]:
-        sought = "radar line or photo" if EMBANKMENT.key in survey.asked_detectors else "radar line"
+        sought = "radar line or photo" if PHOTO_SEARCHES.keys() & survey.asked_detectors else "radar line"
         fields["error"] = " ".join([f"No {sought} could be read.", *warnings[:3]])
     if survey.is_held:
         outcome = lease.settling(Status.DRAFT, stage=Stage.READY, **fields)
@@ -163,10 +165,10 @@ def _start_run(survey: Survey, detectors: Sequence[str]) -> None:
     run, items = Run.objects.create(survey=survey), []
     for key in detectors:
         model = current_model(survey.asset.project, key)
-        if key not in DETECTORS:
+        if key in PHOTO_SEARCHES:
             items += [RunItem(run=run, model=model, photo_id=pk) for pk in survey.photos.values_list("pk", flat=True)]
             continue
         for pk, traces, samples in survey.lines.values_list("pk", "traces", "samples"):
-            parts = part_count(traces, samples)
+            parts = part_count(traces, samples) if SEARCHES[key].detector else 1
             items += [RunItem(run=run, model=model, line_id=pk, part=part, parts=parts) for part in range(parts)]
     leases.announce(*RunItem.objects.bulk_create(items, batch_size=1000))

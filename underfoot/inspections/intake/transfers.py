@@ -108,7 +108,7 @@ def _require_room(survey: Survey, name: str, size_bytes: int) -> None:
 def _keep(transfer: Transfer) -> None:
     source = uploads.new_source(transfer.survey, transfer.name)
     with storage.backend.gathered(transfer.folder) as whole:
-        source.size_bytes, source.sha256 = whole.stat().st_size, uploads.sha256_of(whole)
+        source.size_bytes, source.sha256 = whole.stat().st_size, storage.sha256_of(whole)
         if source.size_bytes != transfer.size_bytes or transfer.sha256 not in ("", source.sha256):
             storage.remove_folder(transfer.folder)
             raise InputError(f"{transfer.name} arrived with another SHA-256 than was declared. Send it again.")

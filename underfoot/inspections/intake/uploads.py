@@ -135,12 +135,7 @@ def new_source(survey: Survey, name: str) -> SourceFile:
     return SourceFile(survey=survey, name=name, stored_name=storage.new_name(f"{storage.ORIGINALS}/{survey.key}", name))
 
 
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _keep(upload: Upload, source: SourceFile) -> None:
     path = upload if isinstance(upload, Path) else Path(upload.temporary_file_path())
-    source.size_bytes, source.sha256 = path.stat().st_size, getattr(upload, "sha256", None) or sha256_of(path)
+    source.size_bytes, source.sha256 = path.stat().st_size, getattr(upload, "sha256", None) or storage.sha256_of(path)
     storage.store(source.stored_name, path, is_ours=path is not upload)

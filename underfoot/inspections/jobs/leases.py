@@ -85,9 +85,12 @@ class Lease:
     def renew(self) -> bool:
         return bool(self._row().update(lease_until=Now() + LEASE, progress=self.progress))
 
-    def fail(self, reason: str) -> None:
-        with self.settling(Status.FAILED, error=reason):
+    def finish(self, **fields: Any) -> None:
+        with self.settling(**fields):
             pass
+
+    def fail(self, reason: str) -> None:
+        self.finish(status=Status.FAILED, error=reason)
 
     def postpone(self, reason: str) -> None:
         """Leave the job to a later try. If there is none, it fails for this reason."""

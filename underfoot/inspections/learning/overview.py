@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q
 
-from underfoot.detectors.catalogue import CATALOGUE
+from underfoot.analyses.registry import SEARCHES
 from underfoot.inspections import model_versions
 from underfoot.inspections.learning import dataset, stretches
 from underfoot.inspections.models import ModelVersion, Project, State
@@ -31,7 +31,7 @@ def detector_status(project: Project, key: str) -> DetectorStatus:
     )
     return DetectorStatus(
         key,
-        CATALOGUE[key].title,
+        SEARCHES[key].title,
         model_versions.current_model(project, key),
         names[-2] if names[1:] else None,
         checked=stretches.in_project(project, key).count(),

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from underfoot.analyses.registry import PHOTO_SEARCHES, SEARCHES
 from underfoot.arrays import FloatArray
 from underfoot.geo.placing import PlacedLine
 from underfoot.inspections.models import Photo, RadarLine
 from underfoot.training.adapting.training_examples import Subset
 
 DEALT = (Subset.TRAIN, Subset.JUDGE, Subset.TRAIN, Subset.TUNE, Subset.TRAIN, Subset.TRAIN, Subset.JUDGE, Subset.TRAIN)
-BLOCK_M = {"mud_pumping": 50.0, "road_voids": 24.0, "grounding_lines": 5.0, "hyperbola": 5.0, "embankment": 100.0}
 CONCRETE_MHZ, CONCRETE_BLOCK_M = 1200, 0.5  # A scan of a wall is a metre or two across.
 BLOCK_TRACES = 1000  # of a line with no spacing
 METRES_PER_DEGREE = 111_200
@@ -37,7 +37,7 @@ class Block:
 def blocks_along(line: RadarLine, placed: PlacedLine, traces: FloatArray, detector_key: str) -> list[Block]:
     """Along its asset or on its grid; or else along the line itself, which its name then stands for."""
     is_concrete = detector_key == "hyperbola" and (line.used.get("antenna_mhz") or 0) >= CONCRETE_MHZ
-    size_m, at = CONCRETE_BLOCK_M if is_concrete else BLOCK_M[detector_key], placed.at(traces)
+    size_m, at = CONCRETE_BLOCK_M if is_concrete else SEARCHES[detector_key].held_out_m, placed.at(traces)
     plan = at.on_plan() * [1, 0] if np.isfinite(at.distance_m).any() else at.on_plan()
     spacing_m = placed.sampling.trace_spacing_m
     own = traces * spacing_m // size_m if spacing_m else traces // BLOCK_TRACES
@@ -53,5 +53,5 @@ def blocks_along(line: RadarLine, placed: PlacedLine, traces: FloatArray, detect
 def block_of(photo: Photo) -> Block:
     if not (place := photo.footprint.centroid if photo.footprint else photo.position):
         return Block(photo.name, zlib.crc32(photo.name.encode()))
-    size = BLOCK_M["embankment"] / METRES_PER_DEGREE
+    size = max(search.held_out_m for search in PHOTO_SEARCHES.values()) / METRES_PER_DEGREE
     return Block("globe", int(place.x * math.cos(math.radians(round(place.y))) // size), int(place.y // size))

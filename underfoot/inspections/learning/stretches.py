@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Exists, Func, JSONField, OuterRef, Q, QuerySet
 
-from underfoot.detectors.catalogue import CATALOGUE, DETECTORS
+from underfoot.analyses.registry import LINE_SEARCHES, PHOTO_SEARCHES, SEARCHES
 from underfoot.errors import InputError
 from underfoot.inspections.models import Asset, Finding, Photo, Project, RadarLine, State, Status
 from underfoot.inspections.models.findings import IS_POSSIBLE
@@ -39,7 +39,8 @@ class Lot:
 
 
 def detectors_of(source: RadarLine | Photo) -> list[str]:
-    return [key for key in source.survey.detectors if (key in DETECTORS) == isinstance(source, RadarLine)]
+    searches = LINE_SEARCHES if isinstance(source, RadarLine) else PHOTO_SEARCHES
+    return [key for key in source.survey.detectors if key in searches]
 
 
 @transaction.atomic
@@ -119,7 +120,7 @@ def _is_unflagged(line: RadarLine, first: int, last: int) -> bool:
     blind = {key for key, one in skipped if one["first_trace"] <= first and last <= one["last_trace"]}
     there = line.findings.filter(box__0__lte=last, box__2__gte=first).exclude(state=State.REJECTED).exclude(IS_POSSIBLE)
     flagged = set(there.order_by().values_list("label", flat=True).distinct())
-    return any(key not in blind and flagged.isdisjoint(CATALOGUE[key].labels) for key in detectors_of(line))
+    return any(key not in blind and flagged.isdisjoint(SEARCHES[key].label_keys) for key in detectors_of(line))
 
 
 def in_project(project: Project, detector_key: str) -> QuerySet:
@@ -129,7 +130,7 @@ def in_project(project: Project, detector_key: str) -> QuerySet:
 def random_checks(project: Project, detector_key: str) -> dict[str, int]:
     """How many lots have been checked, and in how many of them a reviewer found what the detector had missed."""
     added = Finding.objects.filter(
-        Q(model__detector=MANUAL) | Q(is_unsupported=True), label__in=CATALOGUE[detector_key].labels
+        Q(model__detector=MANUAL) | Q(is_unsupported=True), label__in=SEARCHES[detector_key].label_keys
     )
     added = added.filter(state__in=[State.CONFIRMED, State.REPAIRED])
     drawn = in_project(project, detector_key).filter(is_random=True)

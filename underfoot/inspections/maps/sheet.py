@@ -8,10 +8,10 @@ from django.contrib.gis.db.models import Extent
 from django.contrib.gis.geos import Polygon
 from django.db.models import QuerySet
 
+from underfoot.analyses.labels import ON_PHOTOS
 from underfoot.geo.alignment import Alignment
 from underfoot.inspections.browsing.filters import DefectFilter
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.labels import ON_PHOTOS
 from underfoot.inspections.maps import coverage, styles, tiles
 from underfoot.inspections.models import Asset
 from underfoot.inspections.presentation import features, rows

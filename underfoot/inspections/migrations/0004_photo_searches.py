@@ -35,7 +35,7 @@ def keep_searches(apps: Any, schema_editor: Any) -> None:
                 unshown = {"searched": None, "assessed": None, "not_assessed": "it has not been searched yet"}
                 Photo.objects.filter(pk=photo.pk).update(**unshown)
             else:
-                Photo.objects.filter(pk=photo.pk).update(search=search)
+                Photo.objects.filter(pk=photo.pk).update(search={"embankment": search})
     RunItem.objects.filter(photo__isnull=False, photo__searched__isnull=True).update(device="")
 
 

@@ -7,6 +7,7 @@ from underfoot.inspections.models.findings import Change, Defect, Finding, Linke
 from underfoot.inspections.models.jobs import Job, Queue, Status, Worker
 from underfoot.inspections.models.photos import Photo, PhotoLandmarks, PhotoPair
 from underfoot.inspections.models.reports import Report
+from underfoot.inspections.models.results import AnalysisResult
 from underfoot.inspections.models.surveys import (
     LineFixes,
     ModelVersion,
@@ -21,6 +22,7 @@ from underfoot.inspections.models.surveys import (
 from underfoot.inspections.models.verdicts import FieldCheck, KnownDepth, Reason, Review, SpanReview, State
 
 __all__ = [
+    "AnalysisResult",
     "Asset",
     "Change",
     "Defect",

@@ -13,8 +13,8 @@ from underfoot.inspections.storage import unpacking
 
 
 @dataclass(frozen=True)
-class Search:
-    """What one pass of the detector made of a photo, apart from its sightings."""
+class PhotoCoverage:
+    """What one search of a photo covered."""
 
     pixels: dict[str, Any] | None = None  # as GeoJSON
     not_assessed: str = ""  # why the rest were left out
@@ -35,10 +35,10 @@ class Photo(ProjectRecord):
     height = models.PositiveIntegerField()
     taken_at = models.CharField(blank=True, help_text="By the camera's clock")
     read = models.JSONField()
-    search = models.JSONField(null=True)  # the Search whose sightings are shown
+    search = models.JSONField(null=True)  # by analysis, the PhotoCoverage of the search whose sightings are shown
 
     # The rest is derived, whenever the flight is placed.
-    searched = models.JSONField(null=True)  # the pixels in which that search could have seen a hazard
+    searched = models.JSONField(null=True)  # the pixels in which all of those could have seen a hazard
     not_assessed = models.TextField(blank=True, help_text="Why some or all of it was not searched")
     used = models.JSONField(help_text="As read, with what was entered, and with its heading checked")
     position = models.PointField(null=True, spatial_index=False, help_text="Of the camera")

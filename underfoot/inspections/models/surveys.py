@@ -11,7 +11,8 @@ from django.contrib.gis.db import models
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from underfoot.detectors.catalogue import CATALOGUE, EMBANKMENT
+from underfoot.analyses.registry import PHOTO_SEARCHES
+from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.inspections import storage
 from underfoot.inspections.models.access import ProjectRecord
 from underfoot.inspections.models.assets import Asset, dated
@@ -74,7 +75,7 @@ class Survey(Job):
     @property
     def queue(self) -> str:
         sought = self.asked_detectors if self.stage == Stage.READING else self.detectors
-        return Queue.FLIGHTS if EMBANKMENT.key in sought else Queue.RADAR
+        return Queue.FLIGHTS if PHOTO_SEARCHES.keys() & sought else Queue.RADAR
 
     @property
     def day(self) -> date:
@@ -302,7 +303,9 @@ class RunItem(Job):
     device = models.CharField(blank=True, help_text="That the network ran on")
     is_placed = models.BooleanField(default=False)  # once its findings have replaced those of earlier runs
     skipped = models.JSONField(default=list)  # stretches that could not be assessed: traces, and the reason
-    search = models.JSONField(null=True)  # of a photo: its Search, which waits here until its sightings are shown
+    search = models.JSONField(
+        null=True
+    )  # of a photo: its PhotoCoverage, which waits here until its sightings are shown
 
     class Meta:
         ordering = ["id"]

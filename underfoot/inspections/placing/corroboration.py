@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from django.db.models import QuerySet
 
-from underfoot.inspections.labels import FAMILIES
+from underfoot.analyses.labels import FAMILIES
 from underfoot.inspections.models import Asset, Finding, Survey
 from underfoot.inspections.placing.measuring import LineSighting
 from underfoot.pipeline.lines.corroboration import NEIGHBOUR_M, REACH_M, Agreement, Pick, corroborate

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
 
+from underfoot.analyses.labels import INVENTORY
 from underfoot.inspections import bulk
-from underfoot.inspections.labels import INVENTORY
 from underfoot.inspections.models import Asset, Defect, FieldCheck, Finding, KnownDepth, Observation, Review, Survey
 from underfoot.inspections.models import findings as records
 from underfoot.inspections.models.surveys import surveys_in_order

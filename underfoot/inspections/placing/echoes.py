@@ -7,8 +7,8 @@ from itertools import compress
 
 from django.db.models import QuerySet
 
+from underfoot.analyses.labels import BODIES
 from underfoot.inspections import bulk
-from underfoot.inspections.labels import BODIES
 from underfoot.inspections.models import Asset, Finding, State
 from underfoot.inspections.models.findings import DETECTED, detection_of
 from underfoot.inspections.placing.recompute import place_findings

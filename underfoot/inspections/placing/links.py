@@ -9,13 +9,13 @@ from typing import Any
 import shapely
 from django.db.models import Q
 
-from underfoot.detectors.catalogue import CATALOGUE
+from underfoot.analyses.labels import INVENTORY
+from underfoot.analyses.registry import SEARCHES
 from underfoot.geo.assets import Shape
 from underfoot.geo.positions import Position, Positions
 from underfoot.geo.records import from_json, to_json
 from underfoot.geo.site import Site
 from underfoot.inspections import bulk
-from underfoot.inspections.labels import INVENTORY
 from underfoot.inspections.models import Asset, LinkedLine, Span, State, Survey
 from underfoot.inspections.models.findings import IS_POSSIBLE
 from underfoot.inspections.placing.ground import tied
@@ -32,7 +32,7 @@ def relink(survey: Survey, asset: Asset, shape: Shape | None) -> None:
     survey.linked_lines.all().delete()
     survey.spans.all().delete()
     survey.statistics = {}
-    sought = {label: key for key in survey.detectors for label in CATALOGUE[key].labels if label in INVENTORY}
+    sought = {label: key for key in survey.detectors for label in SEARCHES[key].label_keys if label in INVENTORY}
     lines = survey.lines.only("survey", "assessed_paths").filter(assessed_paths__has_any_keys=list(sought.values()))
     on_plan = tied(lines, shape)
     shape, design = shape if on_plan else None, _design(asset)

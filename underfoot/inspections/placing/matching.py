@@ -12,7 +12,7 @@ import shapely
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from underfoot.inspections.labels import FAMILIES, INVENTORY
+from underfoot.analyses.labels import FAMILIES, INVENTORY
 from underfoot.inspections.models import Change
 from underfoot.inspections.placing.bodies import are_level
 from underfoot.pipeline.lines.corroboration import NEIGHBOUR_M, REACH_M

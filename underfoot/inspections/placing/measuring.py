@@ -9,13 +9,13 @@ import numpy as np
 from django.db.models import QuerySet
 from numpy.typing import ArrayLike
 
+from underfoot.analyses.labels import INVENTORY
+from underfoot.analyses.registry import LINE_SEARCHES
 from underfoot.arrays import FloatArray
-from underfoot.detectors.catalogue import DETECTORS
 from underfoot.detectors.detection import Detection, NotAssessed
 from underfoot.geo.placing import PlacedLine
 from underfoot.geo.records import to_json
 from underfoot.inspections import bulk
-from underfoot.inspections.labels import INVENTORY
 from underfoot.inspections.models import Finding, RadarLine, RunItem, State
 from underfoot.inspections.models.findings import DETECTED, detection_of
 from underfoot.inspections.placing import line_parts
@@ -170,7 +170,7 @@ def _describe(line: RadarLine, placed: PlacedLine, ruler: _Ruler, ground: AssetG
     # Where a detector of defects was asked for, finding only pipes and bars does not clear the ground.
     deciding = [item for item in items if ground.asset.minimum_cover_m or not _seeks_inventory(item)] or items
     unassessed = [gap for item, gap in gaps if item in deciding]
-    is_complete = 0 < len(items) == sum(key in DETECTORS for key in line.survey.detectors)
+    is_complete = 0 < len(items) == sum(key in LINE_SEARCHES for key in line.survey.detectors)
     line.surveyed_cover = to_json(placed.cover()) if is_complete else {}
     has_gaps = is_complete and unassessed
     line.assessed_cover = to_json(assessed_cover(placed, unassessed)) if has_gaps else line.surveyed_cover

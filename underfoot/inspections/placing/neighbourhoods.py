@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
 
+from underfoot.analyses.labels import ON_PHOTOS
 from underfoot.geo.segments import merge_intervals
 from underfoot.inspections import bulk
-from underfoot.inspections.labels import ON_PHOTOS
 from underfoot.inspections.models import Asset, Observation, Survey
 from underfoot.inspections.placing import matching
 from underfoot.inspections.placing.matching import WIDEST_GATE_M, ObservationRow

@@ -4,13 +4,16 @@ from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
+import shapely
 from django.db.models import QuerySet
 
 from underfoot.aerial import photo as aerial
+from underfoot.analyses.registry import PHOTO_SEARCHES
 from underfoot.errors import InputError
+from underfoot.geo.plane import GeoJson, to_geojson
 from underfoot.geo.records import from_json
 from underfoot.inspections.models import Photo, PhotoPair, Survey
-from underfoot.inspections.models.photos import Search
+from underfoot.inspections.models.photos import PhotoCoverage
 from underfoot.inspections.placing.line_parts import NOT_YET
 from underfoot.inspections.shapes import shift_of
 from underfoot.inspections.storage import unpacking
@@ -50,15 +53,29 @@ def _terrain(survey: Survey, take_off_m: float | None) -> "Terrain | None":
 
 
 def follow_searches(survey: Survey, photos: Sequence[Photo]) -> None:
-    """Set what of each photo counts as searched. A search at a scale that has since been corrected does not."""
+    """Set what of each photo counts as searched: the pixels that every one of the survey's photo searches covered."""
     terrain_at = cache(partial(_terrain, survey))
+
+    def as_it_counts(photo: Photo, stored: dict[str, Any] | None) -> PhotoCoverage:
+        """A search at a scale that has since been corrected does not."""
+        coverage = PhotoCoverage(**stored or {"not_assessed": NOT_YET})
+        if coverage.flight is None or coverage.flight == survey.flight:
+            return coverage
+        read = from_json(aerial.AerialImage, photo.read)
+        then, now = ((filled(read, one), terrain_at(one.get("take_off_m"))) for one in (coverage.flight, survey.flight))
+        reason = why_outdated(then, now)
+        return PhotoCoverage(not_assessed=reason) if reason else coverage
+
+    awaited = dict.fromkeys(key for key in survey.detectors if key in PHOTO_SEARCHES)
     for photo in photos:
-        search = Search(**photo.search or {"not_assessed": NOT_YET})
-        photo.searched, photo.not_assessed = search.pixels, search.not_assessed
-        if search.flight is not None and search.flight != survey.flight:
-            read = from_json(aerial.AerialImage, photo.read)
-            then, now = (
-                (filled(read, one), terrain_at(one.get("take_off_m"))) for one in (search.flight, survey.flight)
-            )
-            if reason := why_outdated(then, now):
-                photo.searched, photo.not_assessed = None, reason
+        searches = list((awaited | (photo.search or {})).values()) or [None]
+        covered = [as_it_counts(photo, stored) for stored in searches]
+        photo.searched = _common([one.pixels for one in covered])
+        photo.not_assessed = next((one.not_assessed for one in covered if one.not_assessed), "")
+
+
+def _common(areas: Sequence[GeoJson | None]) -> GeoJson | None:
+    if len(areas) == 1:
+        return areas[0]
+    common = shapely.intersection_all([shapely.geometry.shape(area) if area else shapely.Polygon() for area in areas])
+    return to_geojson(common.buffer(0)) if common.area else None

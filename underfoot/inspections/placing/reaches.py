@@ -6,7 +6,8 @@ from typing import Any
 
 from django.db.models import Max, Q
 
-from underfoot.detectors.catalogue import CATALOGUE, DETECTORS
+from underfoot.analyses.registry import SEARCHES
+from underfoot.detectors.catalogue import DETECTORS
 from underfoot.detectors.detection import NotAssessed
 from underfoot.inspections import bulk
 from underfoot.inspections.models import Finding, RadarLine, State
@@ -18,10 +19,15 @@ from underfoot.radar.signal import Signal
 _BULKY = ("track", "surveyed_cover", "assessed_cover", "assessed_paths")
 
 
-def scale_of(line: RadarLine, measured: Signal) -> reach.DepthScale | None:
+def velocities_of(line: RadarLine) -> list[tuple[float, str]]:
+    """Those of its surest findings, each with its source."""
     surest = line.findings.order_by("-score", "id").values_list("velocity_m_per_ns", "velocity_source")
-    speeds = [one for one in surest[: reach.SUREST] if one[0] is not None]
-    label = next((label for key in line.survey.detectors for label in CATALOGUE[key].labels), "")
+    return [one for one in surest[: reach.SUREST] if one[0] is not None]
+
+
+def scale_of(line: RadarLine, measured: Signal) -> reach.DepthScale | None:
+    speeds = velocities_of(line)
+    label = next((label for key in line.survey.detectors for label in SEARCHES[key].label_keys), "")
     return reach.depth_scale(Setup(**line.read), Setup(**line.entered), measured, line.samples, label, speeds)
 
 
@@ -33,7 +39,7 @@ def measure(line: RadarLine) -> dict[str, Any] | None:
     detectors = [
         DETECTORS[key]
         for key in set(searched.values_list("model__detector", flat=True))
-        if not reach.is_all_of(gaps_of(line, key), line.traces)
+        if key in DETECTORS and not reach.is_all_of(gaps_of(line, key), line.traces)
     ]
     counted = line.findings.exclude(observation=None).exclude(IS_POSSIBLE).exclude(state=State.REJECTED)
     is_seen = ~IS_DUG | Q(velocity_source="calibrated")  # No echo came from a true depth that is impossible.

@@ -10,9 +10,9 @@ from itertools import chain
 
 from django.db.models import Q, QuerySet
 
-from underfoot.detectors.catalogue import CATALOGUE
+from underfoot.analyses.labels import INVENTORY
+from underfoot.analyses.registry import SEARCHES, default_searches
 from underfoot.inspections import bulk
-from underfoot.inspections.labels import INVENTORY
 from underfoot.inspections.models import Asset, Finding, RadarLine, Survey
 from underfoot.inspections.placing import (
     corroboration,
@@ -29,6 +29,7 @@ from underfoot.inspections.placing.ground import AssetGround
 from underfoot.inspections.placing.links import relink, supersede
 from underfoot.inspections.placing.neighbourhoods import Touched, searched_by, seen_from_the_air, seen_in
 from underfoot.inspections.placing.positioning import place_line
+from underfoot.inspections.placing.stale_results import queue_results
 from underfoot.inspections.rating import coverage, ratings
 from underfoot.inspections.shapes import locked
 
@@ -115,11 +116,6 @@ def _settle(ground: AssetGround, touched: Touched | None, relinked: Sequence[Sur
         ratings.rate(asset, ratings.Scope(scope.defects, [*touched.gone, *scope.places], covered))
 
 
-def default_detectors(asset_kind: str) -> list[str]:
-    """For radar lines and for photos."""
-    return [key for key, detector in CATALOGUE.items() if asset_kind in detector.asset_kinds]
-
-
 def _shown(survey: Survey, admit: Q | None) -> QuerySet:
     return survey.findings.filter(Q(defect__isnull=False) | (admit or Q()))
 
@@ -142,15 +138,16 @@ def _place(survey: Survey, ground: AssetGround, touched: Touched | None, admit: 
     bulk.update(lines, [*measuring.DERIVED, "measured", "reach"])
     survey.warnings = _warnings(survey, lines) + place_flight(survey, findings, ground)
     survey.save(update_fields=["warnings", "covers"])
+    queue_results(survey, lines, ground.asset)
     if touched:
         touched.come += seen_in(survey.observations.all())
 
 
 def _warnings(survey: Survey, lines: Sequence[RadarLine]) -> list[str]:
     warnings = list(survey.read_warnings)
-    skipped = [key for key in default_detectors(survey.asset.kind) if key not in survey.detectors]
+    skipped = [key for key in default_searches(survey.asset.kind) if key not in survey.detectors]
     if skipped and survey.detectors:
-        titles = "; ".join(CATALOGUE[key].title.lower() for key in skipped)
+        titles = "; ".join(SEARCHES[key].title.lower() for key in skipped)
         warnings.append(f"Not looked for in this survey, so not ruled out by it: {titles}.")
     starts = {line.name: line.positioning for line in lines if line.positioning["kind"] == "chainage"}
     if len(starts) > 1 and all(spec == survey.positioning for spec in starts.values()):

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import shapely
 from django.db.models import Q, QuerySet
 
+from underfoot.analyses.labels import BODIES, FAMILIES
 from underfoot.inspections import bulk
-from underfoot.inspections.labels import BODIES, FAMILIES
 from underfoot.inspections.models import Asset, Finding, Observation, RadarLine, Survey
 from underfoot.inspections.models.findings import IS_CURVED, IS_DUG
 from underfoot.inspections.placing import corroboration, measuring, observations

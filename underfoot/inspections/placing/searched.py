@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from django.db.models import Exists, OuterRef
 
-from underfoot.detectors.catalogue import CATALOGUE
+from underfoot.analyses.registry import SEARCHES
 from underfoot.inspections.models import Asset, Observation, Photo, RadarLine, Survey
 from underfoot.inspections.placing.ground import AssetGround, tied
 from underfoot.inspections.placing.matching import WIDEST_GATE_M, ObservationRow
@@ -18,11 +18,13 @@ def searched(
     """The survey is one of `surveys_in_order`. Without `by_radar`, its lines are known to lie elsewhere."""
     if not survey.is_analysed:
         return [False] * len(earlier)
-    found = _in_photos(survey, on_photos) if (on_photos := [one for one in earlier if one.placed_by]) else set()
+    labels = {label for key in survey.detectors for label in SEARCHES[key].label_keys}
+    on_photos = [one for one in earlier if one.placed_by and one.label in labels]
+    found = _in_photos(survey, on_photos) if on_photos else set()
     lines = tied(survey.lines.only("survey", "assessed_paths"), ground.shape) if by_radar else ()
     for key in survey.detectors if by_radar else ():
         paths = [shapely.LineString(path) for line in lines for path in line.assessed_paths.get(key, ())]
-        if paths and (sought := [one for one in earlier if one.label in CATALOGUE[key].labels]):
+        if paths and (sought := [one for one in earlier if one.label in SEARCHES[key].label_keys]):
             found |= _along(paths, sought)
     return [one.pk in found for one in earlier]
 

@@ -1,6 +1,6 @@
 """What a manager should know first, in a few sentences."""
 
-from underfoot.detectors.catalogue import CATALOGUE
+from underfoot.analyses.registry import SEARCHES
 from underfoot.inspections.formatting import units
 from underfoot.inspections.formatting.wording import counted, metres, sentence, share, unseen
 from underfoot.inspections.models import Asset, Change, ModelVersion, Rating, Span
@@ -96,7 +96,7 @@ def remarks(asset: Asset, summary: Summary) -> list[str]:
 
 def _trust(model: ModelVersion) -> str:
     """The level alone would promise too much."""
-    level = f"{CATALOGUE[model.detector].title}: the detector was {model.evidence}."
+    level = f"{SEARCHES[model.detector].title}: the detector was {model.evidence}."
     return " ".join([level, *map(units.converted, model.gravest_limits)])
 
 

@@ -10,7 +10,7 @@ from django.db.models import Count, F, FloatField, Q, QuerySet, Sum, Value
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from underfoot.detectors.catalogue import CATALOGUE
+from underfoot.analyses.registry import SEARCHES
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import (
     Asset,
@@ -238,7 +238,7 @@ def summary(asset: Asset, part: ReportScope = WHOLE) -> Summary:
         unread=source_files(asset).exclude(error="").count(),
         reasons=[reason for reason, _ in reasons.most_common(2)],
         not_sought=[
-            one.title for key, one in CATALOGUE.items() if ran and asset.kind in one.asset_kinds and key not in ran
+            one.title for key, one in SEARCHES.items() if ran and asset.kind in one.asset_kinds and key not in ran
         ],
         spans=spans(asset, part).filter(OPEN).count(),
         **found.aggregate(
@@ -320,7 +320,7 @@ def _stretches(asset: Asset, part: ReportScope) -> Iterator[tuple[RadarLine, dic
 
 
 def _reason(stretch: dict) -> str:
-    return f"{CATALOGUE[stretch['detector']].title}: {stretch['reason'].rstrip('.')}"
+    return f"{SEARCHES[stretch['detector']].title}: {stretch['reason'].rstrip('.')}"
 
 
 def stretch_place(line: RadarLine, stretch: dict) -> str:

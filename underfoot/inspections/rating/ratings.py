@@ -11,11 +11,11 @@ import shapely
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
+from underfoot.analyses.labels import INVENTORY
 from underfoot.geo import segments as geo
 from underfoot.geo.alignment import FAR_M
 from underfoot.inspections import bulk
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.labels import INVENTORY
 from underfoot.inspections.models import Asset, Defect, Rating, Segment, Span, State
 from underfoot.inspections.models.findings import IS_WAITING
 from underfoot.inspections.rating import coverage, deadlines, rules, spans

@@ -9,10 +9,10 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from underfoot.analyses.labels import FAMILIES, INVENTORY
 from underfoot.errors import InputError
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.accounts import audit
-from underfoot.inspections.labels import FAMILIES, INVENTORY
 from underfoot.inspections.models import Asset, Project, Rating, RuleSet
 from underfoot.inspections.rating import ratings
 from underfoot.inspections.rating.rules import Rule, defaults, rule_set

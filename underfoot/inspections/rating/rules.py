@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from underfoot.analyses.definition import RuleDefinition
+from underfoot.analyses.labels import INVENTORY, ON_PHOTOS
+from underfoot.analyses.registry import SEARCHES, default_searches
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.labels import INVENTORY, ON_PHOTOS
 from underfoot.inspections.models import Asset, Change, Defect, Project, Rating, RuleSet, State
 from underfoot.inspections.models.assets import Rated
 
@@ -18,21 +20,7 @@ UNRATED = {"rating": "", "rule": "", "action": "", "due_days": None, "due_on": N
 
 
 @dataclass(frozen=True)
-class Rule:
-    """A condition that is None always holds."""
-
-    labels: tuple[str, ...]
-    rating: Literal["act_now", "verify", "plan", "monitor"]
-    action: str
-    due_days: int
-    shallower_than_m: float | None = None  # An unknown depth fits, because it may be.
-    from_length_m: float | None = None
-    from_share: float | None = None  # of a segment, taken up by confirmed defects of its label
-    side: Literal["land", "water"] | None = None  # Unless it is known to be on the water side, it may be on land.
-    carries_soil: bool | None = None  # by a field check
-    has_grown: bool | None = None
-    text: str = ""  # a manager's note, which is shown as it was typed. A rule that names no class has only this.
-
+class Rule(RuleDefinition):
     @property
     def description(self) -> str:
         """Of its conditions, in metres."""
@@ -81,44 +69,8 @@ def _figure(value: float) -> str:
     return f"{value:.6f}".rstrip("0").rstrip(".")
 
 
-VOID, LOOSE, MUD, BOIL, LEAK = ("void",), ("loosening",), ("mud_pumping",), ("piping",), ("leakage",)
-SECURE, FILL, COMPACT = "Close off and repair", "Fill at the next works", "Compact or grout at the next works"
-RENEW, DRAIN = "Clean or renew the ballast, and restore drainage", "Plan ballast cleaning and drainage work"
-RESTORE = "Restore cover, or protect"
-WATCH, LOOK = "Survey again and compare", "Check on site at once whether the water carries soil"
-RING, PATROL = "Alert the flood engineer, and ring or filter it", "Mark it, and check it on every patrol"
-
-RULES = (
-    Rule(VOID, "act_now", SECURE, 1, shallower_than_m=0.2),
-    Rule(VOID, "plan", FILL, 30, shallower_than_m=0.3),
-    Rule(VOID, "plan", FILL, 30, from_length_m=1.5),
-    Rule(VOID, "plan", FILL, 30, has_grown=True),
-    Rule(VOID, "plan", FILL, 180, from_length_m=0.8),
-    Rule(VOID, "monitor", WATCH, 180),
-    Rule(LOOSE, "plan", COMPACT, 180, shallower_than_m=0.3),
-    Rule(LOOSE, "plan", COMPACT, 180, from_length_m=3),
-    Rule(LOOSE, "plan", COMPACT, 180, has_grown=True),
-    Rule(LOOSE, "monitor", WATCH, 365),
-    Rule(MUD, "act_now", RENEW, 14, from_share=0.3),
-    Rule(MUD, "act_now", RENEW, 14, shallower_than_m=0.25),
-    Rule(MUD, "plan", DRAIN, 180, from_share=0.05),
-    Rule(MUD, "plan", DRAIN, 180, shallower_than_m=0.4),
-    Rule(MUD, "plan", DRAIN, 180, has_grown=True),
-    Rule(MUD, "monitor", WATCH, 365),
-    Rule(ON_PHOTOS, "act_now", RING, 0, carries_soil=True),
-    Rule(ON_PHOTOS, "verify", LOOK, 0, has_grown=True),
-    Rule(BOIL, "monitor", PATROL, 1, carries_soil=False),
-    Rule(BOIL, "verify", LOOK, 0),
-    Rule(LEAK, "monitor", PATROL, 1, carries_soil=False),
-    Rule(LEAK, "verify", "Check on site whether it carries soil", 1),
-)
-OF_KIND = {  # Any detector may be run on any asset, so a label that its rules leave out takes these too.
-    "railway": MUD,
-    "road": VOID + LOOSE,
-    "embankment": VOID + LOOSE + ON_PHOTOS,
-    "substation": (),
-    "site": (),
-}
+RESTORE, WATCH = "Restore cover, or protect", "Survey again and compare"
+RULES = tuple(Rule(**vars(rule)) for search in SEARCHES.values() for rule in search.rules)
 UNDER_COVER = Rule(INVENTORY, "plan", RESTORE, 180, text="the asset's minimum cover")
 OTHERWISE = Rule((), "monitor", WATCH, 365, text="A defect that no rule names")
 SPAN_RULES = {  # Other kinds of span are shown, and do not count.
@@ -134,7 +86,7 @@ _WORST_FIRST = Rating.values
 
 
 def defaults(kind: str) -> list[Rule]:
-    return [rule for rule in RULES if rule.labels[0] in OF_KIND[kind]]
+    return [Rule(**vars(rule)) for key in default_searches(kind) for rule in SEARCHES[key].rules]
 
 
 def rule_set(project: Project, kind: str) -> RuleSet:
@@ -146,7 +98,8 @@ def rule_set(project: Project, kind: str) -> RuleSet:
 def rules_for(asset: Asset) -> tuple[Rule, ...]:
     """In the order in which they are tried."""
     own = from_json(list[Rule], rule_set(asset.project, asset.kind).rules)
-    named = {*OF_KIND[asset.kind], *(label for rule in own for label in rule.labels)}
+    # Any search may be run on any asset, so a label that neither set of rules names takes its own defaults.
+    named = {label for rule in (*defaults(asset.kind), *own) for label in rule.labels}
     cover = [replace(UNDER_COVER, shallower_than_m=asset.minimum_cover_m)] if asset.minimum_cover_m else []
     others = [replace(rule, labels=left) for rule in RULES if (left := tuple(x for x in rule.labels if x not in named))]
     return (*own, *cover, *others)

@@ -61,5 +61,4 @@ def issue(lease: leases.Lease) -> None:
         name, content, manifest = build(report)
     report.sha256 = hashlib.sha256(content).hexdigest()
     storage.store(report.stored_name, content)
-    with lease.settling(name=name, sha256=report.sha256, size_bytes=len(content), manifest=manifest):
-        pass
+    lease.finish(name=name, sha256=report.sha256, size_bytes=len(content), manifest=manifest)

@@ -9,7 +9,7 @@ from django.db.models import Count, Max, Min
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from underfoot.detectors.catalogue import CATALOGUE
+from underfoot.analyses.registry import SEARCHES
 from underfoot.geo.notation import NOTATIONS
 from underfoot.geo.site import Site
 from underfoot.inspections.formatting import units, wording
@@ -88,7 +88,7 @@ def _rules(asset: Asset) -> Iterator[Block]:
     if in_force.version:
         said = f"Set by {in_force.user} on {timezone.localdate(in_force.created_at)}."
         yield blocks.prose(f"{said} {Truncator(in_force.note).chars(600)}")
-    labels = {label for model in rows.models(asset) for label in CATALOGUE[model.detector].labels}
+    labels = {label for model in rows.models(asset) for label in SEARCHES[model.detector].label_keys}
     labels |= set(asset.defects.order_by().values_list("label", flat=True).distinct())
     listed = [rule for rule in rules.rules_for(asset) if labels & set(rule.labels)]
     if rows.spans(asset).filter(rows.OPEN).exists():
@@ -165,7 +165,7 @@ def _spread(values: list[tuple[str, float | None]], unit: str) -> str:
 
 def _model_facts(model: ModelVersion) -> list[tuple[str, str]]:
     return [
-        ("Finds", CATALOGUE[model.detector].title),
+        ("Finds", SEARCHES[model.detector].title),
         ("Model", wording.sentence(model.name)),
         ("Level of evidence", wording.sentence(model.evidence)),
         ("After the paper", model.card.get("paper", "")),

@@ -12,9 +12,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from PIL import Image, ImageOps
 
+from underfoot.analyses.labels import ON_PHOTOS
 from underfoot.errors import InputError
 from underfoot.inspections import storage
-from underfoot.inspections.labels import ON_PHOTOS
 from underfoot.inspections.models import Defect, FieldCheck, Observation, Review, State
 from underfoot.inspections.models.surveys import MANUAL
 from underfoot.inspections.reviewing import known_depths, reviews

@@ -5,8 +5,8 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
+from underfoot.analyses.labels import BODIES, INVENTORY, ON_PHOTOS
 from underfoot.errors import InputError
-from underfoot.inspections.labels import BODIES, INVENTORY, ON_PHOTOS
 from underfoot.inspections.models import Finding, ModelVersion, Photo, RadarLine, Review, State, Status
 from underfoot.inspections.models.surveys import MANUAL
 from underfoot.inspections.placing import echoes

@@ -9,8 +9,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
+from underfoot.analyses.labels import BODIES, FAMILIES, INVENTORY
 from underfoot.errors import InputError
-from underfoot.inspections.labels import BODIES, FAMILIES, INVENTORY
 from underfoot.inspections.models import Asset, Defect, Finding, Reason, Review, State, Status
 from underfoot.inspections.models.findings import STOOD_BY
 from underfoot.inspections.placing import corroboration, defect_state, echoes, reaches, remeasuring

@@ -1,8 +1,9 @@
 """Every stored file, in a folder or in S3. A name is written once, so a copy of it never goes out of date.
 
-The first part of a name says what the file is. Those under `KEPT` cannot be made again, and a row holds their hash.
+The first part of a name says what the file is. Those under `KEPT` are backed up, and a row holds their hash.
 """
 
+import hashlib
 import re
 import secrets
 import shutil
@@ -18,9 +19,9 @@ from underfoot.inspections.storage.scratch import Scratch
 
 __all__ = ["Scratch", "Stored", "Unavailable"]
 
-ORIGINALS, CHECKS, REPORTS, MODELS = KEPT = ("originals", "checks", "reports", "models")
+ORIGINALS, CHECKS, REPORTS, MODELS, RASTERS = KEPT = ("originals", "checks", "reports", "models", "rasters")
 UNPACKED, ARRIVING = PASSING = ("unpacked", "arriving")  # members of archives; parts of unfinished uploads
-OF_A_SURVEY = (ORIGINALS, CHECKS, UNPACKED, ARRIVING)  # These have a folder for each survey's key.
+OF_A_SURVEY = (ORIGINALS, CHECKS, RASTERS, UNPACKED, ARRIVING)  # These have a folder for each survey's key.
 AT_ONCE = 8  # files on their way to or from S3
 
 backend = cast(Backend, default_storage)
@@ -88,3 +89,8 @@ def remove_folder(name: str) -> None:
 def remove_survey(key: object) -> None:
     for kind in OF_A_SURVEY:
         remove_folder(f"{kind}/{key}")
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

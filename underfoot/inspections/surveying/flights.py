@@ -10,17 +10,17 @@ from underfoot.aerial import photo as aerial
 from underfoot.aerial.headings import neighbours
 from underfoot.aerial.landmarks import Landmarks, link_photos
 from underfoot.aerial.reading import Flight, open_flight
+from underfoot.analyses.inputs import PhotoToSearch
+from underfoot.analyses.registry import LINE_SEARCHES, PHOTO_SEARCHES
 from underfoot.archives import Failure
-from underfoot.detectors.catalogue import DETECTORS, EMBANKMENT
 from underfoot.errors import InputError
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections import bulk
-from underfoot.inspections.model_versions import entry_of
+from underfoot.inspections.model_versions import detector_of
 from underfoot.inspections.models import Finding, Photo, PhotoLandmarks, PhotoPair, RunItem, Survey
-from underfoot.inspections.models.photos import Search
+from underfoot.inspections.models.photos import PhotoCoverage
 from underfoot.inspections.placing.photo_inputs import as_tagged, filled, pairs_of, terrain_of
 from underfoot.inspections.shapes import shift_of
-from underfoot.pipeline.photos.scanning import scan_photo
 from underfoot.radar.formats import FORMATS, identify
 from underfoot.radar.formats.source import Folder, Source
 from underfoot.radar.reading import IS_A_MAP, Opened
@@ -31,10 +31,10 @@ _OF_RADAR_TOO = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 
 def read_flight(survey: Survey, folder: Path, opened: Opened) -> Flight:
     """The flight among a survey's files. What `opened` says of those files is put right."""
-    if not any(key in DETECTORS for key in survey.asked_detectors):
+    if not LINE_SEARCHES.keys() & survey.asked_detectors:
         opened.ignored.extend(dict.fromkeys(line.name for line in opened.lines))
         opened.lines.clear()
-    if EMBANKMENT.key not in survey.asked_detectors:
+    if not PHOTO_SEARCHES.keys() & survey.asked_detectors:
         return Flight()
     with open_flight([folder], survey.track_crs or None, shift_of(survey.asset.project)) as flight:
         signed = {one.file for one in flight.photos if one.camera or one.pose or one.window or one.at_s is not None}
@@ -105,21 +105,23 @@ def _row(survey: Survey, photo: aerial.AerialImage, stored_name: str) -> Photo:
     return Photo(survey=survey, taken_at=photo.taken_at or "", read=to_json(photo), used=to_json(photo), **facts)
 
 
-def scan(item: RunItem) -> tuple[list[Finding], Search]:
+def scan(item: RunItem) -> tuple[list[Finding], PhotoCoverage]:
     """The findings are not saved."""
     photo, survey = item.photo, item.photo.survey
-    terrain, folder = terrain_of(survey), entry_of(item.model).folder
+    terrain, detector = terrain_of(survey), detector_of(item.model)
     try:
-        result, landmarks = scan_photo(photo.path, as_tagged(photo.read, survey), terrain, folder=folder)
+        given = PhotoToSearch(photo.path, as_tagged(photo.read, survey), terrain, detector)
+        result, landmarks = PHOTO_SEARCHES[item.model.detector].run(given)
     except InputError as error:
         raise InputError(f"it {error}") from error
-    PhotoLandmarks.objects.update_or_create(photo=photo, defaults={"record": to_json(landmarks)})
+    if landmarks:
+        PhotoLandmarks.objects.update_or_create(photo=photo, defaults={"record": to_json(landmarks)})
     link(survey, PhotoPair.objects.filter(Q(first=photo) | Q(second=photo)))
     findings = [
         Finding(survey_id=survey.pk, photo_id=photo.pk, model_id=item.model_id, **to_json(sighting))
         for sighting in result.sightings
     ]
-    return findings, Search(result.assessed, result.not_assessed or "", survey.flight)
+    return findings, PhotoCoverage(result.assessed, result.not_assessed or "", survey.flight)
 
 
 def link(survey: Survey, pairs: QuerySet) -> None:

@@ -4,25 +4,25 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import timedelta
-from typing import cast
 
 import shapely
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from underfoot.detectors.catalogue import EMBANKMENT, Detector
+from underfoot.analyses.inputs import LineToSearch
+from underfoot.analyses.labels import FAMILIES
+from underfoot.analyses.registry import LINE_SEARCHES
 from underfoot.detectors.devices import device_name
 from underfoot.geo.records import to_json
 from underfoot.inspections import bulk
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.jobs.failure_messages import OUTAGES
-from underfoot.inspections.labels import FAMILIES
-from underfoot.inspections.model_versions import entry_of
+from underfoot.inspections.model_versions import detector_of
 from underfoot.inspections.models import Asset, Finding, Photo, RadarLine, Run, RunItem, Stage, State, Status, Survey
 from underfoot.inspections.models.findings import DETECTED
 from underfoot.inspections.models.jobs import UNDER_WAY
-from underfoot.inspections.models.photos import Search
+from underfoot.inspections.models.photos import PhotoCoverage
 from underfoot.inspections.models.surveys import MANUAL
 from underfoot.inspections.placing import defects, echoes
 from underfoot.inspections.placing.line_parts import stretch
@@ -33,7 +33,6 @@ from underfoot.inspections.shapes import locked, shape_of
 from underfoot.inspections.surveying import flights
 from underfoot.inspections.surveying.originals import open_line
 from underfoot.pipeline.lines.corroboration import fingerprint
-from underfoot.pipeline.lines.detection import detect_line
 from underfoot.radar.setup import Setup
 
 SAME_THING, SAME_AS_REVIEWED = 0.5, 0.3  # the least overlap of two boxes, over their union
@@ -52,16 +51,18 @@ def fail_item(lease: leases.Lease, reason: str) -> None:
     item: RunItem = lease.job
     with locked(item.run.survey.asset_id):
         lease.fail(reason)
-        Photo.objects.filter(pk=item.photo_id).update(search=to_json(Search(not_assessed=reason)))
+        if item.photo_id:
+            item.search = to_json(PhotoCoverage(not_assessed=reason))
+            _record_coverage([item])
         move_on(item)
 
 
 def _detect_line(lease: leases.Lease, item: RunItem) -> None:
     line, survey = item.line, item.line.survey
-    travelled_m = place_line(line, shape_of(survey.asset)).travelled_m()
-    detector, part = cast(Detector, entry_of(item.model)), (item.part, item.parts)
+    placed, detector = place_line(line, shape_of(survey.asset)), detector_of(item.model)
     with open_line(line) as radargram:
-        result = detect_line(radargram, detector, Setup(**line.entered), travelled_m, lease.report, part=part)
+        given = LineToSearch(radargram, Setup(**line.entered), placed, lease.report, detector, (item.part, item.parts))
+        result = LINE_SEARCHES[item.model.detector].run(given)
         of_line = {"measured": asdict(result.measured), "fingerprint": fingerprint(radargram)}
     found = [*((one, False) for one in result.detections), *((one, True) for one in result.possible)]
     source = {"survey_id": survey.pk, "line_id": line.pk, "model_id": item.model_id}
@@ -100,8 +101,16 @@ def _take_searches(survey: Survey) -> None:
     items = list(waiting.select_related("model"))
     if survey.runs.count() > 1:
         _replace_earlier(items)
-    bulk.update([bulk.bare(Photo, id=item.photo_id, search=item.search) for item in items], ["search"])
+    _record_coverage(items)
     waiting.update(search=None)
+
+
+def _record_coverage(items: Sequence[RunItem]) -> None:
+    photos = Photo.objects.only("search").in_bulk({item.photo_id for item in items})
+    for item in items:
+        photo = photos[item.photo_id]
+        photo.search = (photo.search or {}) | {item.model.detector: item.search}
+    bulk.update(list(photos.values()), ["search"])
 
 
 def move_on(item: RunItem) -> None:
@@ -128,8 +137,7 @@ def finish(lease: leases.Lease) -> None:
         if held:  # A rejection may have carried over from an earlier survey.
             echoes.release(asset, survey.findings.filter(defect__state=State.REJECTED))
         error = _why_failed(items)
-        with lease.settling(Status.FAILED if error else Status.DONE, error=error):
-            pass
+        lease.finish(status=Status.FAILED if error else Status.DONE, error=error)
 
 
 def _why_failed(items: Sequence[RunItem]) -> str:
@@ -165,8 +173,10 @@ def _forget(findings: QuerySet) -> None:
 def _forget_dropped(survey: Survey) -> None:
     """What was found by detectors that the latest run left out goes."""
     _forget(survey.findings.exclude(model__detector__in=survey.detectors))
-    if EMBANKMENT.key not in survey.detectors:
-        survey.photos.update(search=None)
+    photos = list(survey.photos.exclude(search=None).only("survey", "search"))
+    for photo in photos:
+        photo.search = {key: coverage for key, coverage in photo.search.items() if key in survey.detectors} or None
+    bulk.update(photos, ["search"])
 
 
 def _replace_earlier(done: Sequence[RunItem]) -> None:

@@ -9,7 +9,7 @@ from django.db.models import F
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from underfoot.detectors.catalogue import CATALOGUE, DETECTORS, EMBANKMENT
+from underfoot.analyses.registry import LINE_SEARCHES, PHOTO_SEARCHES, SEARCHES, default_searches
 from underfoot.errors import InputError
 from underfoot.inspections import bulk, storage
 from underfoot.inspections.accounts import audit
@@ -17,7 +17,7 @@ from underfoot.inspections.jobs import leases
 from underfoot.inspections.models import Asset, RunItem, Stage, Status, Survey
 from underfoot.inspections.models.jobs import UNDER_WAY
 from underfoot.inspections.placing import defects
-from underfoot.inspections.placing.recompute import default_detectors, place_asset, place_surveys
+from underfoot.inspections.placing.recompute import place_asset, place_surveys
 from underfoot.inspections.reviewing.record_transfer import transfer_records
 from underfoot.inspections.shapes import locked
 from underfoot.inspections.surveying import runs
@@ -28,10 +28,10 @@ FIRST_DAY = date(1970, 1, 1)
 
 def checked_detectors(asset: Asset, chosen: Sequence[str] | None) -> list[str]:
     keys = list(dict.fromkeys(key for text in chosen or () for key in text.lower().replace(",", " ").split()))
-    if unknown := [key for key in keys if key not in CATALOGUE]:
-        raise InputError(f"There is no detector named {unknown[0]}. Choose from {', '.join(CATALOGUE)}.")
-    if not (keys := keys or default_detectors(asset.kind)):
-        raise InputError(f"No detector is the default for a {asset.kind}. Choose from {', '.join(CATALOGUE)}.")
+    if unknown := [key for key in keys if key not in SEARCHES]:
+        raise InputError(f"There is no detector named {unknown[0]}. Choose from {', '.join(SEARCHES)}.")
+    if not (keys := keys or default_searches(asset.kind)):
+        raise InputError(f"No detector is the default for a {asset.kind}. Choose from {', '.join(SEARCHES)}.")
     return keys
 
 
@@ -67,11 +67,12 @@ def rerun(survey: Survey, detectors: Sequence[str] | None = None) -> Survey:
 def _require_something_to_search(survey: Survey, keys: Sequence[str]) -> None:
     """A picture that was taken for a radargram may be meant as a photo."""
     has_lines, has_photos = survey.lines.exists(), survey.photos.exists()
-    seeks_radar = any(key in DETECTORS for key in keys)
+    seeks_radar = bool(LINE_SEARCHES.keys() & keys)
     if has_lines and not (seeks_radar or has_photos or survey.lines.filter(is_picture=True).exists()):
         raise InputError(f"{survey.name} holds radar lines, so choose at least one radar detector.")
-    if has_photos and not (EMBANKMENT.key in keys or has_lines):
-        raise InputError(f"{survey.name} holds photos, so choose {EMBANKMENT.title.lower()} too.")
+    if has_photos and not (PHOTO_SEARCHES.keys() & keys or has_lines):
+        titles = " or ".join(search.title.lower() for search in PHOTO_SEARCHES.values())
+        raise InputError(f"{survey.name} holds photos, so choose {titles} too.")
 
 
 def set_details(survey: Survey, name: str, surveyed_on: date | None) -> None:

@@ -1,0 +1,34 @@
+"""Sand boils and leaks beside a levee, in photos."""
+
+from underfoot.aerial.landmarks import Landmarks
+from underfoot.analyses.definition import Label, PhotoSearch, RuleDefinition
+from underfoot.analyses.inputs import PhotoToSearch
+from underfoot.detectors.catalogue import EMBANKMENT
+from underfoot.pipeline.photos.scanning import Scan, scan_photo
+
+BOIL, LEAK = ("piping",), ("leakage",)
+RING, PATROL = "Alert the flood engineer, and ring or filter it", "Mark it, and check it on every patrol"
+LOOK = "Check on site at once whether the water carries soil"
+
+
+def run(photo: PhotoToSearch) -> tuple[Scan, Landmarks | None]:
+    return scan_photo(photo.path, photo.image, photo.terrain, folder=(photo.detector or EMBANKMENT).folder)
+
+
+ANALYSIS = PhotoSearch(
+    key="embankment",
+    title="Piping and leakage",
+    asset_kinds=("embankment",),
+    labels=(Label("piping", "Piping"), Label("leakage", "Leakage")),
+    rules=(
+        RuleDefinition(BOIL + LEAK, "act_now", RING, 0, carries_soil=True),
+        RuleDefinition(BOIL + LEAK, "verify", LOOK, 0, has_grown=True),
+        RuleDefinition(BOIL, "monitor", PATROL, 1, carries_soil=False),
+        RuleDefinition(BOIL, "verify", LOOK, 0),
+        RuleDefinition(LEAK, "monitor", PATROL, 1, carries_soil=False),
+        RuleDefinition(LEAK, "verify", "Check on site whether it carries soil", 1),
+    ),
+    detector=EMBANKMENT,
+    held_out_m=100,
+    run=run,
+)

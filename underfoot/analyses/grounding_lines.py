@@ -1,0 +1,14 @@
+"""The conductors of a substation's grounding grid."""
+
+from underfoot.analyses.definition import Label, LineSearch, run_network
+from underfoot.detectors.catalogue import DETECTORS
+
+ANALYSIS = LineSearch(
+    key="grounding_lines",
+    title="Grounding lines",
+    asset_kinds=("substation",),
+    labels=(Label("grounding_line", "Grounding conductor", is_point=True),),
+    detector=DETECTORS["grounding_lines"],
+    held_out_m=5,
+    run=run_network,
+)

@@ -1,0 +1,14 @@
+"""Point targets in soil or concrete."""
+
+from underfoot.analyses.definition import Label, LineSearch, run_network
+from underfoot.detectors.catalogue import DETECTORS
+
+ANALYSIS = LineSearch(
+    key="hyperbola",
+    title="Pipes, bars and other point targets",
+    asset_kinds=("site", "road"),
+    labels=(Label("hyperbola", "Pipe, bar or object", is_point=True),),
+    detector=DETECTORS["hyperbola"],
+    held_out_m=5,
+    run=run_network,
+)

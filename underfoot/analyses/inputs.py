@@ -1,0 +1,47 @@
+"""What an analysis is given."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from underfoot.aerial.photo import AerialImage
+from underfoot.detectors.catalogue import Entry
+from underfoot.geo.placing import PlacedLine
+from underfoot.radar.radargram import Radargram
+from underfoot.radar.setup import Setup
+from underfoot.radar.signal import Signal
+
+if TYPE_CHECKING:
+    from underfoot.aerial.terrain import Terrain
+
+Progress = Callable[[float], None]  # Call it with 0 to 1. It raises once the job has been cancelled.
+
+
+@dataclass(frozen=True, eq=False)
+class LineToSearch:
+    radargram: Radargram
+    entered: Setup  # by the user. It overrides the file's own.
+    placed: PlacedLine
+    progress: Progress
+    detector: Entry | None  # the network, with the weights that the project uses
+    part: tuple[int, int]  # an index and a count of equal stretches. Only a network is given a long line in parts.
+
+
+@dataclass(frozen=True, eq=False)
+class PhotoToSearch:
+    path: Path
+    image: AerialImage
+    terrain: "Terrain | None"
+    detector: Entry | None
+
+
+@dataclass(frozen=True, eq=False)
+class MeasuredLine:
+    """A line that has been searched and placed."""
+
+    radargram: Radargram
+    entered: Setup
+    placed: PlacedLine
+    signal: Signal  # with the time zero and the velocity that it shares with its neighbours
+    velocities: Sequence[tuple[float, str]]  # of its surest findings: m/ns, and where that came from

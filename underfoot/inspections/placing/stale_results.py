@@ -1,0 +1,52 @@
+"""Queues a survey's profiles and rasters when they are missing, or when what they are measured from has changed."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from functools import partial
+
+from django.db import transaction
+
+from underfoot.analyses.registry import MEASUREMENTS
+from underfoot.inspections import storage
+from underfoot.inspections.jobs import leases
+from underfoot.inspections.models import AnalysisResult, Asset, RadarLine, Stage, Survey
+
+
+def queue_results(survey: Survey, lines: Sequence[RadarLine], asset: Asset) -> None:
+    """Call with the asset locked, once the lines have been placed."""
+    if not MEASUREMENTS:
+        return
+    stale = {(one.analysis, one.line_id): one for one in survey.results.defer("profile", "assessed_cover")}
+    if not stale and survey.stage != Stage.PLACING:  # Its first searches have not ended.
+        return
+    for key, inputs_sha256 in _wanted(survey, [line for line in lines if line.measured], asset).items():
+        if key in stale and stale[key].inputs_sha256 == inputs_sha256:
+            del stale[key]
+        else:
+            leases.announce(survey.results.create(analysis=key[0], line_id=key[1], inputs_sha256=inputs_sha256))
+    AnalysisResult.objects.filter(pk__in=[one.pk for one in stale.values()]).delete()
+    for result in stale.values():
+        for name in result.stored_files():
+            transaction.on_commit(partial(storage.remove, name), robust=True)
+
+
+def _wanted(survey: Survey, lines: Sequence[RadarLine], asset: Asset) -> dict[tuple[str, int | None], str]:
+    """By analysis and line, a hash of the inputs. A new run changes it too, so that a failed result is tried again."""
+    inputs, run = {line.pk: _inputs(line) for line in lines}, survey.runs.latest().pk
+    placed, wanted = sum(line.is_placed for line in lines), {}
+    for key, analysis in MEASUREMENTS.items():
+        if lines and asset.kind in analysis.asset_kinds and placed >= analysis.least_placed_lines:
+            for line, own in inputs.items() if analysis.input == "line" else [(None, inputs)]:
+                wanted[key, line] = _hash([analysis.version, run, own])
+    return wanted
+
+
+def _inputs(line: RadarLine) -> str:
+    velocity = line.reach and line.reach["velocity_m_per_ns"]
+    where = [line.positioning, line.track and line.track.hexewkb.decode(), line.surveyed_cover]
+    return _hash([line.entered, line.measured, velocity, *where])
+
+
+def _hash(values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,82 @@
+"""The job that measures a profile along a line, or the rasters of a survey."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from underfoot.analyses.definition import LineProfile, Raster, SurveyRaster
+from underfoot.analyses.inputs import MeasuredLine
+from underfoot.analyses.registry import MEASUREMENTS
+from underfoot.arrays import FloatArray
+from underfoot.detectors.detection import NotAssessed
+from underfoot.geo.records import to_json
+from underfoot.inspections import storage
+from underfoot.inspections.jobs import leases
+from underfoot.inspections.models import AnalysisResult, RadarLine, Survey
+from underfoot.inspections.placing import reaches
+from underfoot.inspections.placing.positioning import place_line
+from underfoot.inspections.shapes import shape_of
+from underfoot.inspections.surveying.originals import open_line
+from underfoot.pipeline.lines.georeferencing import assessed_cover
+from underfoot.radar.setup import Setup
+from underfoot.radar.signal import Signal
+
+UNSEARCHED = "its search failed, so its signal has not been measured"
+
+
+def measure(lease: leases.Lease) -> None:
+    result: AnalysisResult = lease.job
+    analysis = MEASUREMENTS[result.analysis]
+    with ExitStack() as opened:
+        if isinstance(analysis, LineProfile):
+            _measure_profile(lease, analysis, _open(result.line, opened))
+        elif isinstance(analysis, SurveyRaster):
+            _measure_rasters(lease, analysis, opened)
+
+
+def _measure_profile(lease: leases.Lease, analysis: LineProfile, line: MeasuredLine) -> None:
+    profile, pk = analysis.run(line, lease.report), lease.job.line_id
+    values = {name: _with_nulls(values) for name, values in profile.values.items()}
+    coverage = _coverage({pk: line}, {pk: profile.not_assessed})
+    lease.finish(profile={"traces": profile.traces.tolist(), "values": values}, **coverage)
+
+
+def _measure_rasters(lease: leases.Lease, analysis: SurveyRaster, opened: ExitStack) -> None:
+    survey, gaps = lease.job.survey, {}
+    rows = list(survey.lines.defer("track", "surveyed_cover", "assessed_cover", "assessed_paths"))
+    lines = {row.pk: _open(row, opened) for row in rows if row.measured}
+    made = analysis.run(list(lines.values()), opened.enter_context(storage.Scratch()), lease.report)
+    for row in rows:
+        if reason := made.left_out.get(lines[row.pk]) if row.measured else UNSEARCHED:
+            gaps[row.pk] = [NotAssessed(0, row.traces - 1, reason)]
+    with ExitStack() as unless_finished:
+        rasters = [_store(raster, survey, unless_finished) for raster in made.rasters]
+        lease.finish(rasters=rasters, **_coverage(lines, gaps))
+        unless_finished.pop_all()
+
+
+def _open(line: RadarLine, opened: ExitStack) -> MeasuredLine:
+    radargram, placed = opened.enter_context(open_line(line)), place_line(line, shape_of(line.survey.asset))
+    return MeasuredLine(radargram, Setup(**line.entered), placed, Signal(**line.measured), reaches.velocities_of(line))
+
+
+def _with_nulls(values: FloatArray) -> list[float | None]:
+    return np.where(np.isfinite(values), values, np.array(None)).tolist()
+
+
+def _coverage(lines: Mapping[int, MeasuredLine], gaps: Mapping[int, Sequence[NotAssessed]]) -> dict[str, Any]:
+    return {
+        "assessed_cover": {pk: to_json(assessed_cover(line.placed, gaps.get(pk, ()))) for pk, line in lines.items()},
+        "not_assessed": [asdict(gap) | {"line": pk} for pk, some in gaps.items() for gap in some],
+    }
+
+
+def _store(raster: Raster, survey: Survey, cleanup: ExitStack) -> dict[str, Any]:
+    name = storage.new_name(f"{storage.RASTERS}/{survey.key}", raster.path.name)
+    storage.store(name, raster.path, is_ours=True)
+    cleanup.callback(storage.remove, name)
+    file = {"stored_name": name, "size_bytes": raster.path.stat().st_size, "sha256": storage.sha256_of(raster.path)}
+    return {"title": raster.title, "name": raster.path.name, "metadata": dict(raster.metadata)} | file
