@@ -207,7 +207,7 @@ def test_a_rerun_that_finds_other_things_and_a_deletion_leave_the_rest_right(pla
 
 def test_picks_on_a_site_keep_its_spans_and_cells_right(planted, project, manager):
     site = yard(planted, project)
-    other = planted(site, {"across.dzt": [point(20, "grounding_line", 0.6)]}, traces=121, surveyed_on=date(2030, 1, 1))
+    other = planted(site, {"across.dzt": [point(20, "grounding_line", 0.6)]}, traces=121, surveyed_on=date.today())
     corrections.set_positioning(other, {"kind": "grid_layout", "along": "x", "spacing_m": 1})
     assert_as_if_whole(site)
     for defect in site.defects.filter(depth_m__lt=0.4):

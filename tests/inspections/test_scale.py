@@ -1,5 +1,7 @@
 """No page asks more questions of the database as findings multiply, and none has to count them."""
 
+from datetime import date
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -89,13 +91,13 @@ def test_a_survey_lists_all_that_it_saw_wherever_they_have_since_been_put(get, p
     def listed(**query):
         return {one["id"] for one in get("/api/v1/defects/", query).json()["features"]}
 
-    first = planted(road, [body(100, 110), body(500, 510)], positioning=starting_at(0), surveyed_on="2025-01-01")
+    first = planted(road, [body(100, 110), body(500, 510)], positioning=starting_at(0), surveyed_on=date(2025, 1, 1))
     seen = {finding.defect_id for finding in first.findings.all()}
     later = [body(98, 108), body(502, 512), body(900, 910)]
-    second = planted(road, later, positioning=starting_at(0), surveyed_on="2026-01-01")
+    second = planted(road, later, positioning=starting_at(0), surveyed_on=date(2026, 1, 1))
     assert {one.survey_id for one in road.defects.all()} == {second.pk}
     assert listed(survey=first.pk) == listed(until="2025-06-01") == seen < listed(survey=second.pk)
 
-    unplaced = planted(road, [point(10)], surveyed_on="2024-01-01")
+    unplaced = planted(road, [point(10)], surveyed_on=date(2024, 1, 1))
     assert listed(until="2025-06-01") == seen | {unplaced.findings.get().defect_id}
     assert listed(survey=planted(road, [], positioning=starting_at(0)).pk) == set()

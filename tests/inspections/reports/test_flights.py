@@ -18,7 +18,7 @@ def test_a_flight_is_in_every_report(levee, fly, manager, work, tmp_path):  # no
     first, *_ = pages = pdf_pages(issued(levee, manager, work, "pdf").path.read_bytes())
     text = " ".join(pages)
 
-    for said in ("1 segment needs action now", "Water that carries soil", "at once", "1 photo not searched"):
+    for said in ("1 segment needs action now", "whose water carries soil", "at once", "1 photo not searched"):
         assert said in first
     assert EMBANKMENT.card.evidence in first
     sheet = text[text.index(f"{land.reference} Piping Act now") : text.index(f"{water.reference} Piping Verify")]

@@ -7,6 +7,9 @@ from django.db.models import Count, QuerySet
 from underfoot.inspections.models import Asset, Finding, Review, State
 from underfoot.inspections.placing.recompute import place_findings
 
+# A split or an undoing also records "rejected", but only because the defect already was.
+_JUDGEMENTS = (Review.Kind.VERDICT, Review.Kind.CLASS, Review.Kind.CHECK)
+
 
 def take_back_rejections(moved: QuerySet, asset: Asset) -> None:
     """From what is no longer one defect with the sighting that the reviewer was shown, which is the latest clear one.
@@ -14,7 +17,8 @@ def take_back_rejections(moved: QuerySet, asset: Asset) -> None:
     Call with the asset locked, after placing the findings that have moved.
     """
     ties = Review.findings.through.objects
-    rejections = ties.filter(finding__in=moved.filter(version__gt=0), review__verdict=State.REJECTED).values("review")
+    rejections = ties.filter(finding__in=moved.filter(version__gt=0), review__verdict=State.REJECTED)
+    rejections = rejections.filter(review__kind__in=_JUDGEMENTS).values("review")
     spread = {"defects": Count("finding__defect", distinct=True), "surveys": Count("finding__survey", distinct=True)}
     parted = ties.filter(review__in=rejections).values("review").annotate(**spread).filter(defects__gt=1, surveys__gt=1)
     rows = ties.filter(review__in=[row["review"] for row in parted]).select_related("review", "finding__survey")
