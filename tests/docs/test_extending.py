@@ -86,7 +86,7 @@ def listed(server, path):
 
 def results(server, survey):
     until(lambda: all(one["status"] in ("done", "failed") for one in listed(server, f"results/?survey={survey}")))
-    return listed(server, f"results/?survey={survey}")
+    return [one for one in listed(server, f"results/?survey={survey}") if one["analysis"] in ("peaks", "starts")]
 
 
 def test_a_search_a_profile_and_a_raster_of_lines(extended, tmp_path):
@@ -113,7 +113,7 @@ def test_a_search_a_profile_and_a_raster_of_lines(extended, tmp_path):
     assert (plate["label"], plate["rating"]) == ("plate", "verify")
     assert (plate["chainage_m"], plate["length_m"], plate["depth_m"]) == pytest.approx((121, 2, 0.5), abs=0.01)
     extended.api("post", f"defects/{plate['id']}/reviews/", json={"verdict": "confirmed"})
-    segments = listed(extended, f"assets/{asset}/segments/")
+    segments = extended.api("get", f"assets/{asset}/segments/").json()
     assert [one["rating"] for one in segments[:2]] == ["not_assessed", "plan"]
     report = extended.api("post", "reports/", json={"asset": asset, "format": "pdf"}).json()["id"]
     assert extended.wait(f"reports/{report}/")["status"] == "done"

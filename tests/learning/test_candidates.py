@@ -48,7 +48,7 @@ def test_a_worse_candidate_is_shown_as_worse(bring_in, road, manager, work, clie
     work()
     survey.refresh_from_db()
     assert survey.status == "done", survey.error
-    reviews.review_many(list(road.defects.all()), manager, "confirmed")
+    reviews.review_many(list(road.defects.reported()), manager, "confirmed")
     stretches.mark_checked(survey.lines.get(), manager, 0, 4800)
     timid = bring_in("timid", 1)
     assert not timid.error

@@ -1,17 +1,35 @@
 """Writes many rows with COPY, which is about ten times as fast as INSERT or UPDATE."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import dataclasses
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from operator import attrgetter
 from typing import Any
 
 from django.contrib.gis.db.models import GeometryField
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import Field, JSONField, Model, QuerySet
-from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 from psycopg.types.json import Jsonb
+
+
+def row_type(model: Any) -> Any:
+    """A dataclass of a model's columns, for `insert` and `update`. It is far quicker to make than an instance."""
+    columns = [(one.attname, Any, _default(one)) for one in model._meta.concrete_fields]
+    shared = {"_meta": model._meta, "pk": property(attrgetter("id"))}
+    return dataclasses.make_dataclass(f"{model.__name__}Columns", columns, namespace=shared, eq=False, kw_only=True)
+
+
+def _default(field: Field) -> Any:
+    if field.has_default() and callable(field.default):
+        return dataclasses.field(default_factory=field.default)
+    return dataclasses.field(default=field.get_default())
+
+
+def assign(row: Any, values: Mapping[str, Any]) -> None:
+    for name, value in values.items():
+        setattr(row, name, value)
 
 
 def insert(rows: Sequence[Model]) -> None:
@@ -19,8 +37,10 @@ def insert(rows: Sequence[Model]) -> None:
     if not rows:
         return
     meta = rows[0]._meta
-    for row, pk in zip(rows, new_ids(type(rows[0]), len(rows)), strict=True):
-        row.pk, row._state.adding = pk, False
+    for row, pk in zip(rows, new_ids(meta.model, len(rows)), strict=True):
+        row.id = pk
+        if isinstance(row, Model):
+            row._state.adding = False
     with connection.cursor() as cursor:
         _copy(cursor, meta.db_table, meta.concrete_fields, rows)
 
@@ -49,23 +69,6 @@ def update(rows: Sequence[Model], names: Sequence[str]) -> None:
             [array(row.pk for row in rows)],
         )
         cursor.execute("DROP TABLE changes")
-
-
-def bare(model: type[Model], **values: Any) -> Any:
-    """A row with only these columns, for `update`. A whole one is slow to make."""
-    row = object.__new__(model)
-    row.__dict__.update(values)
-    return row
-
-
-def blank(model: Any, **values: Any) -> Any:
-    """A new row with these columns, and the defaults of the rest, which it shares: replace them, never change them."""
-    return bare(model, **_defaults(model) | values, _state=ModelState())
-
-
-@cache
-def _defaults(model: type[Model]) -> dict[str, Any]:
-    return {field.attname: field.get_default() for field in model._meta.concrete_fields}
 
 
 def ids(values: Iterable[Any]) -> RawSQL:

@@ -12,7 +12,8 @@ from underfoot.detectors.detection import Detection, NotAssessed
 from underfoot.geo.placing import place
 from underfoot.geo.plane import Plane
 from underfoot.geo.positioning import ByChainage, Sampling, Unplaced
-from underfoot.pipeline.lines.georeferencing import assessed_cover, own_positioning, place_detections, sampling_of
+from underfoot.pipeline.lines.georeferencing import assessed_cover, own_positioning, sampling_of
+from underfoot.pipeline.lines.measurement import place_detections
 from underfoot.radar.reading import open_lines
 
 

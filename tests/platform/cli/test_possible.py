@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from tests.scenes import body, northwards, point, write_line
-from underfoot.pipeline.lines import findings
+from underfoot.pipeline.lines import searching
 from underfoot.pipeline.lines.detection import LineResult
 from underfoot.platform.cli import main
 from underfoot.radar.setup import Setup
@@ -27,7 +27,7 @@ def detect(monkeypatch):
             clear, weak = (tuple(one for one in own if (one.score < 0.5) == is_weak) for is_weak in (False, True))
             return LineResult(clear, (), Signal(10.0, faded_sample=80), weak)
 
-        monkeypatch.setattr(findings, "detect_line", detect_line)
+        monkeypatch.setattr(searching, "detect_line", detect_line)
         words = ["detect", *paths, "--detector", "road_voids", "--detector", "hyperbola", *SETUP, *words]
         result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
         return json.loads(result.stdout) if "--json" in words else result.stdout

@@ -18,7 +18,7 @@ from underfoot.inspections.models import State
 from underfoot.inspections.placing.measuring import LineSighting
 from underfoot.inspections.placing.positioning import TRACKS
 from underfoot.pipeline.lines.corroboration import NEIGHBOUR_M, REACH_M
-from underfoot.pipeline.lines.georeferencing import BODY_END_M, Placement
+from underfoot.pipeline.lines.measurement import BODY_END_M, Placement
 
 DEPTH_APART_M = 0.5
 LEAST_WIDTH_M = 0.05

@@ -12,7 +12,6 @@ from underfoot.inspections import bulk
 from underfoot.inspections.models import (
     Asset,
     Change,
-    Defect,
     FieldCheck,
     Finding,
     Observation,
@@ -20,6 +19,7 @@ from underfoot.inspections.models import (
 )
 from underfoot.inspections.models.findings import STOOD_BY
 from underfoot.inspections.models.surveys import surveys_in_order
+from underfoot.inspections.placing.columns import DefectColumns
 
 BATCH = 5000
 _PRECEDENCE = (State.CONFIRMED, State.REPAIRED, State.REJECTED)
@@ -78,7 +78,7 @@ def update_states(asset: Asset, defects: QuerySet) -> None:
             values = {"state": state, "last_change": change, "version": versions.get(pk, 0)}
             values |= {"carries_soil": soil.get(pk), "repaired_on": repairs.get(pk)}
             is_possible = all(one.is_weak and not (one.verdict and one.verdict.state in STOOD_BY) for one in steps)
-            rows.append(bulk.bare(Defect, id=pk, is_possible=is_possible, **values))
+            rows.append(DefectColumns(id=pk, is_possible=is_possible, **values))
         bulk.update(rows, ["state", "last_change", "version", "carries_soil", "repaired_on", "is_possible"])
 
 

@@ -18,6 +18,7 @@ from underfoot.inspections.models import Asset, Defect, FieldCheck, Finding, Kno
 from underfoot.inspections.models import findings as records
 from underfoot.inspections.models.surveys import surveys_in_order
 from underfoot.inspections.placing import defect_state, matching, neighbourhoods
+from underfoot.inspections.placing.columns import ObservationColumns
 from underfoot.inspections.placing.ground import AssetGround
 from underfoot.inspections.placing.matching import ObservationRow
 from underfoot.inspections.placing.neighbourhoods import Touched
@@ -112,7 +113,7 @@ def _store(
         ]
         for one, change in zip(chain.seen, chain.changes(), strict=True):
             values = {"defect_id": pk, "defect_from_m": last.along_from_m, "change": change}
-            observations.append(bulk.bare(Observation, id=one.pk, **values))
+            observations.append(ObservationColumns(id=one.pk, **values))
         written += [pk, *(heir.pk for heir in claimants[1:])]
         unsure += [pk] if claimants or chain.seen[1:] or chain.missed_by else []
     bulk.update(absorbed, ["merged_into", "best_finding", "survey", "segment", "structure"])

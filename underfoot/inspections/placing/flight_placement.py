@@ -15,7 +15,7 @@ from underfoot.inspections.placing import observations
 from underfoot.inspections.placing.ground import AssetGround
 from underfoot.inspections.placing.photo_inputs import as_tagged, follow_searches, pairs_of, terrain_of
 from underfoot.inspections.shapes import ewkb, stored
-from underfoot.pipeline.lines.georeferencing import Placement
+from underfoot.pipeline.lines.measurement import Placement
 from underfoot.pipeline.photos.projection import PlacedPhoto, Spot, flight_cover, place_photos, positions_of, side_of
 from underfoot.pipeline.photos.scanning import Scan, Sighting
 from underfoot.pipeline.photos.suspects import merge_sightings
@@ -49,7 +49,7 @@ def place_flight(survey: Survey, findings: QuerySet, ground: AssetGround) -> lis
 
     placements, measures = _measured(list(spots.values()), ground)
     for finding, where, measure in zip(found.values(), ground.fields_of(placements), measures, strict=True):
-        finding.__dict__.update(where | measure)
+        bulk.assign(finding, where | measure)
     suspects = {tuple(found[key] for key in one.sightings): one for one in merge_sightings(placed, links)}
     groups = observations.as_pinned(list(suspects), lambda finding: finding.pin)
     # What a reviewer parted or joined is no suspect, and lies where its clearest sighting does.
@@ -71,9 +71,9 @@ def place_flight(survey: Survey, findings: QuerySet, ground: AssetGround) -> lis
 
 def _describe(photo: Photo, placed: PlacedPhoto) -> None:
     at = placed.photo.pose or placed.photo.window
-    position = None if at is None else ewkb(shapely.Point(at.lon, at.lat))
-    assessed = None if placed.assessed.is_empty else ewkb(shapely.make_valid(placed.assessed))
-    photo.__dict__.update(position=position, footprint=stored(placed.footprint()), assessed=assessed)
+    photo.position = None if at is None else ewkb(shapely.Point(at.lon, at.lat))
+    photo.assessed = None if placed.assessed.is_empty else ewkb(shapely.make_valid(placed.assessed))
+    photo.footprint = stored(placed.footprint())
     photo.used, photo.warnings = to_json(placed.photo), placed.warnings
     photo.placed_by = placed.camera.source if placed.camera else ""
 

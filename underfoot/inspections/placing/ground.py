@@ -16,7 +16,7 @@ from underfoot.geo.segments import segment_indexes
 from underfoot.geo.site import Site
 from underfoot.inspections.models import Asset
 from underfoot.inspections.shapes import PIECE, ewkb, piece_of, shape_of
-from underfoot.pipeline.lines.georeferencing import Placement
+from underfoot.pipeline.lines.measurement import Placement
 
 
 def tied(lines: QuerySet, shape: Shape | None) -> QuerySet:

@@ -2,29 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from itertools import compress, repeat
-from typing import Any
+from itertools import compress
+from typing import Any, cast
 
-import numpy as np
 from django.db.models import QuerySet
-from numpy.typing import ArrayLike
 
 from underfoot.analyses.labels import INVENTORY
 from underfoot.analyses.registry import LINE_SEARCHES
-from underfoot.arrays import FloatArray
 from underfoot.detectors.detection import Detection, NotAssessed
 from underfoot.geo.placing import PlacedLine
 from underfoot.geo.records import to_json
-from underfoot.inspections import bulk
-from underfoot.inspections.models import Finding, RadarLine, RunItem, State
+from underfoot.inspections.models import RadarLine, RunItem, State
 from underfoot.inspections.models.findings import DETECTED, detection_of
 from underfoot.inspections.placing import line_parts
+from underfoot.inspections.placing.columns import FindingColumns
 from underfoot.inspections.placing.ground import AssetGround
 from underfoot.inspections.shapes import stored
 from underfoot.pipeline.conductors.plan import assessed_paths
-from underfoot.pipeline.lines.corroboration import Pick, PickOrigin, picks_of, traces_of
+from underfoot.pipeline.lines.corroboration import Pick, PickOrigin
 from underfoot.pipeline.lines.depths import Depth, measure_depths, resolve_setup
-from underfoot.pipeline.lines.georeferencing import Placement, assessed_cover, place_detections
+from underfoot.pipeline.lines.georeferencing import assessed_cover
+from underfoot.pipeline.lines.measurement import Placement, Ruler, measure_findings, measure_picks
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
 
@@ -39,24 +37,10 @@ UNPLACED = "It has no position, so it is on no map and counts in no segment. Giv
 
 @dataclass(frozen=True)
 class LineSighting:
-    finding: Finding
+    finding: Any  # FindingColumns
     placement: Placement
     line: RadarLine
     pick: Pick | None = None  # if it is to be compared with those of other lines
-
-
-class _Ruler:
-    """Metres from a line's first trace."""
-
-    def __init__(self, placed: PlacedLine) -> None:
-        self.spacing_m = placed.sampling.trace_spacing_m
-        self.travelled_m: FloatArray | None = placed.travelled_m()
-
-    def at(self, traces: ArrayLike) -> list[Any]:
-        traces = np.asarray(traces, dtype=float)
-        if self.travelled_m is not None:
-            return np.interp(traces, np.arange(len(self.travelled_m)), self.travelled_m).tolist()
-        return (traces * self.spacing_m if self.spacing_m else np.full(traces.shape, None)).tolist()
 
 
 def measure(
@@ -72,7 +56,7 @@ def measure(
 
     With `only`, the line is left as it is, and the other findings just inform the depths of these.
     """
-    ruler = _Ruler(placed)
+    ruler = Ruler(placed.sampling.trace_spacing_m, placed.travelled_m())
     if only is None:
         _describe(line, placed, ruler, ground)
     known, detections = [], []
@@ -91,42 +75,33 @@ def measure(
         estimates, depths = list(compress(estimates, wanted)), list(compress(depths, wanted))
     for first in range(0, len(detections), BATCH):
         some = slice(first, first + BATCH)
-        placements = place_detections(placed, detections[some])
-        distances_m = ruler.at([(detection.trace, *detection.extent) for detection in detections[some]])
-        batch = [
-            bulk.blank(Finding, line_id=line.pk, survey_id=line.survey_id, **kept, **vars(detection))
-            for kept, detection in zip(known[some], detections[some], strict=True)
-        ]
-        derived = zip(batch, ground.fields_of(placements), distances_m, estimates[some], depths[some], strict=True)
-        for finding, where, (position_m, start_m, end_m), estimate, depth in derived:
-            length_m = None if finding.apex or start_m is None else end_m - start_m
-            finding.__dict__.update(where, position_m=position_m, start_m=start_m, end_m=end_m, length_m=length_m)
-            finding.__dict__.update(_depth_fields(depth), estimated_depth_m=estimate and estimate.depth_m)
+        measured = measure_findings(detections[some], depths[some], ruler, placed)
+        placements, batch = [cast(Placement, one.placement) for one in measured], []
+        derived = zip(
+            known[some], detections[some], measured, ground.fields_of(placements), estimates[some], strict=True
+        )
+        for kept, detection, (values, _), where, estimate in derived:
+            finding = FindingColumns(
+                line_id=line.pk, survey_id=line.survey_id, **kept, **vars(detection), **values | where
+            )
             finding.depth_m = finding.true_depth_m or finding.depth_m  # even on a picture with no time scale
-        picks = _picks(line, placed, ruler, batch, detections[some], estimates[some]) if with_picks else repeat(None)
-        yield [LineSighting(one, where, line, pick) for one, where, pick in zip(batch, placements, picks, strict=False)]
-
-
-def _picks(
-    line: RadarLine,
-    placed: PlacedLine,
-    ruler: _Ruler,
-    findings: Sequence[Finding],
-    detections: Sequence[Detection],
-    depths: Sequence[Depth | None],
-) -> list[Pick | None]:
-    source = PickOrigin(line.fingerprint, line.name, line.channel, line.offset_m, line.length_m)
-    traces = traces_of(detections)
-    along_m = None if line.length_m is None else np.array(ruler.at(traces), dtype=float)
-    picks = picks_of(source, detections, depths, [one.is_weak for one in findings], along_m, placed.at(traces))
-    return [
-        pick and pick._replace(is_rejected=finding.state == State.REJECTED)
-        for pick, finding in zip(picks, findings, strict=True)
-    ]
+            finding.estimated_depth_m = estimate and estimate.depth_m
+            finding.velocity_source = finding.velocity_source or ""
+            batch.append(finding)
+        picks: Sequence[Pick | None] = [None] * len(batch)
+        if with_picks:
+            origin = PickOrigin(line.fingerprint, line.name, line.channel, line.offset_m, line.length_m)
+            picks = measure_picks(
+                origin, detections[some], estimates[some], [one.is_weak for one in batch], ruler, placed
+            )
+        yield [
+            LineSighting(one, where, line, pick and pick._replace(is_rejected=one.state == State.REJECTED))
+            for one, where, pick in zip(batch, placements, picks, strict=True)
+        ]
 
 
 def _depths(
-    line: RadarLine, detections: Sequence[Detection], ruler: _Ruler, known: dict[int, float] | None = None
+    line: RadarLine, detections: Sequence[Detection], ruler: Ruler, known: dict[int, float] | None = None
 ) -> Sequence[Depth | None]:
     if not detections:
         return []
@@ -134,18 +109,7 @@ def _depths(
     return measure_depths(detections, *setups, Signal(**line.measured), distance_m=ruler.travelled_m, known=known)
 
 
-def _depth_fields(depth: Depth | None) -> dict[str, Any]:
-    return {
-        "depth_m": depth and depth.depth_m,
-        "depth_low_m": depth and depth.low_m,
-        "depth_high_m": depth and depth.high_m,
-        "velocity_m_per_ns": depth and depth.velocity_m_per_ns,
-        "velocity_source": depth.velocity_source if depth else "",
-        "permittivity": depth and depth.permittivity,
-    }
-
-
-def _describe(line: RadarLine, placed: PlacedLine, ruler: _Ruler, ground: AssetGround) -> None:
+def _describe(line: RadarLine, placed: PlacedLine, ruler: Ruler, ground: AssetGround) -> None:
     if line.measured:
         used, line.sources = resolve_setup(Setup(**line.read), Setup(**line.entered), Signal(**line.measured))
         line.used = asdict(used)
@@ -182,7 +146,7 @@ def _seeks_inventory(item: RunItem) -> bool:
     return set(item.model.card["labels"]) <= set(INVENTORY)
 
 
-def _stretch(item: RunItem, gap: NotAssessed, placed: PlacedLine, ruler: _Ruler, ground: AssetGround) -> dict[str, Any]:
+def _stretch(item: RunItem, gap: NotAssessed, placed: PlacedLine, ruler: Ruler, ground: AssetGround) -> dict[str, Any]:
     traces = [gap.first_trace, gap.last_trace]
     start_m, end_m = ruler.at(traces)
     first, last = map(ground.label, placed.at(traces))

@@ -8,14 +8,15 @@ from typing import Any, TypeVar
 import numpy as np
 
 from underfoot.inspections import bulk
-from underfoot.inspections.models import Finding, Observation
+from underfoot.inspections.models import Finding
 from underfoot.inspections.models.findings import Placed
 from underfoot.inspections.placing import corroboration
 from underfoot.inspections.placing.bodies import body_of, extents, overlapping, pin_of
+from underfoot.inspections.placing.columns import ObservationColumns
 from underfoot.inspections.placing.ground import AssetGround
 from underfoot.inspections.placing.measuring import LineSighting
 from underfoot.inspections.shapes import ewkb
-from underfoot.pipeline.lines.georeferencing import Placement
+from underfoot.pipeline.lines.measurement import Placement
 
 Member = TypeVar("Member")
 
@@ -59,22 +60,21 @@ def store(groups: Sequence[Group], ground: AssetGround) -> list[int]:
     joined = iter(ground.fields_of([group.placement for group in groups if group.findings[1:]]))
     rows = []
     for group, segment, plan in zip(groups, ground.segments_of(placements), ground.plans_of(placements), strict=True):
-        best = group.findings[0]
-        highest = min(group.findings, key=lambda finding: (finding.depth_m is None, finding.depth_m))
-        row = bulk.blank(Observation, survey_id=best.survey_id, best_finding_id=best.pk, segment_id=segment, plan=plan)
-        row.label, row.score, row.pin = (
-            best.label,
-            best.score,
-            next((one.pin for one in group.findings if one.pin), None),
+        findings, best = group.findings, group.findings[0]
+        shallowest = min(findings, key=lambda finding: (finding.depth_m is None, finding.depth_m))
+        # Read past the model's descriptors, which would parse each geometry.
+        values = {name: vars(shallowest)[name] for name in PLACED} | {"label": best.label, "score": best.score}
+        values |= (next(joined) if findings[1:] else {}) | group.measures
+        row = ObservationColumns(
+            survey_id=best.survey_id, best_finding_id=best.pk, segment_id=segment, plan=plan, **values
         )
-        row.__dict__.update({name: vars(highest)[name] for name in PLACED})
-        row.__dict__.update((next(joined) if group.findings[1:] else {}) | group.measures)
-        estimates_m = (one.estimated_depth_m for one in group.findings if one.estimated_depth_m is not None)
+        row.pin = next((one.pin for one in findings if one.pin), None)
+        estimates_m = (one.estimated_depth_m for one in findings if one.estimated_depth_m is not None)
         row.estimated_depth_m = min(estimates_m, default=None)
         # A class that a reviewer gave is not outvoted by photos that come in later.
-        changed = (one.label for one in group.findings if one.original and one.original["label"] != one.label)
+        changed = (one.label for one in findings if one.original and one.original["label"] != one.label)
         row.label = next(changed, row.label)
-        row.is_unsupported = all(one.is_unsupported for one in group.findings)
+        row.is_unsupported = all(one.is_unsupported for one in findings)
         rows.append(row)
         if plan:
             row.plan_x_m = min(x_m for x_m, _ in plan)

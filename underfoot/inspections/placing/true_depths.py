@@ -14,6 +14,7 @@ from django.utils import timezone
 from underfoot.inspections import bulk
 from underfoot.inspections.models import Asset, Finding, KnownDepth, RadarLine, Survey
 from underfoot.inspections.models.findings import IS_DUG
+from underfoot.inspections.placing.columns import FindingColumns
 from underfoot.pipeline.lines.searching import NEAR_A_DIG_M
 
 RISEN_SHARE = 0.75  # of both the true depth and the estimate that went with it. Any less is no error of the estimate.
@@ -46,7 +47,7 @@ def hand_down(asset: Asset) -> list[Survey]:
     stored = dict(Finding.objects.filter(IS_DUG, survey__asset=asset).order_by().values_list("pk", "true_depth_m"))
     if not (changed := [pk for pk in wanted.keys() | stored.keys() if wanted.get(pk) != stored.get(pk)]):
         return []
-    bulk.update([bulk.bare(Finding, id=pk, true_depth_m=wanted.get(pk)) for pk in changed], ["true_depth_m"])
+    bulk.update([FindingColumns(id=pk, true_depth_m=wanted.get(pk)) for pk in changed], ["true_depth_m"])
     return list(Survey.objects.filter(pk__in=Finding.objects.filter(pk__in=changed).values("survey")).order_by("pk"))
 
 

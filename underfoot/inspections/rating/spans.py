@@ -30,7 +30,7 @@ def rate(asset: Asset) -> list[Span]:
         own = [picks[pk] for pk in span.finding_ids if pk in picks]
         said = [one for one in reviews if _is_same(span, one, asset)]
         span.state, span.version = _state(span, own, said[-1] if said else None), said[-1].pk if said else 0
-        vars(span).update(rules.UNRATED)
+        bulk.assign(span, rules.UNRATED)
         if span.is_superseded or span.state in (State.REJECTED, State.REPAIRED):
             continue
         rule = (rules.CONFIRMED_SPAN_RULES if span.state == State.CONFIRMED else rules.SPAN_RULES)[span.kind]

@@ -3,24 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-
-from underfoot.arrays import FloatArray
 from underfoot.detectors.catalogue import Detector
 from underfoot.detectors.detection import Detection, Point
-from underfoot.pipeline.lines.corroboration import Pick, PickOrigin, corroborate, picks_of, traces_of
-from underfoot.pipeline.lines.depths import Depth, measure_depths, resolve_setup
+from underfoot.pipeline.lines.corroboration import Pick, PickOrigin, corroborate
+from underfoot.pipeline.lines.depths import measure_depths, resolve_setup
+from underfoot.pipeline.lines.measurement import MeasuredFinding, measure_findings, measure_picks
 from underfoot.pipeline.lines.reach import SUREST, Reach, depth_scale, is_all_of, reach_of
 from underfoot.pipeline.lines.searching import SearchedLine, search_line
 from underfoot.pipeline.lines.shared_calibration import share
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
-
-if TYPE_CHECKING:
-    from underfoot.geo.positions import Position
 
 Row = dict[str, Any]
 
@@ -71,18 +66,14 @@ def describe_lines(searched: Sequence[SearchedLine]) -> dict[str, list[Row]]:
 
 
 def _measured(searched: SearchedLine, measured: Signal) -> _MeasuredLine:
-    line, placed, along_m, found = searched.line, searched.placed, searched.along_m, searched.candidates
+    line, placed, ruler, found = searched.line, searched.placed, searched.ruler, searched.candidates
     detectors, results, entered = searched.detectors, searched.results, searched.recorded.entered
     detections, weak = [one.detection for one in found], [one.is_weak for one in found]
     depths = measure_depths(
         detections, line.setup, entered, measured, distance_m=searched.recorded.distance_m, known=searched.known
     )
-    traces = traces_of(detections)
-    at = placed.at(traces) if placed and found else None
-    positions = list(at)[1::3] if at else [None] * len(found)
-    file, length_m = line.files[0] if line.files else line.name, _metres(along_m, line.traces - 1)
+    file, (length_m,) = line.files[0] if line.files else line.name, ruler.at([line.traces - 1])
     origin = PickOrigin(searched.fingerprint, file, line.channel, line.offset_m, length_m)
-    traces_m = None if along_m is None else np.interp(traces, np.arange(line.traces), along_m)
 
     surest = sorted(zip(detections, depths, strict=True), key=lambda pair: -pair[0].score)[:SUREST]
     speeds = [(depth.velocity_m_per_ns, depth.velocity_source) for _, depth in surest if depth]
@@ -93,18 +84,21 @@ def _measured(searched: SearchedLine, measured: Signal) -> _MeasuredLine:
     warnings = list(placed.warnings) if placed else []
     return _MeasuredLine(
         candidates=[
-            {**source, "detector": key, **_finding(line, detection, along_m), **_depth(depth), **_position(position)}
-            for (detection, key, _), depth, position in zip(found, depths, positions, strict=True)
+            {**source, "detector": key, **_in_source(line, detection), **_rounded(finding.values), **_lonlat(finding)}
+            for (detection, key, _), finding in zip(
+                found, measure_findings(detections, depths, ruler, placed), strict=True
+            )
         ],
         detections=detections,
         weak=weak,
-        picks=picks_of(origin, detections, depths, weak, traces_m, at),
+        picks=measure_picks(origin, detections, depths, weak, ruler, placed),
         not_assessed=[
             {
                 **source,
                 "detector": key,
-                "start_m": _metres(along_m, stretch.first_trace),
-                "end_m": _metres(along_m, stretch.last_trace),
+                **_rounded(
+                    dict(zip(("start_m", "end_m"), ruler.at([stretch.first_trace, stretch.last_trace]), strict=True))
+                ),
                 "traces": [stretch.first_trace + line.origin[0], stretch.last_trace + line.origin[0]],
                 "reason": stretch.reason,
             }
@@ -118,20 +112,17 @@ def _measured(searched: SearchedLine, measured: Signal) -> _MeasuredLine:
 
 
 def _reach(reach: Reach, first_sample: int) -> Row:
-    rounded = {name: round(value, 4) for name, value in asdict(reach).items() if isinstance(value, float)}
-    return asdict(reach) | rounded | {"sample": round(reach.sample + first_sample, 1)}
+    return _rounded(asdict(reach)) | {"sample": round(reach.sample + first_sample, 1)}
 
 
-def _metres(along_m: FloatArray | None, trace: float) -> float | None:
-    if along_m is None:
-        return None
-    whole = min(int(trace), len(along_m) - 1)
-    here, after = along_m.item(whole), along_m.item(min(whole + 1, len(along_m) - 1))
-    return round(here + (trace - whole) * (after - here) - along_m.item(0), 4)
+def _rounded(values: Row) -> Row:
+    return {name: round(value, 4) if isinstance(value, float) else value for name, value in values.items()}
 
 
-def _finding(line: Radargram, detection: Detection, along_m: FloatArray | None) -> Row:
-    def in_source(point: Point) -> list[float]:
+def _in_source(line: Radargram, detection: Detection) -> Row:
+    """In the file's own traces and samples, which differ from the line's where a picture's margins were trimmed."""
+
+    def shifted(point: Point) -> list[float]:
         if not any(line.origin):
             return list(point)
         return [round(point[0] + line.origin[0], 2), round(point[1] + line.origin[1], 2)]
@@ -140,26 +131,13 @@ def _finding(line: Radargram, detection: Detection, along_m: FloatArray | None) 
     return {
         "label": detection.label,
         "score": detection.score,
-        "box": in_source((x0, y0)) + in_source((x1, y1)),
-        "apex": detection.apex and in_source(detection.apex),
-        "keypoints": [in_source(point) for point in detection.keypoints],
+        "box": shifted((x0, y0)) + shifted((x1, y1)),
+        "apex": detection.apex and shifted(detection.apex),
+        "keypoints": [shifted(point) for point in detection.keypoints],
         "trace": round(detection.trace + line.origin[0], 2),
-        "start_m": _metres(along_m, x0),
-        "end_m": _metres(along_m, x1),
-        "position_m": _metres(along_m, detection.trace),
     }
 
 
-def _depth(depth: Depth | None) -> Row:
-    return {
-        "depth_m": depth and round(depth.depth_m, 4),
-        "depth_low_m": depth and round(depth.low_m, 4),
-        "depth_high_m": depth and round(depth.high_m, 4),
-        "velocity_m_per_ns": depth and round(depth.velocity_m_per_ns, 4),
-        "permittivity": depth and round(depth.permittivity, 1),
-        "velocity_source": depth and depth.velocity_source,
-    }
-
-
-def _position(position: "Position | None") -> Row:
-    return {name: position and getattr(position, name) for name in ("lon", "lat", "uncertainty_m")}
+def _lonlat(finding: MeasuredFinding) -> Row:
+    centre = finding.placement and finding.placement.centre
+    return {"lon": centre and centre.lon, "lat": centre and centre.lat}

@@ -4,9 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
-from underfoot.arrays import FloatArray
 from underfoot.detectors.catalogue import Detector
 from underfoot.detectors.detection import Detection
 from underfoot.errors import InputError
@@ -14,6 +11,7 @@ from underfoot.pipeline.lines.corroboration import fingerprint
 from underfoot.pipeline.lines.depths import is_impossible
 from underfoot.pipeline.lines.detection import LineResult, detect_line
 from underfoot.pipeline.lines.echoes import is_echo_of_body
+from underfoot.pipeline.lines.measurement import Ruler
 from underfoot.pipeline.lines.shared_calibration import Recorded
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
@@ -36,7 +34,7 @@ class SearchedLine:
     fingerprint: str
     recorded: Recorded
     placed: "PlacedLine | None"
-    along_m: FloatArray | None  # at each trace
+    ruler: Ruler
     detectors: Sequence[Detector]
     results: dict[str, LineResult]
     candidates: list[ScoredDetection]
@@ -58,14 +56,14 @@ def search_line(
 
         placed = place(sampling_of(line, entered, with_marks=False), own_positioning(line))
     spacing_m = line.setup.overridden_by(entered).trace_spacing_m
-    travelled_m = placed.travelled_m() if placed and not spacing_m else None
-    along_m = np.arange(line.traces) * spacing_m if spacing_m else travelled_m
+    travelled_m = placed.travelled_m() if placed else None
+    ruler = Ruler(spacing_m, travelled_m)
 
     results = {
         detector.key: detect_line(line, detector, entered, travelled_m, threshold=threshold) for detector in detectors
     }
     found, measured = _candidates(results), results[detectors[0].key].measured
-    known = {_dug(found, along_m, position_m): depth_m for position_m, depth_m in known_depths}
+    known = {_dug(found, ruler, position_m): depth_m for position_m, depth_m in known_depths}
     detections = [one.detection for one in found]
     for index, depth_m in known.items():
         if is_impossible(depth_m, detections[index], line.setup, entered, measured):
@@ -73,7 +71,7 @@ def search_line(
     recorded = Recorded(
         detections, line.setup, entered, measured, line.samples, line.channel, line.recorded_at, travelled_m
     )
-    return SearchedLine(line, fingerprint(line), recorded, placed, along_m, detectors, results, found, known)
+    return SearchedLine(line, fingerprint(line), recorded, placed, ruler, detectors, results, found, known)
 
 
 def _candidates(results: dict[str, LineResult]) -> list[ScoredDetection]:
@@ -89,14 +87,15 @@ def _candidates(results: dict[str, LineResult]) -> list[ScoredDetection]:
     return [one for one, is_echo in zip(found, echoes, strict=True) if not is_echo]
 
 
-def _dug(found: Sequence[ScoredDetection], along_m: FloatArray | None, position_m: float) -> int:
+def _dug(found: Sequence[ScoredDetection], ruler: Ruler, position_m: float) -> int:
     """The index of the nearest finding; or, if none is near, of the nearest possible one."""
-    if along_m is None:
+    if not ruler.has_scale:
         raise InputError("a known depth needs distances along the line; give its trace spacing or its length")
+    along_m = ruler.at([one.detection.trace for one in found])
     for is_weak in (False, True):
         some = [index for index, one in enumerate(found) if one.is_weak == is_weak]
-        for index in sorted(some, key=lambda i: abs(along_m[round(found[i].detection.trace)] - position_m))[:1]:
-            first, last = (along_m[round(trace)] for trace in found[index].detection.extent)
+        for index in sorted(some, key=lambda i: abs(along_m[i] - position_m))[:1]:
+            first, last = ruler.at(found[index].detection.extent)
             if first - NEAR_A_DIG_M <= position_m <= last + NEAR_A_DIG_M:
                 return index
     raise InputError(f"there is no finding within {NEAR_A_DIG_M} m of the known depth at {position_m:g} m")
