@@ -142,3 +142,9 @@ def test_a_new_start_says_what_it_does(send, signed_in, planted, road):
     assert "follows 1 marker. It leaves out 2" in said()
     assert "Its markers decide" in send("settings", road, "chainage", start="K5+000")
     assert not send("settings", road, "chainage", notation="milepost")
+
+
+def test_lines_cannot_lie_no_distance_apart(send, planted, slab):
+    survey = planted(slab, {f"L{n}.dzt": [point(20)] for n in (1, 2)}, traces=101, positioning=ZIGZAG)
+    assert send("survey", survey, "position", spacing_m=0)
+    assert found(slab) == {"L1": (2, 0), "L2": (8, 1)}

@@ -37,8 +37,10 @@ def test_lines_as_the_first_release_stored_them_open_whole(planted, road, client
     lines.filter(name="read.dzt").update(measured=signal | {"spacing_is_assumed": False})
     lines.filter(name="guessed.dzt").update(measured=signal | {"spacing_is_assumed": True}, read_warnings=[guess])
     lines.filter(name="unsearched.dzt").update(measured=None, read_warnings=[guess])
-    connection.check_constraints()
+    # In use, each migration commits, which runs its deferred checks. Here they all share the test's transaction.
+    connection.cursor().execute("SET CONSTRAINTS ALL IMMEDIATE")
     call_command("migrate", verbosity=0)
+    connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
 
     guessed, read, unsearched = survey.lines.all()
     assert Signal(**read.measured) == Signal(**guessed.measured) == Signal(10.0)

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from tests.aerial import builders as build
 from tests.frontend.browsing import press, view_of
 from tests.frontend.review.test_viewers import PIXELS, drawn
+from tests.scenes import write_line
 from underfoot.simulation.photo_writer import write_photo
 
 
@@ -89,3 +90,13 @@ def test_a_script_error_in_any_tab_is_noticed(visit, console_errors):
     tab.evaluate("setTimeout(() => { throw new Error('Thrown on purpose'); })")
     tab.wait_for_timeout(500)
     assert "Thrown on purpose" in console_errors.pop()
+
+
+def test_the_viewer_names_the_detector_that_could_not_assess_a_line(works, tmp_path):
+    works.add_asset()
+    survey = works.upload([write_line(tmp_path / "noise.dzt")], detectors="road_voids")
+    page = works.member()
+    page.goto(f"/lines/{works.get(f'lines/?survey={survey}')['results'][0]['id']}/radargram/")
+    drawn(page)
+    page.locator("#stack canvas").hover(position={"x": 300, "y": 150})
+    expect(page.locator("#readout")).to_contain_text("not assessed for voids and loosening")
