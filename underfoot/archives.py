@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from underfoot.errors import InputError
+from underfoot.messages import code_of
 
 MB = 1 << 20
 MAX_ARCHIVE_FILES = 100_000
@@ -29,6 +30,13 @@ class Failure:
 
     name: str
     reason: str
+
+    @property
+    def code(self) -> str:
+        return code_of(self.reason)
+
+    def as_json(self) -> dict[str, str]:
+        return {"file": self.name, "reason": self.reason, "code": self.code}
 
     def __str__(self) -> str:
         return f"{self.name}: {self.reason}"
@@ -55,7 +63,7 @@ def unpack(archive: Path, into: Path) -> list[Failure]:
     try:
         return expand(archive, into)
     except InputError as error:
-        raise InputError(f"{archive.name}: {error}") from error
+        raise InputError(error, about=archive.name) from error
 
 
 def expand(archive: Path, into: Path) -> list[Failure]:
@@ -77,7 +85,7 @@ class _Unpacking:
 
     def extract(self, archive: Path, folder: PurePosixPath, nesting: int) -> None:
         if nesting > MAX_ARCHIVE_NESTING:
-            raise _Excessive(f"holds archives nested more than {MAX_ARCHIVE_NESTING} deep")
+            raise _Excessive("holds archives nested more than {} deep", MAX_ARCHIVE_NESTING)
         with _open(archive) as opened:
             for member, name in self._admit(opened, folder):
                 try:
@@ -85,20 +93,20 @@ class _Unpacking:
                 except _Excessive:
                     raise
                 except InputError as error:
-                    self.failures.append(Failure(str(name), str(error)))
+                    self.failures.append(Failure(str(name), error.message))
 
     def _admit(self, opened: zipfile.ZipFile, folder: PurePosixPath) -> list[tuple[zipfile.ZipInfo, PurePosixPath]]:
         """The members worth unpacking, checked before a byte is written. zipfile never reads past a stated size."""
         self.files_met += len(opened.infolist())
         if self.files_met > MAX_ARCHIVE_FILES:
-            raise _Excessive(f"holds more than {MAX_ARCHIVE_FILES:,} files")
+            raise _Excessive("holds more than {:,} files", MAX_ARCHIVE_FILES)
         members = []
         for member in opened.infolist():
             name = PureWindowsPath(member.filename)  # splits at both kinds of slash, and knows drive letters
             if name.anchor or ".." in name.parts:
-                raise _Excessive(f"names a path outside itself ({member.filename[:80]!r})")
+                raise _Excessive("names a path outside itself ({})", repr(member.filename[:80]))
             if len(folder.parts) + len(name.parts) > MAX_PATH_DEPTH:
-                raise _Excessive(f"holds folders nested more than {MAX_PATH_DEPTH} deep")
+                raise _Excessive("holds folders nested more than {} deep", MAX_PATH_DEPTH)
             if name.parts and not member.filename.endswith(("/", "\\")) and not any(map(is_litter, name.parts)):
                 members.append((member, folder.joinpath(*name.parts)))
         if any(member.flag_bits & _ENCRYPTED for member, _ in members):
@@ -108,7 +116,7 @@ class _Unpacking:
         size = sum(member.file_size for member, _ in members)
         self.bytes_left -= size
         if self.bytes_left < 0:
-            raise _Excessive(f"would expand to more than {MAX_EXPANSION} times its size, which no survey does")
+            raise _Excessive("would expand to more than {} times its size, which no survey does", MAX_EXPANSION)
         if size > shutil.disk_usage(self.root).free:
             raise OSError(errno.ENOSPC, f"An archive needs {size / 1e9:.1f} GB to unpack, more than the disk has free")
         return members
@@ -147,7 +155,7 @@ def _copy(opened: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> Non
     except OSError as error:
         if error.errno in NO_ROOM:
             raise
-        raise InputError(f"cannot be unpacked ({error.strerror})") from error
+        raise InputError("cannot be unpacked ({})", error.strerror) from error
     try:
         with output, opened.open(member) as packed:
             shutil.copyfileobj(packed, output, MB)
@@ -155,4 +163,4 @@ def _copy(opened: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> Non
         target.unlink()
         if isinstance(error, OSError) and error.errno in NO_ROOM:
             raise
-        raise InputError(f"cannot be unpacked ({error})") from error
+        raise InputError("cannot be unpacked ({})", error) from error

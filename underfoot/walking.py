@@ -10,6 +10,7 @@ from tempfile import mkdtemp
 
 from underfoot.archives import MAX_PATH_DEPTH, NO_ROOM, Failure, expand, is_archive, is_litter
 from underfoot.errors import InputError
+from underfoot.messages import Message
 
 _LISTENER: ContextVar[Callable[[Path], None] | None] = ContextVar("listener", default=None)
 
@@ -33,7 +34,7 @@ class Walk:
             if not (path.is_dir() or path.is_file()):
                 raise InputError("is not a file or a folder")
             if len(name.parts) > MAX_PATH_DEPTH:
-                raise InputError(f"lies more than {MAX_PATH_DEPTH} folders deep")
+                raise InputError("lies more than {} folders deep", MAX_PATH_DEPTH)
             if (real := Path(os.path.realpath(path))) in self._seen and (name.parts or path.is_dir()):
                 return []
             self._seen.add(real)
@@ -64,11 +65,11 @@ def failing_alone(name: str, failures: list[Failure], opening: Path | None = Non
     try:
         yield
     except InputError as error:
-        failures.append(Failure(name, str(error)))
+        failures.append(Failure(name, error.message))
     except OSError as error:
         if error.errno in NO_ROOM:
             raise
-        failures.append(Failure(name, f"cannot be read ({error.strerror})"))
+        failures.append(Failure(name, Message("unreadable", "cannot be read ({})", error.strerror)))
 
 
 def distinct_names(

@@ -11,11 +11,11 @@ from PIL import Image
 from tests.aerial import builders as build
 from tests.scenes import body, point, starting_at, write_line
 from tests.stack import PASSWORD, ROAD
+from underfoot import units
 from underfoot.errors import InputError
 from underfoot.geo.notation import parse_chainage
 from underfoot.inspections import assets
 from underfoot.inspections.accounts import access
-from underfoot.inspections.formatting import units
 from underfoot.inspections.intake.uploads import create_survey
 from underfoot.inspections.jobs import health
 from underfoot.inspections.maps import sheet

@@ -37,6 +37,8 @@ def test_lines_as_the_first_release_stored_them_open_whole(planted, road, client
     lines.filter(name="read.dzt").update(measured=signal | {"spacing_is_assumed": False})
     lines.filter(name="guessed.dzt").update(measured=signal | {"spacing_is_assumed": True}, read_warnings=[guess])
     lines.filter(name="unsearched.dzt").update(measured=None, read_warnings=[guess])
+    items = MigrationExecutor(connection).loader.project_state(first).apps.get_model("inspections", "RunItem").objects
+    items.filter(line__name="unsearched.dzt").update(error="The server's disk was full. Retry once there is room.")
     # In use, each migration commits, which runs its deferred checks. Here they all share the test's transaction.
     connection.cursor().execute("SET CONSTRAINTS ALL IMMEDIATE")
     call_command("migrate", verbosity=0)
@@ -45,6 +47,7 @@ def test_lines_as_the_first_release_stored_them_open_whole(planted, road, client
     guessed, read, unsearched = survey.lines.all()
     assert Signal(**read.measured) == Signal(**guessed.measured) == Signal(10.0)
     assert ["trace_spacing_m" in line.read for line in (read, guessed, unsearched)] == [True, False, False]
+    assert {item.error.code for item in unsearched.items.all()} == {"disk_full"}
     assert "is assumed" not in guessed.read_warnings[0]
     assert (road.defects.reported().count(), road.segments.first().possible_count) == (3, 0)
     client.force_login(manager)

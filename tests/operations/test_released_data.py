@@ -145,6 +145,7 @@ def test_what_the_release_stored_opens_whole(release, made, source, tmp_path):
         (dug,) = (one for one in now["defects"].values() if one["true_depth_m"])
         assert (dug["depth_m"], dug["rating"]) == (0.55, "act_now") and "Ours" in dug["rule"]
 
+        server.api("patch", "projects/1/", json={"units": "ft"})
         browser = signed_in(server)
         pages = [f"/{kind}/{pk}/" for kind in ("assets", "surveys", "lines", "photos") for pk in now[kind]]
         assert all(browser.get(server.url + page, allow_redirects=False).status_code == 200 for page in pages)
@@ -152,7 +153,8 @@ def test_what_the_release_stored_opens_whole(release, made, source, tmp_path):
         report = server.api("post", "reports/", json={"asset": dug["asset"], "format": "pdf"}).json()["id"]
         assert server.wait(f"reports/{report}/")["status"] == "done"
         text = " ".join(pdf_pages(server.api("get", f"reports/{report}/file/").content))
-        assert dug["reference"] in text and "true depth 0.55 m" in text and 'A "manhole", 井' in text
+        assert dug["reference"] in text and "true depth 1.80 ft" in text and 'A "manhole", 井' in text
+        assert "under 1.969 ft of cover" in text and "under 0.6 m" not in text
 
 
 def signed_in(server):

@@ -12,7 +12,8 @@ from rasterio.io import DatasetReader
 from underfoot.aerial.photo import Kind
 from underfoot.geo.datums import horizontal
 from underfoot.geo.files.columns import words_of
-from underfoot.geo.notation import FOOT_M
+from underfoot.messages import Message
+from underfoot.units import FOOT_M
 
 _COLOURS = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 _SAMPLE_PX = 256
@@ -80,8 +81,11 @@ def height_unit(raster: DatasetReader, crs: pyproj.CRS) -> tuple[float, str | No
             return axis.unit_conversion_factor, None
     if crs.is_projected and abs((unit_m := horizontal(crs).axis_info[0].unit_conversion_factor) - FOOT_M) < 1e-3:
         return unit_m, (
-            "lies on a terrain model whose heights were taken to be in feet, as its coordinates are; "
-            "if they are metres, set its band's unit to m"
+            Message(
+                "terrain_unit_assumed",
+                "lies on a terrain model whose heights were taken to be in feet, as its coordinates are; if they are"
+                " metres, set its band's unit to m",
+            )
         )
     return 1.0, None
 

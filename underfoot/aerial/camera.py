@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from underfoot.aerial.terrain import Terrain
 
 MOSAIC_UNCERTAINTY_M = 2.0  # a mosaic does not say whether it was tied to ground control
+HEIGHT = "height above the ground"  # one of what a photo can be `lacking`
 _LASER_BEAM_DEG = 1.0
 _NODES = 33
 
@@ -156,7 +157,7 @@ def lacking(photo: AerialImage) -> list[str]:
         return [] if photo.window else ["position"]
     stated = {
         "camera angles": pose.yaw_deg is not None and pose.pitch_deg is not None,
-        "height above the ground": find_ground(pose, axes_of(pose)[:, 0], None),
+        HEIGHT: find_ground(pose, axes_of(pose)[:, 0], None),
         "focal length": photo.lens,
     }
     return [name for name, value in stated.items() if not value]

@@ -10,6 +10,7 @@ import numpy as np
 
 from underfoot.aerial.photo import Pose
 from underfoot.arrays import FloatArray
+from underfoot.messages import Message, joined
 
 if TYPE_CHECKING:
     from underfoot.aerial.terrain import Patch, Terrain
@@ -20,7 +21,6 @@ _STEPS = 600
 _HALF_VIEW_DEG, _USUAL_CEILING_M = 55, 120
 _LEAST_REACH_M = 300  # the take-off point is looked for within this
 _DATUM_SLACK_M = 3.0
-_INSTEAD = "and was placed on level ground"
 
 
 @dataclass(frozen=True)
@@ -79,12 +79,23 @@ def find_ground(pose: Pose, axis: FloatArray, terrain: "Terrain | None") -> Grou
     patch = read_patch()
     tied = _camera_elevation(pose, axis, patch, terrain.take_off_m) if patch else None
     if not patch or not tied:
-        return level and replace(level, warning=f"lies outside the terrain model, or cannot be tied to it, {_INSTEAD}")
+        return level and replace(
+            level,
+            warning=Message(
+                "outside_terrain",
+                "lies outside the terrain model, or cannot be tied to it, and was placed on level ground",
+            ),
+        )
     camera_m, uncertainty_m, warning = tied
-    warning = "; and ".join(filter(None, [patch.warning, warning])) or None
+    warning = joined([patch.warning, warning]) or None
     height_m = level.height_m if level else camera_m - float(np.nanmedian(patch.elevations_m))
     if height_m < LOWEST_M or camera_m < patch.at(np.zeros((1, 2)))[0]:
-        return level and replace(level, warning=f"would have been taken from under the terrain model, {_INSTEAD}")
+        return level and replace(
+            level,
+            warning=Message(
+                "under_terrain", "would have been taken from under the terrain model, and was placed on level ground"
+            ),
+        )
     spread_m = math.hypot(level.uncertainty_m if level else uncertainty_m, float(np.nanstd(patch.elevations_m)))
     return Ground(height_m, spread_m, "terrain model", read_patch, camera_m, uncertainty_m, warning)
 
@@ -98,14 +109,18 @@ def _camera_elevation(
     if pose.range_m and np.isfinite(target_m := patch.at(pose.range_m * axis[None, :2])[0]):
         return float(target_m + pose.range_m * axis[2]), 1.5, None
     if pose.height_m is None:
-        warning = "states no height above take-off, so its altitude is taken to be in the terrain model's datum"
+        warning = Message(
+            "altitude_datum_assumed",
+            "states no height above take-off, so its altitude is taken to be in the terrain model's datum",
+        )
         return None if pose.altitude_m is None else (pose.altitude_m, 20.0, warning)
     lowest_m, middle_m, highest_m = np.nanpercentile(patch.elevations_m, [0, 50, 100]).tolist()
     spread_m = math.hypot(3, float(np.nanstd(patch.elevations_m)))
     if pose.altitude_m and lowest_m - _DATUM_SLACK_M <= pose.altitude_m - pose.height_m <= highest_m + _DATUM_SLACK_M:
         return pose.altitude_m, 2.0 if pose.accuracy_m < 0.5 else spread_m, None
-    warning = (
-        "has an altitude that does not fit the terrain model, so take-off is taken to be at the usual level of the "
-        "ground nearby; enter the take-off elevation for better"
+    warning = Message(
+        "take_off_assumed",
+        "has an altitude that does not fit the terrain model, so take-off is taken to be at the usual level of "
+        "the ground nearby; enter the take-off elevation for better",
     )
     return middle_m + pose.height_m, spread_m, warning

@@ -17,6 +17,7 @@ from underfoot.aerial.camera import FrameCamera, camera_of
 from underfoot.aerial.landmarks import Link, as_complex, fit_link
 from underfoot.aerial.photo import AerialImage, turn_between
 from underfoot.geo.plane import Plane
+from underfoot.messages import Message
 
 NEIGHBOURS = 4
 WRONG_DEG = 8.0  # a smaller difference is within what the check itself can get wrong
@@ -87,7 +88,11 @@ def corrected(photo: AerialImage, headings: Mapping[str, Heading]) -> AerialImag
         pose=replace(pose, yaw_deg=yaw_deg, yaw_uncertainty_deg=max(heading.uncertainty_deg, 3.0)),
         warnings=(
             *photo.warnings,
-            f"has a heading about {abs(round(heading.turn_deg, -1)):.0f}° from what its neighbours show; corrected",
+            Message(
+                "heading_corrected",
+                "has a heading about {:.0f}° from what its neighbours show; corrected",
+                abs(round(heading.turn_deg, -1)),
+            ),
         ),
     )
 

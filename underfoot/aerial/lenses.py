@@ -5,18 +5,19 @@ from dataclasses import replace
 from underfoot.aerial.makers import DJI
 from underfoot.aerial.photo import Kind, Lens
 from underfoot.aerial.tags import Tags, as_number
+from underfoot.messages import Warnings
 
 _MM_PER_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}
 _UNTAGGED_35MM = {("MAVIC2-ENTERPRISE-ADVANCED", "thermal"): 38.0}
 _FOCAL_WIDTHS = (0.1, 500.0)  # from a fisheye to the longest zoom
 
 
-def read_lens(tags: Tags, size: tuple[int, int], kind: Kind, warnings: list[str]) -> Lens | None:
+def read_lens(tags: Tags, size: tuple[int, int], kind: Kind, warnings: Warnings) -> Lens | None:
     """`size` is that of the stored picture."""
     full_width = tags.positive("ExifImageWidth") or size[0]
     full_height = tags.positive("ExifImageHeight") or size[1] * full_width / size[0]
     if abs(full_width / full_height * size[1] / size[0] - 1) > 0.02:
-        warnings.append("was cropped or turned after it was taken, so its lens tags no longer fit it")
+        warnings.add("lens_unusable", "was cropped or turned after it was taken, so its lens tags no longer fit it")
         return None
     focal_35mm = tags.positive("FocalLengthIn35mmFilm") or _UNTAGGED_35MM.get((tags.text("Model"), kind))
     rough = Lens.equivalent_to(focal_35mm, size) if focal_35mm else None

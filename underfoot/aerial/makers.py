@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from underfoot.aerial.photo import GNSS_ACCURACY_M, Pose, is_fix, turn_between
 from underfoot.aerial.tags import Tags
+from underfoot.messages import Warnings
 
 DJI = "drone-dji"
 HANDHELD_ACCURACY_M = 8.0
@@ -33,7 +34,7 @@ MAKERS = (
 )
 
 
-def read_pose(tags: Tags, warnings: list[str]) -> Pose | None:
+def read_pose(tags: Tags, warnings: Warnings) -> Pose | None:
     pose = _position(tags)
     maker = next((maker for maker in MAKERS if tags.number(maker.angles[1], maker.namespace) is not None), None)
     if not pose or not maker:
@@ -50,7 +51,9 @@ def read_pose(tags: Tags, warnings: list[str]) -> Pose | None:
         range_m=tags.positive("LRFTargetDistance", DJI) if tags.text("LRFStatus", DJI) == "Normal" else None,
     )
     if not maker.is_checked:
-        warnings.append(f"has {maker.name} angles, whose reading has not been checked against ground points")
+        warnings.add(
+            "angles_unchecked", "has {} angles, whose reading has not been checked against ground points", maker.name
+        )
         pose = replace(pose, yaw_uncertainty_deg=10.0, tilt_uncertainty_deg=5.0)
     return _checked_with_aircraft(pose, tags.number("FlightYawDegree", maker.namespace), warnings)
 
@@ -72,7 +75,7 @@ def _accuracy_m(tags: Tags) -> float:
     return max(least_m, math.hypot(tags.number("RtkStdLon", DJI) or 0, tags.number("RtkStdLat", DJI) or 0))
 
 
-def _checked_with_aircraft(pose: Pose, aircraft_deg: float | None, warnings: list[str]) -> Pose:
+def _checked_with_aircraft(pose: Pose, aircraft_deg: float | None, warnings: Warnings) -> Pose:
     if aircraft_deg is None:
         return pose
     if not pose.yaw_deg and not pose.roll_deg and abs(aircraft_deg) > _YAWS_DISAGREE_DEG:
@@ -82,5 +85,7 @@ def _checked_with_aircraft(pose: Pose, aircraft_deg: float | None, warnings: lis
     apart_deg = abs(turn_between(aircraft_deg, (pose.yaw_deg or 0) + 180 * (abs(pose.roll_deg) > 90)))
     if apart_deg <= _YAWS_DISAGREE_DEG:
         return pose
-    warnings.append(f"has a gimbal heading {apart_deg:.0f}° from the aircraft's; one of them may be wrong")
+    warnings.add(
+        "heading_doubtful", "has a gimbal heading {:.0f}° from the aircraft's; one of them may be wrong", apart_deg
+    )
     return replace(pose, yaw_uncertainty_deg=apart_deg / 2)

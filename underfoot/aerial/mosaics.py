@@ -32,7 +32,7 @@ def mosaic_windows(raster: DatasetReader, name: str, kind: Kind, shift: DatumShi
     width, height = min(side, raster.width), min(side, raster.height)
     across, down = (math.ceil(max(size - side, 0) / (side * (1 - OVERLAP))) + 1 for size in raster.shape[::-1])
     if across * down > limits.MAX_WINDOWS:
-        raise InputError(f"would give more than {limits.MAX_WINDOWS:,} windows; cut it into parts")
+        raise InputError("would give more than {:,} windows; cut it into parts", limits.MAX_WINDOWS)
     columns, rows = np.linspace(0, raster.width - width, across), np.linspace(0, raster.height - height, down)
     origins = np.stack(np.meshgrid(columns, rows), axis=-1).reshape(-1, 2).round().astype(int)
     origins = origins[_holds_data(raster, origins, (width, height))]

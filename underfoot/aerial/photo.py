@@ -7,6 +7,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from underfoot.messages import Message
+
 GNSS_ACCURACY_M = 2.0  # of an aircraft that states none
 FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 
@@ -87,7 +89,7 @@ class AerialImage:
     at_s: float | None = None  # of a frame
     window: MosaicWindow | None = None
     simulated: bool = False
-    warnings: tuple[str, ...] = ()  # each follows "name: "
+    warnings: tuple[Message, ...] = ()  # each follows "name: "
 
     @property
     def name(self) -> str:

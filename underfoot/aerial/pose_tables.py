@@ -91,7 +91,7 @@ def _open_drone_map(text: str, system: re.Match[str], name: str) -> PoseTable:
         crs = defined_by(system[0]) if system[0].startswith("+") else parse_crs(system[0])
     lines = [(number, line.split()) for number, line in enumerate(text.splitlines(), start=1) if line.strip()][1:]
     if not lines or len(lines) > MOST_ROWS:
-        raise InputError(f"{name}: it needs from 1 to {MOST_ROWS:,} rows below its coordinate system.")
+        raise InputError("it needs from 1 to {:,} rows below its coordinate system.", MOST_ROWS, about=name)
     rows = []
     for number, cells in (line for line in lines if not line[1][0].startswith("#")):
         cells = ["" if cell.lower() == "nan" else cell for cell in cells]

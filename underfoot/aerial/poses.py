@@ -17,6 +17,7 @@ from underfoot.geo.files.features import table_features
 from underfoot.geo.files.import_log import current_import, importing
 from underfoot.geo.files.numbers import parse_degrees, parse_number
 from underfoot.geo.files.tables import WORKBOOK_SUFFIXES
+from underfoot.messages import Message
 
 _NAME_ROLES = ("photo", "line", "name", "chainage")  # a column headed "file" or "label" has another role elsewhere
 _SAME_PITCH_DEG = 20
@@ -33,13 +34,15 @@ def with_poses(photos: Sequence[AerialImage], path: Path, crs: str | None = None
     except InputError as error:
         if _mentions_any(path, photos):
             raise
-        raise NotPoses(str(error)) from None
+        raise NotPoses(error) from None
     table, named = source.table, _named_photos(source, photos)
     is_placed = table.has("lon", "lat") or table.has("x", "y") or table.has("wkt")
     if unused := ", ".join(f'"{heading}"' for heading in unused_positions(table)[:6]):
         if not is_placed:
-            raise table.error(f'its positions ({unused}) cannot be used. Head them "longitude" and "latitude".')
-        current_import().warn(f"{table.name}: {unused} may hold positions, but other columns were used.")
+            raise table.error('its positions ({}) cannot be used. Head them "longitude" and "latitude".', unused)
+        current_import().warn(
+            table.name, "columns_unused", "{} may hold positions, but other columns were used.", unused
+        )
     if not is_placed and not any(table.has(other) for other in ("height", "yaw", "pitch", "nadir_pitch", "focal")):
         raise table.lacks(f'columns such as "{EXAMPLE}"')
     if not table.has("pitch") and any("omega" in heading.lower() for heading in table.headings):
@@ -54,7 +57,13 @@ def with_poses(photos: Sequence[AerialImage], path: Path, crs: str | None = None
             result[index] = _posed(photos[index], table.rows[at], lonlat, from_nadir, log.accuracy_m)
     listed = set(named.values())
     if unplaced := [table.rows[at].number for at in sorted(listed) if is_placed and not points[at]]:
-        current_import().warn(f"{table.name}: {len(unplaced):,} of its rows give no position, from row {unplaced[0]}.")
+        current_import().warn(
+            table.name,
+            "rows_without_position",
+            "{:,} of its rows give no position, from row {}.",
+            len(unplaced),
+            unplaced[0],
+        )
     table.report_left_out([row.number for at, row in enumerate(table.rows) if at not in listed], "no such photo")
     return result
 
@@ -72,8 +81,8 @@ def _named_photos(source: PoseTable, photos: Sequence[AerialImage]) -> dict[int,
                 sum("." in row.cell(index) and _key(row.cell(index))[-1] in by_stem for row in table.rows)
                 > len(table.rows) / 2
             ):
-                raise table.error(f'its column "{heading}" names the photos. Head it "photo".')
-        raise NotPoses(f'{table.name}: it names none of the photos. It needs columns such as "{EXAMPLE}".')
+                raise table.error('its column "{}" names the photos. Head it "photo".', heading)
+        raise NotPoses('it names none of the photos. It needs columns such as "{}".', EXAMPLE, about=table.name)
     listed = Counter(_key(row.text(role))[-1] for row in table.rows)
     for at, row in enumerate(table.rows):
         key = _key(row.text(role))
@@ -82,9 +91,9 @@ def _named_photos(source: PoseTable, photos: Sequence[AerialImage]) -> dict[int,
             named = by_stem[key[-1]]
         with row.located():
             if len({_key(photos[index].file) for index in named}) > 1:
-                raise InputError(f'several photos are named "{row.text(role)[:60]}". Write its folder too.')
+                raise InputError('several photos are named "{}". Write its folder too.', row.text(role)[:60])
             if found.keys() & named:
-                raise InputError(f'"{row.text(role)[:60]}" is listed twice. Remove one of its rows.')
+                raise InputError('"{}" is listed twice. Remove one of its rows.', row.text(role)[:60])
         found |= dict.fromkeys(named, at)
     return found
 
@@ -105,13 +114,16 @@ def _counts_from_nadir(source: PoseTable, listed: list[tuple[Row, AerialImage]])
     if (apart and abs(median(apart) - 90) <= _SAME_PITCH_DEG) or (source.from_nadir and usual > -45):
         if not source.from_nadir:
             current_import().warn(
-                f"{table.name}: by the photos' tags its pitch counts from straight down, so it was read so."
+                table.name,
+                "pitch_from_nadir",
+                "by the photos' tags its pitch counts from straight down, so it was read so.",
             )
         return True
     if usual > _LEVEL_DEG:
         raise table.error(
-            f"a pitch of {usual:g} looks at the horizon or above. Write -90 for straight down; "
-            'or, if it counts from straight down, head the column "pitch from nadir".'
+            "a pitch of {:g} looks at the horizon or above. Write -90 for straight down; or, if it counts from "
+            'straight down, head the column "pitch from nadir".',
+            usual,
         )
     return False
 
@@ -138,9 +150,16 @@ def _posed(
     if "pitch_deg" in stated:
         pitch_deg, tagged_deg = stated["pitch_deg"] - 90 * from_nadir, _tagged_pitch(photo)
         if not -135 <= pitch_deg <= 45:
-            raise InputError(f"a pitch of {stated['pitch_deg']:g} looks at the sky. Write -90 for straight down.")
+            raise InputError("a pitch of {:g} looks at the sky. Write -90 for straight down.", stated["pitch_deg"])
         if tagged_deg is not None and abs(pitch_deg - tagged_deg) > _SAME_PITCH_DEG:
-            warnings += (f"has a pitch in {row.table.name} over {_SAME_PITCH_DEG}° from its tag's, which it replaced",)
+            warnings += (
+                Message(
+                    "pitch_replaced",
+                    "has a pitch in {} over {}° from its tag's, which it replaced",
+                    row.table.name,
+                    _SAME_PITCH_DEG,
+                ),
+            )
         stated = {"in_belly": from_nadir, "roll_deg": 0.0} | stated
     pose = pose and replace(pose, **{name: value for name, value in stated.items() if value is not None})
     focal_35mm = parse_number(focal, {".", ","}) if (focal := row.text("focal").removesuffix("mm").strip()) else 0

@@ -18,6 +18,7 @@ from underfoot.archives import Failure, is_archive
 from underfoot.errors import InputError
 from underfoot.geo.datums import DatumShift
 from underfoot.geo.files.import_log import current_import, importing
+from underfoot.messages import Message, about, split
 from underfoot.walking import Walk, distinct_names, failing_alone
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".avi")
@@ -58,7 +59,9 @@ def open_flight(paths: Sequence[Path], crs: str | None = None, shift: DatumShift
         for given, files in found.items():
             is_holder = given.is_dir() or is_archive(given)
             if is_holder and not used.intersection([given.name, *(names[path] for path, _ in files)]):
-                flight.failures.append(Failure(given.name or str(given), "holds no photos, videos or orthomosaics"))
+                flight.failures.append(
+                    Failure(given.name or str(given), Message("no_photos", "holds no photos, videos or orthomosaics"))
+                )
         yield flight
 
 
@@ -89,7 +92,7 @@ def _read_all(flight: Flight, names: dict[Path, str], named: set[Path], crs: str
             if suffix in TABLE_SUFFIXES:
                 tables.append(path)
             elif suffix in _TO_CONVERT and _stem(path) not in stems:
-                raise InputError(f"is in {suffix[1:].upper()} format; export it as JPEG, keeping its metadata")
+                raise InputError("is in {} format; export it as JPEG, keeping its metadata", suffix[1:].upper())
             elif suffix not in SUFFIXES:
                 if path in named:
                     raise InputError(_UNKNOWN)
@@ -111,8 +114,9 @@ def _read_all(flight: Flight, names: dict[Path, str], named: set[Path], crs: str
     flight.photos[:] = [photo for photo in flight.photos if photo.file not in flight.copies]
     flight.terrains[:] = [name for name in flight.terrains if name not in flight.copies]
     for copy, original in islice(flight.copies.items(), 1):
-        others = f" So are {len(flight.copies) - 1:,} more copies." if len(flight.copies) > 1 else ""
-        flight.warnings.append(f"{copy}: it is a copy of {original}, and is left out.{others}")
+        left_out = Message("copy_left_out", "it is a copy of {}, and is left out.", original)
+        more = len(flight.copies) - 1
+        flight.warnings.append(about(copy, left_out, "{}: {} So are {:,} more copies." if more else "{}: {}", more))
 
 
 def _read_picture(flight: Flight, path: Path, name: str) -> None:
@@ -142,7 +146,14 @@ def _read_raster(flight: Flight, raster: Any, name: str) -> None:
             'put "dem" or "thermal" in its name'
         )
     if not kind:
-        flight.warnings.append(f'{name}: it was taken for a terrain model. If it is not, put "thermal" in its name.')
+        flight.warnings.append(
+            about(
+                name,
+                Message(
+                    "terrain_assumed", 'it was taken for a terrain model. If it is not, put "thermal" in its name.'
+                ),
+            )
+        )
     flight.terrains.append(name)
 
 
@@ -153,7 +164,7 @@ def _read_video(flight: Flight, path: Path, name: str, subtitles: Path | None) -
     try:
         cues = read_telemetry(subtitles) if subtitles else None
     except InputError as error:
-        warning = f"has an SRT file that {error}"
+        warning = Message("side_file_unused", "has an SRT file that {}", error)
     flight.photos.extend(replace(one, warnings=(warning,)) if warning else one for one in read_video(path, name, cues))
 
 
@@ -167,7 +178,7 @@ def _read_poses(flight: Flight, path: Path, name: str, is_named: bool, crs: str 
             flight.side_files.append(name)
         except InputError as error:
             if is_named or not isinstance(error, NotPoses):
-                raise InputError(str(error).removeprefix(path.name).lstrip(":, ")) from None
+                raise InputError(split(error.message)[1]) from None
             flight.ignored.append(name)
 
 

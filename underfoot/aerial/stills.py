@@ -16,6 +16,7 @@ from underfoot.aerial.makers import DJI, read_pose
 from underfoot.aerial.photo import AerialImage, Kind
 from underfoot.aerial.tags import Tags
 from underfoot.errors import InputError
+from underfoot.messages import Warnings
 
 SUFFIXES = (".jpg", ".jpeg", ".tif", ".tiff", ".png")
 SIMULATED = "Simulated by Underfoot"  # in a photo's description
@@ -33,9 +34,9 @@ _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, O
 def read_still(path: Path, name: str) -> AerialImage:
     """Only the tags are read; damage further in shows when the pixels are."""
     with _opened(path) as image:
-        tags, notes = Tags(image), list[str]()
+        tags, notes = Tags(image), Warnings()
         if tags.is_damaged:
-            notes.append("has damaged XMP tags, which were not used")
+            notes.add("tags_damaged", "has damaged XMP tags, which were not used")
         turns = _QUARTER_TURNS.get(round(tags.number("Orientation") or 1), 0)
         # Pillow turns a TIFF upright by itself.
         stored = image.size[::-1] if turns % 2 and image.format == "TIFF" else image.size
@@ -94,7 +95,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
             if image.width * image.height > limits.MAX_PHOTO_PIXELS:
                 raise InputError(too_large)
             if min(image.size) < _SMALLEST_SIDE:
-                raise InputError(f"is only {image.width} by {image.height} pixels")
+                raise InputError("is only {} by {} pixels", image.width, image.height)
             yield image
         except InputError:
             raise

@@ -32,7 +32,7 @@ class Cue:
 def read_telemetry(path: Path) -> list[Cue]:
     """In order of time. At least one cue has a position."""
     if path.stat().st_size > limits.MAX_TELEMETRY_BYTES:
-        raise InputError(f"is larger than the limit of {limits.MAX_TELEMETRY_BYTES // limits.MB} MB for telemetry")
+        raise InputError("is larger than the limit of {} MB for telemetry", limits.MAX_TELEMETRY_BYTES // limits.MB)
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
         return parse_cues(_timed_texts(lines))
 

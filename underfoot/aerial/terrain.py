@@ -77,7 +77,7 @@ def open_terrain(path: Path, take_off_m: float | None = None, shift: DatumShift 
             MapGrid(raster, shift)
             if (kind := raster_kind(raster, path.name)) not in ("terrain", None):
                 picture = "thermal picture" if kind == "thermal" else "picture"
-                raise InputError(f"is a {picture}, not a terrain model, which has one band of elevations")
+                raise InputError("is a {}, not a terrain model, which has one band of elevations", picture)
     except InputError as error:
-        raise InputError(f"{path.name}: {error}") from error
+        raise InputError(error, about=path.name) from error
     return Terrain(path, take_off_m, shift)

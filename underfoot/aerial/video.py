@@ -17,6 +17,7 @@ from underfoot.aerial.photo import AerialImage, Lens, Pose, turn_between
 from underfoot.aerial.telemetry import Cue, parse_cues
 from underfoot.errors import InputError
 from underfoot.geo.plane import EARTH
+from underfoot.messages import Message
 
 STEP_HEIGHTS = 0.25  # a wide lens looking down then sees each spot in three frames
 STEP_M, SHORTEST_STEP_M = 8.0, 2.0  # the first is for an unknown height
@@ -45,10 +46,13 @@ def read_video(path: Path, name: str, cues: Sequence[Cue] | None) -> list[Aerial
     video = AerialImage(name, width, height, "thermal" if is_thermal else "visible", quarter_turns=turns)
     cues = [cue for cue in cues if cue.at_s < duration_s]
     if not any(cue.pose for cue in cues):
-        video = replace(video, warnings=("has no telemetry; put its SRT file beside it, under the same name",))
+        video = replace(
+            video,
+            warnings=(Message("no_telemetry", "has no telemetry; put its SRT file beside it, under the same name"),),
+        )
     chosen = sample(_with_course(_without_gaps(cues, duration_s)))
     if len(chosen) > limits.MAX_FRAMES:
-        raise InputError(f"would give more than {limits.MAX_FRAMES:,} frames; cut it into parts")
+        raise InputError("would give more than {:,} frames; cut it into parts", limits.MAX_FRAMES)
     return [replace(video, at_s=cue.at_s, pose=cue.pose, lens=_lens(cue, size), taken_at=_time(cue)) for cue in chosen]
 
 
@@ -81,7 +85,7 @@ def _moved_on(last: Cue, cue: Cue, share: float) -> bool:
 def _without_gaps(cues: Sequence[Cue], duration_s: float) -> list[Cue]:
     """Where the telemetry stops, the video is still looked at."""
     if duration_s > limits.MAX_FRAMES * UNPLACED_STEP_S:
-        raise InputError(f"is longer than {limits.MAX_FRAMES * UNPLACED_STEP_S / 3600:.0f} hours")
+        raise InputError("is longer than {:.0f} hours", limits.MAX_FRAMES * UNPLACED_STEP_S / 3600)
     known_s = np.array([-math.inf, *(cue.at_s for cue in cues), math.inf])
     times_s = np.arange(0, max(duration_s, 0.01), UNPLACED_STEP_S)
     after = np.searchsorted(known_s, times_s)
@@ -162,7 +166,7 @@ def _opened(path: Path) -> Iterator[InputContainer]:
                     raise InputError("holds no video that can be decoded")
                 stream = container.streams.video[0]
                 if stream.width * stream.height > limits.MAX_FRAME_PIXELS:
-                    raise InputError(f"has frames of more than {limits.MAX_FRAME_PIXELS // 10**6} million pixels")
+                    raise InputError("has frames of more than {} million pixels", limits.MAX_FRAME_PIXELS // 10**6)
                 stream.codec_context.options = options
                 stream.thread_type = "AUTO"
                 yield container

@@ -9,6 +9,7 @@ from underfoot.geo.centreline import Centreline, join_parts
 from underfoot.geo.chainage import Chainage, Labels, Marker
 from underfoot.geo.notation import format_chainage, parse_chainage
 from underfoot.geo.plane import GeoJson, from_geojson, to_geojson
+from underfoot.messages import Warnings
 
 FAR_M = 50.0  # what lies farther than this from an asset is not on it
 _FARTHEST_MARKER_M = 250.0  # one row of posts may serve two carriageways that part company
@@ -22,10 +23,10 @@ class Alignment:
         self.accuracy_m = accuracy_m  # of the datum shift that brought the line or its markers to WGS 84
         lines = from_geojson(geometry)
         if not isinstance(lines, shapely.LineString | shapely.MultiLineString):
-            raise InputError(f"A centre-line must be a line, not a {lines.geom_type}.")
+            raise InputError("A centre-line must be a line, not a {}.", lines.geom_type)
         self.chainage = chainage
         self.notation = chainage.notation
-        self.warnings: list[str] = []
+        self.warnings = Warnings()
         drawn = Centreline(join_parts(lines))
         along_m, posted_m = self._find_markers(drawn, chainage.markers)
         self.markers_used = len(posted_m)
@@ -65,13 +66,15 @@ class Alignment:
                 f"from {self.format(label_m[0])} to {self.format(label_m[-1])}"
                 for _, label_m in self.labels.runs(0, self.length_m)[:8]
             )
-            raise InputError(f"Chainage {label} never occurs on this asset, which runs {spans}.")
+            raise InputError("Chainage {} never occurs on this asset, which runs {}.", label, spans)
         if len(found_m) == 1:
             return found_m[0]
         if occurrence is None or not 1 <= occurrence <= len(found_m):
             raise InputError(
-                f"Chainage {label} occurs {'twice' if len(found_m) == 2 else f'{len(found_m)} times'} on this asset, "
-                f"{' and '.join(f'{at_m:,.0f} m' for at_m in found_m)} from its start. Say which occurrence is meant."
+                "Chainage {} occurs {} on this asset, {} from its start. Say which occurrence is meant.",
+                label,
+                "twice" if len(found_m) == 2 else f"{len(found_m)} times",
+                " and ".join(f"{at_m:,.0f} m" for at_m in found_m),
             )
         return found_m[occurrence - 1]
 
@@ -111,12 +114,16 @@ class Alignment:
         near = ~(np.abs(offset_m) > _FARTHEST_MARKER_M) & (beyond_m <= FAR_M)
         if markers and not near.any():
             raise InputError(
-                f"No marker is on this line: the nearest is {np.fmax(away_m, beyond_m).min():,.0f} m from it. "
-                "Check the coordinate system, and the order of the coordinates."
+                "No marker is on this line: the nearest is {:,.0f m} from it. Check the coordinate system, and the "
+                "order of the coordinates.",
+                np.fmax(away_m, beyond_m).min(),
             )
         if not near.all():
-            self.warnings.append(
-                f"{(~near).sum()} of {len(near)} markers are too far from the line and were left out, "
-                f"the first being {self.format(given[~near, 3][0])}."
+            self.warnings.add(
+                "markers_left_out",
+                "{} of {} markers are too far from the line and were left out, the first being {}.",
+                (~near).sum(),
+                len(near),
+                self.format(given[~near, 3][0]),
             )
         return along_m[near], given[near, 3]

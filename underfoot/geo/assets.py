@@ -23,7 +23,7 @@ def asset_shape(
         return Alignment(geometry, chainage or Chainage(), accuracy_m)
     if parsed is None or isinstance(parsed, shapely.Polygon | shapely.MultiPolygon) or (grid and grid.size_m):
         return Site(geometry, grid or SiteGrid())
-    raise InputError(f"An asset's geometry must be a line or a polygon, not a {parsed.geom_type}.")
+    raise InputError("An asset's geometry must be a line or a polygon, not a {}.", parsed.geom_type)
 
 
 def geometry_from_tracks(tracks: Sequence[GeoJson | None], area: bool = False) -> GeoJson:

@@ -22,7 +22,7 @@ class Centreline:
         if len(lonlat) < 2:
             raise InputError("A centre-line needs two different points.")
         if _piece_lengths_m(lonlat).sum() > LONGEST_M:
-            raise InputError(f"The centre-line is longer than {LONGEST_M // 1000:,} km: split it into several assets.")
+            raise InputError("The centre-line is longer than {:,} km: split it into several assets.", LONGEST_M // 1000)
         self.lonlat = _with_short_pieces(lonlat)
         self.plane = Plane.around(self.lonlat[:, 0], self.lonlat[:, 1])
         self._lengths_m = _piece_lengths_m(self.lonlat)
@@ -87,9 +87,11 @@ def join_parts(lines: shapely.Geometry) -> FloatArray:
         if gaps_m[at_tail, end] > _WIDEST_JOIN_M:
             lon, lat = parts[end // 2][-(end % 2)]
             raise InputError(
-                f"The parts do not join into one line: the one that ends at {lat:.5f}, {lon:.5f} is "
-                f"{gaps_m[at_tail, end]:,.0f} m from either end of the rest. "
-                "Import each line or branch as its own asset."
+                "The parts do not join into one line: the one that ends at {:.5f}, {:.5f} is {:,.0f m} from either "
+                "end of the rest. Import each line or branch as its own asset.",
+                lat,
+                lon,
+                gaps_m[at_tail, end],
             )
         chain.insert(len(chain) * at_tail, (end // 2, end % 2 != at_tail))
         tips[at_tail] = ends[end ^ 1]
@@ -108,8 +110,9 @@ def _refuse_doubling_back(plane: Plane, chain: list[FloatArray]) -> None:
         beside = shapely.distance(shorter.interpolate([0, 0.5, 1], normalized=True), longer)
         if shorter.length > 4 * _WIDEST_JOIN_M and beside.max() < _WIDEST_JOIN_M:
             raise InputError(
-                f"Two parts run side by side from {part[0, 1]:.5f}, {part[0, 0]:.5f}. "
-                "Import each track or carriageway as its own asset."
+                "Two parts run side by side from {:.5f}, {:.5f}. Import each track or carriageway as its own asset.",
+                part[0, 1],
+                part[0, 0],
             )
 
 

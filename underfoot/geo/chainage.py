@@ -8,6 +8,7 @@ from underfoot.arrays import FloatArray, IntArray
 from underfoot.errors import InputError
 from underfoot.geo.notation import Notation, format_chainage
 from underfoot.geo.plane import require_degrees
+from underfoot.messages import Message, Warnings
 
 _SAME_POST_M = 15  # posts with one label on both sides of a road
 _RUN_ON_M = 1e7
@@ -55,7 +56,7 @@ class Labels:
     def __init__(self, chainage: Chainage, distance_m: FloatArray, posted_m: FloatArray) -> None:
         """From markers' distances, measured the way that chainage increases, and their labels."""
         self.notation = chainage.notation
-        self.warnings: list[str] = []
+        self.warnings = Warnings()
         if not len(distance_m):
             distance_m, posted_m = np.zeros(1), np.array([chainage.start_m])
         distance_m, posted_m = _one_per_post(distance_m, posted_m)
@@ -76,9 +77,14 @@ class Labels:
         for index in np.flatnonzero((np.diff(through_m[1:-1]) < 1e-6) & (np.diff(region) == 0)).tolist():
             half_m, label = (distance_m[index + 1] - distance_m[index]) / 2, posted_m[index]
             knots += [(region[index], distance_m[index] + half_m, label + side * half_m) for side in (1, -1)]
-            self.warnings.append(
-                f"The marker {self._text(label)} occurs twice, {2 * half_m:,.0f} m apart, so the chainages from "
-                f"{self._text(label - half_m)} to {self._text(label + half_m)} do too. Correct it, or add an equation."
+            self.warnings.add(
+                "marker_repeated",
+                "The marker {} occurs twice, {:,.0f m} apart, so the chainages from {} to {} do too. Correct it,"
+                " or add an equation.",
+                self._text(label),
+                2 * half_m,
+                self._text(label - half_m),
+                self._text(label + half_m),
             )
         self.warnings += doubts
         _, self.knot_m, self.label_m = np.array(sorted(knots, key=lambda knot: knot[:2])).T
@@ -109,7 +115,7 @@ class Labels:
             if np.all(back_m[1:] > ahead_m[:-1]):
                 return back_m, ahead_m
         skipped_m = back_m[1:][back_m[1:] <= ahead_m[:-1]][0]
-        raise InputError(f"The equation at {self._text(skipped_m)} lies in chainage that the one before it skips.")
+        raise InputError("The equation at {} lies in chainage that the one before it skips.", self._text(skipped_m))
 
     def _regions(
         self, distance_m: FloatArray, posted_m: FloatArray, back_m: FloatArray, ahead_m: FloatArray, shift_m: FloatArray
@@ -118,7 +124,7 @@ class Labels:
         fits = (posted_m[:, None] >= np.append(-np.inf, ahead_m)) & (posted_m[:, None] <= np.append(back_m, np.inf))
         if not fits.any(axis=1).all():
             skipped_m = posted_m[~fits.any(axis=1)][0]
-            raise InputError(f"The marker {self._text(skipped_m)} lies in chainage that an equation skips.")
+            raise InputError("The marker {} lies in chainage that an equation skips.", self._text(skipped_m))
         cost, trail = np.where(fits[0], 0, np.inf), []
         backwards = np.triu(np.full((len(shift_m),) * 2, 1e12), 1)
         for index, surplus_m in enumerate(np.diff(posted_m) - np.diff(distance_m), start=1):
@@ -130,13 +136,16 @@ class Labels:
             region.append(came_from[region[-1]])
         return np.array(region[::-1])
 
-    def _check(self, distance_m: FloatArray, posted_m: FloatArray, through_m: FloatArray) -> list[str]:
+    def _check(self, distance_m: FloatArray, posted_m: FloatArray, through_m: FloatArray) -> list[Message]:
         """Refuses markers that cannot be right, and describes those that are doubtful."""
         measured_m, labelled_m = np.diff(distance_m), np.diff(through_m)
         for index in np.flatnonzero((labelled_m < -1e-6) | (measured_m < 1e-3))[:1]:
             raise InputError(
-                f"The marker {self._text(posted_m[index + 1])} comes {measured_m[index]:,.0f} m after "
-                f"{self._text(posted_m[index])}, out of order. Correct one of them, or add the equation between them."
+                "The marker {} comes {:,.0f m} after {}, out of order. Correct one of them, or add the equation "
+                "between them.",
+                self._text(posted_m[index + 1]),
+                measured_m[index],
+                self._text(posted_m[index]),
             )
         stretch = labelled_m / measured_m
         usual = float(np.median(stretch[stretch > 0])) if stretch.any() else 1.0
@@ -147,8 +156,14 @@ class Labels:
                 + (f"If they are {unit}, choose that unit." if unit else "Check their unit and the asset's notation.")
             )
         return [
-            f"The markers {self._text(posted_m[index])} and {self._text(posted_m[index + 1])} are "
-            f"{measured_m[index]:,.0f} m apart on the line, not {labelled_m[index]:,.0f} m."
+            Message(
+                "markers_disagree",
+                "The markers {} and {} are {:,.0f m} apart on the line, not {:,.0f m}.",
+                self._text(posted_m[index]),
+                self._text(posted_m[index + 1]),
+                measured_m[index],
+                labelled_m[index],
+            )
             for index in np.flatnonzero((stretch > 0) & (np.abs(stretch - 1) > 0.3))[:10]
         ]
 

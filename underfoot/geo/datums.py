@@ -28,8 +28,9 @@ _AGREEING = re.compile(r"china2000|cgcs2000|internationalterrestrialreferencefra
 class ShiftNeeded(InputError):
     def __init__(self, crs: pyproj.CRS) -> None:
         super().__init__(
-            f"no datum shift between {crs.name} and WGS 84 is known at this place, and without one positions can be "
-            "hundreds of metres out. A manager can enter the project's own shift; or use WGS 84."
+            "no datum shift between {} and WGS 84 is known at this place, and without one positions can be hundreds "
+            "of metres out. A manager can enter the project's own shift; or use WGS 84.",
+            crs.name,
         )
 
 
@@ -53,7 +54,7 @@ class DatumShift:
             raise InputError("A datum shift is at most 5,000 m, 500 arc-seconds and 500 ppm. Check the units.")
         datum = _datum(parse_crs(self.crs))
         if not datum or datum == _datum(WGS84):
-            raise InputError(f"{self.crs} is not on a datum that can be shifted to WGS 84.")
+            raise InputError("{} is not on a datum that can be shifted to WGS 84.", self.crs)
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def parse_crs(text: str) -> pyproj.CRS:
             return pyproj.CRS.from_authority((code[1] or "EPSG").upper(), code[2])
     except pyproj.exceptions.CRSError:
         pass
-    raise InputError(f'"{text[:40]}" is not a known coordinate system. Enter an EPSG code, such as EPSG:32633.')
+    raise InputError('"{}" is not a known coordinate system. Enter an EPSG code, such as EPSG:32633.', text[:40])
 
 
 def roughly_in_degrees(crs: pyproj.CRS, xy: FloatArray) -> FloatArray:

@@ -8,8 +8,8 @@ import shapely
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
 from underfoot.geo.chainage import Equation, Marker
-from underfoot.geo.notation import FOOT_M, MILE_M
 from underfoot.geo.plane import EARTH
+from underfoot.units import FOOT_M, MILE_M
 
 _UNITS_M = np.array([1.0, 1000.0, FOOT_M, MILE_M, 100.0, 100 * FOOT_M])
 _THINNED_TO_M = 0.02
@@ -33,7 +33,7 @@ def measured_chainage(
         unit_m = float(_UNITS_M[np.abs(_UNITS_M * pace - 1).argmin()])
         if abs(unit_m * pace - 1) > 0.2:
             raise InputError(
-                f"Its measures advance {pace:.3g} for each metre of the line, which fits no unit of length."
+                "Its measures advance {:.3g} for each metre of the line, which fits no unit of length.", pace
             )
     jumps = [Equation(back * unit_m, ahead * unit_m) for back, ahead in equations]
     markers, before = [], None

@@ -4,10 +4,9 @@ import re
 from typing import Literal
 
 from underfoot.errors import InputError
+from underfoot.units import CHAIN_M, FOOT_M, MILE_M, YARD_M
 
 Notation = Literal["km", "miles_chains", "miles_yards", "station", "milepost"]
-
-FOOT_M, YARD_M, CHAIN_M, MILE_M = 0.3048, 0.9144, 20.1168, 1609.344
 
 NOTATIONS: dict[Notation, str] = {
     "km": "kilometres and metres (K12+345)",
@@ -69,17 +68,17 @@ def parse_chainage(text: str, notation: Notation, *, in_table: bool = False) -> 
     sign = -1 if label.startswith("-") else 1
     label = label.removeprefix("-")
     if notation == "km" and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", label):
-        raise InputError(f'Chainage "{text}" could be kilometres or metres: write it like K12+345 or 12345 m.')
+        raise InputError('Chainage "{}" could be kilometres or metres: write it like K12+345 or 12345 m.', text)
     if re.fullmatch(r"[1-9]\d{0,2},\d{3} ?(m|ft|feet)", label):
-        raise InputError(f'The comma in chainage "{text}" could mark decimals or thousands: use a point, or no mark.')
+        raise InputError('The comma in chainage "{}" could mark decimals or thousands: use a point, or no mark.', text)
     if notation == "station" and not in_table and re.fullmatch(r"[1-9]\d{3,}([.,]\d+)?", label):
-        raise InputError(f'Chainage "{text}" could be feet or stations: write it like 18+00, 1800 ft or 1800+00.')
+        raise InputError('Chainage "{}" could be feet or stations: write it like 18+00, 1800 ft or 1800+00.', text)
     for pattern, units_m in _SPELLINGS[notation]:
         if match := re.fullmatch(pattern, label.replace(",", ".")):
             parts_m = [float(number) * unit_m for number, unit_m in zip(match.groups(), units_m, strict=True)]
             if len(parts_m) == 1 or parts_m[1] < units_m[0] - 1e-9:
                 return sign * round(sum(parts_m), 6)
-    raise InputError(f'"{text[:40]}" is not a chainage in {NOTATIONS[notation]}, which this asset uses.')
+    raise InputError('"{}" is not a chainage in {}, which this asset uses.', text[:40], NOTATIONS[notation])
 
 
 def format_chainage(chainage_m: float, notation: Notation) -> str:
@@ -89,7 +88,7 @@ def format_chainage(chainage_m: float, notation: Notation) -> str:
     'K12+345.5'
     """
     if not abs(chainage_m) < 1e9:
-        raise InputError(f"{chainage_m:g} m is not a chainage.")
+        raise InputError("{:m} is not a chainage.", chainage_m)
     sign = "-" if chainage_m <= -0.005 else ""
     metres = abs(chainage_m)
     match notation:

@@ -17,6 +17,7 @@ from underfoot.geo.segments import Cover, merge_intervals
 from underfoot.geo.site import Site
 from underfoot.geo.tie_points import GRID_M, chainage_route, grid_route, tie_point_route
 from underfoot.geo.track_route import track_route
+from underfoot.messages import Message, Warnings
 
 _MOST_SAMPLES = 100_000
 _DRAWN_TO_DEG = 2e-7  # about 2 cm
@@ -103,7 +104,7 @@ class PlacedLine:
 
 def place(sampling: Sampling, positioning: Positioning, shape: Shape | None = None) -> PlacedLine:
     """Raises InputError for what the user must correct, such as a chainage that occurs twice; warns of the rest."""
-    warnings: list[str] = []
+    warnings = Warnings()
     match positioning:
         case ByTrack():
             route = track_route(sampling, positioning, shape, warnings)
@@ -120,28 +121,55 @@ def place(sampling: Sampling, positioning: Positioning, shape: Shape | None = No
     return PlacedLine(sampling, shape, route, tuple(warnings))
 
 
-def _off_the_asset(route: Route, shape: Shape, positions: Positions) -> list[str]:
+def _off_the_asset(route: Route, shape: Shape, positions: Positions) -> list[Message]:
     if isinstance(shape, Alignment) and route.frame == "alignment":
         over_m = max(-positions.distance_m.min(), positions.distance_m.max() - shape.length_m)
-        return [f"The line runs {over_m:,.0f} m past the end of the asset."] if over_m > 1 else []
+        return (
+            [Message("past_the_end", "The line runs {:,.0f m} past the end of the asset.", over_m)]
+            if over_m > 1
+            else []
+        )
     away_m = away_from(shape, positions)
     if np.isnan(away_m).all():
         if isinstance(shape, Site) and route.frame == "map":
-            return ["The site's grid is not tied to the map, so this line falls in none of its cells."]
-        return ["The grid is not tied to the map, so the line has x and y only. Enter the grid's origin and bearing."]
+            return [
+                Message(
+                    "grid_not_tied", "The site's grid is not tied to the map, so this line falls in none of its cells."
+                )
+            ]
+        return [
+            Message(
+                "grid_not_tied",
+                "The grid is not tied to the map, so the line has x and y only. Enter the grid's origin and bearing.",
+            )
+        ]
     far = away_m > FAR_M
     if far.all():
         return [
-            f"The line is {away_m.min():,.0f} m from the asset at its nearest, so it was not placed on it. "
-            "Check the asset and the coordinate system."
+            Message(
+                "off_the_asset",
+                "The line is {:,.0f m} from the asset at its nearest, so it was not placed on it. Check the asset "
+                "and the coordinate system.",
+                away_m.min(),
+            )
         ]
     if far.any():
         return [
-            f"{max(far.mean(), 0.01):.0%} of the line is over {FAR_M:.0f} m from the asset "
-            f"(up to {np.nanmax(away_m):,.0f} m), and was not placed on it."
+            Message(
+                "partly_off_the_asset",
+                "{:.0%} of the line is over {:.0f m} from the asset (up to {:,.0f m}), and was not placed on it.",
+                max(far.mean(), 0.01),
+                FAR_M,
+                np.nanmax(away_m),
+            )
         ]
     if isinstance(shape, Site) and route.frame == "grid" and (away_m > GRID_M).all():
-        return ["The line lies outside the site, so it counts in no cell. Check its start, direction and spacing."]
+        return [
+            Message(
+                "off_the_asset",
+                "The line lies outside the site, so it counts in no cell. Check its start, direction and spacing.",
+            )
+        ]
     return []
 
 

@@ -68,7 +68,7 @@ def are_degrees(lon: ArrayLike, lat: ArrayLike) -> BoolArray:
 
 def require_degrees(lon: ArrayLike, lat: ArrayLike, what: str) -> None:
     if not np.all(are_degrees(lon, lat)):
-        raise InputError(f"{what} is not in degrees of longitude (-180 to 180) and latitude (-90 to 90).")
+        raise InputError("{} is not in degrees of longitude (-180 to 180) and latitude (-90 to 90).", what)
 
 
 def from_geojson(geometry: GeoJson) -> shapely.Geometry:

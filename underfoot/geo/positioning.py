@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias, cast
 from underfoot.errors import InputError
 from underfoot.geo.fixes import Fixes
 from underfoot.geo.plane import Plane, require_degrees
+from underfoot.messages import Message
 
 Keyed: TypeAlias = Literal["trace", "distance", "time", "nothing"]
 
@@ -36,7 +37,7 @@ class Track:
     started_at: datetime | None = None  # the time of second 0; None if seconds count from the first trace
     dropped: int = 0  # records that held no usable fix
     datum_accuracy_m: float = 0.0  # of the shift that brought it to WGS 84
-    warnings: tuple[str, ...] = field(default=(), compare=False)  # from reading its file
+    warnings: tuple[Message, ...] = field(default=(), compare=False)  # from reading its file
 
     def __post_init__(self) -> None:
         count = len(self.lon)
@@ -107,7 +108,7 @@ class ByTiePoints:
     points: tuple[TiePoint, ...]
     kind: Literal["tie_points"] = "tie_points"
     datum_accuracy_m: float = 0.0  # of the shift that brought their coordinates to WGS 84
-    warnings: tuple[str, ...] = field(default=(), compare=False)  # from reading their file
+    warnings: tuple[Message, ...] = field(default=(), compare=False)  # from reading their file
 
     def __post_init__(self) -> None:
         if len(self.points) < 2:

@@ -15,8 +15,9 @@ def _adapter(kind: Any) -> TypeAdapter:
 
 
 def to_json(record: Any) -> Any:
-    """Plain dicts, lists, numbers and strings for a record, or for a list of records."""
-    return _adapter(Any).dump_python([record], mode="json")[0]
+    """Plain dicts, lists, numbers and strings for a record, or for a list of records. Warnings keep their codes."""
+    data = _adapter(Any).dump_python([record], mode="json")[0]
+    return data | {"warnings": list(record.warnings)} if hasattr(record, "warnings") else data
 
 
 def from_json(kind: Any, data: Any) -> Any:
@@ -24,7 +25,7 @@ def from_json(kind: Any, data: Any) -> Any:
     if isinstance(data, dict) and (options := getattr(kind, "__args__", ())):
         kinds = {option.kind: option for option in options if hasattr(option, "kind")}
         if kinds and str(data.get("kind")) not in kinds:
-            raise InputError(f"kind: must be one of {', '.join(kinds)}.")
+            raise InputError("kind: must be one of {}.", ", ".join(kinds))
         kind = kinds.get(data.get("kind"), kind)
     try:
         return _adapter(kind).validate_python([data])[0]
@@ -32,4 +33,4 @@ def from_json(kind: Any, data: Any) -> Any:
         fault = error.errors()[0]
         if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
             raise cause from None
-        raise InputError(f"{'.'.join(map(str, fault['loc'][1:])) or 'value'}: {fault['msg']}.") from None
+        raise InputError("{}.", fault["msg"], about=".".join(map(str, fault["loc"][1:])) or "value") from None

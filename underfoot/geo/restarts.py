@@ -26,8 +26,11 @@ def running_on(numbers: FloatArray, restarts: IntArray, traces: int) -> tuple[Fl
     spare = traces - lengths.sum()
     if not -len(pieces) <= spare <= 2 * step * len(pieces):
         raise InputError(
-            f"numbers its traces from the start {len(pieces)} times, and those pieces add up to {lengths.sum():,.0f} "
-            f"traces, not the line's {traces:,}"
+            "numbers its traces from the start {} times, and those pieces add up to {:,.0f} traces, not the line's "
+            "{:,}",
+            len(pieces),
+            lengths.sum(),
+            traces,
         )
     starts = np.append(0, np.cumsum(lengths + spare / len(pieces))[:-1]).round()
     piece = np.repeat(np.arange(len(pieces)), [len(one) for one in pieces])

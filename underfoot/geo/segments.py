@@ -164,4 +164,4 @@ def _letters(column: int) -> str:
 
 def _limit(count: float, size_m: float) -> None:
     if count > MOST_SEGMENTS:
-        raise InputError(f"Segments of {size_m:g} m would number over {MOST_SEGMENTS:,}: choose a larger size.")
+        raise InputError("Segments of {:m} would number over {:,}: choose a larger size.", size_m, MOST_SEGMENTS)

@@ -7,6 +7,7 @@ import shapely
 
 from underfoot.errors import InputError
 from underfoot.geo.plane import GeoJson, Plane, from_geojson
+from underfoot.messages import Warnings
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class SiteGrid:
 class Site:
     def __init__(self, geometry: GeoJson | None, grid: SiteGrid = SiteGrid()) -> None:
         self.grid = grid
-        self.warnings: list[str] = []
+        self.warnings = Warnings()
         self.plane = grid.origin  # None where the site's x and y are not on the map
         self.outline: shapely.Geometry  # in the site's x and y
         if grid.size_m:
@@ -34,7 +35,7 @@ class Site:
             raise InputError("A site needs an outline, or the size of its grid.")
         area = from_geojson(geometry)
         if not isinstance(area, shapely.Polygon | shapely.MultiPolygon):
-            raise InputError(f"A site's outline must be a polygon, not a {area.geom_type}.")
+            raise InputError("A site's outline must be a polygon, not a {}.", area.geom_type)
         self.plane = grid.origin or Plane(*area.bounds[:2])
         in_metres = shapely.transform(area, lambda lonlat, plane=self.plane: np.round(plane.metres(lonlat), 3))
         self.outline = shapely.make_valid(in_metres, method="structure", keep_collapsed=False)

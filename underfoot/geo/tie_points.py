@@ -12,12 +12,13 @@ from underfoot.geo.assets import Shape
 from underfoot.geo.plane import Plane, interpolate, lengths_along
 from underfoot.geo.positioning import ByChainage, ByTiePoints, OnGrid, Sampling, TiePoint
 from underfoot.geo.route import GRID_M, PACE, RUN_ON, START_M, WHEEL, Route, headings, shifted, with_midpoints
+from underfoot.messages import Message, Warnings
 
 _HEADINGS = {"+x": (1, 0), "-x": (-1, 0), "+y": (0, 1), "-y": (0, -1)}
 _NO_SPACING = "The line has no trace spacing, so it cannot be placed from its start alone. Enter its spacing or {}."
 
 
-def chainage_route(sampling: Sampling, by: ByChainage, shape: Shape | None, warnings: list[str]) -> Route | None:
+def chainage_route(sampling: Sampling, by: ByChainage, shape: Shape | None, warnings: Warnings) -> Route | None:
     alignment = _alignment(shape)
     start = np.array([alignment.distance_of(by.start_m, by.occurrence), by.offset_m])
     if by.end_m is not None:
@@ -28,28 +29,28 @@ def chainage_route(sampling: Sampling, by: ByChainage, shape: Shape | None, warn
         end = np.array([alignment.distance_of(by.end_m, by.occurrence) if end_m is None else end_m, by.offset_m])
         return _tied("alignment", _ends(sampling), np.array([start, end]), START_M, sampling, warnings)
     if not sampling.trace_spacing_m:
-        warnings.append(_NO_SPACING.format("its end chainage"))
+        warnings.add("no_spacing", _NO_SPACING, "its end chainage")
         return None
     return _by_wheel("alignment", start, (-1 if by.decreasing else 1, 0), START_M, sampling)
 
 
-def grid_route(sampling: Sampling, on: OnGrid, warnings: list[str]) -> Route | None:
+def grid_route(sampling: Sampling, on: OnGrid, warnings: Warnings) -> Route | None:
     start, heading = np.array([on.x_m, on.y_m]), _HEADINGS[on.heading]
     if on.length_m:
         points = start + np.outer([0, on.length_m], heading)
         return replace(_tied("grid", _ends(sampling), points, GRID_M, sampling, warnings), plane=on.origin)
     if not sampling.trace_spacing_m:
-        warnings.append(_NO_SPACING.format("its length"))
+        warnings.add("no_spacing", _NO_SPACING, "its length")
         return None
     return replace(_by_wheel("grid", start, heading, GRID_M, sampling), plane=on.origin)
 
 
-def tie_point_route(sampling: Sampling, by: ByTiePoints, shape: Shape | None, warnings: list[str]) -> Route:
+def tie_point_route(sampling: Sampling, by: ByTiePoints, shape: Shape | None, warnings: Warnings) -> Route:
     warnings += by.warnings
     ties = sorted(by.points, key=lambda tie: _trace_of(tie, sampling))
     trace = np.array([_trace_of(tie, sampling) for tie in ties])
     for twice in trace[1:][np.diff(trace) == 0][:1]:
-        raise InputError(f"Two tie points are at trace {twice:g}. Remove one.")
+        raise InputError("Two tie points are at trace {:g}. Remove one.", twice)
     chainage_m, lon, lat, x_m, y_m = np.array([(t.chainage_m, t.lon, t.lat, t.x_m, t.y_m) for t in ties], dtype=float).T
     if np.isfinite(chainage_m).all() and (isinstance(shape, Alignment) or np.isnan(lon + lat).any()):
         alignment = _alignment(shape)
@@ -81,14 +82,16 @@ def _trace_of(tie: TiePoint, sampling: Sampling) -> float:
         trace = tie.trace
     elif tie.mark is not None:
         if not 1 <= tie.mark <= len(sampling.marks):
-            raise InputError(f"A tie point is at mark {tie.mark}, but the line has {len(sampling.marks)} marks.")
+            raise InputError("A tie point is at mark {}, but the line has {} marks.", tie.mark, len(sampling.marks))
         trace = sampling.marks[tie.mark - 1]
     elif sampling.trace_spacing_m and tie.along_m is not None:
         trace = tie.along_m / sampling.trace_spacing_m
     else:
         raise InputError("The line has no trace spacing, so its tie points must name traces or marks, not distances.")
     if not 0 <= trace <= 1.02 * sampling.traces:
-        raise InputError(f"A tie point is at trace {trace:,.0f}, but the line runs from 0 to {sampling.traces - 1:,}.")
+        raise InputError(
+            "A tie point is at trace {:,.0f}, but the line runs from 0 to {:,}.", trace, sampling.traces - 1
+        )
     return trace
 
 
@@ -107,7 +110,7 @@ def _tied(
     points: FloatArray,
     tie_m: float,
     sampling: Sampling,
-    warnings: list[str],
+    warnings: Warnings,
 ) -> Route:
     """Even speed between the ties, and straight on to the line's ends."""
     step_m = np.diff(lengths_along(points))
@@ -119,8 +122,15 @@ def _tied(
         disagreement = np.abs(pace_m / spacing_m - 1)
         doubt = np.maximum(WHEEL, disagreement)
         warnings += [
-            f"Traces {trace[index]:,.0f} to {trace[index + 1]:,.0f} span {step_m[index]:,.1f} m by the positions "
-            f"entered, but {step_m[index] / pace_m[index] * spacing_m:,.1f} m by the trace spacing."
+            Message(
+                "ties_disagree",
+                "Traces {:,.0f} to {:,.0f} span {:,.1f m} by the positions entered, but {:,.1f m} by the trace "
+                "spacing.",
+                trace[index],
+                trace[index + 1],
+                step_m[index],
+                step_m[index] / pace_m[index] * spacing_m,
+            )
             for index in np.flatnonzero((disagreement > 0.05) & (step_m > 0))[:3]
         ]
     knots, from_tie = with_midpoints(trace)
@@ -140,7 +150,9 @@ def _tied(
             uncertainty_m = np.insert(uncertainty_m, at, tie_m + error * abs(run_m))
             if abs(run_m) > 1:
                 where = "after the last" if end else "before the first"
-                warnings.append(f"The {abs(run_m):,.0f} m {where} tie point are extrapolated, and less certain.")
+                warnings.add(
+                    "extrapolated", "The {:,.0f m} {} tie point are extrapolated, and less certain.", abs(run_m), where
+                )
     return Route(frame, knots, _beside(frame, points, sampling), uncertainty_m, lengths_along(points))
 
 

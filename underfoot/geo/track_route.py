@@ -14,6 +14,7 @@ from underfoot.geo.restarts import restarts_in, running_on
 from underfoot.geo.route import PACE, RUN_ON, Route, headings, shifted, with_midpoints
 from underfoot.geo.track_cleaning import fresh, plausible, travelled
 from underfoot.geo.track_timing import traces_of
+from underfoot.messages import Message, Warnings
 
 UNSTATED_ACCURACY_M = 3.0
 LONGEST_RUN_ON_M = 50.0  # past the last fix; what lies beyond stays unknown
@@ -21,14 +22,17 @@ _GAP_M = (10.0, 100.0)  # a stretch between fixes is a gap at five times the usu
 _FOLLOW_STEP_M = 5.0
 
 
-def track_route(sampling: Sampling, by: ByTrack, shape: Shape | None, warnings: list[str]) -> Route | None:
+def track_route(sampling: Sampling, by: ByTrack, shape: Shape | None, warnings: Warnings) -> Route | None:
     track = by.track
     warnings += track.warnings
     if track.dropped:
-        warnings.append(f"{track.dropped:,} GPS records held no usable fix and were dropped.")
+        warnings.add("fixes_dropped", "{:,} GPS records held no usable fix and were dropped.", track.dropped)
     route = _through_fixes(sampling, by, warnings) if track.lon else None
     if route is None:
-        warnings.append("The track has fewer than two distinct positions along this line, so the line is not placed.")
+        warnings.add(
+            "track_too_short",
+            "The track has fewer than two distinct positions along this line, so the line is not placed.",
+        )
         return None
     baseline_m = float(np.clip(3 * np.median(route.uncertainty_m), 0.5, 10))
     route = _across_gaps(route, sampling, shape, warnings)
@@ -39,7 +43,7 @@ def track_route(sampling: Sampling, by: ByTrack, shape: Shape | None, warnings: 
     return replace(route, points=points, uncertainty_m=np.hypot(route.uncertainty_m, track.datum_accuracy_m))
 
 
-def _through_fixes(sampling: Sampling, by: ByTrack, warnings: list[str]) -> Route | None:
+def _through_fixes(sampling: Sampling, by: ByTrack, warnings: Warnings) -> Route | None:
     track, count = by.track, len(by.track.lon)
     keys = np.array(track.keys) if track.keys else np.arange(count) * (-1.0 if by.reverse else 1.0)
     plane = Plane.around(track.lon, track.lat)
@@ -56,7 +60,9 @@ def _through_fixes(sampling: Sampling, by: ByTrack, warnings: list[str]) -> Rout
         if not track.keys and keep.mean() < 0.95:
             keep[:] = True
         if not keep.all():
-            warnings.append(f"{(~keep).sum():,} of {count:,} fixes jumped away from the track and were dropped.")
+            warnings.add(
+                "fixes_dropped", "{:,} of {:,} fixes jumped away from the track and were dropped.", (~keep).sum(), count
+            )
         rows = rows[keep]
     rows = _one_per_key(rows)
     if len(rows) < 2:
@@ -72,7 +78,7 @@ def _through_fixes(sampling: Sampling, by: ByTrack, warnings: list[str]) -> Rout
     return Route("map", rows[:, 0], rows[:, 1:3], np.hypot(rows[:, 3], doubt_m), rows[:, 4], plane)
 
 
-def _join_pieces(rows: FloatArray, per_trace: float, sampling: Sampling, warnings: list[str]) -> None:
+def _join_pieces(rows: FloatArray, per_trace: float, sampling: Sampling, warnings: Warnings) -> None:
     """Makes keys run on where they start again. Rows that are merely out of order give a shorter path once sorted."""
     restarts, xy_m = restarts_in(rows[:, 0] / per_trace), rows[:, 1:3]
     listed_m, sorted_m = (lengths_along(one)[-1] for one in (xy_m, xy_m[np.argsort(rows[:, 0], kind="stable")]))
@@ -81,9 +87,11 @@ def _join_pieces(rows: FloatArray, per_trace: float, sampling: Sampling, warning
     try:
         traces, doubt = running_on(rows[:, 0] / per_trace, restarts, sampling.traces)
     except InputError as error:
-        raise InputError(f"The track {error}. Number them through the whole line.") from None
+        raise InputError("The track {}. Number them through the whole line.", error) from None
     rows[:, 0], rows[:, 3] = traces * per_trace, np.hypot(rows[:, 3], doubt * listed_m / sampling.traces)
-    warnings.append(f"The track's numbers start again, so its {len(restarts) + 1} pieces were put end to end.")
+    warnings.add(
+        "track_joined", "The track's numbers start again, so its {} pieces were put end to end.", len(restarts) + 1
+    )
 
 
 def _one_per_key(rows: FloatArray) -> FloatArray:
@@ -92,7 +100,7 @@ def _one_per_key(rows: FloatArray) -> FloatArray:
     return np.add.reduceat(rows, first) / np.diff(first, append=len(rows))[:, None]
 
 
-def _across_gaps(route: Route, sampling: Sampling, shape: Shape | None, warnings: list[str]) -> Route:
+def _across_gaps(route: Route, sampling: Sampling, shape: Shape | None, warnings: Warnings) -> Route:
     """Doubt grows with distance from a fix. Through a tunnel or cutting the route follows the centre-line."""
     advance, step_m = np.diff(route.trace), np.diff(route.travelled_m)
     # The straight line between two fixes may be much shorter than the way that was taken.
@@ -102,8 +110,14 @@ def _across_gaps(route: Route, sampling: Sampling, shape: Shape | None, warnings
         leaps = gaps[step_m[gaps] > 5 * advance[gaps] * sampling.trace_spacing_m]
         gaps = np.setdiff1d(gaps, leaps)
         warnings += [
-            f"The track leaps {step_m[leap]:,.0f} m at trace {route.trace[leap]:,.0f}, where the wheel measured "
-            f"{advance[leap] * sampling.trace_spacing_m:,.1f} m. The fixes on one side are off by about that much."
+            Message(
+                "track_leaps",
+                "The track leaps {:,.0f m} at trace {:,.0f}, where the wheel measured {:,.1f m}. The fixes on one "
+                "side are off by about that much.",
+                step_m[leap],
+                route.trace[leap],
+                advance[leap] * sampling.trace_spacing_m,
+            )
             for leap in leaps[:3]
         ]
     ways = {gap: way for gap in gaps.tolist() if (way := _along_the_asset(route, gap, span_m[gap], shape)) is not None}
@@ -121,10 +135,16 @@ def _across_gaps(route: Route, sampling: Sampling, shape: Shape | None, warnings
     if len(gaps):
         worst = int(gaps[span_m[gaps].argmax()])
         how = "follow the centre-line" if worst in ways else "are interpolated in a straight line"
-        warnings.append(
-            f"The track has {len(gaps)} gap{'s' * (len(gaps) > 1)} with no fix, the longest {span_m[worst]:,.0f} m "
-            f"(traces {route.trace[worst]:,.0f} to {route.trace[worst + 1]:,.0f}). "
-            f"Positions there {how}, and are less certain."
+        warnings.add(
+            "track_gaps",
+            "The track has {} gap{} with no fix, the longest {:,.0f m} (traces {:,.0f} to {:,.0f}). Positions "
+            "there {}, and are less certain.",
+            len(gaps),
+            "s" * (len(gaps) > 1),
+            span_m[worst],
+            route.trace[worst],
+            route.trace[worst + 1],
+            how,
         )
     travelled_m = np.interp(trace, route.trace, np.append(0, np.cumsum(step_m)))
     return Route("map", trace, points, uncertainty_m, travelled_m, route.plane)
@@ -144,7 +164,7 @@ def _along_the_asset(route: Route, gap: int, span_m: float, shape: Shape | None)
     return way
 
 
-def _to_the_ends(route: Route, sampling: Sampling, baseline_m: float, warnings: list[str]) -> Route:
+def _to_the_ends(route: Route, sampling: Sampling, baseline_m: float, warnings: Warnings) -> Route:
     rows = np.column_stack([route.trace, route.points, route.uncertainty_m, route.travelled_m])
     heading = headings(route.points, 2 * baseline_m, route.travelled_m)
     pace_m = sampling.trace_spacing_m or max(route.mean_pace_m, 1e-9)
@@ -156,7 +176,9 @@ def _to_the_ends(route: Route, sampling: Sampling, baseline_m: float, warnings: 
         knot = rows[end] + [way * reached, *(way * run_m * heading[end]), RUN_ON * run_m, way * run_m]
         rows = np.insert(rows, len(rows) * -end, knot, axis=0)
         if run_m > 2:
-            lost = f" The {missing - reached:,.0f} traces beyond have no position." * bool(reached < missing)
+            lost = f" The {missing - reached:,.0f} traces beyond have no position." if reached < missing else ""
             where = "after the last" if end else "before the first"
-            warnings.append(f"The {run_m:,.0f} m {where} fix are extrapolated, and less certain.{lost}")
+            warnings.add(
+                "extrapolated", "The {:,.0f m} {} fix are extrapolated, and less certain.{}", run_m, where, lost
+            )
     return Route("map", rows[:, 0], rows[:, 1:3], rows[:, 3], rows[:, 4], route.plane)

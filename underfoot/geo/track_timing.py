@@ -8,13 +8,14 @@ from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
 from underfoot.geo.positioning import ByTrack, Sampling
 from underfoot.geo.route import PACE, WHEEL
+from underfoot.messages import Message, Warnings
 
 _CLOCK_S = 5.0  # assumed error of a radar's own clock
 _DAY_S = 86_400
 
 
 def traces_of(
-    by: ByTrack, keys: FloatArray, along_m: FloatArray, sampling: Sampling, warnings: list[str]
+    by: ByTrack, keys: FloatArray, along_m: FloatArray, sampling: Sampling, warnings: Warnings
 ) -> tuple[FloatArray, float]:
     """The trace at each fix, from its key or its distance along the track; and the metres of doubt in that match."""
     last, spacing_m, interval_s = max(sampling.traces - 1, 1), sampling.trace_spacing_m, sampling.trace_interval_s
@@ -25,7 +26,9 @@ def traces_of(
         case "distance" if spacing_m:
             return keys / spacing_m, 0.0
         case "distance":
-            warnings.append("The line has no trace spacing, so the track's distances were spread evenly over it.")
+            warnings.add(
+                "track_spread", "The line has no trace spacing, so the track's distances were spread evenly over it."
+            )
             return (keys - keys[0]) / (keys[-1] - keys[0]) * last, PACE * length_m / 2
         case "time" if spacing_m or interval_s:
             speed = length_m / (keys[-1] - keys[0])
@@ -39,18 +42,25 @@ def traces_of(
                 start_s, doubt_s = _start_s(by, keys, last * interval_s, sampling, warnings)
                 return (keys - start_s) / interval_s, doubt_s * speed
         case "time":
-            warnings.append("The line does not say how fast it was recorded, so the track's times were spread over it.")
+            warnings.add(
+                "track_spread",
+                "The line does not say how fast it was recorded, so the track's times were spread over it.",
+            )
             return (keys - keys[0]) / (keys[-1] - keys[0]) * last, PACE * length_m / 2
-    message = "The track cannot be matched to trace numbers, so it was spread evenly from the first trace to the last."
+    message = Message(
+        "track_spread",
+        "The track cannot be matched to trace numbers, so it was spread evenly from the first trace to the last.",
+    )
     doubt_m = abs(length_m - last * spacing_m) if spacing_m else PACE * length_m / 2
     if spacing_m and doubt_m > 0.05 * length_m:
-        message += f" It is {length_m:,.1f} m long, but the line is {last * spacing_m:,.1f} m by its trace spacing."
+        lengths = "{} It is {:,.1f m} long, but the line is {:,.1f m} by its trace spacing."
+        message = Message(message.code, lengths, message, length_m, last * spacing_m)
     warnings.append(message)
     return along_m / max(length_m, 1e-9) * last, doubt_m
 
 
 def _start_s(
-    by: ByTrack, keys: FloatArray, duration_s: float, sampling: Sampling, warnings: list[str]
+    by: ByTrack, keys: FloatArray, duration_s: float, sampling: Sampling, warnings: Warnings
 ) -> tuple[float, float]:
     """When the first trace was recorded, in the track's seconds, and the doubt in that."""
     started_at, spare_s = by.track.started_at, keys[-1] - keys[0] - duration_s
@@ -60,10 +70,15 @@ def _start_s(
         start_s = (_zoned(by.first_trace_at, started_at) - _zoned(started_at, started_at)).total_seconds()
         start_s = _on_the_day(start_s, keys)
         if not keys[0] - max(duration_s, 60) <= start_s <= keys[-1]:
-            raise InputError(f"The first trace's time lies outside the track, which starts at {started_at:%H:%M:%S}.")
+            raise InputError(
+                "The first trace's time lies outside the track, which starts at {}.", started_at.strftime("%H:%M:%S")
+            )
         return start_s, 0.0
     if abs(spare_s) <= max(_CLOCK_S, 0.02 * duration_s):
-        warnings.append("The track lasts as long as the line, so the two were taken to have been recorded together.")
+        warnings.add(
+            "track_time_assumed",
+            "The track lasts as long as the line, so the two were taken to have been recorded together.",
+        )
         return keys[0] + spare_s / 2, abs(spare_s) / 2
     if sampling.recorded_at:
         # The radar's clock has no time zone, so it is trusted only if just one zone puts the line inside the track.
@@ -72,14 +87,18 @@ def _start_s(
         starts_s = np.array([_on_the_day(by_clock_s - 3600 * zone_h, keys) for zone_h in zones_h])
         fits = np.flatnonzero((starts_s >= keys[0] - _CLOCK_S) & (starts_s + duration_s <= keys[-1] + _CLOCK_S))
         if len(fits) == 1:
-            warnings.append(
-                f"The track was matched by the radar's own clock, taken as {zones_h[fits[0]]:+g} h from "
-                "the track's. If that clock was off, enter the time of the first trace."
+            warnings.add(
+                "track_time_assumed",
+                "The track was matched by the radar's own clock, taken as {:+g} h from the track's. If that "
+                "clock was off, enter the time of the first trace.",
+                zones_h[fits[0]],
             )
             return float(starts_s[fits[0]]), _CLOCK_S
     raise InputError(
-        f"The track starts at {started_at:%H:%M:%S} and lasts {keys[-1] - keys[0]:,.0f} s, and nothing shows "
-        "where in it this line began. Enter the time of the first trace, on the track's clock."
+        "The track starts at {} and lasts {:,.0f} s, and nothing shows where in it this line began. Enter the time "
+        "of the first trace, on the track's clock.",
+        started_at.strftime("%H:%M:%S"),
+        keys[-1] - keys[0],
     )
 
 

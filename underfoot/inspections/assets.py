@@ -26,6 +26,7 @@ from underfoot.inspections.placing.recompute import place_asset
 from underfoot.inspections.reviewing import stale_rejections
 from underfoot.inspections.shapes import alignment_of, geojson_of, locked, shape_of, shift_of, stored, with_metres
 from underfoot.inspections.storage.receiving import Upload, on_disk
+from underfoot.messages import Message, about
 from underfoot.pipeline.conductors.design_check import Design
 
 AREAS = (Asset.Kind.SUBSTATION, Asset.Kind.SITE)
@@ -178,7 +179,11 @@ def _from_table(asset: Asset, alignment: Alignment) -> list[geo.SegmentShape]:
         if end_m > start_m:
             pieces.append(geo.segment_between(alignment, start_m, end_m, row.name))
         else:
-            asset.warnings.append(f"The segment {row.name} is no longer on the centre-line, and was left out.")
+            asset.warnings.append(
+                Message(
+                    "segment_left_out", "The segment {} is no longer on the centre-line, and was left out.", row.name
+                )
+            )
     return pieces
 
 
@@ -201,7 +206,13 @@ def geometry_in(upload: Upload, asset: Asset, crs: str | None = None, layer: str
     entered = {name for name, value in asset.chainage.items() if value and name != "notation"}
     if entered - set(asset.imports.get("geometry", {}).get("gave", ())):
         record["warnings"].append(
-            f"{path.name}: its chainage was not used, since the asset has its own. To use it, import it as markers."
+            about(
+                path.name,
+                Message(
+                    "chainage_unused",
+                    "its chainage was not used, since the asset has its own. To use it, import it as markers.",
+                ),
+            )
         )
         return changes
     record["gave"] = ["markers", "equations"] if chainage.equations else ["markers"]

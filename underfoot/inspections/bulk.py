@@ -13,6 +13,8 @@ from django.db.models import Field, JSONField, Model, QuerySet
 from django.db.models.expressions import RawSQL
 from psycopg.types.json import Jsonb
 
+from underfoot.inspections.models.message_fields import JsonWithMessages, MessageField
+
 
 def row_type(model: Any) -> Any:
     """A dataclass of a model's columns, for `insert` and `update`. It is far quicker to make than an instance."""
@@ -101,6 +103,8 @@ def _copy(cursor: Any, table: str, fields: Sequence[Field], rows: Sequence[Model
 def _column(field: Field, rows: Sequence[Model]) -> Iterator[Any]:
     # Straight from the instance, so that a geometry given as hex EWKB is never parsed.
     values = (vars(row)[field.attname] for row in rows)
+    if isinstance(field, JsonWithMessages | MessageField):
+        values = (field.get_prep_value(value) for value in values)
     if isinstance(field, JSONField):
         return (None if value is None else Jsonb(value) for value in values)
     if isinstance(field, GeometryField):

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from underfoot.archives import Failure, is_archive, unpack
 from underfoot.errors import InputError
+from underfoot.messages import Message
 from underfoot.radar.formats import FORMATS, PICTURE, identify
 from underfoot.radar.formats.mala import RD3, RD7
 from underfoot.radar.formats.picture import is_map
@@ -17,12 +18,11 @@ from underfoot.radar.formats.source import Folder, Format, Source
 from underfoot.radar.radargram import Radargram
 from underfoot.walking import Walk, distinct_names, failing_alone
 
-__all__ = ["IS_A_MAP", "Failure", "Opened", "open_lines", "unpack"]
+__all__ = ["Failure", "Opened", "open_lines", "unpack"]
 
-IS_A_MAP = "is a terrain model or an orthomosaic, not a radar picture"
 _HEADER_OF = {suffix: kind for kind in FORMATS for suffix in kind.header_suffixes}
 _SIDE_SUFFIXES = {suffix for kind in FORMATS for suffix in kind.header_suffixes + kind.side_suffixes}
-_UNKNOWN = f"is not in a known radar format ({', '.join(kind.name for kind in FORMATS)})"
+_UNKNOWN = Message("unknown_format", "is not in a known radar format ({})", ", ".join(kind.name for kind in FORMATS))
 
 
 @dataclass(frozen=True)
@@ -95,18 +95,18 @@ class _Reader:
             else:
                 opened.ignored.append(source.name)
         if not (opened.lines or opened.failures) and (given.is_dir() or is_archive(given)):
-            opened.failures.append(Failure(given.name or str(given), "holds no radar files"))
+            opened.failures.append(Failure(given.name or str(given), Message("no_radar_files", "holds no radar files")))
 
 
 def _why_not_a_line(source: Source) -> str:
     if source.size == 0:
-        return "is empty"
+        return Message("invalid", "is empty")
     if kind := _HEADER_OF.get(source.suffix):
-        return f"is only the header of a {kind.name} line; its data file is needed too"
+        return Message("side_file_alone", "is only the header of a {} line; its data file is needed too", kind.name)
     if source.suffix in _SIDE_SUFFIXES:
-        return "is only a side file; the radar file that it belongs to is needed too"
+        return Message("side_file_alone", "is only a side file; the radar file that it belongs to is needed too")
     if is_map(source):
-        return IS_A_MAP
+        return Message("is_a_map", "is a terrain model or an orthomosaic, not a radar picture")
     return _UNKNOWN
 
 
@@ -137,7 +137,10 @@ def _merge(given: dict[Path, Opened]) -> Opened:
 def _warn_of_stray_pictures(opened: Opened) -> None:
     """A picture that was named is read, but among vendor files it may have been swept up with them."""
     if any(not line.is_picture for line in opened.lines):
-        note = "came with radar files, and was read as a radar picture; leave it out if it is a sketch or a photo"
+        note = Message(
+            "stray_picture",
+            "came with radar files, and was read as a radar picture; leave it out if it is a sketch or a photo",
+        )
         opened.lines[:] = [replace(x, warnings=(*x.warnings, note)) if x.is_picture else x for x in opened.lines]
 
 

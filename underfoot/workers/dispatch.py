@@ -62,7 +62,7 @@ def _attempt(lease: leases.Lease, *, has_gpu: bool) -> str:
     except leases.Superseded:
         raise
     except InputError as error:
-        fail(lease, str(error))
+        fail(lease, error.message)
         return "failed"
     except PASSING as error:
         log.warning("A job will be tried again: %s", error)

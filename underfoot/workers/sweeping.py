@@ -15,9 +15,12 @@ from underfoot.inspections.models import Job, Queue, Worker
 from underfoot.inspections.models.jobs import TRIES
 from underfoot.inspections.storage import copies
 from underfoot.inspections.storage.receiving import clear_incoming
+from underfoot.messages import Message
 from underfoot.workers import dispatch
 
-GIVEN_UP = f"Its worker stopped {TRIES} times before finishing. It may have run out of memory or time."
+GIVEN_UP = Message(
+    "worker_stopped", "Its worker stopped {} times before finishing. It may have run out of memory or time.", TRIES
+)
 FORGOTTEN = timedelta(days=1)  # a worker that has been silent for so long
 MOST_SENT = 500  # of one kind in one sweep. The next come when these have been taken.
 PATIENCE = timedelta(seconds=5)  # for a GPU, before a CPU that has nothing to do may take the job

@@ -5,7 +5,8 @@ from xml.etree.ElementTree import fromstring
 import pytest
 import shapely
 
-from underfoot.inspections.formatting import units, wording
+from underfoot import units
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.presentation import palette
 from underfoot.inspections.presentation.features import Feature
 from underfoot.inspections.reports import drawing

@@ -1,12 +1,14 @@
 import codecs
+from dataclasses import replace
 
 import pytest
 
 from tests.inspections.reports.scenery import csv_rows, issued, worn_road, yard
 from tests.scenes import point, starting_at
+from underfoot import units
 from underfoot.inspections import assets
-from underfoot.inspections.formatting import units, wording
-from underfoot.inspections.rating.rules import RULES
+from underfoot.inspections.models import Defect
+from underfoot.inspections.rating.rules import RULES, rule_for
 from underfoot.inspections.reports import spreadsheets
 
 
@@ -79,9 +81,10 @@ def test_cells_are_given_by_their_corners(planted, project):
 
 
 def test_rules_are_described_in_feet_and_a_managers_note_is_left_alone():
+    noted = replace(RULES[2], text="Within 2 m of a joint")
     with units.using(units.FOOT):
-        assert wording.rule("Not reviewed. If confirmed, plan: void 1.5 m or more across\nWithin 2 m of a joint") == (
+        assert str(rule_for(Defect(label="void", length_m=2), 0, [noted]).rule) == (
             "Not reviewed. If confirmed, plan: void 4.921 ft or more across (note: Within 2 m of a joint)"
         )
-        assert not any(" m " in f"{wording.rule(rule.description)} " for rule in RULES)
-    assert wording.rule(RULES[0].description) == "Void with under 0.2 m of cover, or of unknown depth"
+        assert not any(" m " in f"{rule.description} " for rule in RULES)
+    assert str(RULES[0].description) == "Void with under 0.2 m of cover, or of unknown depth"

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.http import HttpRequest
 
 from underfoot.errors import InputError
-from underfoot.frontend.forms.lengths import Length, is_length
+from underfoot.frontend.forms.lengths import Length
 from underfoot.frontend.forms.previews import Preview
 from underfoot.geo.files.crs import CrsNeeded
 from underfoot.geo.files.features import LayerNeeded
@@ -108,8 +108,11 @@ def shown(field: forms.Field, when: str = "", *, wide: bool = False) -> forms.Fi
 
 
 def number(label: str, help_text: str = "", when: str = "", **options: Any) -> forms.Field:
-    field = Length if is_length(label) else forms.FloatField
-    return shown(field(label=label, help_text=help_text, **{"required": False, **options}), when)
+    return shown(forms.FloatField(label=label, help_text=help_text, **{"required": False, **options}), when)
+
+
+def length(label: str, help_text: str = "", when: str = "", **options: Any) -> forms.Field:
+    return shown(Length(label=label, help_text=help_text, **{"required": False, **options}), when)
 
 
 def day(label: str, help_text: str = "") -> forms.Field:

@@ -8,8 +8,7 @@ from django.urls import reverse
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms import previews
-from underfoot.frontend.forms.action import Action, choice, crs, file, layer, number, text, text_box, tick
-from underfoot.frontend.forms.lengths import in_unit
+from underfoot.frontend.forms.action import Action, choice, crs, file, layer, length, number, text, text_box, tick
 from underfoot.geo.files.columns import LENGTH_UNITS_M
 from underfoot.geo.files.markers import parse_equation
 from underfoot.geo.notation import NOTATIONS
@@ -72,20 +71,23 @@ class General(_Setting):
 
     name = text("Name", required=True)
     kind = choice("Kind", Asset.Kind.choices, "It decides the rules, and which detectors run on new surveys.")
-    minimum_cover_m = number(
-        "Minimum cover (m)",
+    minimum_cover_m = length(
+        "Minimum cover",
         "A pipe, bar or conductor above this depth becomes a defect.",
         min_value=0,
         max_value=100,
         is_fine=True,
     )
-    segment_size_m = number("Length of a segment (m)", "Left empty, a round length in the notation.", min_value=0.01)
+    segment_size_m = length("Length of a segment", "Left empty, a round length in the notation.", min_value=0.01)
 
     def prepare(self) -> None:
         self.initial = {name: getattr(self.subject, name) for name in self.fields}
         size = self.fields["segment_size_m"]
         if not self.subject.is_linear:
-            size.label, size.help_text = in_unit("Side of a cell (m)"), f"Left empty, {setting(DEFAULT_CELL_M)}."
+            size.label, size.help_text = (
+                f"Side of a cell ({size.unit.symbol})",
+                f"Left empty, {setting(DEFAULT_CELL_M)}.",
+            )
         elif self.subject.segment_table:
             size.help_text = "A table gives the segments now. Changing this replaces it."
 
@@ -231,11 +233,11 @@ class ChangeDesign(_Setting):
     key, title = "design", "Design"
     intro = "Linked conductors, pipes or bars are checked against it, for spans that are shallow or not detected."
 
-    depth_m = number("Design depth (m)", min_value=0.01)
-    depth_tolerance_m = number("May be shallower by (m)", "Left empty, 15% of the depth.", min_value=0)
-    position_tolerance_m = number("May lie aside by (m)", min_value=0.01)
-    spacing_m = number("Spacing (m)", "A drawing takes its place.", min_value=0.01)
-    spacing_along_x_m = number("Spacing of those along x (m)", "Only if it differs.", min_value=0.01)
+    depth_m = length("Design depth", min_value=0.01)
+    depth_tolerance_m = length("May be shallower by", "Left empty, 15% of the depth.", min_value=0)
+    position_tolerance_m = length("May lie aside by", min_value=0.01)
+    spacing_m = length("Spacing", "A drawing takes its place.", min_value=0.01)
+    spacing_along_x_m = length("Spacing of those along x", "Only if it differs.", min_value=0.01)
 
     def prepare(self) -> None:
         self.initial = self.subject.design or {}

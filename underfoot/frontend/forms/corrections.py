@@ -6,22 +6,25 @@ from django import forms
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms import previews
-from underfoot.frontend.forms.action import Action, choice, number, shown
+from underfoot.frontend.forms.action import Action, choice, length, number, shown
 from underfoot.frontend.forms.confirmations import WithDepth
 from underfoot.frontend.forms.positioning import Positioning
 from underfoot.inspections.formatting.wording import SETUP_FIELDS, counted
 from underfoot.inspections.models import RadarLine, Role, Survey
 from underfoot.inspections.reviewing import known_depths
 from underfoot.inspections.surveying import corrections
+from underfoot.units import is_length
 
 _OF_PICTURES = {"length_m": ("Length of the picture", "m"), "time_window_ns": ("Time window of the picture", "ns")}
 
 
 def setup_fields(titles: dict[str, tuple[str, str]] = SETUP_FIELDS) -> dict[str, forms.Field]:
-    return {
-        name: number(f"{title} ({unit})", min_value=corrections.RANGES[name][0], max_value=corrections.RANGES[name][1])
-        for name, (title, unit) in titles.items()
-    }
+    fields = {}
+    for name, (title, unit) in titles.items():
+        limits: Any = dict(zip(("min_value", "max_value"), corrections.RANGES[name], strict=True))
+        per = unit.removeprefix("m")
+        fields[name] = length(title, per=per, **limits) if is_length(name) else number(f"{title} ({unit})", **limits)
+    return fields
 
 
 class _OfLines(Action):
@@ -136,7 +139,7 @@ class AddKnownDepth(WithDepth):
     key, button = "depth", "Add known depth"
 
     trace = number("Trace, from 0", required=True, min_value=0)
-    depth_m = number("Depth to the top (m)", required=True, min_value=0.001)
+    depth_m = length("Depth to the top", required=True, min_value=0.001)
 
     def save(self) -> str:
         line, added = self.subject, self.given("trace", "depth_m")

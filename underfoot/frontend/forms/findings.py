@@ -6,7 +6,7 @@ from django import forms
 from django.urls import reverse
 
 from underfoot.errors import InputError
-from underfoot.frontend.forms.action import Action, choice, day, number, shown, text, tick
+from underfoot.frontend.forms.action import Action, choice, day, length, shown, text, tick
 from underfoot.frontend.forms.confirmations import OfVersion, WithDepth
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.maps.places import find_place
@@ -53,9 +53,7 @@ class ReviewSpan(_VerdictForm):
 class Calibrate(WithDepth):
     key, title, button = "calibrate", "Know its true depth?", "Calibrate"
 
-    depth_m = number(
-        "True depth to the top (m)", "It calibrates every line that saw it.", required=True, min_value=0.001
-    )
+    depth_m = length("True depth to the top", "It calibrates every line that saw it.", required=True, min_value=0.001)
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:

@@ -4,21 +4,25 @@ from typing import Any
 
 from django import forms
 
-from underfoot.frontend.forms.action import Action, number
+from underfoot.frontend.forms.action import Action, length, number
 from underfoot.inspections.models import Role
 from underfoot.inspections.surveying import corrections
 from underfoot.inspections.surveying.flights import RANGES
+from underfoot.units import is_length
 
 _FIELDS = {
     "pitch_deg": ("Camera's pitch (°)", "-90 is straight down."),
-    "height_m": ("Height above the ground (m)", ""),
+    "height_m": ("Height above the ground", ""),
     "focal_35mm": ("Focal length (mm)", "Its 35 mm equivalent."),
-    "take_off_m": ("Level of the take-off point (m)", "In the terrain model, if one was uploaded."),
+    "take_off_m": ("Level of the take-off point", "In the terrain model, if one was uploaded."),
 }
 
 
 def flight_fields() -> dict[str, forms.Field]:
-    return {name: number(*_FIELDS[name], min_value=low, max_value=high) for name, (low, high) in RANGES.items()}
+    return {
+        name: (length if is_length(name) else number)(*_FIELDS[name], min_value=low, max_value=high)
+        for name, (low, high) in RANGES.items()
+    }
 
 
 class SetFlight(Action):

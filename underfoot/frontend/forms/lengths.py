@@ -1,37 +1,25 @@
 """A length is typed and shown in the project's unit, and cleaned to metres."""
 
-import re
 from typing import Any, Self
 
 from django import forms
 
-from underfoot.inspections.formatting import units
-
-_METRES = re.compile(r"\(m(?=\)|/ns\))")
-
-
-def is_length(label: str) -> bool:
-    return bool(_METRES.search(label))
-
-
-def in_unit(label: str, unit: units.Unit | None = None) -> str:
-    """Such as "Depth (m)" or "Velocity (m/ns)", by default in the unit now in use."""
-    return _METRES.sub(f"({(unit or units.current()).symbol}", label)
+from underfoot import units
 
 
 class Length(forms.FloatField):
-    """Its label and limits are given in metres. Each form takes the unit that is in use when it is made."""
+    """Its limits are given in metres, and its label is followed by its unit. Each form takes the unit then in use."""
 
-    def __init__(
-        self, *, label: str, min_value: Any = None, max_value: Any = None, is_fine: bool = False, **options: Any
-    ) -> None:
+    def __init__(self, *, is_fine: bool = False, per: str = "", **options: Any) -> None:
+        self.limits_m = options.pop("min_value", None), options.pop("max_value", None)
         super().__init__(**options)
-        self.label_m, self.limits_m, self.is_fine = label, (min_value, max_value), is_fine
+        self.title: str = options["label"]
+        self.is_fine, self.per = is_fine, per
         self._take_unit()
 
     def _take_unit(self) -> None:
         self.unit = units.fine() if self.is_fine else units.current()
-        self.label = in_unit(self.label_m, self.unit)
+        self.label = f"{self.title} ({self.unit.symbol}{self.per})"
 
     def __deepcopy__(self, memo: dict) -> Self:
         copy = super().__deepcopy__(memo)

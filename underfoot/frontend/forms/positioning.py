@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from underfoot.frontend.forms.action import Action, choice, crs, file, number, shown, text, text_box, tick
+from underfoot.frontend.forms.action import Action, choice, crs, file, length, shown, text, text_box, tick
 from underfoot.geo.notation import NOTATIONS
 from underfoot.inspections.formatting.wording import chainage
 from underfoot.inspections.models import Asset, RadarLine, Role
@@ -46,9 +46,9 @@ class Positioning(Action):
         "kind=tie_points",
     )
     crs = crs("kind=track tie_points")
-    antenna_forward_m = number("Radar ahead of the GPS (m)", "Negative if it is behind.", _TRACKED)
-    antenna_right_m = number("Radar right of the GPS (m)", "Negative if it is to the left.", _TRACKED)
-    accuracy_m = number("GPS accuracy (m)", "If you know better than the fixes do.", _TRACKED, min_value=0.001)
+    antenna_forward_m = length("Radar ahead of the GPS", "Negative if it is behind.", _TRACKED)
+    antenna_right_m = length("Radar right of the GPS", "Negative if it is to the left.", _TRACKED)
+    accuracy_m = length("GPS accuracy", "If you know better than the fixes do.", _TRACKED, min_value=0.001)
     first_trace_at = shown(
         forms.DateTimeField(
             label="Time of the first trace",
@@ -63,18 +63,18 @@ class Positioning(Action):
     direction = choice(
         "Direction", {"": "Increasing chainage", "down": "Decreasing chainage"}, "", _CHAINAGE, required=False
     )
-    offset_m = number("Offset (m)", "Right of the centre-line; negative for left.", _CHAINAGE)
+    offset_m = length("Offset", "Right of the centre-line; negative for left.", _CHAINAGE)
     end = text("End chainage", "Only to stretch the line to fit, or with no wheel.", _CHAINAGE)
     occurrence = shown(
         forms.IntegerField(min_value=1, required=False, help_text="If the start's label repeats: 1 for the first."),
         _CHAINAGE,
     )
-    x_m = number("Start at x (m)", when=_GRID, required=True, initial=0)
-    y_m = number("Start at y (m)", when=_GRID, required=True, initial=0)
+    x_m = length("Start at x", when=_GRID, required=True, initial=0)
+    y_m = length("Start at y", when=_GRID, required=True, initial=0)
     heading = choice("Heading", {key: key for key in ("+x", "-x", "+y", "-y")}, when="kind=grid")
     along = choice("Lines run along", {"x": "x", "y": "y"}, "Files are taken in the order of their names.", _LAYOUT)
-    spacing_m = number("Between lines (m)", "Negative to step down the other axis.", _LAYOUT, required=True)
-    length_m = number("Length of a line (m)", "Needed for zig-zag, or with no wheel.", _GRID, min_value=0.001)
+    spacing_m = length("Between lines", "Negative to step down the other axis.", _LAYOUT, required=True)
+    length_m = length("Length of a line", "Needed for zig-zag, or with no wheel.", _GRID, min_value=0.001)
     zigzag = tick("Zig-zag: every second line starts from the far side", _LAYOUT)
     turn_after = shown(
         forms.IntegerField(
@@ -85,9 +85,9 @@ class Positioning(Action):
         ),
         _LAYOUT,
     )
-    cross_spacing_m = number("Between cross lines (m)", "Only if it differs.", _LAYOUT, min_value=0.001)
-    cross_length_m = number(
-        "Length of a cross line (m)", "Left empty, from the first line to the last.", _LAYOUT, min_value=0.001
+    cross_spacing_m = length("Between cross lines", "Only if it differs.", _LAYOUT, min_value=0.001)
+    cross_length_m = length(
+        "Length of a cross line", "Left empty, from the first line to the last.", _LAYOUT, min_value=0.001
     )
 
     def offer(self, asset: Asset, without: tuple[str, ...] = ()) -> None:

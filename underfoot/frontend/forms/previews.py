@@ -42,7 +42,7 @@ def of_asset(pk: int, part: str, before: GEOSGeometry | None = None) -> Preview:
     assert shape
     of_others = {text for name, record in asset.imports.items() if name != part for text in record["warnings"]}
     preview = _on(shape)
-    preview.warnings = [text for text in asset.warnings if text not in of_others]
+    preview.warnings = [str(text) for text in asset.warnings if text not in of_others]
     _describe(preview, shape)
     rows: list[tuple[str, str, GeoJson | None]] = []
     match part:

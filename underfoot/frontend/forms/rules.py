@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from underfoot.analyses.labels import FAMILIES
 from underfoot.errors import InputError
-from underfoot.frontend.forms.action import Action, choice, number, shown, text
+from underfoot.frontend.forms.action import Action, choice, length, number, shown, text
 from underfoot.frontend.forms.confirmations import revise
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.formatting import wording
@@ -29,7 +29,7 @@ def _either(label: str, yes: str, no: str) -> forms.Field:
 
 
 def _described(rule: dict[str, Any]) -> str:
-    return wording.rule(from_json(rules.Rule, rule).description)
+    return str(from_json(rules.Rule, rule).description)
 
 
 def _index_now(index: int, then: list[dict], now: list[dict]) -> int | None:
@@ -86,8 +86,8 @@ class EditRule(_OfRules):
         ),
         wide=True,
     )
-    shallower_than_m = number("Shallower than (m)", "An unknown depth counts as shallow.", min_value=0.001)
-    from_length_m = number("Least size (m)", "Its length or its width.", min_value=0.001)
+    shallower_than_m = length("Shallower than", "An unknown depth counts as shallow.", min_value=0.001)
+    from_length_m = length("Least size", "Its length or its width.", min_value=0.001)
     from_share = number("Least share of the segment (%)", min_value=0.01, max_value=100)
     side = choice("Side", {"": "Either", "land": "Land, or not known", "water": "Water"}, required=False)
     carries_soil = _either("Its water", "Carries soil", "Runs clear")

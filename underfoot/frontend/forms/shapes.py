@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms import previews
-from underfoot.frontend.forms.action import Action, choice, crs, file, layer, number, shown, text, text_box
+from underfoot.frontend.forms.action import Action, choice, crs, file, layer, length, shown, text, text_box
 from underfoot.frontend.forms.asset_settings import Moving, water_side
 from underfoot.geo.notation import NOTATIONS
 from underfoot.geo.plane import GeoJson
@@ -46,8 +46,8 @@ class _Shape(Action):
     survey = shown(
         forms.ModelChoiceField(None, help_text="Its longest track; for a site, the outline of all."), "source=survey"
     )
-    size_x_m = number("Grid along x (m)", when="source=grid", required=True, min_value=0.01)
-    size_y_m = number("Grid along y (m)", when="source=grid", required=True, min_value=0.01)
+    size_x_m = length("Grid along x", when="source=grid", required=True, min_value=0.01)
+    size_y_m = length("Grid along y", when="source=grid", required=True, min_value=0.01)
 
     def offer_surveys(self, project: Project) -> None:
         tracked = Survey.objects.filter(asset__project=project, lines__track__isnull=False)

@@ -9,13 +9,14 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
+from underfoot import units
 from underfoot.analyses.labels import ON_PHOTOS
-from underfoot.frontend.forms.action import choice, number, shown
+from underfoot.frontend.forms.action import choice, length, number, shown
 from underfoot.frontend.forms.confirmations import WithDepth
 from underfoot.frontend.views.page import about, show
 from underfoot.geo.plane import EARTH
 from underfoot.inspections.browsing import worklist
-from underfoot.inspections.formatting import units, wording
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Defect, FieldCheck, Project, Role
 from underfoot.inspections.reviewing import checks
 
@@ -92,8 +93,8 @@ class Check(WithDepth):
 
     found = shown(choice("What was there", FieldCheck.Found.choices, widget=forms.RadioSelect), wide=True)
     water = shown(choice("The water", _WATER, widget=forms.RadioSelect, required=False, initial=""), wide=True)
-    depth_m = number(
-        "True depth to its top (m)", "If it was dug or cored. It calibrates every line that saw it.", min_value=0.001
+    depth_m = length(
+        "True depth to its top", "If it was dug or cored. It calibrates every line that saw it.", min_value=0.001
     )
     photo = shown(forms.FileField(required=False, widget=forms.FileInput({"accept": "image/*"})), wide=True)
     note = shown(forms.CharField(required=False, max_length=2000, widget=forms.Textarea({"rows": 2})), wide=True)

@@ -8,7 +8,7 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from underfoot.aerial.camera import lacking
+from underfoot.aerial.camera import HEIGHT, lacking
 from underfoot.analyses.registry import SEARCHES
 from underfoot.frontend.review.upload_forms import DiscardUpload, Start, Upload
 from underfoot.frontend.views.page import about, paged, show
@@ -21,6 +21,7 @@ from underfoot.inspections.model_versions import current_model
 from underfoot.inspections.models import Asset, Role, Stage, Status, Survey
 from underfoot.inspections.placing.photo_inputs import as_tagged
 from underfoot.inspections.placing.positioning import place_line
+from underfoot.inspections.presentation import rows
 from underfoot.inspections.shapes import shape_of
 from underfoot.inspections.surveying.corrections import in_natural_order
 from underfoot.pipeline.photos.projection import HINTERLAND_M
@@ -88,11 +89,7 @@ def _understood(request: HttpRequest, survey: Survey) -> dict[str, Any]:
         "photos": photos | {"astray_m": _astray_m(survey, shape), "lacking": _lacking(survey)},
         "failed": failed,
         "sought": [(SEARCHES[key].title, current_model(survey.asset.project, key)) for key in survey.detectors],
-        "warnings": [
-            text
-            for text in survey.read_warnings
-            if not any(text.startswith(file.name) and text.endswith(file.error) for file in failed)
-        ],
+        "warnings": rows.other_warnings(survey.read_warnings, failed),
     }
 
 
@@ -100,7 +97,7 @@ def _lacking(survey: Survey) -> list[str]:
     """What its first photos that have a position would need to be laid on the ground."""
     posed = survey.photos.filter(kind="visible").exclude(read__pose=None).values_list("read", flat=True)[:_SAMPLED]
     missing = {name for read in posed for name in lacking(as_tagged(read, survey))}
-    return sorted(name for name in missing if not (survey.terrain_name and name.startswith("height")))
+    return sorted(missing - {HEIGHT} if survey.terrain_name else missing)
 
 
 def _astray_m(survey: Survey, shape: Shape | None) -> float | None:

@@ -12,7 +12,8 @@ from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
 from leaflet import app_settings
 
-from underfoot.inspections.formatting import units, wording
+from underfoot import units
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.maps.styles import CHANGES
 from underfoot.inspections.models import Asset, Rating, Status
 from underfoot.inspections.presentation import headline, palette, reach_text, rows
@@ -30,7 +31,6 @@ for _name in (
     "offset",
     "place",
     "positioning",
-    "rule",
     "share",
     "category",
     "unseen",

@@ -9,7 +9,6 @@ from django.urls import reverse
 
 from underfoot.frontend.forms.filters import Filter
 from underfoot.frontend.views.page import about, is_panel, show
-from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Photo, Segment, Status
 from underfoot.inspections.presentation import features, headline, rows
 from underfoot.inspections.shapes import geojson_of
@@ -53,7 +52,7 @@ def segment_panel(request: HttpRequest, segment: Segment) -> HttpResponse:
         "parts/segment",
         segment,
         segment=segment,
-        rule=wording.rule(segment.rule),
+        rule=segment.rule,
         listed=inside.select_related("best_finding")[:_LISTED],
         count=inside.count(),
         where=whereabouts(segment.geometry, segment.bounds_m),

@@ -5,7 +5,6 @@ from django.http import HttpRequest, HttpResponse
 from underfoot.frontend.forms.rules import EditRule, RemoveRule, RestoreRules
 from underfoot.frontend.views.page import about, show
 from underfoot.geo.records import from_json, to_json
-from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, RuleSet
 from underfoot.inspections.rating.rules import Rule, defaults
 
@@ -25,5 +24,5 @@ def rules(request: HttpRequest, asset: Asset) -> HttpResponse:
         versions=versions,
         shown=shown,
         is_in_force=shown is versions[0],
-        rules=[(rule, wording.rule(rule.description)) for rule in from_json(list[Rule], shown.rules)],
+        rules=[(rule, rule.description) for rule in from_json(list[Rule], shown.rules)],
     )

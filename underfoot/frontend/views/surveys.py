@@ -4,13 +4,13 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from underfoot import units
 from underfoot.frontend.forms.corrections import AddKnownDepth, RemoveKnownDepth, SetPosition, SetSetup
 from underfoot.frontend.forms.flights import SetFlight
-from underfoot.frontend.forms.lengths import in_unit, is_length
 from underfoot.frontend.forms.surveys import Cancel, DeleteSurvey, Rerun, Retry, SetDetails
 from underfoot.frontend.views.page import about, paged, roles_in, show
 from underfoot.inspections.browsing.overview import UNDER_WAY
-from underfoot.inspections.formatting import units, wording
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.jobs.health import readiness
 from underfoot.inspections.models import Asset, RadarLine, Role, State, Status, Survey
 from underfoot.inspections.models.findings import STOOD_BY
@@ -59,11 +59,7 @@ def survey(request: HttpRequest, survey: Survey) -> HttpResponse:
         reach=reach_text.summary(counted) if survey.status == Status.DONE else "",
         unsearched=survey.photos.exclude(not_assessed="").count(),
         failed=failed,
-        warnings=[
-            text
-            for text in survey.warnings
-            if not any(text.startswith(file.name) and text.endswith(file.error) for file in failed)
-        ],
+        warnings=rows.other_warnings(survey.warnings, failed),
         no_worker=survey.has_no_worker or (survey.status == Status.QUEUED and not readiness()["broker"]),
     )
 
@@ -84,21 +80,20 @@ def _photos(survey: Survey) -> QuerySet:
     return photos.annotate(found=found, is_searched=Q(searched__isnull=False)).order_by("id")
 
 
-def _in_unit(label: str, value: float | None) -> float | None:
-    return units.of(value) if value is not None and is_length(label) else value
+def _in_unit(name: str, value: float | None) -> float | None:
+    return units.of(value) if value is not None and units.is_length(name) else value
 
 
 @about(RadarLine)
 def line(request: HttpRequest, line: RadarLine) -> HttpResponse:
-    labels = {name: f"{title} ({unit})" for name, (title, unit) in wording.SETUP_FIELDS.items()}
     values = [
         (
-            in_unit(label),
-            _in_unit(label, line.used.get(name)),
+            f"{title} ({wording.unit_of(name)})",
+            _in_unit(name, line.used.get(name)),
             line.sources.get(name, "unknown"),
-            _in_unit(label, line.read.get(name)),
+            _in_unit(name, line.read.get(name)),
         )
-        for name, label in labels.items()
+        for name, (title, _) in wording.SETUP_FIELDS.items()
     ]
     return show(
         request,

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 import pandas as pd
 
@@ -13,6 +14,7 @@ from underfoot.geo.files.columns import LENGTH_UNITS_M, recognise
 from underfoot.geo.files.import_log import current_import
 from underfoot.geo.files.numbers import could_be_thousands, decimal_marks, is_number, parse_number
 from underfoot.geo.notation import Notation, parse_chainage
+from underfoot.messages import about
 
 _BLANKS = {"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none"}
 _PLAIN_TEXT = {
@@ -52,7 +54,7 @@ class CellTable:
 
     def has(self, *roles: str) -> bool:
         for role in self._twice.intersection(roles):
-            raise self.error(f'two columns are headed "{self.headings[self.columns[role]]}". Remove or rename one.')
+            raise self.error('two columns are headed "{}". Remove or rename one.', self.headings[self.columns[role]])
         return all(role in self.columns for role in roles)
 
     def heading(self, role: str) -> str:
@@ -71,14 +73,14 @@ class CellTable:
     def report_left_out(self, numbers: Sequence[int], why: str) -> None:
         if numbers:
             listed = ", ".join(map(str, numbers[:5])) + (f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else "")
-            rows = f"{self.row_word}s {listed} were" if len(numbers) > 1 else f"{self.row_word} {listed} was"
-            current_import().warn(f"{self.name}: {rows} left out ({why}).")
+            said = "{}s {} were left out ({})." if numbers[1:] else "{} {} was left out ({})."
+            current_import().warn(self.name, "rows_left_out", said, self.row_word, listed, why)
 
-    def error(self, message: str) -> InputError:
-        return InputError(f"{self.name}: {message}")
+    def error(self, cause: str | InputError, *values: Any) -> InputError:
+        return InputError(cause, *values, about=self.name)
 
     def lacks(self, what: str) -> InputError:
-        return self.error(f"it needs {what}. Its columns are: {', '.join(self.headings)[:200] or 'none'}.")
+        return self.error("it needs {}. Its columns are: {}.", what, ", ".join(self.headings)[:200] or "none")
 
     def marks(self, role: str) -> set[str]:
         """The decimal marks of a column: by its own values, else its unit, else the rest of the table."""
@@ -106,7 +108,8 @@ class Row:
         try:
             yield
         except InputError as error:
-            raise InputError(f"{self.table.name}, {self.table.row_word} {self.number}: {error}") from None
+            at_row = about(f"{self.table.row_word} {self.number}", error.message)
+            raise InputError(about(self.table.name, at_row, "{}, {}")) from None
 
     def cell(self, index: int) -> str:
         return self.cells[index] if index < len(self.cells) else ""
@@ -128,7 +131,7 @@ class Row:
         number = text.rstrip("cdfhikmty")
         unit = text[len(number) :] or self.table.units[role] or "m"
         if unit not in LENGTH_UNITS_M:
-            raise InputError(f'"{text[:40]}" is not a length. Correct it, or remove the row.')
+            raise InputError('"{}" is not a length. Correct it, or remove the row.', text[:40])
         return parse_number(number.strip(), self.table.marks(role)) * LENGTH_UNITS_M[unit]
 
     def chainage_m(self, role: str, notation: Notation) -> float | None:

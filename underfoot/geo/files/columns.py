@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from underfoot.errors import InputError
-from underfoot.geo.notation import FOOT_M, MILE_M, YARD_M
+from underfoot.units import FOOT_M, MILE_M, YARD_M
 
 LENGTH_UNITS_M = {
     "mm": 0.001,
@@ -138,5 +138,5 @@ def unit_of(text: str) -> str | None:
 
 def unit_m(unit: str) -> float:
     if unit not in LENGTH_UNITS_M:
-        raise InputError(f'"{unit[:20]}" is not a unit of length. Use one of {", ".join(LENGTH_UNITS_M)}.')
+        raise InputError('"{}" is not a unit of length. Use one of {}.', unit[:20], ", ".join(LENGTH_UNITS_M))
     return LENGTH_UNITS_M[unit]

@@ -19,9 +19,11 @@ _TOO_DEEP = etree.XPath(f"boolean({'/*' * (DEEPEST_NESTING + 1)})")
 
 def read_bytes(path: Path) -> bytes:
     if path.stat().st_size > LARGEST_FILE_MB * 2**20:
-        raise InputError(f"{path.name}: it is larger than {LARGEST_FILE_MB} MB. Export only the part that is needed.")
+        raise InputError(
+            "it is larger than {} MB. Export only the part that is needed.", LARGEST_FILE_MB, about=path.name
+        )
     if not path.stat().st_size:
-        raise InputError(f"{path.name}: the file is empty.")
+        raise InputError("the file is empty.", about=path.name)
     return path.read_bytes()
 
 
@@ -33,19 +35,19 @@ def read_text(path: Path) -> str:
     try:
         return content.decode(found["encoding"] or "utf-8-sig")
     except UnicodeDecodeError:
-        raise InputError(f'{path.name}: it is not text in a known encoding. Save it as "CSV UTF-8".') from None
+        raise InputError('it is not text in a known encoding. Save it as "CSV UTF-8".', about=path.name) from None
 
 
 def parse_xml(content: bytes) -> etree._Element:
     """Exporters often leave a prefix undeclared, which is let pass. Other damage raises a SyntaxError."""
     if content.count(b"<") > MOST_TAGS:
-        raise InputError(f"it holds over {MOST_TAGS:,} XML tags. Export only the part that is needed.")
+        raise InputError("it holds over {:,} XML tags. Export only the part that is needed.", MOST_TAGS)
     parser = etree.XMLParser(
         recover=True, resolve_entities=False, no_network=True, huge_tree=True, remove_comments=True, remove_pis=True
     )
     root = etree.fromstring(content.lstrip(), parser)
     if root is not None and _TOO_DEEP(root):
-        raise InputError(f"its XML is nested over {DEEPEST_NESTING} deep.")
+        raise InputError("its XML is nested over {} deep.", DEEPEST_NESTING)
     faults = {fault.type_name for fault in parser.error_log.filter_from_errors()}
     # After many lesser faults the parser lists only those that are fatal, and those are all that matter.
     if root is None or parser.error_log.filter_from_fatals():

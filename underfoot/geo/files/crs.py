@@ -25,8 +25,10 @@ _OWN_CODE = re.compile(r"""(?:AUTHORITY|ID)\["EPSG",\s*"?(\d+)"?\]\s*\]\s*$""")
 class CrsNeeded(InputError):
     """The file does not say what its coordinates are. Ask the user, and read it again."""
 
+    code = "crs_needed"
+
     def __init__(self, name: str) -> None:
-        super().__init__(f"{name}: it does not name its coordinate system. Enter the EPSG code, such as EPSG:32633.")
+        super().__init__("it does not name its coordinate system. Enter the EPSG code, such as EPSG:32633.", about=name)
 
 
 def names_files(definition: str) -> bool:
@@ -63,7 +65,7 @@ def in_degrees(geometries: NDArray, stated: pyproj.CRS | None, entered: str | No
     if crs is None:
         raise CrsNeeded(name)
     if not is_on_earth(crs):
-        raise InputError(f"{name}: {crs.name} is not a horizontal coordinate system.")
+        raise InputError("{} is not a horizontal coordinate system.", crs.name, about=name)
     xy, log = shapely.get_coordinates(geometries), current_import()
     if not len(xy):
         return geometries
@@ -71,17 +73,28 @@ def in_degrees(geometries: NDArray, stated: pyproj.CRS | None, entered: str | No
         lon, lat = roughly_in_degrees(crs, xy).T
         for x, y in xy[~within_area(crs, lon, lat)][:1]:
             raise InputError(
-                f"the point {x:.10g}, {y:.10g} lies outside the area of {crs.name}. "
-                "Check the coordinate system, and that east comes before north."
+                "the point {:.10g}, {:.10g} lies outside the area of {}. Check the coordinate system, and that east "
+                "comes before north.",
+                x,
+                y,
+                crs.name,
             )
         conversion = conversion_at(crs, lon[len(xy) // 2], lat[len(xy) // 2], log.shift)
     except pyproj.exceptions.ProjError:
-        raise InputError(f"{name}: coordinates in {crs.name} cannot be converted. Export them as WGS 84.") from None
+        raise InputError(
+            "coordinates in {} cannot be converted. Export them as WGS 84.", crs.name, about=name
+        ) from None
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise InputError(error, about=name) from None
     log.accuracy_m = max(log.accuracy_m, conversion.accuracy_m)
     if conversion.accuracy_m > AGREEING_M:
-        log.warn(f"{name}: the datum shift from {crs.name} to WGS 84 is good only to {conversion.accuracy_m:g} m.")
+        log.warn(
+            name,
+            "datum_shift_coarse",
+            "the datum shift from {} to WGS 84 is good only to {:m}.",
+            crs.name,
+            conversion.accuracy_m,
+        )
     return shapely.transform(geometries, conversion.to_degrees)
 
 

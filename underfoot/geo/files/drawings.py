@@ -26,7 +26,8 @@ def read_drawing(
     try:
         features = read_features(path, crs, "wkt", LARGEST_LOCAL_M / unit_m(unit), choose)
     except CrsNeeded as error:
-        error.args = (f"{error} If it is on the site's own grid, it is too large in {unit}: choose its unit.",)
+        advice = "{} If it is on the site's own grid, it is too large in {}: choose its unit."
+        InputError.__init__(error, advice, error, unit)
         raise
     table = features.table
     if not layer and len(names := layer_names(table, features.geometries)) > 1:
@@ -37,7 +38,7 @@ def read_drawing(
     lines = np.concatenate([parts[~areas], simple_parts(shapely.boundary(parts[areas]))])
     lines = lines[shapely.length(lines) > 0]
     if not 0 < len(lines) <= MOST_LINES:
-        raise table.error(f"it holds {len(lines):,} lines, and a drawing needs from 1 to {MOST_LINES:,}.")
+        raise table.error("it holds {:,} lines, and a drawing needs from 1 to {:,}.", len(lines), MOST_LINES)
     if features.is_local:
         lines = shapely.transform(lines, lambda xy: xy * unit_m(unit))
     elif site.plane:
@@ -45,5 +46,5 @@ def read_drawing(
     else:
         raise table.error("it is on the map, but the site's grid is not. Enter the grid's origin and bearing.")
     if (shapely.distance(shapely.centroid(lines), site.outline) > FAR_M).mean() > 0.9:
-        raise InputError(f"{path.name}: the drawing lies away from the site. Check its unit and coordinate system.")
+        raise InputError("the drawing lies away from the site. Check its unit and coordinate system.", about=path.name)
     return tuple(tuple(line.coords) for line in shapely.simplify(lines, _DRAWN_TO_M))

@@ -62,9 +62,11 @@ SUFFIXES = (*_READERS, *TABLE_SUFFIXES)
 class LayerNeeded(InputError):
     """The file has several layers. Ask the user which is meant, and read it again."""
 
+    code = "layer_needed"
+
     def __init__(self, name: str, layers: list[str]) -> None:
         more = f" and {len(layers) - 30:,} more" if len(layers) > 30 else ""
-        super().__init__(f"{name}: choose the layer to import, from: {', '.join(layers[:30])[:1000]}{more}.")
+        super().__init__("choose the layer to import, from: {}{}.", ", ".join(layers[:30])[:1000], more, about=name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,18 +94,18 @@ def read_features(
         return table_features(read_table(path, example), crs, local_within, choose=choose)
     if suffix not in _READERS:
         advice = "Zip it together with its .shx, .dbf and .prj" if suffix == ".shp" else f"Use {', '.join(SUFFIXES)}"
-        raise InputError(f"{path.name}: this type of file cannot be imported. {advice}.")
+        raise InputError("this type of file cannot be imported. {}.", advice, about=path.name)
     content = read_bytes(path)
     try:
         with warnings.catch_warnings(action="ignore"):  # GDAL's remarks on sloppy but readable files
             frames = (reader or _READERS[suffix])(content)
     except InputError as error:
-        raise InputError(f"{path.name}: {error}") from None
+        raise InputError(error, about=path.name) from None
     except DAMAGE as error:
-        raise InputError(f"{path.name}: it is damaged, or is not really a {suffix} file.") from error
+        raise InputError("it is damaged, or is not really a {} file.", suffix, about=path.name) from error
     frames = [frame for frame in frames if len(frame)]
     if not frames:
-        raise InputError(f"{path.name}: it holds no features.")
+        raise InputError("it holds no features.", about=path.name)
     attributes = pd.concat([pd.DataFrame(frame.drop(columns=frame.geometry.name)) for frame in frames])
     rows = [[as_text(value) for value in values] for values in attributes.to_numpy(dtype=object)]
     table = CellTable(path.name, list(map(str, attributes.columns)), list(enumerate(rows, start=1)), row_word="feature")
@@ -189,7 +191,7 @@ def _wkt(row: Row) -> shapely.Geometry | None:
         text = row.text("wkt")
         geometry = shapely.from_wkt(text, on_invalid="ignore") if "COLLECTION" not in text.upper() else None
         if text and geometry is None:
-            raise InputError(f'"{text[:40]}" is not a point, line or polygon in WKT.')
+            raise InputError('"{}" is not a point, line or polygon in WKT.', text[:40])
         return geometry
 
 

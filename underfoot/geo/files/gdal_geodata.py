@@ -117,7 +117,7 @@ def read_dxf(content: bytes) -> list[geopandas.GeoDataFrame]:
     if content.lstrip()[:1] not in (b"0", b"9"):
         raise InputError("it is not a text DXF. Save it as ASCII DXF.")
     if len(_CIRCLE.findall(content)) > MOST_CIRCLES:
-        raise InputError(f"it holds over {MOST_CIRCLES:,} circles. Export only the layer that is needed.")
+        raise InputError("it holds over {:,} circles. Export only the layer that is needed.", MOST_CIRCLES)
     with TemporaryDirectory() as folder:
         path = Path(folder, "upload.dxf")
         path.write_bytes(_DXF_LEAD + content)
@@ -128,7 +128,7 @@ def read_dxf(content: bytes) -> list[geopandas.GeoDataFrame]:
 def open_archive(content: bytes) -> ZipFile:
     archive = ZipFile(io.BytesIO(content))
     if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED_MB * 2**20:
-        raise InputError(f"it unpacks to over {LARGEST_UNPACKED_MB} MB. Export only the part that is needed.")
+        raise InputError("it unpacks to over {} MB. Export only the part that is needed.", LARGEST_UNPACKED_MB)
     return archive
 
 
@@ -152,7 +152,7 @@ def _refuse_indirect_tables(database: sqlite3.Connection) -> None:
         listed = "SELECT lower(table_name) FROM gpkg_contents UNION SELECT lower(table_name) FROM gpkg_geometry_columns"
         refused = [name for (name,) in database.execute(listed) if name in views]
     if refused:
-        raise InputError(f'"{refused[0][:40]}" is a view or virtual table. Export the layer as a plain one.')
+        raise InputError('"{}" is a view or virtual table. Export the layer as a plain one.', refused[0][:40])
 
 
 def _disarm_coordinate_systems(database: sqlite3.Connection) -> None:
@@ -167,5 +167,5 @@ def _disarm_coordinate_systems(database: sqlite3.Connection) -> None:
 
 def _limited(layers: list[str]) -> list[str]:
     if len(layers) > _MOST_LAYERS:
-        raise InputError(f"it has over {_MOST_LAYERS} layers. Export only the one that is needed.")
+        raise InputError("it has over {} layers. Export only the one that is needed.", _MOST_LAYERS)
     return layers

@@ -49,17 +49,17 @@ def _degrees(row: Row, role: str, column: int | None, headed: int, is_nmea: bool
     text = row.text(role)
     if is_nmea:
         if not (found := _RUN_TOGETHER.fullmatch(text.zfill(len(text) + 3 - len(re.split("[.,]", text)[0])))):
-            raise InputError(f'"{text[:40]}" is not in degrees and minutes (ddmm.mmmm), as other rows are.')
+            raise InputError('"{}" is not in degrees and minutes (ddmm.mmmm), as other rows are.', text[:40])
         text = " ".join(found.groups()).strip()
     degrees, letter = parse_degrees(text), "" if column is None else row.cell(column).lower()
     if not letter:
         if is_lettered and degrees > 0 and not (headed or re.search("[NSEWnsew]", text)):
-            raise InputError(f'it does not say which hemisphere "{text[:40]}" is in.')
+            raise InputError('it does not say which hemisphere "{}" is in.', text[:40])
         return -abs(degrees) if headed < 0 else degrees
     if letter not in _SIGNS[role]:
-        raise InputError(f'"{letter[:20]}" is not a hemisphere. Write N, S, E or W.')
+        raise InputError('"{}" is not a hemisphere. Write N, S, E or W.', letter[:20])
     if degrees < 0 < _SIGNS[role][letter]:
-        raise InputError(f'"{text[:40]}" is negative, but its hemisphere is {letter.upper()}. Correct one of them.')
+        raise InputError('"{}" is negative, but its hemisphere is {}. Correct one of them.', text[:40], letter.upper())
     return abs(degrees) * _SIGNS[role][letter]
 
 

@@ -4,18 +4,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import Any
 
 from underfoot.geo.datums import DatumShift
+from underfoot.messages import Message, about
 
 
 @dataclass
 class ImportLog:
     shift: DatumShift | None = None
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
     accuracy_m: float = 0.0  # of the least accurate datum shift that was used
 
-    def warn(self, text: str) -> None:
-        if text not in self.warnings:
+    def warn(self, file: str, code: str, template: str, *values: Any) -> None:
+        if (text := about(file, Message(code, template, *values))) not in self.warnings:
             self.warnings.append(text)
 
 
@@ -32,8 +34,7 @@ def importing(shift: DatumShift | None = None) -> Iterator[ImportLog]:
         yield log
     finally:
         _CURRENT.reset(token)
-    for text in log.warnings:
-        outer.warn(text)
+    outer.warnings += [text for text in log.warnings if text not in outer.warnings]
     outer.accuracy_m = max(outer.accuracy_m, log.accuracy_m)
 
 

@@ -46,11 +46,13 @@ def read_landxml(content: bytes) -> geopandas.GeoDataFrame:
             try:
                 pieces.append(_piece(element, kind, named))
                 if len(pieces) > 1 and (gap := abs(pieces[-1][0] - pieces[-2][-1])) > _MISFIT:
-                    raise InputError(f"starts {gap:,.2f} away from the end of the one before")
+                    raise InputError("starts {:,.2f} away from the end of the one before", gap)
             except InputError as error:
-                raise InputError(f'in "{name[:40]}", a {kind[:20]} on line {element.sourceline} {error}.') from None
+                raise InputError(
+                    'in "{}", a {} on line {} {}.', name[:40], kind[:20], element.sourceline, error
+                ) from None
             if (vertices_left := vertices_left - len(pieces[-1])) < 0:
-                raise InputError(f"its alignments need over {MOST_VERTICES:,} points. Export only this asset's.")
+                raise InputError("its alignments need over {:,} points. Export only this asset's.", MOST_VERTICES)
         if pieces:
             rows.append({"layer": name, **_stationed(np.concatenate(pieces), alignment)})
     system: Any = next((one.attrib for one in root.iterfind("{*}CoordinateSystem")), {})
@@ -80,7 +82,7 @@ def _piece(element: Any, kind: str, named: dict[str, str]) -> FloatArray:
         found = element.find("{*}" + name)
         text = found is not None and ((found.text or "").strip() or named.get(found.get("pntRef")))
         if not text:
-            raise InputError(f"has no {name}")
+            raise InputError("has no {}", name)
         north, east, *_ = map(float, text.split())
         return complex(east, north)
 
@@ -117,6 +119,6 @@ def _spiral(element: Any, start: complex, towards: complex | None, end: complex,
     traced = np.append(0, np.cumsum(np.exp(1j * (np.cumsum(turns) - turns / 2)))) * length / _SPIRAL_STEPS
     heading = np.angle((end - start) / traced[-1] if towards is None else towards - start)
     if (misfit := abs(start + traced[-1] * np.exp(1j * heading) - end)) > _MISFIT:
-        raise InputError(f"({kind[:20]}) misses its own end by {misfit:,.2f}. Export the alignment as a polyline")
+        raise InputError("({}) misses its own end by {:,.2f}. Export the alignment as a polyline", kind[:20], misfit)
     steps = min(ceil(length * sqrt(max(first, last) / (8 * _SAGITTA))) + 1, _SPIRAL_STEPS)
     return start + traced[np.linspace(0, _SPIRAL_STEPS, steps + 1).round().astype(int)] * (end - start) / traced[-1]

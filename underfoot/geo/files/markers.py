@@ -38,11 +38,11 @@ def read_markers(
         try:
             posts, jumps = measures_of(features, unit)
         except InputError as error:
-            raise table.error(str(error)) from None
+            raise table.error(error) from None
         if posts:
             return replace(chainage, markers=posts, equations=jumps or chainage.equations)
     if len(table.rows) > MOST_MARKERS:
-        raise table.error(f"it holds over {MOST_MARKERS:,} markers. Export only this asset's.")
+        raise table.error("it holds over {:,} markers. Export only this asset's.", MOST_MARKERS)
     _choose_labels(table, column, unit)
     markers, equations, not_points = [], [], []
     for row, geometry in zip(table.rows, features.geometries, strict=True):
@@ -78,7 +78,7 @@ def measures_of(features: Features, unit: str | None = None) -> tuple[tuple[Mark
             equations += np.array(features.table.rows[index].text("equations").split(), float).reshape(-1, 2).tolist()
     markers, jumps = measured_chainage(lines, equations, unit_m(unit) if unit else None)
     if len(markers) > MOST_MARKERS:
-        raise InputError(f"Its measures need over {MOST_MARKERS:,} markers.")
+        raise InputError("Its measures need over {:,} markers.", MOST_MARKERS)
     return markers, jumps
 
 
@@ -86,7 +86,7 @@ def parse_equation(text: str, notation: Notation) -> Equation:
     """From a text such as "K50+622.760 = K50+621.166": the label back, then the label ahead."""
     back, equals, ahead = text.partition("=")
     if not equals:
-        raise InputError(f'"{text[:40]}" is not an equation. Write the chainage back, then "=", then the one ahead.')
+        raise InputError('"{}" is not an equation. Write the chainage back, then "=", then the one ahead.', text[:40])
     return Equation(parse_chainage(back.strip(), notation), parse_chainage(ahead.strip(), notation))
 
 

@@ -37,7 +37,7 @@ def parse_number(text: str, marks: set[str]) -> float:
     if either := _EITHER.fullmatch(text):
         if not marks:
             whole = text.replace(either[1], "")
-            raise InputError(f'"{text}" could be a decimal or {whole}. Write {text}0 or {whole}.')
+            raise InputError('"{}" could be a decimal or {}. Write {}0 or {}.', text, whole, text, whole)
         plain = text.replace(either[1], "." if either[1] in marks else "")
     elif _PLAIN.fullmatch(text):
         plain = text.replace(",", ".")
@@ -46,7 +46,7 @@ def parse_number(text: str, marks: set[str]) -> float:
     else:
         plain = "nan"
     if not isfinite(number := float(plain)):
-        raise InputError(f'"{text[:40]}" is not a number. Correct it, or remove the row.')
+        raise InputError('"{}" is not a number. Correct it, or remove the row.', text[:40])
     return number
 
 
@@ -56,7 +56,7 @@ def parse_degrees(text: str) -> float:
         return parse_number(text, {".", ","})
     angle = _ANGLE.fullmatch(_in_signs(text))
     if not angle or max(float(angle[4] or 0), float(angle[5] or 0)) >= 60:
-        raise InputError(f'"{text[:40]}" is not an angle. Write decimal degrees, such as 51.9675.')
+        raise InputError('"{}" is not an angle. Write decimal degrees, such as 51.9675.', text[:40])
     degrees = float(angle[3]) + float(angle[4] or 0) / 60 + float(angle[5] or 0) / 3600
     return -degrees if angle[2] or (angle[1] or angle[6]) in ("S", "W") else degrees
 
@@ -75,5 +75,5 @@ def parse_time(text: str) -> datetime:
         try:
             time = parser.parse(text, default=datetime(2000, 1, 1))
         except (ValueError, OverflowError):
-            raise InputError(f'"{text[:40]}" is not a time. Write it like 2026-05-31 14:03:20.') from None
+            raise InputError('"{}" is not a time. Write it like 2026-05-31 14:03:20.', text[:40]) from None
     return time if time.tzinfo else time.replace(tzinfo=UTC)

@@ -37,11 +37,11 @@ def read_with_chainage(
     try:
         markers, equations = measures_of(features) if features.measures else (posts_among(features, notation), ())
         if len(markers) > MOST_MARKERS:
-            raise InputError(f"It needs over {MOST_MARKERS:,} markers.")
+            raise InputError("It needs over {:,} markers.", MOST_MARKERS)
         chainage = Chainage(notation, markers=markers, equations=equations)
         asset_shape(geometry, chainage)
     except InputError as error:
-        current_import().warn(f"{path.name}: its chainage was not used. {error}")
+        current_import().warn(path.name, "chainage_unused", "its chainage was not used. {}", error)
         return geometry, None
     return geometry, chainage if markers else None
 
@@ -66,7 +66,7 @@ def _read(path: Path, crs: str | None, area: bool, layer: str | None, notation: 
     except InputError as error:
         if not layer and len(names := layer_names(table, features.geometries)) > 1:
             raise LayerNeeded(path.name, names) from None
-        raise InputError(f"{path.name}: {error}") from None
+        raise InputError(error, about=path.name) from None
     missing = shapely.is_missing(features.geometries)
     table.report_left_out([row.number for row, gone in zip(table.rows, missing, strict=True) if gone], "no position")
     return geojson, features
@@ -80,7 +80,7 @@ def simple_parts(geometries: NDArray) -> NDArray:
 
 def joined(lines: NDArray) -> shapely.LineString:
     if len(lines) > _MOST_PARTS:
-        raise InputError(f"It holds over {_MOST_PARTS:,} lines. Export only this asset's.")
+        raise InputError("It holds over {:,} lines. Export only this asset's.", _MOST_PARTS)
     if not len(lines):
         raise InputError("It holds no line. An area can be imported as a site or a substation.")
     # Exports often hold one part twice, sometimes drawn the other way.

@@ -31,7 +31,7 @@ def nmea_table(text: str, name: str) -> CellTable:
     """A row for each GGA sentence, or with none for each RMC. Only RMC has the date."""
     found = re.findall(SENTENCE, text)
     if len(found) > 2 * MOST_ROWS:
-        raise InputError(f"{name}: it has over {2 * MOST_ROWS:,} sentences. Split it.")
+        raise InputError("it has over {:,} sentences. Split it.", 2 * MOST_ROWS, about=name)
     sentences = [(kind_of(one), parse_sentence(one)) for one in found]
     used = "GGA" if any(kind == "GGA" and said.time for kind, said in sentences) else "RMC"
     rows = []
@@ -55,15 +55,17 @@ def solution_table(text: str, name: str) -> CellTable:
     """Time, latitude, longitude, height, Q, satellites, then the deviations north and east."""
     lines = text.splitlines()
     if len(lines) > MOST_ROWS:
-        raise InputError(f"{name}: it has over {MOST_ROWS:,} rows. Split it.")
+        raise InputError("it has over {:,} rows. Split it.", MOST_ROWS, about=name)
     remarks = [line for line in lines if line.lstrip().startswith("%")]
     header = next((line for line in remarks if re.search(r"\bQ\W+ns\b", line)), "")
     if header and "latitude" not in header:
-        raise InputError(f"{name}: it is not in latitude and longitude. Export it with the format Lat/Lon/Height.")
+        raise InputError("it is not in latitude and longitude. Export it with the format Lat/Lon/Height.", about=name)
     if any("lat/lon/height=Tokyo" in line for line in remarks):
-        raise InputError(f"{name}: it is on the Tokyo datum. Export it in WGS 84.")
+        raise InputError("it is on the Tokyo datum. Export it in WGS 84.", about=name)
     if not header:
-        current_import().warn(f"{name}: it does not name its clock, which was taken to be GPS time, as Emlid's is.")
+        current_import().warn(
+            name, "clock_assumed", "it does not name its clock, which was taken to be GPS time, as Emlid's is."
+        )
     clock = "time" if re.search(r"\b(UTC|JST)\b", header) else "GPST"
     angle = 3 if "latitude(d'" in header else 1  # degrees, minutes and seconds; or degrees
     rows = []
@@ -72,7 +74,7 @@ def solution_table(text: str, name: str) -> CellTable:
         if cells[0][:1].isdigit():
             rows.append((number, _solution_row(cells, angle, "+09:00" if "JST" in header else "")))
     if not rows:
-        raise InputError(f"{name}: it holds no RTKLIB or Emlid solution.")
+        raise InputError("it holds no RTKLIB or Emlid solution.", about=name)
     is_by_week = any(cells and cells[0] for _, cells in rows)
     if is_by_week and clock == "time":  # Weeks and seconds of UTC need no leap seconds.
         rows = [(number, cells and ["", _clock_time(cells[1]), *cells[2:]]) for number, cells in rows]

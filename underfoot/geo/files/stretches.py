@@ -27,7 +27,7 @@ def read_segments(path: Path, alignment: Alignment) -> list[SegmentShape]:
     if not table.has("start", "end"):
         raise table.lacks('columns "from" and "to"')
     if len(table.rows) > MOST_SEGMENTS:
-        raise table.error(f"it holds over {MOST_SEGMENTS:,} segments.")
+        raise table.error("it holds over {:,} segments.", MOST_SEGMENTS)
     stretches = []
     for row in table.rows:
         with row.located():
@@ -42,7 +42,7 @@ def read_segments(path: Path, alignment: Alignment) -> list[SegmentShape]:
     for before, after in pairwise(stretches):
         if after[0] < before[1] - 1e-3:
             raise table.error(
-                f"rows {before[2]} and {after[2]} overlap by {min(before[1], after[1]) - after[0]:,.2f} m."
+                "rows {} and {} overlap by {:,.2f m}.", before[2], after[2], min(before[1], after[1]) - after[0]
             )
     return [segment_between(alignment, start_m, end_m, name) for start_m, end_m, _, name in stretches]
 
@@ -53,7 +53,7 @@ def read_structures(path: Path, shape: Shape, crs: str | None = None, layer: str
     if features.is_local and isinstance(shape, Alignment):
         raise CrsNeeded(path.name)
     if len(features.table.rows) > MOST_STRUCTURES:
-        raise features.table.error(f"it holds over {MOST_STRUCTURES:,} structures. Export only this asset's.")
+        raise features.table.error("it holds over {:,} structures. Export only this asset's.", MOST_STRUCTURES)
     structures = []
     for row, geometry in zip(features.table.rows, features.geometries, strict=True):
         with row.located():

@@ -27,12 +27,12 @@ _TOTALS = ("total", "totals", "sum", "summe", "合计", "合計", "总计", "總
 def read_table(path: Path, example: str) -> CellTable:
     """The header is the row with the most known headings. `example` is one that the caller could use."""
     if path.suffix.lower() in OTHER_WORKBOOKS:
-        raise InputError(f"{path.name}: this type of workbook cannot be read. Save it as .xlsx or CSV.")
+        raise InputError("this type of workbook cannot be read. Save it as .xlsx or CSV.", about=path.name)
     rows, usual_mark = (_best_sheet(path, example), ".") if path.suffix.lower() in WORKBOOK_SUFFIXES else _split(path)
     if not (header := _header(rows)):
-        raise InputError(f'{path.name}: no header row was found. Put one above the values, such as "{example}".')
+        raise InputError('no header row was found. Put one above the values, such as "{}".', example, about=path.name)
     if len(rows) > MOST_ROWS + 1:
-        raise InputError(f"{path.name}: it has over {MOST_ROWS:,} rows. Split it.")
+        raise InputError("it has over {:,} rows. Split it.", MOST_ROWS, about=path.name)
     above, headings, below = rows[: header[1]], rows[header[1]][1], rows[header[1] + 1 :]
     below = [(number, cells) for number, cells in below if "".join(cells).strip("-=:` ") and cells != headings]
     if below and _is_units(below[0][1]):
@@ -45,8 +45,10 @@ def read_table(path: Path, example: str) -> CellTable:
         if any(row.cells[len(headings) :]):
             with row.located():
                 raise InputError(
-                    f"it has {len(row.cells)} values under {len(headings)} headings. "
-                    "If the numbers have decimal commas, separate the columns with semicolons."
+                    "it has {} values under {} headings. If the numbers have decimal commas, separate the columns "
+                    "with semicolons.",
+                    len(row.cells),
+                    len(headings),
                 )
     if not body:
         raise table.error("it has no rows below its header.")
@@ -68,7 +70,9 @@ def _split(path: Path) -> tuple[Rows, str]:
         separator = max(_USUAL_MARK, key=merit)
         return list(islice(_rows(text, separator, is_whole=True), MOST_ROWS + 2)), _USUAL_MARK[separator]
     except csv.Error as error:
-        raise InputError(f"{path.name}: it cannot be read as a table ({error}). Check its quotation marks.") from None
+        raise InputError(
+            "it cannot be read as a table ({}). Check its quotation marks.", error, about=path.name
+        ) from None
 
 
 def _rows(text: str, separator: str, *, is_whole: bool = False) -> Iterator[tuple[int, list[str]]]:
@@ -89,9 +93,11 @@ def _best_sheet(path: Path, example: str) -> Rows:
     merits = {name: (len(found & wanted), len(found) > 1) for name, found in roles.items()}
     best = [name for name, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1:
-        raise InputError(f'{path.name}: the sheets "{best[0]}" and "{best[1]}" both hold such a table. Keep only one.')
+        raise InputError(
+            'the sheets "{}" and "{}" both hold such a table. Keep only one.', best[0], best[1], about=path.name
+        )
     if best and len(sheets) > 1:
-        current_import().warn(f'{path.name}: of its {len(sheets)} sheets, only "{best[0]}" was read.')
+        current_import().warn(path.name, "sheets_unused", 'of its {} sheets, only "{}" was read.', len(sheets), best[0])
     return sheets[best[0]] if best else []
 
 

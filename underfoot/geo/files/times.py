@@ -49,10 +49,10 @@ def seconds_in(table: CellTable, role: str) -> tuple[FloatArray, datetime | None
     if first < _LATEST_START_S and "utc" not in words:
         return values, None
     if first >= _WEEK_S:
-        raise table.error(f'its times, such as "{first:.12g}", are not of a known kind. Write them like 14:03:20.5.')
+        raise table.error('its times, such as "{:.12g}", are not of a known kind. Write them like 14:03:20.5.', first)
     if first >= _DAY_S or "gps" in words:
         return _of_week(table, values)
-    current_import().warn(f"{table.name}: its times were read as seconds since midnight.")
+    current_import().warn(table.name, "clock_assumed", "its times were read as seconds since midnight.")
     return _from(_NO_DATE, np.unwrap(values, period=_DAY_S))
 
 
@@ -90,7 +90,9 @@ def _from(midnight: datetime, seconds: FloatArray) -> tuple[FloatArray, datetime
 
 def _in_utc(time: datetime, table: CellTable) -> datetime:
     ahead_s = 18 - sum(time < leap for leap in _LEAPS if time.year > _NO_DATE.year)
-    current_import().warn(f"{table.name}: its times are GPS time, and were put back {ahead_s} s to UTC.")
+    current_import().warn(
+        table.name, "gps_time_converted", "its times are GPS time, and were put back {} s to UTC.", ahead_s
+    )
     return time - timedelta(seconds=ahead_s)
 
 
@@ -99,9 +101,11 @@ def _written(table: CellTable, role: str) -> tuple[FloatArray, datetime]:
     for row in table.rows:
         with row.located():
             if ":" not in (text := row.text(role)):
-                raise InputError(f'"{text[:40]}" has no time of day. Write it like 2026-05-31 14:03:20.')
+                raise InputError('"{}" has no time of day. Write it like 2026-05-31 14:03:20.', text[:40])
             if re.fullmatch(r"\d+:\d+[.,]\d+", text):
-                raise InputError(f'"{text[:40]}" has lost its hours. Format the column as hh:mm:ss.00, and save again.')
+                raise InputError(
+                    '"{}" has lost its hours. Format the column as hh:mm:ss.00, and save again.', text[:40]
+                )
             times.append(parse_time(text))
     seconds = np.array([(time - times[0]).total_seconds() for time in times])
     if not any(time.second or time.microsecond for time in times) and len(set(times)) < len(times):

@@ -66,7 +66,9 @@ def _track(path: Path, crs: str | None, line: str | None) -> Track:
         raise table.error("a track needs one point in each row.")
     if key != "trace":
         for heading in (one for one in table.headings if {"trace", "scan"} & set(words_of(one))):
-            current_import().warn(f'{table.name}: the column "{heading}" was not used. Head trace numbers "trace".')
+            current_import().warn(
+                table.name, "columns_unused", 'the column "{}" was not used. Head trace numbers "trace".', heading
+            )
     accuracy_m = _column(table, "accuracy") if table.has("accuracy") else _column(table, "hdop") * _METRES_PER_HDOP
     accuracy = np.where(accuracy_m > 0, accuracy_m, UNSTATED_ACCURACY_M).tolist() if (accuracy_m > 0).any() else []
     if key in TIME_ROLES:
@@ -144,11 +146,13 @@ def _keep_line(table: CellTable, line: str | None) -> None:
     if len(names) > 1:
         for row in (row for row in table.rows if not row.text("line")):
             with row.located():  # Merged cells, and names written once for a block of rows, come out like this.
-                raise InputError(f'its "{table.heading("line")}" is empty. Name the line in every row.')
+                raise InputError('its "{}" is empty. Name the line in every row.', table.heading("line"))
         table.rows = [row for row in table.rows if line and stem(row.text("line")) == stem(line)]
         if not table.rows:
             listed = ", ".join(names[:5])[:100]
-            raise table.error(f"it covers several lines ({listed}), and none is named like {line or 'the radar file'}.")
+            raise table.error(
+                "it covers several lines ({}), and none is named like {}.", listed, line or "the radar file"
+            )
 
 
 def _has_fix(row: Row, point: shapely.Point | None) -> bool:

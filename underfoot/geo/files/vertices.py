@@ -39,11 +39,13 @@ def line_through(features: Features, notation: Notation) -> shapely.LineString:
                     raise InputError("It has no chainage.")
             except InputError as error:
                 raise InputError(
-                    f"Its points are out of order, and row {row.number} cannot be put in place. {error}"
+                    "Its points are out of order, and row {} cannot be put in place. {}", row.number, error
                 ) from None
         raise InputError(
-            f"Its points are out of order: the line turns back on itself at {lat:.5f}, {lon:.5f}. "
-            "List them in order along the line, or add a column of chainages."
+            "Its points are out of order: the line turns back on itself at {:.5f}, {:.5f}. List them in order along "
+            "the line, or add a column of chainages.",
+            lat,
+            lon,
         )
     return shapely.LineString(line)
 

@@ -28,15 +28,15 @@ def read_sheets(content: bytes, name: str) -> dict[str, Rows]:
         with warnings.catch_warnings(action="ignore"):  # of styles and extensions that are not read
             return {title: rows for title, rows in _sheets(content) if rows}
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise InputError(error, about=name) from None
     except _DAMAGE as error:
-        raise InputError(f"{name}: it is damaged, has a password, or is not really an .xlsx workbook.") from error
+        raise InputError("it is damaged, has a password, or is not really an .xlsx workbook.", about=name) from error
 
 
 def _check_parts(archive: ZipFile) -> None:
     parts = [part for part in archive.infolist() if "/media/" not in part.filename]
     if sum(part.file_size for part in parts) > LARGEST_WORKBOOK_MB * 2**20:
-        raise InputError(f"it unpacks to over {LARGEST_WORKBOOK_MB} MB. Save the sheet as CSV.")
+        raise InputError("it unpacks to over {} MB. Save the sheet as CSV.", LARGEST_WORKBOOK_MB)
     for part in parts:
         if part.filename.endswith((".xml", ".rels")):
             with archive.open(part) as stream:
@@ -56,7 +56,7 @@ def _sheets(content: bytes) -> Iterator[tuple[str, Rows]]:
         rows = []
         for number, (cells, as_typed) in enumerate(zip(sheet.rows, formulas.rows, strict=True), start=1):
             if (cells_left := cells_left - len(cells) - 1) < 0:
-                raise InputError(f"it spans over {MOST_CELLS:,} cells. Save the sheet as CSV.")
+                raise InputError("it spans over {:,} cells. Save the sheet as CSV.", MOST_CELLS)
             if any(texts := [_text(*pair) for pair in zip(cells, as_typed, strict=True)]):
                 rows.append((number, texts))
         yield sheet.title, rows

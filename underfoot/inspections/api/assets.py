@@ -22,7 +22,7 @@ _LAYER = "Or a LandXML alignment. Part several with commas"
 
 class AssetSerializer(serializers.ModelSerializer):
     chainage, grid, design = fields.Record(), fields.Record(), fields.Record(allow_null=True)
-    warnings = fields.texts()
+    warnings, warning_codes = fields.texts(), fields.warning_codes()
 
     class Meta:
         model = Asset

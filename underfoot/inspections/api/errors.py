@@ -13,15 +13,10 @@ from rest_framework.views import exception_handler
 
 from underfoot.archives import NO_ROOM
 from underfoot.errors import InputError
-from underfoot.geo.files.crs import CrsNeeded
-from underfoot.geo.files.features import LayerNeeded
 from underfoot.inspections import storage
 from underfoot.inspections.accounts.signing_in import TooManyTries
 from underfoot.inspections.intake.transfers import OutOfStep
-from underfoot.inspections.reviewing.known_depths import DoubtedDepth
 from underfoot.inspections.reviewing.reviews import Conflict
-
-_CODES = {CrsNeeded: "crs_needed", LayerNeeded: "layer_needed", DoubtedDepth: "depth_doubted"}
 
 
 def handle(error: Exception, context: Any) -> Response | None:
@@ -30,8 +25,7 @@ def handle(error: Exception, context: Any) -> Response | None:
     if isinstance(error, TooManyTries):
         return Response({"detail": str(error), "code": "throttled"}, 429, headers={"Retry-After": error.seconds})
     if isinstance(error, InputError):
-        code = _CODES.get(type(error), "invalid")
-        return Response({"detail": str(error), "code": code}, 400)
+        return Response({"detail": str(error), "code": error.code}, 400)
     if isinstance(error, UnreadablePostError):
         return Response({"detail": "The request was cut off."}, 400)
     if isinstance(error, DataError):

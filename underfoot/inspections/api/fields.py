@@ -10,6 +10,7 @@ from underfoot.inspections.api.parsing import Decoder
 from underfoot.inspections.placing.positioning import KINDS
 from underfoot.inspections.surveying import flights
 from underfoot.inspections.surveying.corrections import RANGES
+from underfoot.messages import code_of
 
 
 @extend_schema_field({"type": "object", "additionalProperties": True})
@@ -55,6 +56,16 @@ class PositioningField(Record):
 
 def texts(**options: Any) -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField(), **options)
+
+
+class Code(serializers.CharField):
+    """Of a message, for programs. It is empty for one that an earlier release stored."""
+
+    to_representation = staticmethod(code_of)
+
+
+def warning_codes() -> serializers.ListField:
+    return serializers.ListField(child=Code(), source="warnings", help_text="One for each of the `warnings`")
 
 
 def crs() -> serializers.CharField:

@@ -42,7 +42,7 @@ def reach_field() -> ReachSerializer:
 class LineSerializer(serializers.ModelSerializer):
     read, entered, used = fields.SetupField(), fields.SetupField(), fields.SetupField()
     measured, sources = fields.Record(allow_null=True), fields.Record()
-    positioning, warnings = fields.PositioningField(), fields.texts()
+    positioning, warnings, warning_codes = fields.PositioningField(), fields.texts(), fields.warning_codes()
     known_depths = KnownDepthSerializer(many=True)
     not_assessed = serializers.ListField(child=fields.Record())
     reach = reach_field()

@@ -17,6 +17,7 @@ from underfoot.inspections.models import Photo
 
 class PhotoSerializer(GeoFeatureModelSerializer):
     read, used, warnings = fields.Record(), fields.Record(), fields.texts()
+    warning_codes, not_assessed_code = fields.warning_codes(), fields.Code(source="not_assessed")
     picture = serializers.HyperlinkedIdentityField("api:photo-picture")
 
     class Meta:

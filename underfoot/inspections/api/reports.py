@@ -23,7 +23,7 @@ from underfoot.inspections.reports import reporting
 
 
 class ReportSerializer(serializers.ModelSerializer):
-    manifest = fields.Record()
+    manifest, error_code = fields.Record(), fields.Code(source="error")
 
     class Meta:
         model = Report

@@ -26,6 +26,8 @@ from underfoot.inspections.surveying import corrections, surveys
 
 
 class SourceFileSerializer(serializers.ModelSerializer):
+    error_code = fields.Code(source="error")
+
     class Meta:
         model = SourceFile
         exclude = ["survey", "stored_name"]
@@ -35,6 +37,7 @@ class SurveySerializer(serializers.ModelSerializer):
     progress = serializers.FloatField(source="share_done", help_text="0 to 1")
     files = SourceFileSerializer(many=True)
     detectors, warnings, statistics = fields.texts(), fields.texts(), fields.Record()
+    error_code, warning_codes = fields.Code(source="error"), fields.warning_codes()
     devices = fields.texts(help_text="That the networks of its latest run ran on")
     flight = fields.FlightField()
     transfers = TransferSerializer(many=True, help_text="Of a draft")
@@ -46,7 +49,8 @@ class SurveySerializer(serializers.ModelSerializer):
         model = Survey
         fields = [
             *("id", "asset", "name", "status", "stage", "progress", "seconds_left", "items", "items_finished"),
-            *("error", "warnings", "detectors", "is_simulated", "surveyed_on", "flown_at", "created_at"),
+            *("error", "error_code", "warnings", "warning_codes"),
+            *("detectors", "is_simulated", "surveyed_on", "flown_at", "created_at"),
             *("files", "transfers", "lines", "photos", "flight", "terrain_name", "duplicate_of", "statistics"),
             *("finished_at", "devices"),
         ]

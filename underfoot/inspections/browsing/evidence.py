@@ -5,9 +5,9 @@ from pathlib import Path
 
 from PIL import Image
 
+from underfoot import units
 from underfoot.errors import InputError
 from underfoot.inspections.browsing.radargrams import tiles_of
-from underfoot.inspections.formatting import units
 from underfoot.inspections.models import Finding, Photo
 from underfoot.pipeline.lines.crops import crop_image
 from underfoot.pipeline.photos.crops import crop_jpeg, preview_jpeg

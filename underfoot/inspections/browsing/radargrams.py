@@ -14,7 +14,6 @@ from django.db.models import Q, QuerySet
 
 from underfoot.arrays import FloatArray
 from underfoot.geo.alignment import Alignment
-from underfoot.geo.notation import CHAIN_M, FOOT_M, MILE_M, YARD_M
 from underfoot.geo.placing import PlacedLine
 from underfoot.inspections import storage
 from underfoot.inspections.browsing.tiers import of_tier
@@ -26,6 +25,7 @@ from underfoot.inspections.shapes import shape_of
 from underfoot.inspections.surveying.originals import line_in
 from underfoot.pipeline.lines.tiles import Tiles
 from underfoot.radar.signal import Signal, measure_signal
+from underfoot.units import CHAIN_M, FOOT_M, MILE_M, YARD_M
 
 STATIONS = 901
 MOST_FINDINGS = 2000

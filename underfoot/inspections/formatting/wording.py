@@ -1,6 +1,5 @@
 """How a measurement is put into words, on a page and on paper alike. No figure is finer than it deserves."""
 
-import re
 from contextlib import AbstractContextManager
 from functools import cache
 from math import ceil, floor
@@ -9,10 +8,10 @@ from typing import Any, cast
 from django.utils import timezone
 from django.utils.text import Truncator
 
+from underfoot import units
 from underfoot.analyses.labels import TITLES
 from underfoot.geo.notation import Notation, format_chainage
 from underfoot.geo.records import from_json
-from underfoot.inspections.formatting import units
 from underfoot.inspections.models import Asset, Defect, Finding, ModelVersion, Project, Rating, Review, State
 from underfoot.inspections.models.surveys import MANUAL
 from underfoot.inspections.shapes import alignment_of
@@ -53,16 +52,23 @@ def in_units(project: Project) -> AbstractContextManager[None]:
     return units.using(units.FOOT if project.units == Project.Units.FEET else units.METRE)
 
 
+def unit_of(name: str) -> str:
+    """Of one of the `SETUP_FIELDS`."""
+    unit = SETUP_FIELDS[name][1]
+    return units.current().symbol + unit.removeprefix("m") if units.is_length(name) else unit
+
+
 def label(key: str) -> str:
     return TITLES.get(key) or key.replace("_", " ").capitalize()
 
 
 def sentence(text: str) -> str:
+    text = str(text)
     return text[:1].upper() + text[1:]
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def unseen(count: int) -> str:
@@ -88,10 +94,10 @@ def chainage(asset: Asset, chainage_m: float | None) -> str:
     return "" if chainage_m is None else format_chainage(chainage_m, cast(Notation, asset.notation))
 
 
-def share(fraction: float) -> str:
+def share(fraction: float, least: str = "<1%") -> str:
     """Only all is 100%, and only nothing is 0%."""
     if 0 < fraction < 0.01:
-        return "<1%"
+        return least
     return f"{floor(fraction * 100 + 1e-3)}%"
 
 
@@ -240,14 +246,6 @@ def design(record: dict[str, Any]) -> str:
     return "; ".join(said) or "None"
 
 
-def rule(text: str) -> str:
-    """The description that Underfoot wrote, in the project's unit; and a manager's note, as it was typed."""
-    description, _, note = text.partition("\n")
-    if units.current() != units.METRE:
-        description = re.sub(r"(\d+(?:\.\d+)?) m\b", lambda length: setting(float(length[1])), description)
-    return f"{description} (note: {note})" if note else description
-
-
 def model(version: ModelVersion) -> str:
     return version.detector if version.detector == MANUAL else f"{version.detector} ({version.name})"
 
@@ -264,9 +262,9 @@ def facts(defect: Defect) -> list[tuple[str, str]]:
         *(_photo_facts(defect) if finding.photo_id else _radar_facts(defect)),
         ("Score", f"{defect.score:.2f}{_weakness(finding)}"),
         ("Model", f"{model(finding.model)}, {finding.model.evidence}"),
-        ("Seen at", "" if position.startswith("No position") else along_line(defect)),
+        ("Seen at", along_line(defect) if defect.chainage or defect.x_m is not None or defect.geometry else ""),
         ("Last repaired", str(defect.repaired_on or "")),
-        ("Rule", rule(defect.rule)),
+        ("Rule", str(defect.rule)),
         ("Action", action(defect)),
     ]
     return [(title, text) for title, text in known if text]

@@ -14,8 +14,12 @@ from underfoot.archives import Failure
 from underfoot.inspections.models import Survey
 from underfoot.inspections.models.jobs import TRIES
 from underfoot.inspections.surveying.originals import Tree
+from underfoot.messages import Message
 
-FATAL = "stopped the worker that was reading it. It may be damaged, or need more memory than the worker has"
+FATAL = Message(
+    "worker_stopped",
+    "stopped the worker that was reading it. It may be damaged, or need more memory than the worker has",
+)
 
 
 @contextmanager

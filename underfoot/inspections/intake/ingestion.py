@@ -33,6 +33,7 @@ from underfoot.inspections.shapes import locked
 from underfoot.inspections.surveying import corrections, flights
 from underfoot.inspections.surveying.originals import Tree, laid_out, open_survey
 from underfoot.inspections.surveying.surveys import is_possible_day
+from underfoot.messages import Message, Warnings, about, joined
 from underfoot.pipeline.lines.detection import part_count
 from underfoot.pipeline.lines.georeferencing import own_positioning
 from underfoot.radar import grid_order
@@ -57,7 +58,8 @@ def read_survey(lease: leases.Lease) -> None:
     warnings = _warnings(survey, opened) + (flight.warnings if flight.photos else [])
     day = survey.surveyed_on or _first_day(opened, flight)
     if day and not survey.surveyed_on and not is_possible_day(day):
-        warnings.append(f"The instrument's clock says {day}, which cannot be right. Enter the survey's date.")
+        said = "The instrument's clock says {}, which cannot be right. Enter the survey's date."
+        warnings.append(Message("date_impossible", said, day))
         day = None
     fields: dict[str, Any] = {
         "unread_lines": grid_order.unread_lines(opened),
@@ -76,7 +78,7 @@ def read_survey(lease: leases.Lease) -> None:
     }
     if not fields["detectors"]:
         sought = "radar line or photo" if PHOTO_SEARCHES.keys() & survey.asked_detectors else "radar line"
-        fields["error"] = " ".join([f"No {sought} could be read.", *warnings[:3]])
+        fields["error"] = joined([Message("nothing_read", "No {} could be read.", sought), *warnings[:3]], " ")
     if survey.is_held:
         outcome = lease.settling(Status.DRAFT, stage=Stage.READY, **fields)
     elif fields["detectors"]:
@@ -139,14 +141,14 @@ def _record(survey: Survey, tree: Tree, radargram: Radargram, tracks: dict[str, 
     return line, LineFixes(line=line, own=own_track, supplied=supplied and to_json(supplied))
 
 
-def _warnings(survey: Survey, opened: Opened) -> list[str]:
-    warnings = [str(failure) for failure in opened.failures]
+def _warnings(survey: Survey, opened: Opened) -> Warnings:
+    warnings = Warnings(about(failure.name, failure.reason) for failure in opened.failures)
     if earlier := survey.duplicate_of:
-        warnings.append(f"These are the same files as those of survey {earlier.pk}, {earlier.name}.")
+        warnings.add("duplicate", "These are the same files as those of survey {}, {}.", earlier.pk, earlier.name)
     if opened.ignored:
         more = len(opened.ignored) - NAMES_SHOWN
         names = ", ".join(opened.ignored[:NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
-        warnings.append(f"Kept, but not read: {names}.")
+        warnings.add("not_read", "Kept, but not read: {}.", names)
     return warnings
 
 
@@ -155,9 +157,9 @@ def _blame(sources: Sequence[SourceFile], failures: Sequence[Failure]) -> None:
     for failure in failures:
         reasons[failure.name].append(failure.reason)
         for archive in PurePosixPath(failure.name).parents:
-            reasons[str(archive)].append(str(failure).removeprefix(f"{archive}/"))
+            reasons[str(archive)].append(about(failure.name.removeprefix(f"{archive}/"), failure.reason))
     for source in sources:
-        source.error = "; ".join(reasons[source.name])
+        source.error = joined(reasons[source.name])
     bulk.update(sources, ["error"])
 
 

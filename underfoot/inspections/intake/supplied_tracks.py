@@ -10,6 +10,7 @@ from underfoot.geo.files.tracks import read_track
 from underfoot.geo.positioning import Track
 from underfoot.inspections.models import Survey
 from underfoot.inspections.shapes import shift_of
+from underfoot.messages import Message, split
 from underfoot.radar.reading import Failure, Opened
 
 # The likeliest first. A text file is more often notes, so it is a track only if it bears the line's name.
@@ -36,15 +37,16 @@ def supplied_tracks(survey: Survey, folder: Path, opened: Opened) -> dict[str, T
                     with importing(shift_of(survey.asset.project)):
                         read[name] = file, read_track(folder / file, survey.track_crs or None, name)
                 except InputError as error:
-                    reason = str(error).removeprefix(f"{PurePosixPath(file).name}: ")
-                    faults[file] = f"was not used as a track: {reason}"
+                    faults[file] = Message("track_unused", "was not used as a track: {}", split(error.message)[1])
     tracks, takers = {}, Counter(read.values())
     for name, (file, track) in read.items():
         # Unless clock times tell them apart, lines that would share a track cannot all have followed it.
         if is_asked or takers[file, track] == 1 or track.started_at or _stem(file) == _stem(name):
             tracks[name] = track
         else:
-            faults[file] = "was not used as a track, because it does not say which line it belongs to"
+            faults[file] = Message(
+                "track_unused", "was not used as a track, because it does not say which line it belongs to"
+            )
     explained = faults.keys() | {file for file, _ in read.values()}
     opened.ignored[:] = [name for name in opened.ignored if name not in explained]
     opened.failures[:] = [failure for failure in opened.failures if failure.name not in explained]

@@ -5,11 +5,12 @@ from psycopg.errors import DiskFull
 
 from underfoot.archives import NO_ROOM
 from underfoot.inspections.storage import Unavailable
+from underfoot.messages import Message
 
-DISK_FULL = "The server's disk was full. Retry once there is room."
-STORE_AWAY = "The file store could not be used. Retry once it is back."
-DATABASE_AWAY = "The database went away while it was being processed. Retry it."
-OUTAGES = (DISK_FULL, STORE_AWAY, DATABASE_AWAY)
+DISK_FULL = Message("disk_full", "The server's disk was full. Retry once there is room.")
+STORE_AWAY = Message("store_away", "The file store could not be used. Retry once it is back.")
+DATABASE_AWAY = Message("database_away", "The database went away while it was being processed. Retry it.")
+OUTAGES = (DISK_FULL.code, STORE_AWAY.code, DATABASE_AWAY.code)
 PASSING = (OperationalError, InterfaceError, Unavailable)  # errors that may be gone in a moment
 
 
@@ -19,4 +20,4 @@ def reason_for(error: Exception) -> str:
     if isinstance(error, PASSING):
         return STORE_AWAY if isinstance(error, Unavailable) else DATABASE_AWAY
     cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
-    return f"It failed in the server ({cause}). The server's log has the details."
+    return Message("server_error", "It failed in the server ({}). The server's log has the details.", cause)

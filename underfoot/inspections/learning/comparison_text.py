@@ -24,10 +24,11 @@ def title(comparison: dict[str, Any]) -> str:
 
 
 def sample_in_words(sample: dict[str, Any], detector_key: str) -> str:
-    checked = counted(sample["checked"], "checked photo" if detector_key not in DETECTORS else "checked stretch")
+    nouns = ("checked stretch", "checked stretches") if detector_key in DETECTORS else ("checked photo",)
+    checked = counted(sample["checked"], *nouns)
     checked = f"{sample['checked_m'] / 1000:.3g} km of checked line" if sample["checked_m"] else checked
     findings = f"{sample['confirmed']} confirmed and {sample['rejected']} rejected findings"
-    return f"{findings}, and {checked.replace('stretchs', 'stretches')}"
+    return f"{findings}, and {checked}"
 
 
 def verdict_in_words(comparison: dict[str, Any]) -> list[str]:

@@ -1,12 +1,14 @@
 """What is inspected, and the pieces by which it is rated."""
 
 from datetime import date, time
+from typing import Any
 
 from django.conf import settings
 from django.contrib.gis.db import models
 
 from underfoot.geo.notation import Notation
 from underfoot.inspections.models.access import Project, ProjectRecord
+from underfoot.inspections.models.message_fields import JsonWithMessages, MessageField
 
 
 def dated(day: date | None, at: time | None) -> str:
@@ -35,7 +37,7 @@ WORST_SEGMENTS = (SEVERITY, "due_on", "due_days", models.F("affected_m").desc(),
 
 class Rated(models.Model):
     rating = models.CharField(choices=Rating, blank=True, help_text="Blank for a defect that does not count")
-    rule = models.CharField(blank=True, help_text="The rule that fired")
+    rule: Any = MessageField(blank=True, help_text="The rule that fired")
     action = models.CharField(blank=True)
     due_days = models.PositiveIntegerField(null=True)
     due_on = models.DateField(null=True, help_text="Of a segment, the earliest of its defects and spans")
@@ -71,12 +73,14 @@ class Asset(ProjectRecord):
     design = models.JSONField(null=True)
     minimum_cover_m = models.FloatField(null=True, help_text="A pipe, bar or conductor above this depth is a defect")
     water_side = models.CharField(choices=Hand, blank=True, help_text="Of an embankment, facing increasing chainage")
-    imports = models.JSONField(default=dict)  # for each part that came from a file: its warnings and datum accuracy
+    imports: Any = JsonWithMessages(
+        default=dict
+    )  # for each part that came from a file: its warnings and datum accuracy
     last_defect_number = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
     length_m = models.FloatField(null=True, help_text="Null unless it has a centre-line")
-    warnings = models.JSONField(default=list)
+    warnings: Any = JsonWithMessages(default=list)
     last_analysed_on = models.DateField(null=True)  # the day of its latest survey that has been analysed
     # No observation has been longer, or less sure of its place. It bounds a search for those that reach a stretch.
     longest_m = models.FloatField(default=0)

@@ -1,12 +1,13 @@
 """What every row that stands for a piece of work holds, and the workers that do it."""
 
 from datetime import timedelta
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.db.models.functions import Now
 
 from underfoot.inspections.models.access import ProjectRecord
+from underfoot.inspections.models.message_fields import MessageField
 
 TRIES = 4
 SILENCE = timedelta(seconds=30)  # after which a worker is taken to be gone
@@ -41,7 +42,7 @@ class Job(ProjectRecord):
 
     status = models.CharField(choices=Status, default=Status.QUEUED, db_index=True)
     progress = models.FloatField(default=0, help_text="0 to 1")
-    error = models.TextField(blank=True)
+    error: Any = MessageField(blank=True)
     attempt = models.PositiveIntegerField(default=0)  # Only ever rises: results count if it has not moved.
     tries_left = models.PositiveSmallIntegerField(default=TRIES)
     lease_until = models.DateTimeField(null=True)  # None while running: waiting for other jobs

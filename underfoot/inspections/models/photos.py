@@ -9,6 +9,7 @@ from django.contrib.gis.db import models
 from underfoot.aerial import photo as aerial
 from underfoot.geo.records import from_json
 from underfoot.inspections.models.access import ProjectRecord
+from underfoot.inspections.models.message_fields import JsonWithMessages, MessageField
 from underfoot.inspections.storage import unpacking
 
 
@@ -34,18 +35,18 @@ class Photo(ProjectRecord):
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
     taken_at = models.CharField(blank=True, help_text="By the camera's clock")
-    read = models.JSONField()
-    search = models.JSONField(null=True)  # by analysis, the PhotoCoverage of the search whose sightings are shown
+    read: Any = JsonWithMessages()
+    search: Any = JsonWithMessages(null=True)  # by analysis, the PhotoCoverage of the search whose sightings are shown
 
     # The rest is derived, whenever the flight is placed.
     searched = models.JSONField(null=True)  # the pixels in which all of those could have seen a hazard
-    not_assessed = models.TextField(blank=True, help_text="Why some or all of it was not searched")
-    used = models.JSONField(help_text="As read, with what was entered, and with its heading checked")
+    not_assessed: Any = MessageField(blank=True, help_text="Why some or all of it was not searched")
+    used: Any = JsonWithMessages(help_text="As read, with what was entered, and with its heading checked")
     position = models.PointField(null=True, spatial_index=False, help_text="Of the camera")
     footprint = models.GeometryField(null=True, help_text="The ground that it shows")
     assessed = models.GeometryField(null=True, spatial_index=False, help_text="The ground that was searched")
     placed_by = models.CharField(blank=True)
-    warnings = models.JSONField(default=list)
+    warnings: Any = JsonWithMessages(default=list)
 
     class Meta:
         ordering = ["id"]

@@ -1,8 +1,11 @@
 """What an analysis that gives no findings measured: a profile along a line, or rasters of a survey."""
 
+from typing import Any
+
 from django.db import models
 
 from underfoot.inspections.models.jobs import Job, Queue
+from underfoot.inspections.models.message_fields import JsonWithMessages
 from underfoot.inspections.models.surveys import RadarLine, Survey
 
 
@@ -20,7 +23,7 @@ class AnalysisResult(Job):
     profile = models.JSONField(null=True, help_text="`traces`, and `values` at them by name")
     rasters = models.JSONField(default=list)  # each with its title, metadata, stored_name, size_bytes and sha256
     assessed_cover = models.JSONField(default=dict, help_text="By line: the part of the asset that was assessed")
-    not_assessed = models.JSONField(default=list, help_text="Stretches of lines, each with the reason")
+    not_assessed: Any = JsonWithMessages(default=list, help_text="Stretches of lines, each with the reason")
 
     class Meta:
         ordering = ["id"]

@@ -12,11 +12,13 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from underfoot.analyses.registry import PHOTO_SEARCHES
+from underfoot.detectors.card import FIELD_TESTED
 from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.inspections import storage
 from underfoot.inspections.models.access import ProjectRecord
 from underfoot.inspections.models.assets import Asset, dated
 from underfoot.inspections.models.jobs import UNDER_WAY, Job, Queue, Status, Worker
+from underfoot.inspections.models.message_fields import JsonWithMessages, MessageField
 from underfoot.inspections.models.photos import Photo
 
 MANUAL = "manual"  # in place of a detector, for what a person marked
@@ -60,8 +62,8 @@ class Survey(Job):
     expected_files = models.JSONField(default=list)  # of a draft: the names that were chosen in a browser
     unread_lines = models.JSONField(default=list)  # the names of radar files that could not be read
     fatal_files = models.JSONField(default=dict)  # the files that a lost try was reading
-    read_warnings = models.JSONField(default=list)
-    warnings = models.JSONField(default=list)  # all that its files and lines have to say, each with its name
+    read_warnings: Any = JsonWithMessages(default=list)
+    warnings: Any = JsonWithMessages(default=list)  # all that its files and lines have to say, each with its name
     statistics = models.JSONField(
         default=dict
     )  # spacing and cover of its linked lines: by label, one entry a direction
@@ -157,7 +159,7 @@ class SourceFile(ProjectRecord):
     stored_name = models.TextField()
     size_bytes = models.BigIntegerField()
     sha256 = models.CharField()
-    error = models.TextField(blank=True, help_text="Why it, or a file inside it, could not be read")
+    error: Any = MessageField(blank=True, help_text="Why it, or a file inside it, could not be read")
 
     class Meta:
         ordering = ["name"]
@@ -214,14 +216,14 @@ class RadarLine(ProjectRecord):
     recorded_at = models.CharField(blank=True, help_text="By the instrument's clock, with no time zone")
     marks = models.JSONField(default=list, help_text="Traces that the operator marked")
     fixes = models.PositiveIntegerField(default=0, help_text="Usable fixes in its own GPS side file")
-    read_warnings = models.JSONField(default=list)
+    read_warnings: Any = JsonWithMessages(default=list)
     read = models.JSONField(default=dict)
     measured = models.JSONField(null=True)  # a radar Signal, once a detector has run
     fingerprint = models.CharField(blank=True)  # likewise: of its traces, which a copy shares
 
     layout = models.JSONField(null=True)  # the grid layout that gave it its positioning, with its `first` file's name
     entered = models.JSONField(default=dict)
-    positioning = models.JSONField(default=dict)
+    positioning: Any = JsonWithMessages(default=dict)
 
     # The rest is derived from the above whenever any of it changes.
     used = models.JSONField(default=dict)
@@ -229,8 +231,8 @@ class RadarLine(ProjectRecord):
     is_placed = models.BooleanField(default=False)
     length_m = models.FloatField(null=True)
     track = models.GeometryField(null=True)
-    warnings = models.JSONField(default=list)
-    not_assessed = models.JSONField(default=list)
+    warnings: Any = JsonWithMessages(default=list)
+    not_assessed: Any = JsonWithMessages(default=list)
     surveyed_cover = models.JSONField(default=dict)
     assessed_cover = models.JSONField(default=dict)
     assessed_paths = models.JSONField(default=dict)  # on the plan, by detector
@@ -249,7 +251,7 @@ class LineFixes(models.Model):
 
     line = models.OneToOneField(RadarLine, models.CASCADE, primary_key=True, related_name="tracks")
     own = models.JSONField(null=True)  # from its GPS side file
-    supplied = models.JSONField(null=True)  # from a CSV or GPX file
+    supplied: Any = JsonWithMessages(null=True)  # from a CSV or GPX file
 
 
 class ModelVersion(models.Model):
@@ -267,6 +269,11 @@ class ModelVersion(models.Model):
     @property
     def name(self) -> str:
         return (self.card or {}).get("name", "shipped")
+
+    @property
+    def needs_caution(self) -> bool:
+        """Only a shipped model that was tested on field data does not, and a person."""
+        return self.detector != MANUAL and (bool(self.folder) or self.evidence != FIELD_TESTED)
 
     @property
     def gravest_limits(self) -> list[str]:
@@ -302,10 +309,8 @@ class RunItem(Job):
     parts = models.PositiveIntegerField(default=1)  # equal stretches of the line
     device = models.CharField(blank=True, help_text="That the network ran on")
     is_placed = models.BooleanField(default=False)  # once its findings have replaced those of earlier runs
-    skipped = models.JSONField(default=list)  # stretches that could not be assessed: traces, and the reason
-    search = models.JSONField(
-        null=True
-    )  # of a photo: its PhotoCoverage, which waits here until its sightings are shown
+    skipped: Any = JsonWithMessages(default=list)  # stretches that could not be assessed: traces, and the reason
+    search: Any = JsonWithMessages(null=True)  # of a photo: its PhotoCoverage, until its sightings are shown
 
     class Meta:
         ordering = ["id"]

@@ -15,13 +15,16 @@ from underfoot.inspections.placing import observations
 from underfoot.inspections.placing.ground import AssetGround
 from underfoot.inspections.placing.photo_inputs import as_tagged, follow_searches, pairs_of, terrain_of
 from underfoot.inspections.shapes import ewkb, stored
+from underfoot.messages import Message, about
 from underfoot.pipeline.lines.measurement import Placement
 from underfoot.pipeline.photos.projection import PlacedPhoto, Spot, flight_cover, place_photos, positions_of, side_of
 from underfoot.pipeline.photos.scanning import Scan, Sighting
 from underfoot.pipeline.photos.suspects import merge_sightings
 
 DERIVED = ("searched", "not_assessed", "used", "position", "footprint", "assessed", "placed_by", "warnings")
-NO_WATER_SIDE = "The asset does not say on which side the water is, so no suspect is said to be on the land side."
+NO_WATER_SIDE = Message(
+    "no_water_side", "The asset does not say on which side the water is, so no suspect is said to be on the land side."
+)
 
 
 def place_flight(survey: Survey, findings: QuerySet, ground: AssetGround) -> list[str]:
@@ -113,18 +116,21 @@ def _far_off(placed: Sequence[PlacedPhoto], ground: AssetGround) -> list[str]:
         far := sum(at.distance_m is None for at in positions_of(spots, ground.shape))
     ):
         return []
-    said = "No photo was taken near" if far == len(spots) else f"{far:,} of {len(spots):,} photos lie far from"
-    return [f"{said} {ground.asset.name}, so what they show counts in none of its segments."]
+    said = "{1:,} of {2:,} photos lie far from {0}, so what they show counts in none of its segments."
+    if far == len(spots):
+        said = "No photo was taken near {0}, so what they show counts in none of its segments."
+    return [Message("off_the_asset", said, ground.asset.name, far, len(spots))]
 
 
 def _warnings(photos: Sequence[Photo]) -> list[str]:
     """One for each cause, however many photos it concerns."""
     names = defaultdict(list)
     for photo in photos:
-        skipped = f"was not {'all ' if photo.searched else ''}assessed: {photo.not_assessed}"
-        for warning in [*photo.warnings, *[skipped] * bool(photo.search and photo.not_assessed)]:
+        said = "was not all assessed: {}" if photo.searched else "was not assessed: {}"
+        skipped = [Message("not_assessed", said, photo.not_assessed)] if photo.search and photo.not_assessed else []
+        for warning in [*photo.warnings, *skipped]:
             names[warning].append(photo.name)
     return [
-        f"{first}: {warning}" + (f" (likewise {len(others):,} more)" if others else "")
+        about(first, warning, "{}: {} (likewise {:,} more)" if others else "{}: {}", len(others))
         for warning, (first, *others) in names.items()
     ]

@@ -7,8 +7,9 @@ from django.db.models import Q
 
 from underfoot.detectors.detection import NotAssessed
 from underfoot.inspections.models import RadarLine, RunItem, Status
+from underfoot.messages import Message
 
-NOT_YET = "it has not been searched yet"
+NOT_YET = Message("not_searched_yet", "it has not been searched yet")
 
 
 def stretch(traces: int, part: int, parts: int) -> range:

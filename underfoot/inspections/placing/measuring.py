@@ -18,6 +18,7 @@ from underfoot.inspections.placing import line_parts
 from underfoot.inspections.placing.columns import FindingColumns
 from underfoot.inspections.placing.ground import AssetGround
 from underfoot.inspections.shapes import stored
+from underfoot.messages import Message, code_of
 from underfoot.pipeline.conductors.plan import assessed_paths
 from underfoot.pipeline.lines.corroboration import Pick, PickOrigin
 from underfoot.pipeline.lines.depths import Depth, measure_depths, resolve_setup
@@ -32,7 +33,10 @@ DERIVED = (
 )
 BATCH = 2000
 _KEPT = ("id", "state", "version", "pin", "is_weak", "lines_agreeing", "is_unsupported", "true_depth_m")
-UNPLACED = "It has no position, so it is on no map and counts in no segment. Give it a start, a track or tie points."
+UNPLACED = Message(
+    "not_placed",
+    "It has no position, so it is on no map and counts in no segment. Give it a start, a track or tie points.",
+)
 
 
 @dataclass(frozen=True)
@@ -151,7 +155,7 @@ def _stretch(item: RunItem, gap: NotAssessed, placed: PlacedLine, ruler: Ruler, 
     start_m, end_m = ruler.at(traces)
     first, last = map(ground.label, placed.at(traces))
     where = {"start_m": start_m, "end_m": end_m, "chainage_from": first, "chainage_to": last}
-    return asdict(gap) | where | {"detector": item.model.detector}
+    return asdict(gap) | where | {"detector": item.model.detector, "code": code_of(gap.reason)}
 
 
 def _gap_warnings(line: RadarLine) -> list[str]:
@@ -160,6 +164,12 @@ def _gap_warnings(line: RadarLine) -> list[str]:
         key = gap["detector"], gap["reason"]
         traces[key] = traces.get(key, 0) + gap["last_trace"] - gap["first_trace"] + 1
     return [
-        f"{min(max(count / line.traces, 0.01), 1):.0%} could not be assessed by {detector}: {reason}"
+        Message(
+            "not_assessed",
+            "{:.0%} could not be assessed by {}: {}",
+            min(max(count / line.traces, 0.01), 1),
+            detector,
+            reason,
+        )
         for (detector, reason), count in traces.items()
     ]

@@ -48,7 +48,7 @@ def _terrain(survey: Survey, take_off_m: float | None) -> "Terrain | None":
     try:
         path = unpacking.local(survey.terrain_stored_name)
     except InputError as error:
-        raise InputError(f"{survey.terrain_name}: {error}") from error
+        raise InputError(error, about=survey.terrain_name) from error
     return Terrain(path, take_off_m, shift_of(survey.asset.project))
 
 

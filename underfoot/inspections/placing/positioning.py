@@ -14,6 +14,7 @@ from underfoot.geo.placing import PlacedLine, place
 from underfoot.geo.positioning import Positioning, Sampling
 from underfoot.geo.records import from_json
 from underfoot.inspections.models import LineFixes, RadarLine
+from underfoot.messages import Message
 
 Spec: TypeAlias = dict[str, Any]
 
@@ -43,7 +44,7 @@ def place_line(line: RadarLine, shape: Shape | None) -> PlacedLine:
     try:
         return place(sampling_of(line), positioning_of(line), shape)
     except InputError as error:
-        return PlacedLine(sampling_of(line), shape, None, (f"Not placed. {error}",))
+        return PlacedLine(sampling_of(line), shape, None, (Message("not_placed", "Not placed. {}", error),))
 
 
 def place_again(line: RadarLine, shape: Shape | None) -> PlacedLine:

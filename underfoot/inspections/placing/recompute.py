@@ -32,6 +32,7 @@ from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.placing.stale_results import queue_results
 from underfoot.inspections.rating import coverage, ratings
 from underfoot.inspections.shapes import locked
+from underfoot.messages import Warnings, about
 
 
 def place_asset(asset: Asset) -> None:
@@ -144,15 +145,17 @@ def _place(survey: Survey, ground: AssetGround, touched: Touched | None, admit: 
 
 
 def _warnings(survey: Survey, lines: Sequence[RadarLine]) -> list[str]:
-    warnings = list(survey.read_warnings)
+    warnings = Warnings(survey.read_warnings)
     skipped = [key for key in default_searches(survey.asset.kind) if key not in survey.detectors]
     if skipped and survey.detectors:
         titles = "; ".join(SEARCHES[key].title.lower() for key in skipped)
-        warnings.append(f"Not looked for in this survey, so not ruled out by it: {titles}.")
+        warnings.add("not_sought", "Not looked for in this survey, so not ruled out by it: {}.", titles)
     starts = {line.name: line.positioning for line in lines if line.positioning["kind"] == "chainage"}
     if len(starts) > 1 and all(spec == survey.positioning for spec in starts.values()):
-        warnings.append(
-            f"All {len(starts)} files were given the same start, as passes over the same ground. "
-            "If one follows another, position each line."
+        warnings.add(
+            "same_start",
+            "All {} files were given the same start, as passes over the same ground. If one follows another, "
+            "position each line.",
+            len(starts),
         )
-    return warnings + [f"{line}: {warning}" for line in lines for warning in line.warnings]
+    return [*warnings, *(about(line, warning) for line in lines for warning in line.warnings)]

@@ -3,7 +3,8 @@
 from datetime import date
 from typing import Any
 
-from underfoot.inspections.formatting import units, wording
+from underfoot import units
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Defect, LinkedLine, Segment, Span
 from underfoot.inspections.models.surveys import MANUAL
 from underfoot.inspections.rating.work_lengths import WorkLength
@@ -110,10 +111,10 @@ def finished(attributes: Attributes) -> Attributes:
 
 
 def _finished(name: str, value: Any) -> Any:
-    if name == "rule":
-        return wording.rule(value)
+    if isinstance(value, str):
+        return str(value)
     if isinstance(value, date):
         return value.isoformat()
     if not isinstance(value, float):
         return value
-    return round(units.of(value) if "m" in name.split("_") else value, 8 if name in _DEGREES else 4) + 0
+    return round(units.of(value) if units.is_length(name) else value, 8 if name in _DEGREES else 4) + 0

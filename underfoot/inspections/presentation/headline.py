@@ -1,7 +1,7 @@
 """What a manager should know first, in a few sentences."""
 
+from underfoot import units
 from underfoot.analyses.registry import SEARCHES
-from underfoot.inspections.formatting import units
 from underfoot.inspections.formatting.wording import counted, metres, sentence, share, unseen
 from underfoot.inspections.models import Asset, Change, ModelVersion, Rating, Span
 from underfoot.inspections.presentation import rows

@@ -1,7 +1,7 @@
 """The rows behind every table. Ratings, coverage and positions are stored, so nothing here works them out again."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -35,6 +35,7 @@ from underfoot.inspections.rating.coverage import between_segments
 from underfoot.inspections.rating.tallies import total
 from underfoot.inspections.rating.work_lengths import WorkLength, work_lengths
 from underfoot.inspections.shapes import alignment_of
+from underfoot.messages import about
 
 NEEDING_WORK: tuple[Any, ...] = (Rating.ACT_NOW, Rating.VERIFY, Rating.PLAN, Rating.MONITOR)
 # Every defect that is reported is one of these three.
@@ -319,8 +320,14 @@ def _stretches(asset: Asset, part: ReportScope) -> Iterator[tuple[RadarLine, dic
                 yield line, stretch
 
 
+def other_warnings(warnings: Sequence[str], failed: Sequence[SourceFile]) -> list[str]:
+    """Those that do not repeat the error of one of these files, or of a file inside one."""
+    errors = {about(file.name, file.error, template) for file in failed for template in ("{}: {}", "{}/{}")}
+    return [text for text in warnings if text not in errors]
+
+
 def _reason(stretch: dict) -> str:
-    return f"{SEARCHES[stretch['detector']].title}: {stretch['reason'].rstrip('.')}"
+    return f"{SEARCHES[stretch['detector']].title}: {str(stretch['reason']).rstrip('.')}"
 
 
 def stretch_place(line: RadarLine, stretch: dict) -> str:

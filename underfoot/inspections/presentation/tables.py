@@ -13,6 +13,7 @@ from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Change, Defect, State
 from underfoot.inspections.presentation.features import STYLES
 from underfoot.inspections.shapes import alignment_of
+from underfoot.messages import Message
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,17 @@ class Table:
 
 def tabulate(columns: Sequence[Column], records: Iterable[Any]) -> Table:
     """A column in which no row has anything to say is left out."""
-    cells = [[column.cell(record) or "" for column in columns] for record in records]
+    cells = [
+        [str(cell) if isinstance(cell := column.cell(record), Message) else cell or "" for column in columns]
+        for record in records
+    ]
     kept = [index for index in range(len(columns)) if any(row[index] for row in cells)]
     headings = [{"heading": columns[index].heading, "kind": columns[index].kind} for index in kept]
     return Table(headings, [[row[index] for index in kept] for row in cells])
 
 
 def lines(*parts: str) -> str:
-    return "\n".join(filter(None, parts))
+    return "\n".join(str(part) for part in parts if part)
 
 
 def _size(defect: Defect) -> str:
@@ -110,7 +114,7 @@ def _count(count: int) -> str:
 SEGMENTS = (
     Column("Name", "text", lambda segment: segment.name),
     Column("Rating", "rating", lambda segment: segment.category),
-    Column("Rule that fired, and action", "prose", lambda segment: lines(wording.rule(segment.rule), segment.action)),
+    Column("Rule that fired, and action", "prose", lambda segment: lines(segment.rule, segment.action)),
     Column("Due", "whole", _due),
     Column("Defects", "number", lambda segment: _count(segment.defect_count)),
     Column("Possible", "number", lambda segment: _count(segment.possible_count)),
@@ -145,7 +149,7 @@ WORK_LENGTHS = (
     Column(
         "Rule that fired, and action",
         "prose",
-        lambda work: lines(wording.rule(work.rule), work.action),
+        lambda work: lines(work.rule, work.action),
     ),
     Column("Due", "whole", _due),
     Column("Length", "number", lambda work: wording.metres(work.length_m) if work.length_m else ""),

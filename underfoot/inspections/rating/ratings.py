@@ -210,7 +210,7 @@ def _rate_segment(tally: _Tally, asset: Asset) -> None:
         if segment.possible_count:
             segment.rule = f"Assessed. Nothing counts yet, but {wording.unseen(segment.possible_count)}"
     elif segment.coverage > 0:
-        share = wording.share(segment.coverage).replace("<", "under ")
+        share = wording.share(segment.coverage, "under 1%")
         segment.assessment, segment.rule = Assessment.PARTIAL, f"Only {share} was assessed; {least:.0%} is needed"
         segment.action = "Survey the rest" + ", with lines in both directions" * coverage.needs_both_ways(asset)
     elif segment.surveyed > 0:

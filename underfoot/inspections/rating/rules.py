@@ -13,6 +13,7 @@ from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Change, Defect, Project, Rating, RuleSet, State
 from underfoot.inspections.models.assets import Rated
+from underfoot.messages import Message, joined
 
 # A segment with less than this assessed is never said to have no finding. Lines cannot fill a cell to its corners.
 LEAST_COVERAGE, LEAST_CELL_COVERAGE = 0.9, 0.8
@@ -23,22 +24,26 @@ UNRATED = {"rating": "", "rule": "", "action": "", "due_days": None, "due_on": N
 class Rule(RuleDefinition):
     @property
     def description(self) -> str:
-        """Of its conditions, in metres."""
+        """Of its conditions."""
         if not self.labels:
             return self.text
         is_inventory = set(self.labels) <= set(INVENTORY)
         names = [wording.label(label).lower() for label in self.labels]
         subject = "pipe, bar or conductor" if is_inventory and names[1:] else " or ".join(names)
-        unknown = "" if is_inventory else ", or of unknown depth"
-        conditions = [
-            self.shallower_than_m and f"with under {_figure(self.shallower_than_m)} m of cover{unknown}",
-            self.from_length_m and f"{_figure(self.from_length_m)} m or more across",
-            self.from_share and f"over {_figure(100 * self.from_share)}% of the segment or more",
+        shallow = "with under {:m} of cover" if is_inventory else "with under {:m} of cover, or of unknown depth"
+        sizes = {
+            shallow: self.shallower_than_m,
+            "{:m} or more across": self.from_length_m,
+            "over {:.8g}% of the segment or more": self.from_share and 100 * self.from_share,
+        }
+        states = [
             {None: "", "water": "on the water side", "land": "not known to be on the water side"}[self.side],
             {None: "", True: "whose water carries soil", False: "whose water runs clear"}[self.carries_soil],
             {None: "", True: "that has grown", False: "that has not grown"}[self.has_grown],
         ]
-        return wording.sentence(f"{subject} {'; '.join(text for text in conditions if text)}".strip())
+        conditions = [Message("rule", said, size) for said, size in sizes.items() if size]
+        conditions += [Message("rule", said) for said in states if said]
+        return joined([wording.sentence(subject), joined(conditions)], " ")
 
     def fits(self, defect: Defect, share: float) -> bool:
         return (
@@ -56,17 +61,13 @@ class Fired(NamedTuple):
     """What a rule makes of a defect or a span."""
 
     rating: str
-    rule: str  # its description; and on a second line its note, if it has one
+    rule: str  # its description, and its note, if it has one
     action: str
     due_days: int
 
     def apply(self, record: Rated, due_on: date) -> None:
         record.rating, record.rule, record.action, record.due_days = self
         record.due_on = due_on
-
-
-def _figure(value: float) -> str:
-    return f"{value:.6f}".rstrip("0").rstrip(".")
 
 
 RESTORE, WATCH = "Restore cover, or protect", "Survey again and compare"
@@ -117,15 +118,14 @@ def rule_for(defect: Defect, share: float, rules: Sequence[Rule] = RULES) -> Fir
 
 @lru_cache(maxsize=1024)
 def fired(rule: Rule) -> Fired:
-    note = f"\n{rule.text}" if rule.labels and rule.text else ""
-    return Fired(rule.rating, rule.description + note, rule.action, rule.due_days)
+    noted = Message("rule", "{} (note: {})", rule.description, rule.text)
+    return Fired(rule.rating, noted if rule.labels and rule.text else rule.description, rule.action, rule.due_days)
 
 
 @lru_cache(maxsize=1024)
 def _to_verify(rule: Rule, is_on_photos: bool) -> Fired:
     """Until someone has confirmed it, a defect is only to be verified: the sooner, the worse it would be."""
-    text = fired(rule).rule
-    if rule.rating != Rating.VERIFY:
-        text = f"If confirmed, {Rating(rule.rating).label.lower()}: {text[0].lower()}{text[1:]}"
+    said = "Not reviewed. {0}" if rule.rating == Rating.VERIFY else "Not reviewed. If confirmed, {1!l}: {0!l}"
+    text = Message("unreviewed", said, fired(rule).rule, Rating(rule.rating).label)
     action = f"Review the {'photos' if is_on_photos else 'radargram'}, and check on site"
-    return Fired("verify", f"Not reviewed. {text}", action, min(rule.due_days, VERIFY_DAYS[rule.rating]))
+    return Fired("verify", text, action, min(rule.due_days, VERIFY_DAYS[rule.rating]))

@@ -35,7 +35,7 @@ def bullets(items: Iterable[str]) -> Block:
 
 
 def facts(pairs: Iterable[tuple[str, str]]) -> Block:
-    return {"kind": "facts", "pairs": [pair for pair in pairs if pair[1]]}
+    return {"kind": "facts", "pairs": [(title, str(text)) for title, text in pairs if text]}
 
 
 def table(columns: Sequence[tables.Column], records: Iterable[Any], size_pt: float = 7.5) -> Block:

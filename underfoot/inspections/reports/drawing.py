@@ -8,9 +8,9 @@ from math import atan2, degrees
 import numpy as np
 import shapely
 
+from underfoot import units
 from underfoot.arrays import FloatArray
 from underfoot.geo.plane import Plane
-from underfoot.inspections.formatting import units
 from underfoot.inspections.presentation import palette
 from underfoot.inspections.presentation.features import STYLES, Feature
 from underfoot.inspections.reports.canvas import WIDTH, Canvas, Figure, round_down

@@ -9,10 +9,11 @@ from django.db.models import Count, Max, Min
 from django.utils import timezone
 from django.utils.text import Truncator
 
+from underfoot import units
 from underfoot.analyses.registry import SEARCHES
 from underfoot.geo.notation import NOTATIONS
 from underfoot.geo.site import Site
-from underfoot.inspections.formatting import units, wording
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, ModelVersion, RadarLine, Review, Survey
 from underfoot.inspections.presentation import headline, rows
 from underfoot.inspections.presentation.tables import Column
@@ -46,7 +47,7 @@ _RATINGS = (
     "on another line or a reviewer confirms it."
 )
 _RULES = (
-    Column("Rule", "prose", lambda rule: wording.rule(rules.fired(rule).rule)),
+    Column("Rule", "prose", lambda rule: rules.fired(rule).rule),
     Column("Rating", "rating", lambda rule: rule.rating),
     Column("Action", "prose", lambda rule: rule.action),
     Column("Due", "whole", lambda rule: f"in {wording.counted(rule.due_days, 'day')}" if rule.due_days else "at once"),
@@ -144,21 +145,20 @@ def _survey_facts(survey: Survey) -> Iterator[tuple[str, str]]:
 
 
 def _setup_facts(survey: Survey, lines: list[RadarLine]) -> Iterator[tuple[str, str]]:
-    for name, (title, unit) in wording.SETUP_FIELDS.items():
+    for name, (title, _) in wording.SETUP_FIELDS.items():
         if name == "velocity_m_per_ns":  # Each finding has its own, which need not be its line's.
             sourced = survey.findings.order_by().values_list("velocity_source").annotate(Min(name), Max(name))
             values = [(source, value) for source, *ends in sourced for value in ends]
         else:
             values = [(line.sources.get(name), line.used.get(name)) for line in lines]
-        yield title, _spread(values, unit)
+        yield title, _spread(values, name)
 
 
-def _spread(values: list[tuple[str, float | None]], unit: str) -> str:
-    by_source, is_length = defaultdict(list), unit in ("m", "m/ns")
+def _spread(values: list[tuple[str, float | None]], name: str) -> str:
+    by_source, shown = defaultdict(list), wording.unit_of(name)
     for source, value in values:
         if value is not None:
-            by_source[source].append(units.of(value) if is_length else value)
-    shown = unit.replace("m", units.current().symbol) if is_length else unit
+            by_source[source].append(units.of(value) if units.is_length(name) else value)
     ranges = {source: dict.fromkeys(map(wording.figure, [min(v), max(v)])) for source, v in sorted(by_source.items())}
     return "; ".join(f"{' to '.join(ends)} {shown}, {source}" for source, ends in ranges.items())
 

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from underfoot.inspections.formatting import units, wording
+from underfoot import units
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Defect, Finding, ModelVersion, Segment, Survey
 from underfoot.inspections.presentation import attributes, rows
 from underfoot.inspections.presentation.attributes import Attributes

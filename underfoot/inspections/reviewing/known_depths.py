@@ -19,6 +19,8 @@ DEEPEST_M = 1000
 class DoubtedDepth(InputError):
     """It is most likely mistyped. It is taken if it is given again with `is_sure`."""
 
+    code = "depth_doubted"
+
 
 def set_for_defect(defect: Defect, depth_m: float, *, is_sure: bool = False) -> None:
     """In place of any that it had."""

@@ -21,9 +21,10 @@ from underfoot.inspections.models import Finding, Photo, PhotoLandmarks, PhotoPa
 from underfoot.inspections.models.photos import PhotoCoverage
 from underfoot.inspections.placing.photo_inputs import as_tagged, filled, pairs_of, terrain_of
 from underfoot.inspections.shapes import shift_of
+from underfoot.messages import Message
 from underfoot.radar.formats import FORMATS, identify
 from underfoot.radar.formats.source import Folder, Source
-from underfoot.radar.reading import IS_A_MAP, Opened
+from underfoot.radar.reading import Opened
 
 RANGES = {"pitch_deg": (-90, 0), "height_m": (1, 10_000), "focal_35mm": (5, 5000), "take_off_m": (-500, 9000)}
 _OF_RADAR_TOO = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
@@ -43,13 +44,12 @@ def read_flight(survey: Survey, folder: Path, opened: Opened) -> Flight:
     if opened.lines:  # Beside radar lines, a picture that no camera signed is a radargram, a sketch or a screenshot.
         flight.photos[:] = [photo for photo in flight.photos if photo.file in signed]
     has_radar = bool(opened.lines) or (not flight.photos and bool(opened.failures))
-    refused = (
-        {failure.name for failure in opened.failures if "picture" in failure.reason and failure.reason != IS_A_MAP}
-        if opened.lines
-        else set()
-    )
+    refused = {one.name for one in opened.failures if opened.lines and one.code == "not_a_radar_picture"}
     faults = [
-        *(Failure(name, "holds a track, but its video is needed too") for name in flight.tracks),
+        *(
+            Failure(name, Message("side_file_alone", "holds a track, but its video is needed too"))
+            for name in flight.tracks
+        ),
         *(
             one
             for one in flight.failures
@@ -59,7 +59,10 @@ def read_flight(survey: Survey, folder: Path, opened: Opened) -> Flight:
         ),
     ]
     if len(flight.terrains) > 1:
-        faults += [Failure(name, "was not used: a flight takes one terrain model") for name in flight.terrains]
+        faults += [
+            Failure(name, Message("several_terrains", "was not used: a flight takes one terrain model"))
+            for name in flight.terrains
+        ]
         flight.terrains.clear()
     explained = {
         *(one.file for one in flight.photos),
@@ -76,9 +79,7 @@ def read_flight(survey: Survey, folder: Path, opened: Opened) -> Flight:
         opened.ignored.extend(papers)
     opened.ignored[:] = [name for name in opened.ignored if name not in explained]
     opened.failures[:] = [
-        one
-        for one in opened.failures
-        if one.name not in explained and not (explained and "no radar files" in one.reason)
+        one for one in opened.failures if one.name not in explained and not (explained and one.code == "no_radar_files")
     ] + faults
     return flight
 
@@ -113,7 +114,7 @@ def scan(item: RunItem) -> tuple[list[Finding], PhotoCoverage]:
         given = PhotoToSearch(photo.path, as_tagged(photo.read, survey), terrain, detector)
         result, landmarks = PHOTO_SEARCHES[item.model.detector].run(given)
     except InputError as error:
-        raise InputError(f"it {error}") from error
+        raise InputError("it {}", error) from error
     if landmarks:
         PhotoLandmarks.objects.update_or_create(photo=photo, defaults={"record": to_json(landmarks)})
     link(survey, PhotoPair.objects.filter(Q(first=photo) | Q(second=photo)))

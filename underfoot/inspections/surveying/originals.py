@@ -71,7 +71,7 @@ def _lay_out(tree: Tree, source: SourceFile) -> list[Failure]:
                 return []
             members, failures = unpacking.unpack(source.stored_name, target)
     except InputError as error:
-        return [Failure(source.name, str(error))]
+        return [Failure(source.name, error.message)]
     tree.stored_names.update({f"{source.name}/{member}": name for member, name in members.items()})
     return [Failure(f"{source.name}/{one.name}", one.reason) for one in failures]
 
@@ -105,10 +105,10 @@ def line_in(folder: Path, line: RadarLine) -> Radargram:
         try:
             unpacking.local(stored_name)
         except InputError as error:
-            raise InputError(f"{PurePosixPath(line.name).with_name(name)}: {error}") from error
+            raise InputError(error, about=PurePosixPath(line.name).with_name(name)) from error
         storage.backend.link(stored_name, folder / name)
     with open_lines([folder / PurePosixPath(line.name).name], maps_too=True) as opened:
         radargram = next((one for one in opened.lines if one.channel == line.channel), None)
     if radargram is None:
-        raise InputError(f"{line.name}: {opened.failures[0].reason if opened.failures else 'can no longer be read'}")
+        raise InputError(opened.failures[0].reason if opened.failures else "can no longer be read", about=line.name)
     return replace(radargram, name=line.name)

@@ -20,11 +20,12 @@ from underfoot.inspections.placing import reaches
 from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.shapes import shape_of
 from underfoot.inspections.surveying.originals import open_line
+from underfoot.messages import Message, code_of
 from underfoot.pipeline.lines.georeferencing import assessed_cover
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
 
-UNSEARCHED = "its search failed, so its signal has not been measured"
+UNSEARCHED = Message("not_searched_yet", "its search failed, so its signal has not been measured")
 
 
 def measure(lease: leases.Lease) -> None:
@@ -70,7 +71,9 @@ def _with_nulls(values: FloatArray) -> list[float | None]:
 def _coverage(lines: Mapping[int, MeasuredLine], gaps: Mapping[int, Sequence[NotAssessed]]) -> dict[str, Any]:
     return {
         "assessed_cover": {pk: to_json(assessed_cover(line.placed, gaps.get(pk, ()))) for pk, line in lines.items()},
-        "not_assessed": [asdict(gap) | {"line": pk} for pk, some in gaps.items() for gap in some],
+        "not_assessed": [
+            asdict(gap) | {"line": pk, "code": code_of(gap.reason)} for pk, some in gaps.items() for gap in some
+        ],
     }
 
 

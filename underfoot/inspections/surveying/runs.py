@@ -32,6 +32,7 @@ from underfoot.inspections.placing.recompute import place_surveys
 from underfoot.inspections.shapes import locked, shape_of
 from underfoot.inspections.surveying import flights
 from underfoot.inspections.surveying.originals import open_line
+from underfoot.messages import Message, about, code_of
 from underfoot.pipeline.lines.corroboration import fingerprint
 from underfoot.radar.setup import Setup
 
@@ -52,7 +53,7 @@ def fail_item(lease: leases.Lease, reason: str) -> None:
     with locked(item.run.survey.asset_id):
         lease.fail(reason)
         if item.photo_id:
-            item.search = to_json(PhotoCoverage(not_assessed=reason))
+            item.search = asdict(PhotoCoverage(not_assessed=reason))
             _record_coverage([item])
         move_on(item)
 
@@ -70,7 +71,7 @@ def _detect_line(lease: leases.Lease, item: RunItem) -> None:
         Finding(**source, is_weak=is_weak, is_unsupported=is_weak, **to_json(detection))
         for detection, is_weak in sorted(found, key=lambda pair: pair[0].trace)
     ]
-    with locked(survey.asset_id), lease.settling(skipped=to_json(list(result.not_assessed)), device=device_name()):
+    with locked(survey.asset_id), lease.settling(skipped=list(map(asdict, result.not_assessed)), device=device_name()):
         bulk.insert(findings)
         RadarLine.objects.filter(pk=line.pk).update(**of_line)
         move_on(item)
@@ -79,7 +80,7 @@ def _detect_line(lease: leases.Lease, item: RunItem) -> None:
 def _scan_photo(lease: leases.Lease, item: RunItem) -> None:
     findings, search = flights.scan(item)
     device = device_name() if findings or search.pixels else ""
-    with locked(item.photo.survey.asset_id) as asset, lease.settling(search=to_json(search), device=device):
+    with locked(item.photo.survey.asset_id) as asset, lease.settling(search=asdict(search), device=device):
         bulk.insert(findings)
         survey, started = Survey.objects.get(pk=item.photo.survey_id), timezone.now()
         if (survey.show_after or started) <= started:
@@ -142,11 +143,12 @@ def finish(lease: leases.Lease) -> None:
 
 def _why_failed(items: Sequence[RunItem]) -> str:
     """A bad file fails alone. A survey that an outage left incomplete is never called done."""
-    if cut := [item for item in items if item.error in OUTAGES]:
-        return f"{len(cut)} of its {len(items)} jobs could not be finished. {cut[0].error}"
+    if cut := [item for item in items if code_of(item.error) in OUTAGES]:
+        said = "{} of its {} jobs could not be finished. {}"
+        return Message(cut[0].error.code, said, len(cut), len(items), cut[0].error)
     if any(item.status == Status.DONE for item in items):
         return ""
-    return f"Nothing could be processed. {items[0].line or items[0].photo}: {items[0].error}"
+    return about(items[0].line or items[0].photo, items[0].error, "Nothing could be processed. {}: {}")
 
 
 def _within(items: Sequence[RunItem], findings: list[Finding]) -> list[Finding]:

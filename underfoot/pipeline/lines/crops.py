@@ -8,12 +8,12 @@ from PIL import Image, ImageDraw, ImageFont
 from underfoot.arrays import FloatArray
 from underfoot.detectors.canvas import Scale
 from underfoot.detectors.detection import Detection, Point
-from underfoot.geo.notation import FOOT_M
 from underfoot.pipeline.lines.windows import View
 from underfoot.radar.processing import remove_background
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
+from underfoot.units import FOOT_M
 
 WIDTH, HEIGHT = 600, 360
 LEFT, TOP = 56, 44  # room for the axes

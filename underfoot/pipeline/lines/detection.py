@@ -9,6 +9,7 @@ from underfoot.arrays import FloatArray
 from underfoot.detectors.catalogue import Detector, detector_named
 from underfoot.detectors.detection import Detection, NotAssessed
 from underfoot.detectors.merging import Boxes, groups
+from underfoot.messages import Message
 from underfoot.pipeline.lines.scanning import scan
 from underfoot.pipeline.lines.windows import View
 from underfoot.radar.radargram import Radargram
@@ -31,7 +32,7 @@ class LineResult:
 
 
 class _CannotAssessError(Exception):
-    pass
+    """Its arguments are those of a `Message`."""
 
 
 def part_count(traces: int, samples: int) -> int:
@@ -60,7 +61,7 @@ def detect_line(
     try:
         views = _views(line, setup, signal, model, distance_m)
     except _CannotAssessError as reason:
-        return LineResult((), (NotAssessed(first, stop - 1, str(reason)),), signal)
+        return LineResult((), (NotAssessed(first, stop - 1, Message(*reason.args)),), signal)
 
     threshold = model.card.threshold if threshold is None else threshold
     lowest = min(threshold, model.card.lowest_score)
@@ -96,17 +97,21 @@ def views_of(
 
 def _check_signal(line: Radargram, setup: Setup, signal: Signal, detector: Detector) -> None:
     if line.traces < 8:
-        raise _CannotAssessError("the line is too short")
+        raise _CannotAssessError("line_too_short", "the line is too short")
     if signal.coherence < 0.15:
-        raise _CannotAssessError("no signal: neighbouring traces have nothing in common")
+        raise _CannotAssessError("no_signal", "no signal: neighbouring traces have nothing in common")
     if line.samples < FEWEST_PERIODS * signal.period_samples:
-        raise _CannotAssessError("the time window is too short for this antenna")
+        raise _CannotAssessError("window_too_short", "the time window is too short for this antenna")
     low, high = detector.antenna_mhz
     # Ground loads an antenna, so the frequency in the signal may lie well below the one on its label.
     stated, measured = setup.antenna_mhz, signal.frequency_mhz(setup)
     if (stated and not low <= stated <= high) or (not stated and measured and not 0.55 * low <= measured <= 1.3 * high):
         raise _CannotAssessError(
-            f"the antenna ({stated or measured:.0f} MHz) is outside this detector's range, {low:g} to {high:g} MHz"
+            "antenna_out_of_range",
+            "the antenna ({:.0f} MHz) is outside this detector's range, {:g} to {:g} MHz",
+            stated or measured,
+            low,
+            high,
         )
 
 
@@ -123,7 +128,10 @@ def _views(
         spacing_m = float(np.median(strides[strides > 0])) if strides.any() else 0
         if spacing_m > (widest_m := detector.widest_step * steps[0]):
             raise _CannotAssessError(
-                f"traces are {spacing_m:.3g} m apart; this detector needs {widest_m:.2g} m or less"
+                "traces_too_far_apart",
+                "traces are {:.3g m} apart; this detector needs {:.2g m} or less",
+                spacing_m,
+                widest_m,
             )
         # Columns between traces add nothing, and a network is taught at scales this far from its own.
         steps = [float(np.clip(spacing_m, steps[0], scale.widest_column * steps[0]))]
@@ -137,9 +145,9 @@ def _views(
         steps = [step * factor for factor in GUESSED_SCALES]
     columns = (travelled[-1] - travelled[0]) / max(steps)
     if not columns >= FEWEST_COLUMNS:
-        raise _CannotAssessError("the line is too short, or the antenna did not move")
+        raise _CannotAssessError("line_too_short", "the line is too short, or the antenna did not move")
     if columns > MOST_COLUMNS:
-        raise _CannotAssessError("the line is longer than any survey; check its trace spacing")
+        raise _CannotAssessError("line_too_long", "the line is longer than any survey; check its trace spacing")
     return [View.at_scale(line, signal, scale, even_columns(travelled, step)) for step in steps]
 
 

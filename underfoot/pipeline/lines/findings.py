@@ -7,6 +7,7 @@ from typing import Any
 
 from underfoot.detectors.catalogue import Detector
 from underfoot.detectors.detection import Detection, Point
+from underfoot.messages import code_of, coded
 from underfoot.pipeline.lines.corroboration import Pick, PickOrigin, corroborate
 from underfoot.pipeline.lines.depths import measure_depths, resolve_setup
 from underfoot.pipeline.lines.measurement import MeasuredFinding, measure_findings, measure_picks
@@ -101,11 +102,12 @@ def _measured(searched: SearchedLine, measured: Signal) -> _MeasuredLine:
                 ),
                 "traces": [stretch.first_trace + line.origin[0], stretch.last_trace + line.origin[0]],
                 "reason": stretch.reason,
+                "code": code_of(stretch.reason),
             }
             for key, result in results.items()
             for stretch in result.not_assessed
         ],
-        line={**source, "setup": asdict(setup), "setup_sources": sources, "warnings": warnings},
+        line={**source, "setup": asdict(setup), "setup_sources": sources, **coded(warnings)},
         reach=partial(reach_of, measured, line.samples, assessing, scale),
         first_sample=line.origin[1],
     )

@@ -11,6 +11,7 @@ from underfoot.detectors.canvas import paint
 from underfoot.detectors.catalogue import Detector
 from underfoot.detectors.detection import Detection, NotAssessed, Point
 from underfoot.detectors.finding import BODY_HEADROOM_PERIODS, Found, find
+from underfoot.messages import Message
 from underfoot.pipeline.lines.windows import View, Window
 from underfoot.pipeline.threads import side_by_side
 from underfoot.radar.curves import follow
@@ -38,8 +39,12 @@ def scan(
             progress(len(results) / len(windows))
     traces = view.column_traces[windows[0].own_first :]
     faults = [
-        *_stretches(traces, np.concatenate([result.dead for result in results]), "no signal"),
-        *_stretches(traces, np.concatenate([result.saturated for result in results]), "the signal is saturated"),
+        *_stretches(traces, np.concatenate([result.dead for result in results]), Message("no_signal", "no signal")),
+        *_stretches(
+            traces,
+            np.concatenate([result.saturated for result in results]),
+            Message("saturated", "the signal is saturated"),
+        ),
     ]
     return [detection for result in results for detection in result.detections], faults
 

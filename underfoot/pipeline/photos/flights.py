@@ -14,6 +14,7 @@ from underfoot.aerial.landmarks import WIDTH_PX, Landmarks, Link, find_landmarks
 from underfoot.aerial.photo import AerialImage
 from underfoot.aerial.reading import Flight, read_pixels
 from underfoot.detectors.catalogue import EMBANKMENT
+from underfoot.messages import code_of, coded
 from underfoot.pipeline.photos.projection import PlacedPhoto, place_photos
 from underfoot.pipeline.photos.scanning import Scan, scan_photo
 from underfoot.pipeline.photos.suspects import Suspect, merge_sightings
@@ -57,9 +58,9 @@ def describe_flight(
         "findings": [_finding(suspect, placed) for suspect in merge_sightings(list(placed.values()), links)],
         "possible": [],
         "not_assessed": [
-            {**_source(one.photo), "start_m": None, "end_m": None, "reason": one.scan.not_assessed}
+            {**_source(one.photo), "start_m": None, "end_m": None, "reason": reason, "code": code_of(reason)}
             for one in placed.values()
-            if one.scan.not_assessed
+            if (reason := one.scan.not_assessed)
         ],
         "photos": [describe_photo(one) for one in placed.values()],
     }
@@ -71,7 +72,7 @@ def describe_photo(placed: PlacedPhoto) -> Row:
         "name": placed.photo.name,
         "placed_by": placed.camera and placed.camera.source,
         "footprint": placed.footprint(),
-        "warnings": placed.warnings,
+        **coded(placed.warnings),
     }
 
 

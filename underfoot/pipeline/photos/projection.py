@@ -19,6 +19,7 @@ from underfoot.geo.assets import Shape
 from underfoot.geo.plane import GeoJson, to_geojson
 from underfoot.geo.positions import Position, from_map
 from underfoot.geo.segments import Cover
+from underfoot.messages import Message
 from underfoot.pipeline.photos.scanning import Scan, Sighting
 
 if TYPE_CHECKING:
@@ -57,11 +58,15 @@ class PlacedPhoto:
         if self.camera:
             placing = self.camera.warning
             if not placing and np.isnan(self.camera.to_ground(self.camera.nodes)).all():
-                placing = "looks at the horizon or above it, so what it shows is not placed"
+                placing = Message("not_placed", "looks at the horizon or above it, so what it shows is not placed")
         elif self.photo.pose:
-            placing = f"does not state its {' or '.join(lacking(self.photo))}, so what it shows is placed at the camera"
+            placing = Message(
+                "placed_at_camera",
+                "does not state its {}, so what it shows is placed at the camera",
+                " or ".join(lacking(self.photo)),
+            )
         else:
-            placing = "has no position, so what it shows is not placed"
+            placing = Message("not_placed", "has no position, so what it shows is not placed")
         return [*self.photo.warnings, *filter(None, [placing])]
 
     @cached_property

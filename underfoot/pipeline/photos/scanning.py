@@ -19,6 +19,7 @@ from underfoot.arrays import BoolArray
 from underfoot.detectors.photos import METRES_PER_PIXEL, TILED_SIDES_PX, find_hazards
 from underfoot.errors import InputError
 from underfoot.geo.plane import GeoJson, to_geojson
+from underfoot.messages import Message, joined
 from underfoot.pipeline.photos import visibility
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ CLOSE_UP_M = 8.0  # a photo that shows less ground than this is searched like on
 _BAND_RATIO = 1.5  # the most by which the scale may change within one band of an oblique photo
 _BAND_MARGIN_M = 2.0
 _SCALE_SLACK = 1.2  # by which a corrected scale may differ from the one that a photo was searched at
-RESCALED = "its scale has been corrected since its last search, so the detector must be run again"
+RESCALED = Message("rescaled", "its scale has been corrected since its last search, so the detector must be run again")
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def scan_photo(
     if image.mode == "RGBA":
         shown = visibility.cells_where(image.getchannel("A"), 0.5)
         assessed, cells = assessed.intersection(visibility.area_of(shown, size)), cells & shown
-        reason = reason or ("the orthomosaic is empty here" if not assessed.area else None)
+        reason = reason or (Message("empty", "the orthomosaic is empty here") if not assessed.area else None)
     if not assessed.area:
         return Scan(not_assessed=reason), find_landmarks(photo, image)
     found = [one for band in bands for one in _search(image, photo, band, threshold, folder)]
@@ -87,7 +88,7 @@ def scan_photo(
     lost, fault = visibility.unseen(image, cells)
     if fault:
         assessed = assessed.intersection(visibility.area_of(cells & ~lost, size))
-        reason = "; ".join(filter(None, [fault, reason]))
+        reason = joined([fault, reason])
     pixels = to_geojson(assessed.buffer(0).simplify(0)) if assessed.area else None
     return Scan(sightings, pixels, reason), find_landmarks(photo, image)
 
@@ -107,7 +108,9 @@ def why_outdated(then: tuple[AerialImage, "Terrain | None"], now: tuple[AerialIm
 
 def _plan(photo: AerialImage, terrain: "Terrain | None") -> tuple[list[_Band], str | None]:
     if photo.kind != "visible":
-        return [], f"it is a {photo.kind} picture, and the detector knows only visible light"
+        return [], Message(
+            "not_visible_light", "it is a {} picture, and the detector knows only visible light", photo.kind
+        )
     unscaled = [_Band((0, 0, photo.width, photo.height), None)]
     if not (camera := camera_of(photo, terrain)):
         return unscaled, None
@@ -120,7 +123,12 @@ def _plan(photo: AerialImage, terrain: "Terrain | None") -> tuple[list[_Band], s
     profile_m = np.median(known, axis=0 if sideways else 1)
     profile_m = np.sqrt(profile_m[1:] * profile_m[:-1])
     if profile_m.min() > COARSEST_M:
-        return [], f"a pixel covers {np.nanmin(pixel_m):.2f} m or more, and the detector needs {COARSEST_M} m or less"
+        return [], Message(
+            "too_coarse",
+            "a pixel covers {:.2f m} or more, and the detector needs {:m} or less",
+            np.nanmin(pixel_m),
+            COARSEST_M,
+        )
     levels = np.where(profile_m > COARSEST_M, -1, np.log(profile_m / profile_m.min()) // math.log(_BAND_RATIO))
     bands = []
     for first, last in pairwise([0, *(np.flatnonzero(np.diff(levels)) + 1).tolist(), len(levels)]):
@@ -129,7 +137,9 @@ def _plan(photo: AerialImage, terrain: "Terrain | None") -> tuple[list[_Band], s
             box = (start, 0.0, end, photo.height) if sideways else (0.0, start, photo.width, end)
             bands.append(_Band(box, float(np.median(profile_m[first:last]))))
     left_out = float(np.mean(levels < 0))
-    return bands, f"{left_out:.0%} of it shows sky, or ground too far away" if left_out else None
+    return bands, Message(
+        "too_coarse", "{:.0%} of it shows sky, or ground too far away", left_out
+    ) if left_out else None
 
 
 def _pixel_sizes(camera: Camera) -> np.ndarray:

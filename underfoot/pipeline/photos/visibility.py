@@ -7,6 +7,7 @@ import shapely
 from PIL import Image
 
 from underfoot.arrays import BoolArray
+from underfoot.messages import Message
 
 CELLS = 32  # each way
 DARK, BURNT, BLANK = range(16), range(244, 256), range(128, 129)  # grey levels; a decoder fills in with the last
@@ -41,11 +42,16 @@ def unseen(image: Image.Image, searched: BoolArray) -> tuple[BoolArray, str | No
         )
     }
     if min(sharpness(grey), default=1) < LEAST_SHARPNESS:
-        return searched, "it is too blurred to rule anything out"
+        return searched, Message("blurred", "it is too blurred to rule anything out")
     cells = np.logical_or.reduce(list(lost.values()))
     if cells.sum() <= _USUAL_SHARE * searched.sum():
         return np.zeros_like(searched), None
-    return cells, f"{cells.sum() / searched.sum():.0%} of it is {max(lost, key=lambda name: lost[name].sum())}"
+    return cells, Message(
+        "badly_exposed",
+        "{:.0%} of it is {}",
+        cells.sum() / searched.sum(),
+        max(lost, key=lambda name: lost[name].sum()),
+    )
 
 
 def sharpness(grey: Image.Image) -> Iterator[float]:

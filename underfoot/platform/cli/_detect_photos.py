@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from underfoot.archives import Failure
+from underfoot.messages import Message
 from underfoot.platform.cli._faults import printable
 from underfoot.platform.cli._flights import FlightOptions, print_photo_warnings
 from underfoot.platform.cli._tables import print_table, shown
@@ -25,9 +26,14 @@ def detect_photos(
     from underfoot.pipeline.photos.flights import describe_flight
 
     with options.open(paths) as (flight, terrain):
-        flight.failures.extend(Failure(name, "is only telemetry; its video is needed too") for name in flight.tracks)
+        flight.failures.extend(
+            Failure(name, Message("side_file_alone", "is only telemetry; its video is needed too"))
+            for name in flight.tracks
+        )
         if not flight.photos:
-            flight.failures.extend(Failure(name, "is a terrain model, not a picture") for name in flight.terrains)
+            flight.failures.extend(
+                Failure(name, Message("is_a_map", "is a terrain model, not a picture")) for name in flight.terrains
+            )
         with click.progressbar(length=len(flight.photos), file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
             result = describe_flight(flight, terrain, threshold=threshold, folder=folder, progress=bar.update)
     print_photo_warnings(result["photos"], flight.ignored)

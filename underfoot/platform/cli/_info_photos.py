@@ -11,7 +11,7 @@ from underfoot.archives import Failure
 from underfoot.platform.cli._faults import printable
 from underfoot.platform.cli._flights import print_flight_warnings
 from underfoot.platform.cli._tables import counted, print_table, shown
-from underfoot.radar.reading import IS_A_MAP, Opened
+from underfoot.radar.reading import Opened
 
 _HEADINGS = ("File", "Kind", "Pixels", "Taken", "Latitude", "Longitude", "Height m", "Yaw", "Pitch", "Placed by")
 _PICTURES = (".jpg", ".jpeg", ".tif", ".tiff", ".png")
@@ -46,9 +46,7 @@ def describe_rest(paths: Sequence[Path], opened: Opened) -> tuple[dict[str, Any]
     print_flight_warnings(flight.warnings if photos or flight.terrains else ())
     faults = [one for one in flight.failures if one.name not in lines and _is_of_flight(one, opened, bool(read))]
     read.update(failure.name for failure in faults)
-    kept = [
-        one for one in opened.failures if one.name not in read and not (read and one.reason == "holds no radar files")
-    ]
+    kept = [one for one in opened.failures if one.name not in read and not (read and one.code == "no_radar_files")]
     return described, Opened(opened.lines, [*kept, *faults], [name for name in opened.ignored if name not in read])
 
 
@@ -83,7 +81,7 @@ def print_flight(described: dict[str, Any]) -> None:
 def _is_of_flight(failure: Failure, opened: Opened, any_read: bool) -> bool:
     """A picture that neither reader can open keeps the radar reader's reason, unless that is only that it is a map."""
     name = failure.name.lower()
-    if any(other.name == failure.name and other.reason == IS_A_MAP for other in opened.failures):
+    if any(other.name == failure.name and other.code == "is_a_map" for other in opened.failures):
         return True
     if name.endswith(_PICTURES):
         return not opened.lines and all(failure.name != other.name for other in opened.failures)

@@ -91,7 +91,7 @@ def command(
         result, failures = _detect_photos.detect_photos(paths, flight, threshold, detectors[0].folder)
     part, noun = (_detect_lines, "line") if of_radar else (_detect_photos, "photo")
     result["models"] = models
-    result["failures"] = [{"file": failure.name, "reason": failure.reason} for failure in failures]
+    result["failures"] = [failure.as_json() for failure in failures]
     if output:
         _write(output, result, part.CSV_COLUMNS)
     if as_json:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 import numpy as np
 
+from underfoot.messages import Message, coded
 from underfoot.platform.cli._faults import exit_if_failed, print_warnings, printable
 from underfoot.platform.cli._flights import print_photo_warnings
 from underfoot.platform.cli._info_photos import describe_rest, print_flight
@@ -47,9 +48,14 @@ def command(paths: tuple[Path, ...], trace: int | None, as_json: bool) -> None:
             for line, description in zip(opened.lines, described, strict=True):
                 description["trace"] = _samples(line, trace)
                 if description["trace"] is None:
-                    failures.append(Failure(line.name, f"has no trace {trace}; its last is {line.traces - 1}"))
+                    failures.append(
+                        Failure(
+                            line.name,
+                            Message("no_such_trace", "has no trace {}; its last is {}", trace, line.traces - 1),
+                        )
+                    )
     if as_json:
-        faults = [{"file": failure.name, "reason": failure.reason} for failure in failures]
+        faults = [failure.as_json() for failure in failures]
         click.echo(json.dumps({"lines": described, **flight, "failures": faults, "ignored": opened.ignored}))
     else:
         _print_table(described)
@@ -85,7 +91,7 @@ def _describe(line: Radargram) -> dict[str, Any]:
         "first_fix": {"trace": int(fixes.trace[0]), "lat": fixes.lat[0], "lon": fixes.lon[0]} if fixes else None,
         "marks": line.marks,
         "side_files": [path.name for path in line.files[1:]],
-        "warnings": line.warnings,
+        **coded(line.warnings),
     }
 
 

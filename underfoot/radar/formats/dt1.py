@@ -30,9 +30,9 @@ def read(source: Source) -> list[Radargram]:
     samples = checked_samples(header.required("NUMBER OF PTS/TRC"))
     first = np.frombuffer(source.header_at(0, TRACE_HEADER_BYTES), "<f4").tolist()
     if first[SAMPLES] not in (samples, 0):
-        raise InputError(f"has {first[SAMPLES]:g} samples a trace, but its header {header.name} states {samples}")
+        raise InputError("has {:g} samples a trace, but its header {} states {}", first[SAMPLES], header.name, samples)
     if first[SAMPLE_BYTES] not in (0, 2, 4):
-        raise InputError(f"is not a DT1 file: it states {first[SAMPLE_BYTES]:g} bytes a sample, not 2 or 4")
+        raise InputError("is not a DT1 file: it states {:g} bytes a sample, not 2 or 4", first[SAMPLE_BYTES])
     stored = np.dtype("<f4" if first[SAMPLE_BYTES] == 4 else "<i2")
     stride = TRACE_HEADER_BYTES + samples * stored.itemsize
     traces = count_traces(source, 0, stride, header.number("NUMBER OF TRACES"))

@@ -42,14 +42,14 @@ _DZG_TAG = re.compile(r"\$GSSIS,(\d{1,12})")
 def read(source: Source) -> list[Radargram]:
     first = _header(source, 0)
     if first["bits"] not in _STORED:
-        raise InputError(f"is not a DZT file: its header states {first['bits']} bits a sample, not 8, 16 or 32")
+        raise InputError("is not a DZT file: its header states {} bits a sample, not 8, 16 or 32", first["bits"])
     stored, zero_level = _STORED[first["bits"]]
     samples = checked_samples(int(first["samples"]))
     channels = checked_channels(int(first["channels"]) or 1)
     code = int(first["data_start"])
     start = HEADER_BYTES * (code if code < HEADER_BYTES else channels)
     if start < HEADER_BYTES * channels:
-        raise InputError(f"has a header that puts the samples at byte {start}, inside the header itself")
+        raise InputError("has a header that puts the samples at byte {}, inside the header itself", start)
     trace_bytes = samples * np.dtype(stored).itemsize
     traces = count_traces(source, start, trace_bytes * channels)
     fixes = source.optional(source.side(".dzg"), partial(read_nmea, trace_tag=_DZG_TAG, first_trace=0))

@@ -37,7 +37,7 @@ class _FieldTraces:
                 field = _member(_member(_member(file, "rxs"), self.receiver), self.component)
                 return _traces(field, start, stop).astype(dtype, order="C")
         except InputError as error:
-            raise InputError(f"{self.path.name}: {error}") from error
+            raise InputError(error, about=self.path.name) from error
 
 
 def sniff(source: Source) -> bool:
@@ -56,12 +56,14 @@ def read(source: Source) -> list[Radargram]:
         steps = _numbers(file, "rxsteps")
         spacing_m = float(np.hypot.reduce(steps * cell_m)) if steps.size == cell_m.size == 3 else None
     if channels[0].shape[0] == 1:
-        source.warnings.append("holds a single trace; gprMax's merging tool joins such files into a line")
+        source.warnings.add("single_trace", "holds a single trace; gprMax's merging tool joins such files into a line")
     model_file = source.side(".in") or source.side(".in", stem=source.path.stem.removesuffix("_merged"))
     setup = source.optional(model_file, _model_setup) or Setup()
     setup = setup.overridden_by(Setup(sample_interval_ns=float(interval_s[0]) * 1e9, trace_spacing_m=spacing_m or None))
     if not setup.trace_spacing_m and channels[0].shape[0] > 1:
-        source.warnings.append("does not state its trace spacing; enter it, or put the model's .in file beside it")
+        source.warnings.add(
+            "spacing_unknown", "does not state its trace spacing; enter it, or put the model's .in file beside it"
+        )
     return [source.line(FORMAT.name, data, setup, channel=k, simulated=True) for k, data in enumerate(channels)]
 
 
@@ -104,7 +106,7 @@ def _member(group: Any, name: str) -> Any:
 
     link = group.get(name, getlink=True)
     if link is not None and not isinstance(link, h5py.HardLink):
-        raise InputError(f"holds a link in place of {name}; links are not followed")
+        raise InputError("holds a link in place of {}; links are not followed", name)
     member = None if link is None else group[name]
     if isinstance(member, h5py.Dataset) and (member.is_virtual or member.external):  # Even its size may open them.
         raise InputError("keeps its samples in other files, which are not followed")
@@ -134,7 +136,7 @@ def _strongest_field(source: Source, receiver: Any, name: str) -> _FieldTraces:
         if strongest:
             return strongest
     if silent is None:
-        raise InputError(f"has no electric or magnetic field for receiver {name}")
+        raise InputError("has no electric or magnetic field for receiver {}", name)
     return silent
 
 
@@ -147,7 +149,9 @@ def _checked_shape(source: Source, field: Any) -> tuple[int, int]:
     possible_bytes = source.size * (MAX_EXPANSION if field.compression else 1)
     chunk_bytes = np.prod(field.chunks or 1, dtype=float) * field.dtype.itemsize
     if field.nbytes > possible_bytes or chunk_bytes > _LARGEST_CHUNK_BYTES:
-        raise InputError(f"has a header that states {field.size:,} samples, more than its {source.size:,} bytes hold")
+        raise InputError(
+            "has a header that states {:,} samples, more than its {:,} bytes hold", field.size, source.size
+        )
     return field.shape[1] if field.ndim == 2 else 1, checked_samples(field.shape[0])
 
 

@@ -27,7 +27,7 @@ def bare_traces(source: Source, header: Header, stored: str, channels: int = 1) 
         implied = source.size / stated / size / channels
         possible = implied.is_integer() and limits.MIN_SAMPLES <= implied <= limits.MAX_SAMPLES
         if possible and _likeness(source, int(implied), stored) > _likeness(source, samples, stored) + 0.5:
-            raise InputError(f"has {implied:.0f} samples a trace, but its header {header.name} states {samples}")
+            raise InputError("has {:.0f} samples a trace, but its header {} states {}", implied, header.name, samples)
     return [MappedTraces(source.path, k * samples * size, stride, (traces, samples), stored) for k in range(channels)]
 
 
@@ -46,9 +46,11 @@ def stated_setup(source: Source, header: Header, antenna_key: str, *, timed: boo
     if sampling_mhz := header.number("FREQUENCY"):
         interval_ns = 1000 / sampling_mhz
         if window_ns and abs(interval_ns * samples / window_ns - 1) > 0.02:
-            source.warnings.append(
-                f"its header states a time window of {window_ns:g} ns, but its sampling frequency gives "
-                f"{interval_ns * samples:g} ns, which is used"
+            source.warnings.add(
+                "header_inconsistent",
+                "its header states a time window of {:g} ns, but its sampling frequency gives {:g} ns, which is used",
+                window_ns,
+                interval_ns * samples,
             )
     return Setup(
         sample_interval_ns=interval_ns,

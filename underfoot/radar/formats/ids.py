@@ -39,7 +39,7 @@ def read(source: Source) -> list[Radargram]:
         raise InputError("has no H record, which gives the sizes of an IDS line")
     stated, samples, wheel = _COUNTS.unpack_from(records[b"H"])
     if _TAG_BYTES + 2 * checked_samples(samples) != record_bytes:
-        raise InputError(f"has a header that states {samples} samples a trace, but records of {record_bytes} bytes")
+        raise InputError("has a header that states {} samples a trace, but records of {} bytes", samples, record_bytes)
     count = count_traces(source, start, record_bytes, stated)
     mapped = MappedTraces(source.path, start + _TAG_BYTES, record_bytes, (count, samples), "<i2")
     tags = mapped.field(-_TAG_BYTES, "<u2")
@@ -47,11 +47,13 @@ def read(source: Source) -> list[Radargram]:
     data: Traces = mapped
     if not is_trace.all():
         data = ScatteredTraces(source.path, mapped.offset + np.flatnonzero(is_trace) * record_bytes, samples, "<i2")
-        source.warnings.append(f"{count - data.shape[0]:,} of its records are not traces, and were passed over")
+        source.warnings.add(
+            "records_skipped", "{:,} of its records are not traces, and were passed over", count - data.shape[0]
+        )
     marks = tuple(np.flatnonzero(np.isin(tags[is_trace] >> 8, _MARK_CODES)).tolist())
 
     if source.side(".gec"):
-        source.warnings.append("its GEC positions are not read; give the track as CSV or GPX")
+        source.warnings.add("side_file_unused", "its GEC positions are not read; give the track as CSV or GPX")
     numbers = records[b"H"][_COUNTS.size :]
     sender = _antenna(records.get(b"ATX") or records.get(b"ATR", b""))
     receiver = _antenna(records.get(b"ARX") or records.get(b"ATR", b"")[_ANTENNA_CHARACTERS:])
@@ -75,7 +77,7 @@ def _header_records(source: Source, record_bytes: int) -> tuple[dict[bytes, byte
         for tag in (b"H", b"ATX", b"ARX", b"ATR"):
             if record.startswith(tag):
                 records.setdefault(tag, record[_TAG_BYTES:])
-    raise InputError(f"has no trace among its first {_MOST_HEADER_RECORDS:,} records")
+    raise InputError("has no trace among its first {:,} records", _MOST_HEADER_RECORDS)
 
 
 def _number(payload: bytes, place: int, characters: int = _NUMBER_CHARACTERS) -> float | None:

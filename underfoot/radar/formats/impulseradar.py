@@ -18,7 +18,7 @@ def read(source: Source) -> list[Radargram]:
     header = Header.beside(source, ".iprh", ":")
     bits = header.required("DATA VERSION")
     if bits not in _STORED:
-        raise InputError(f"its header {header.name} states {bits:g} bits a sample, not 16 or 32")
+        raise InputError("its header {} states {:g} bits a sample, not 16 or 32", header.name, bits)
     (data,) = bare_traces(source, header, _STORED[bits])
     timed = header.text("TRIG SOURCE").lower() == "time"
     parts = _CHANNEL_FILE.fullmatch(source.path.stem)

@@ -21,7 +21,9 @@ def read(source: Source) -> list[Radargram]:
     if len(offsets_m) != len(channels):
         offsets_m = [0.0] * len(channels)
         if len(channels) > 1:
-            source.warnings.append("its header does not give each channel's sideways offset, so all are taken as 0")
+            source.warnings.add(
+                "offsets_unknown", "its header does not give each channel's sideways offset, so all are taken as 0"
+            )
     return [
         source.line(
             name,

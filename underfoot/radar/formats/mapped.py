@@ -86,4 +86,4 @@ class ScatteredTraces:
 
 
 def _shortened(path: Path) -> InputError:
-    return InputError(f"{path.name}: has become shorter since it was opened")
+    return InputError("has become shorter since it was opened", about=path.name)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
+from underfoot.messages import Message
 from underfoot.radar import limits
 from underfoot.radar.formats.colour_scales import GREY, find_scale
 from underfoot.radar.formats.margins import data_area, thinned
@@ -28,12 +29,16 @@ _PHOTOGRAPH = "looks like a photograph or a drawing, not a radar picture"
 _DECODING = Lock()  # one picture at a time bounds the memory
 
 
+class _NotRadar(InputError):
+    code = "not_a_radar_picture"
+
+
 @dataclass(frozen=True, eq=False)
 class _Picture:
     levels: NDArray  # (rows, columns), inside the margins
     zero_level: float
     origin: tuple[int, int]
-    warning: str | None
+    warning: Message | None
 
 
 @dataclass(frozen=True)
@@ -88,17 +93,19 @@ def _decode(path: Path, _version: object) -> _Picture:
     pixels = pixels[rows, columns]
     scale = GREY if pixels.shape[2] == 1 else find_scale(thinned(pixels, 192))
     if scale is None:
-        raise InputError(f"{_PHOTOGRAPH}: its colours do not lie along one colour scale")
+        raise _NotRadar("its colours do not lie along one colour scale", about=_PHOTOGRAPH)
     levels = pixels[:, :, 0] if pixels.shape[2] == 1 else scale.levels(pixels)
     sample = thinned(levels, 512).astype(float)
     if np.ptp(levels) == 0:
-        raise InputError("is a picture of one plain colour")
+        raise _NotRadar("is a picture of one plain colour")
     if _is_patchy(sample, strict=not scale.is_certain):
-        raise InputError(f"{_PHOTOGRAPH}: it has broad patches of light and dark, where echoes swing about one level")
+        raise _NotRadar("it has broad patches of light and dark, where echoes swing about one level", about=_PHOTOGRAPH)
     warning = None
     if scale.name != GREY.name:
         which = f"the {scale.name} colour scale" if scale.name else "a colour scale worked out from its own colours"
-        warning = f"was read with {which}; a picture does not say which end is positive"
+        warning = Message(
+            "colour_scale_assumed", "was read with {}; a picture does not say which end is positive", which
+        )
     return _Picture(levels, float(np.median(sample)), (columns.start, rows.start), warning)
 
 
@@ -122,16 +129,16 @@ def _pixels(path: Path) -> NDArray:
             if image.width * image.height > limits.MAX_PICTURE_PIXELS:
                 raise InputError(too_large)
             if min(image.size) < _SMALLEST_SIDE or image.height > limits.MAX_SAMPLES:
-                raise InputError(f"is {image.width} by {image.height} pixels, which no radar picture is")
+                raise _NotRadar("is {} by {} pixels, which no radar picture is", image.width, image.height)
             if {_EXPOSURE_TIME, _APERTURE} & image.getexif().get_ifd(_EXIF_DETAILS).keys():
-                raise InputError("is a photograph, not a radar picture: it holds a camera's exposure settings")
+                raise _NotRadar("is a photograph, not a radar picture: it holds a camera's exposure settings")
             return _in_strips(image)
     except InputError:
         raise
     except Image.DecompressionBombError as error:
         raise InputError(too_large) from error
     except (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, OverflowError, struct.error) as error:
-        raise InputError("is not a PNG, JPEG or TIFF picture, or is damaged or cut off") from error
+        raise _NotRadar("is not a PNG, JPEG or TIFF picture, or is damaged or cut off") from error
 
 
 def _in_strips(image: Any) -> NDArray:

@@ -47,19 +47,19 @@ def read(source: Source) -> list[Radargram]:
     if signature != _SIGNATURE:
         raise InputError("is not a US Radar file: it does not start as SEG-2 does")
     if not 0 < 4 * stated <= table_bytes:
-        raise InputError(f"has a header that states {stated:,} traces, but has room to list {table_bytes // 4:,}")
+        raise InputError("has a header that states {:,} traces, but has room to list {:,}", stated, table_bytes // 4)
     pointers = np.frombuffer(source.header_at(_FIXED_BYTES, 4 * stated), "<u4").tolist()
     strings_start = _FIXED_BYTES + table_bytes
     traces = list(_whole_traces(source, pointers, strings_start))
     if not traces:
         raise InputError("holds no whole trace: it is cut off, or its header is wrong")
     if len(traces) < stated:
-        source.warnings.append(f"is cut off or damaged: {len(traces):,} of its {stated:,} traces were read")
+        source.warnings.add("cut_off", "is cut off or damaged: {:,} of its {:,} traces were read", len(traces), stated)
     header = _strings(source, strings_start, pointers[0])
     first_trace = _strings(source, pointers[0] + _FIXED_BYTES, traces[0].offset)
     standard_s = first_trace.number("SAMPLE_INTERVAL") or header.number("SAMPLE_INTERVAL")
     if standard_s and standard_s > _SLOWEST_RADAR_S:
-        raise InputError(f"is seismic, not radar: its samples are {standard_s:g} s apart")
+        raise InputError("is seismic, not radar: its samples are {:g} s apart", standard_s)
 
     timed = header.text("SPR_TRIGGER_MODE").upper().startswith("TIME")
     unit_m = metres_per(header.text("UNITS") or "m", source)
@@ -69,7 +69,7 @@ def read(source: Source) -> list[Radargram]:
         trace_spacing_m=header.number("SPR_SHAFT_INTERVAL") if unit_m == 1 and not timed else None,
     )
     if unit_m not in (1, None):
-        source.warnings.append("was not recorded in metres, so its trace spacing must be entered")
+        source.warnings.add("spacing_unknown", "was not recorded in metres, so its trace spacing must be entered")
     offsets = np.array([trace.offset for trace in traces])
     line = source.line(
         FORMAT.name,
@@ -96,7 +96,7 @@ def _whole_traces(source: Source, pointers: list[int], end: int) -> Iterator[_Tr
             if signature != _TRACE_SIGNATURE or header_bytes < _FIXED_BYTES or (samples, code) != kind:
                 return
             if code not in _STORED:
-                raise InputError(f"stores its samples in SEG-2 format {code}, which cannot be read")
+                raise InputError("stores its samples in SEG-2 format {}, which cannot be read", code)
             end = pointer + header_bytes + checked_samples(samples) * np.dtype(_STORED[code]).itemsize
             if end > source.size:
                 return

@@ -48,7 +48,7 @@ def read(source: Source) -> list[Radargram]:
     order = ">" if head[3224] == 0 else "<"  # the format code is small, so its empty byte tells
     interval_ps, samples, code = struct.unpack_from(order + "H2xH2xH", head, 3216)
     if code not in _STORED:
-        raise InputError(f"is not SEG-Y that can be read: its sample format is {code}, not one of {list(_STORED)}")
+        raise InputError("is not SEG-Y that can be read: its sample format is {}, not one of {}", code, list(_STORED))
     stored = np.dtype(order + _STORED[code])
     start = _first_trace(source, head, order, samples)
     own_samples, own_interval_ps = struct.unpack_from(order + "2H", source.header_at(start, _TRACE_HEADER_BYTES), 114)
@@ -65,7 +65,7 @@ def read(source: Source) -> list[Radargram]:
     columns = data.field(-_TRACE_HEADER_BYTES, f"V{_TRACE_HEADER_BYTES}", every).view("u1")
     headers = _TraceHeaders(order, columns.reshape(-1, _TRACE_HEADER_BYTES), every)
     if not np.isin(headers(114, "u2"), (0, samples)).all():
-        raise InputError(f"has traces that are not {samples} samples long, as its header states")
+        raise InputError("has traces that are not {} samples long, as its header states", samples)
 
     prism = bool(_PRISM.search(text)) or _has_prism_positions(headers)
     fixes = spacing_m = None
@@ -115,16 +115,23 @@ def _spacing_m(source: Source, headers: _TraceHeaders, prism: bool, unit_m: floa
     steps_m = np.hypot(*np.diff(xy[:, nodes])) / np.diff(nodes) / headers.every
     spacing_m = float(np.average(steps_m, weights=np.diff(nodes)))
     if np.percentile(np.abs(steps_m / (spacing_m or 1) - 1), 90) > 0.25:
-        source.warnings.append("has unevenly spaced traces, and coordinates in no stated system; it needs a track")
+        source.warnings.add(
+            "spacing_unknown", "has unevenly spaced traces, and coordinates in no stated system; it needs a track"
+        )
         return None
     scalar = float(headers(70, "i2")[0])
     if spacing_m > _WIDEST_STEP_M and scalar > 1:
         spacing_m /= scalar**2
-        source.warnings.append(
-            f"its coordinate scalar of +{scalar:g} is taken to divide, for a step of {spacing_m:g} m"
+        source.warnings.add(
+            "spacing_assumed",
+            "its coordinate scalar of +{:g} is taken to divide, for a step of {:m}",
+            scalar,
+            spacing_m,
         )
     if spacing_m > _WIDEST_STEP_M:
-        source.warnings.append(f"its coordinates put traces {spacing_m:g} m apart, so the spacing is left unknown")
+        source.warnings.add(
+            "spacing_unknown", "its coordinates put traces {:m} apart, so the spacing is left unknown", spacing_m
+        )
         return None
     return spacing_m
 

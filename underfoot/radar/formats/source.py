@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from underfoot.errors import InputError
+from underfoot.messages import Warnings
 from underfoot.radar import limits
 from underfoot.radar.radargram import Radargram, Traces
 from underfoot.radar.setup import Setup
@@ -53,7 +54,7 @@ class Source:
     name: str
     folder: Folder
     used: list[Path] = field(default_factory=list)  # side files
-    warnings: list[str] = field(default_factory=list)
+    warnings: Warnings = field(default_factory=Warnings)
 
     @property
     def suffix(self) -> str:
@@ -78,7 +79,7 @@ class Source:
 
     def header_at(self, offset: int, count: int) -> bytes:
         if offset + count > self.size:
-            raise InputError(f"ends inside its header, after {self.size:,} bytes: it is cut off, or not a radar file")
+            raise InputError("ends inside its header, after {:,} bytes: it is cut off, or not a radar file", self.size)
         return self.bytes_at(offset, count)
 
     def side(self, suffix: str, stem: str | None = None) -> Path | None:
@@ -93,22 +94,28 @@ class Source:
         try:
             return read(path)
         except InputError as error:
-            self.warnings.append(f"{path.name} was not used: it {error}")
+            self.warnings.add("side_file_unused", "{} was not used: it {}", path.name, error)
         except OSError as error:
-            self.warnings.append(f"{path.name} was not used: it cannot be read ({error.strerror})")
+            self.warnings.add("side_file_unused", "{} was not used: it cannot be read ({})", path.name, error.strerror)
         return None
 
     def line(self, format: str, data: Traces, setup: Setup, **details: Any) -> Radargram:
         """A line of this file, with the side files and warnings gathered so far."""
-        warnings = list(self.warnings)
+        warnings = Warnings(self.warnings)
         for key, (title, unit, low, high) in _PLAUSIBLE.items():
             value = getattr(setup, key)
             if value is not None and not low <= value <= high:
                 setup = replace(setup, **{key: None})
                 if value != 0:
-                    warnings.append(f"states an impossible {title} ({value:g} {unit}), which is left unknown")
+                    warnings.add(
+                        "value_impossible",
+                        "states an impossible {} ({:g} {}), which is left unknown",
+                        title,
+                        value,
+                        unit,
+                    )
         if setup.sample_interval_ns is None and not details.get("is_picture"):
-            warnings.append("has no time scale; depths need the sample interval to be entered")
+            warnings.add("no_time_scale", "has no time scale; depths need the sample interval to be entered")
         if (
             (recorded_at := details.get("recorded_at"))
             and (recorded_at.month, recorded_at.day) == (1, 1)
@@ -118,13 +125,15 @@ class Source:
         if (fixes := details.get("fixes")) is not None and fixes.unjoined:
             try:
                 details["fixes"] = fixes.joined(data.shape[0])
-                warnings.append("has GPS trace numbers that start again, so its pieces were put end to end")
+                warnings.add(
+                    "track_joined", "has GPS trace numbers that start again, so its pieces were put end to end"
+                )
             except InputError as error:
                 details["fixes"] = None
-                warnings.append(f"has a GPS file that was not used: it {error}")
+                warnings.add("side_file_unused", "has a GPS file that was not used: it {}", error)
         line = Radargram(self.name, format, data, setup, files=(self.path, *self.used), **details)
         if line.fixes is not None and not len(line.fixes):
-            warnings.append("has no valid satellite fix")
+            warnings.add("no_fix", "has no valid satellite fix")
         return replace(
             line,
             offset_m=line.offset_m if abs(line.offset_m) < 100 else 0.0,
@@ -150,29 +159,39 @@ def within(value: float | None, low: float, high: float = math.inf) -> float | N
 def checked_samples(samples: float) -> int:
     if not limits.MIN_SAMPLES <= samples <= limits.MAX_SAMPLES or samples != int(samples):
         raise InputError(
-            f"has a header that states {samples:.12g} samples a trace; "
-            f"a whole number from {limits.MIN_SAMPLES} to {limits.MAX_SAMPLES:,} is possible"
+            "has a header that states {:.12g} samples a trace; a whole number from {} to {:,} is possible",
+            samples,
+            limits.MIN_SAMPLES,
+            limits.MAX_SAMPLES,
         )
     return int(samples)
 
 
 def checked_channels(channels: float) -> int:
     if not 1 <= channels <= limits.MAX_CHANNELS:
-        raise InputError(f"has a header that states {channels:.12g} channels; 1 to {limits.MAX_CHANNELS} are possible")
+        raise InputError(
+            "has a header that states {:.12g} channels; 1 to {} are possible", channels, limits.MAX_CHANNELS
+        )
     return int(channels)
 
 
 def count_traces(source: Source, start: int, record_bytes: int, stated: float | None = None) -> int:
     """Whole traces in the file, which outrank the header's count. A provable loss becomes a warning."""
     if stated is not None and not 0 <= stated <= limits.MAX_TRACES:
-        raise InputError(f"has a header that states {stated:.12g} traces; at most {limits.MAX_TRACES:,} are possible")
+        raise InputError(
+            "has a header that states {:.12g} traces; at most {:,} are possible", stated, limits.MAX_TRACES
+        )
     traces, spare = divmod(max(source.size - start, 0), record_bytes)
     if traces == 0:
-        raise InputError(f"holds no whole trace in its {source.size:,} bytes: it is cut off, or its header is wrong")
+        raise InputError("holds no whole trace in its {:,} bytes: it is cut off, or its header is wrong", source.size)
     if stated and traces < stated:
-        source.warnings.append(f"is cut off: it holds {traces:,} of the {stated:,.0f} traces that its header states")
+        source.warnings.add(
+            "cut_off", "is cut off: it holds {:,} of the {:,.0f} traces that its header states", traces, stated
+        )
     elif spare:
-        source.warnings.append(f"is cut off inside a trace: {traces:,} whole traces were read")
+        source.warnings.add("cut_off", "is cut off inside a trace: {:,} whole traces were read", traces)
     if stated and traces > stated:
-        source.warnings.append(f"holds {traces:,} traces, though its header states {stated:,.0f}; all were read")
+        source.warnings.add(
+            "header_inconsistent", "holds {:,} traces, though its header states {:,.0f}; all were read", traces, stated
+        )
     return traces

@@ -25,7 +25,7 @@ _METRES = {
 
 def check_size(path: Path, limit_bytes: int) -> None:
     if path.stat().st_size > limit_bytes:
-        raise InputError(f"is larger than the limit of {limit_bytes // limits.MB} MB")
+        raise InputError("is larger than the limit of {} MB", limit_bytes // limits.MB)
 
 
 def text_lines(path: Path, limit_bytes: int) -> Iterator[str]:
@@ -56,7 +56,9 @@ def moment(text: str, *layouts: str) -> datetime | None:
 def metres_per(unit: str, source: Source) -> float | None:
     metres = _METRES.get(unit.lower().strip(" .").removesuffix("s"))
     if metres is None:
-        source.warnings.append(f"gives lengths in an unknown unit ({unit[:20]!r}), so they are left unknown")
+        source.warnings.add(
+            "unit_unknown", "gives lengths in an unknown unit ({}), so they are left unknown", repr(unit[:20])
+        )
     return metres
 
 
@@ -88,12 +90,12 @@ class Header:
         """The header file that a data file cannot do without."""
         path = source.side(suffix)
         if path is None:
-            raise InputError(f"needs its header file, {source.path.stem}{suffix.upper()}, in the same folder")
+            raise InputError("needs its header file, {}{}, in the same folder", source.path.stem, suffix.upper())
         source.used.append(path)
         try:
             return cls.parse(path.name, text_lines(path, limits.MAX_HEADER_BYTES), separator)
         except InputError as error:
-            raise InputError(f"its header {path.name} {error}") from error
+            raise InputError("its header {} {}", path.name, error) from error
 
     def text(self, key: str) -> str:
         return self.values.get(key, "")
@@ -104,7 +106,7 @@ class Header:
     def required(self, key: str) -> float:
         value = self.number(key)
         if value is None:
-            raise InputError(f"its header {self.name} gives no number for {key}")
+            raise InputError("its header {} gives no number for {}", self.name, key)
         return value
 
     @property

@@ -10,7 +10,6 @@ from ezdxf.colors import RGB
 from ezdxf.enums import InsertUnits, MTextEntityAlignment, TextEntityAlignment
 
 from underfoot.errors import InputError
-from underfoot.geo.notation import FOOT_M
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Rating
 from underfoot.inspections.presentation import palette
@@ -18,6 +17,7 @@ from underfoot.inspections.presentation.features import STYLES, Feature
 from underfoot.inspections.presentation.headline import subject
 from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.reports.geodata import layers, systems
+from underfoot.units import FOOT_M
 
 _TALLEST_TEXT_M = 2.0
 _PICK_DEPTHS = "PICK_DEPTHS"

@@ -8,12 +8,12 @@ import numpy as np
 import pyproj
 import shapely
 
+from underfoot import units
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
 from underfoot.geo.datums import WGS84, ShiftNeeded, conversion_at, parse_crs
 from underfoot.geo.files.crs import is_on_earth, within_area
 from underfoot.geo.site import Site
-from underfoot.inspections.formatting import units
 from underfoot.inspections.models import Asset
 from underfoot.inspections.presentation import features
 from underfoot.inspections.presentation.features import Frame

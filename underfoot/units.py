@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from underfoot.geo.notation import FOOT_M, MILE_M
+FOOT_M, YARD_M, CHAIN_M, MILE_M = 0.3048, 0.9144, 20.1168, 1609.344
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,13 @@ def of(length_m: float) -> float:
     return length_m / current().size_m
 
 
+def is_length(name: str) -> bool:
+    """By the unit that ends a name, as in `depth_m` and `velocity_m_per_ns`."""
+    return "m" in name.split("_")
+
+
 def converted(text: str) -> str:
-    """A text of Underfoot's own, such as a model's limit, with its lengths in the current unit."""
+    """A limit from a model card, which holds only free text, with its lengths in the current unit."""
     if current() == METRE:
         return text
     return _METRES.sub(
