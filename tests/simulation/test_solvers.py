@@ -71,6 +71,18 @@ def test_an_echo_arrives_when_its_answer_says():
         assert arrived_ns == pytest.approx(echo_ns(offset_m, 0.8, 0.1, 0.12, 0.02), abs=0.25)
 
 
+def test_an_echo_that_bounces_between_two_pipes_arrives_below_both():
+    def midway(*places_m):
+        recording = simulate(pipes_scene([(x_m, 0.5) for x_m in places_m], length_m=4, soil=Material(9)))
+        return recording, recording.values[100]
+
+    recording, both = midway(1.7, 2.3)
+    bounced = np.abs(analytic(both - midway(1.7)[1] - midway(2.3)[1] + midway()[1]))
+    arrived_ns = bounced.argmax() * recording.sample_interval_ns - recording.rig.time_zero_ns
+    assert arrived_ns == pytest.approx(echo_ns(0.3, 0.5, 0.1, 0.12, 0.02) + 0.6 / 0.1, abs=0.3)
+    assert 0.05 < bounced.max() / np.abs(both[60:]).max() < 0.5
+
+
 @pytest.mark.parametrize("key", SCENES)
 def test_a_seed_gives_one_line_and_a_healthy_line_has_no_target(key):
     first, again, other = (simulate(SCENES[key](np.random.default_rng(seed))) for seed in (3, 3, 4))

@@ -1,10 +1,13 @@
 """The fast solver: milliseconds a line.
 
 Each column of ground is reflected in one dimension, with its losses and surface multiple, and then spread sideways
-as the wave equation would for one velocity. Cylinders are traced ray by ray from transmitter to receiver.
+as the wave equation would for one velocity. Cylinders are traced ray by ray from transmitter to receiver, and
+from each to its neighbours.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, pairwise, starmap
 
 import numpy as np
 from scipy import fft
@@ -12,12 +15,15 @@ from scipy import fft
 from underfoot.arrays import FloatArray
 from underfoot.radar.travel import LIGHT_M_PER_NS, legs_m, phase_lead
 from underfoot.simulation.recording import SAMPLES_PER_PERIOD, Recording, answers, sample_count
-from underfoot.simulation.scene import METAL, Scene
+from underfoot.simulation.scene import METAL, Cylinder, Scene
 
 NEPERS_PER_SIEMENS = 188.4  # half the impedance of free space
 HIGHEST_FREQUENCY = 3.2  # times the centre frequency
 MARGIN_TRACES = 24  # of ground simulated past each end of the line
 FINE = 2  # echoes of cylinders are laid down on a time axis this many times finer
+SURFACE_REFLECTS = 0.6  # of a wave that meets it from below, at a slant
+
+_Arrival = tuple[np.ndarray, FloatArray, np.ndarray]  # traces, and its time in ns and complex amplitude at each
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +85,21 @@ def _columns(scene: Scene) -> _Columns:
     )
     loss = np.cumsum(conductivity / index, axis=1) * np.float32(2 * NEPERS_PER_SIEMENS * cell_m)
     return _Columns(x_m, cell_m, index, twt_ns, np.exp(-np.minimum(loss, 30)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Echo:
+    """From the top of one cylinder, at the traces that are near enough to hear it."""
+
+    cylinder: Cylinder
+    traces: np.ndarray
+    twt_ns: FloatArray
+    amplitude: np.ndarray  # complex, before reflection
+    reflected: float
+    top_ns: float
+    velocity_m_per_ns: float
+    size_m: float  # how well it scatters
+    survives: float  # share of the amplitude left after `top_ns`
 
 
 def _spreading(twt_ns: FloatArray, period_ns: float) -> FloatArray:
@@ -144,63 +165,91 @@ def _regions(
 
 def _cylinders(scene: Scene, ground: _Columns, padded: int, beam: float, tail_periods: float) -> np.ndarray:
     """The spectrum, (traces, frequencies), of the cylinders' echoes, rings and multiples."""
-    rig, x_m = scene.rig, scene.trace_x_m
+    rig = scene.rig
     interval_ns = rig.period_ns / SAMPLES_PER_PERIOD / FINE
-    series = np.zeros((len(x_m), FINE * padded), np.complex64)
-    for cylinder in scene.cylinders:
-        column = int(np.clip(round(cylinder.x_m / rig.spacing_m) + MARGIN_TRACES, 0, len(ground.x_m) - 1))
-        row = int(cylinder.top_m / ground.cell_m)
-        if row >= ground.index.shape[1]:
-            continue
-        cover = ground.index[column, : row + 1]
-        top_ns = 2 * (cylinder.top_m * cover.mean() + rig.height_m) / LIGHT_M_PER_NS
-        # Through layers, the curve is that of the root-mean-square velocity.
-        velocity = (2 * LIGHT_M_PER_NS * (cylinder.top_m * (1 / cover).mean() + rig.height_m) / top_ns) ** 0.5
-        centre_m = velocity * top_ns / 2 + cylinder.radius_m
-        reach_m = min(5 * centre_m + rig.separation_m + velocity * rig.period_ns, velocity * rig.window_ns / 2)
-        near = np.flatnonzero(np.abs(x_m - cylinder.x_m) < reach_m)
-        down_m, up_m = legs_m(x_m[near] - cylinder.x_m, centre_m, rig.separation_m)
-        twt_ns = (down_m + up_m - 2 * cylinder.radius_m) / velocity
-        cosines = centre_m / down_m, centre_m / up_m
-        lead = (
-            0 if rig.height_m else sum(phase_lead(cosine, velocity, top_ns / rig.period_ns / 2) for cosine in cosines)
-        )
-        # However thin, metal carries a current and scatters well; anything else fades with its cross-section.
-        small_m = 0.12 * velocity * rig.period_ns
-        size = (
-            max(cylinder.radius_m, small_m)
-            if cylinder.material is METAL
-            else cylinder.radius_m**2 / (cylinder.radius_m + small_m)
-        )
-        tail_ns = tail_periods * rig.period_ns * (1 + (3 * rig.period_ns / top_ns) ** 2)  # thin cover takes little
-        amplitude = (
-            np.sqrt(6 * size / (down_m + up_m))
-            * _spreading(twt_ns, rig.period_ns)
-            * ground.survives[column, row] ** (twt_ns / top_ns)
-            * (cosines[0] * cosines[1]) ** (0.5 * min(beam, 1.5 + top_ns / rig.period_ns))
-            * np.minimum(4 * (1 - np.abs(x_m[near] - cylinder.x_m) / reach_m), 1)
-            * np.exp(1j * lead - (twt_ns - twt_ns.min(initial=np.inf)) / tail_ns)
-        )
-        inside = cylinder.material.permittivity**0.5
-        reflected = (cover[-1] - inside) / (cover[-1] + inside)
-        events: list[tuple[float, FloatArray | float]] = [
-            (0.0, reflected),
-            (top_ns, 0.9 * reflected**2 * np.abs(amplitude).max(initial=0)),
-        ]
-        if cylinder.material is not METAL:
-            across_ns = 4 * cylinder.radius_m * inside / LIGHT_M_PER_NS
-            events += [(n * across_ns, (1 - reflected**2) * (-reflected) ** (2 * n - 1) * 0.9**n) for n in (1, 2, 3)]
-        if cylinder.ringing:  # each ring is narrower than the last
-            rings = range(1, min(int(-3 / np.log(cylinder.ringing)), 14))
-            narrow = cylinder.ringing * np.exp(-(twt_ns - twt_ns.min(initial=np.inf)) / rig.period_ns / 3)
-            events += [(1.15 * n * rig.period_ns, reflected * narrow**n) for n in rings]
-        for delay_ns, strength in events:
-            at = (twt_ns + delay_ns) / interval_ns
-            heard = at < rig.window_ns / interval_ns
-            whole, value = at[heard].astype(int), (strength * amplitude)[heard]
-            series[near[heard], whole] += value * (1 - at[heard] + whole)
-            series[near[heard], whole + 1] += value * (at[heard] - whole)
+    series = np.zeros((len(scene.trace_x_m), FINE * padded), np.complex64)
+    echoes = [
+        _echo(cylinder, scene, ground, beam, tail_periods)
+        for cylinder in sorted(scene.cylinders, key=lambda cylinder: cylinder.x_m)
+        if int(cylinder.top_m / ground.cell_m) < ground.index.shape[1]
+    ]
+    arrivals = chain(*(_arrivals(echo, rig.period_ns) for echo in echoes), *starmap(_bounces, pairwise(echoes)))
+    for traces, twt_ns, amplitude in arrivals:
+        heard = twt_ns < rig.window_ns
+        at, traces, value = twt_ns[heard] / interval_ns, traces[heard], amplitude[heard]
+        whole = at.astype(int)
+        series[traces, whole] += value * (1 - at + whole)
+        series[traces, whole + 1] += value * (at - whole)
     return fft.fft(series) if scene.cylinders else series
+
+
+def _echo(cylinder: Cylinder, scene: Scene, ground: _Columns, beam: float, tail_periods: float) -> _Echo:
+    rig, x_m = scene.rig, scene.trace_x_m
+    column = int(np.clip(round(cylinder.x_m / rig.spacing_m) + MARGIN_TRACES, 0, len(ground.x_m) - 1))
+    row = int(cylinder.top_m / ground.cell_m)
+    cover = ground.index[column, : row + 1]
+    top_ns = 2 * (cylinder.top_m * cover.mean() + rig.height_m) / LIGHT_M_PER_NS
+    # Through layers, the curve is that of the root-mean-square velocity.
+    velocity = (2 * LIGHT_M_PER_NS * (cylinder.top_m * (1 / cover).mean() + rig.height_m) / top_ns) ** 0.5
+    centre_m = velocity * top_ns / 2 + cylinder.radius_m
+    reach_m = min(5 * centre_m + rig.separation_m + velocity * rig.period_ns, velocity * rig.window_ns / 2)
+    near = np.flatnonzero(np.abs(x_m - cylinder.x_m) < reach_m)
+    down_m, up_m = legs_m(x_m[near] - cylinder.x_m, centre_m, rig.separation_m)
+    twt_ns = (down_m + up_m - 2 * cylinder.radius_m) / velocity
+    cosines = centre_m / down_m, centre_m / up_m
+    lead = 0 if rig.height_m else sum(phase_lead(cosine, velocity, top_ns / rig.period_ns / 2) for cosine in cosines)
+    # However thin, metal carries a current and scatters well; anything else fades with its cross-section.
+    small_m = 0.12 * velocity * rig.period_ns
+    size = (
+        max(cylinder.radius_m, small_m)
+        if cylinder.material is METAL
+        else cylinder.radius_m**2 / (cylinder.radius_m + small_m)
+    )
+    tail_ns = tail_periods * rig.period_ns * (1 + (3 * rig.period_ns / top_ns) ** 2)  # thin cover takes little
+    amplitude = (
+        np.sqrt(6 * size / (down_m + up_m))
+        * _spreading(twt_ns, rig.period_ns)
+        * ground.survives[column, row] ** (twt_ns / top_ns)
+        * (cosines[0] * cosines[1]) ** (0.5 * min(beam, 1.5 + top_ns / rig.period_ns))
+        * np.minimum(4 * (1 - np.abs(x_m[near] - cylinder.x_m) / reach_m), 1)
+        * np.exp(1j * lead - (twt_ns - twt_ns.min(initial=np.inf)) / tail_ns)
+    )
+    inside = cylinder.material.permittivity**0.5
+    reflected = (cover[-1] - inside) / (cover[-1] + inside)
+    return _Echo(cylinder, near, twt_ns, amplitude, reflected, top_ns, velocity, size, ground.survives[column, row])
+
+
+def _arrivals(echo: _Echo, period_ns: float) -> Iterator[_Arrival]:
+    """The echo itself, its multiple off the surface, those from inside the cylinder, and its rings."""
+    cylinder, reflected = echo.cylinder, echo.reflected
+    events: list[tuple[float, FloatArray | float]] = [
+        (0.0, reflected),
+        (echo.top_ns, 0.9 * reflected**2 * np.abs(echo.amplitude).max(initial=0)),
+    ]
+    if cylinder.material is not METAL:
+        across_ns = 4 * cylinder.radius_m * cylinder.material.permittivity**0.5 / LIGHT_M_PER_NS
+        events += [(n * across_ns, (1 - reflected**2) * (-reflected) ** (2 * n - 1) * 0.9**n) for n in (1, 2, 3)]
+    if cylinder.ringing:  # each ring is narrower than the last
+        rings = range(1, min(int(-3 / np.log(cylinder.ringing)), 14))
+        narrow = cylinder.ringing * np.exp(-(echo.twt_ns - echo.twt_ns.min(initial=np.inf)) / period_ns / 3)
+        events += [(1.15 * n * period_ns, reflected * narrow**n) for n in rings]
+    return ((echo.traces, echo.twt_ns + delay_ns, strength * echo.amplitude) for delay_ns, strength in events)
+
+
+def _bounces(one: _Echo, other: _Echo) -> Iterator[_Arrival]:
+    """Down to one cylinder and up from the other, straight across or by way of the surface.
+
+    Each makes a faint hyperbola between the two and below them, where there is nothing.
+    """
+    traces, first, second = np.intersect1d(one.traces, other.traces, assume_unique=True, return_indices=True)
+    twt_ns = (one.twt_ns[first] + other.twt_ns[second]) / 2
+    amplitude = np.sqrt(one.amplitude[first]) * np.sqrt(other.amplitude[second]) * one.reflected * other.reflected
+    a, b = one.cylinder, other.cylinder
+    for down_m, share in ((b.top_m - a.top_m, 1.0), (b.top_m + a.top_m, SURFACE_REFLECTS)):
+        across_m = max(np.hypot(b.x_m - a.x_m, down_m), 2 * one.size_m)
+        across_ns = across_m / one.velocity_m_per_ns
+        left = share * one.survives ** (across_ns / one.top_ns) * np.sqrt(2 * one.size_m / across_m)
+        yield traces, twt_ns + across_ns, amplitude * left
 
 
 def _lay_down(at: FloatArray, amplitude: FloatArray, samples: int) -> FloatArray:

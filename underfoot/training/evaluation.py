@@ -18,7 +18,8 @@ from underfoot.training.examples import UNSURE, Mark
 LOWEST_SCORE = 0.1
 THRESHOLDS = tuple(round(0.1 + 0.02 * step, 2) for step in range(44))
 OVERLAPS = tuple(round(0.5 + 0.05 * step, 2) for step in range(10))  # the papers' AP50 and AP50-95
-MOST_FALSE_ALARMS_PER_KM = 1.0  # a missed defect costs far more than a review
+RADAR_MISS_COST = 4  # in false alarms: a missed pipe or void costs far more than a review
+MOST_FALSE_ALARMS_PER_KM = 1.0
 MOST_POSSIBLE_PER_KM = 5.0
 LEAST_POSSIBLE_PRECISION = 0.6  # of findings and possible ones together, on real ground
 MARGIN = 0.7  # of a limit, since a few dozen kilometres or photos measure so low a rate only roughly
@@ -107,16 +108,15 @@ def evaluate(detector: Detector, cases: Iterable[Case]) -> MatchCounts:
 def best_threshold(real: Sequence[MatchCounts], simulated: Sequence[MatchCounts], detector: Entry) -> float | None:
     """The threshold that does best on real data, among those that keep false alarms rare on healthy ground.
 
-    With no real targets it is judged on simulated ones, and a miss counts for more, since real defects score lower.
+    With no real targets it is judged on simulated ones.
     """
     tallies = [*real, *simulated]
     if isinstance(detector, Detector):
         rate, most = "false_alarms_per_km", np.inf if detector.finds_points else MOST_FALSE_ALARMS_PER_KM
-        judges = [tally for tally in real if tally.targets]
+        judges, miss_cost = [tally for tally in real if tally.targets], RADAR_MISS_COST
     else:
         rate, most = "false_alarms_per_photo", MOST_FALSE_ALARMS_PER_PHOTO
-        judges = [tally for tally in tallies if tally.targets]
-    miss_cost = 1 if judges else 4
+        judges, miss_cost = [tally for tally in tallies if tally.targets], 1
     if not (judges := judges or [tally for tally in simulated if tally.targets]):
         return None
     quiet = _quiet(tallies, rate, MARGIN * most)
