@@ -33,7 +33,7 @@ def share_among(lines: Sequence[RadarLine], placed: Sequence[PlacedLine], findin
             Signal(**line.measured),
             line.samples,
             line.channel,
-            line.recorded_at,
+            where.sampling.recorded_at,
             where.travelled_m(),
         )
         for line, where in searched
