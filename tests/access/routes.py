@@ -11,7 +11,7 @@ _PAGES = {
     "nobody": "healthz sign-in POST:sign-out",
     "outsider": "projects account audit source nearby status",
     "viewer": """project members asset segments findings linked gaps surveys compare work rules reports settings segment
-        photo-panel finding span survey line review-card radargram photo models candidate""",
+        photo-panel finding span survey line review-panel radargram photo models candidate""",
     "inspector": "review upload draft field-check spot-check",
     "manager": "new-asset geometry project-audit",
     "administrator": "users",

@@ -22,11 +22,11 @@ from underfoot.inspections.reviewing import marking, reviews
 from underfoot.simulation.photo_writer import write_photo
 from underfoot.simulation.scenes.wet_street import wet_street
 from underfoot.simulation.surveys import write_line
-from underfoot.training.adapting.training_examples import Subset, of_part, sizes, spans_taught, untaught
+from underfoot.training.adapting.training_examples import Subset, of_subset, sizes, spans_taught, untaught
 
 
 def marks_of(project, part, split="stretch", key="road_voids"):
-    examples = of_part(dataset.examples_of(project, key, split), part)
+    examples = of_subset(dataset.examples_of(project, key, split), part)
     return sorted((round(mark.box[0]), mark.is_there) for example in examples for mark in example.judged)
 
 
@@ -62,7 +62,7 @@ def test_a_place_has_one_part_in_every_survey(planted, road, project, manager):
     for survey, last in ((first, 480), (second, 240), (second, 120)):
         stretches.mark_checked(survey.lines.get(), manager, 0, last, ["road_voids"])
     examples = dataset.examples_of(project, "road_voids")
-    assert [sizes(of_part(examples, part))["checked_m"] for part in Subset] == pytest.approx([24, 0, 48], abs=0.3)
+    assert [sizes(of_subset(examples, part))["checked_m"] for part in Subset] == pytest.approx([24, 0, 48], abs=0.3)
 
 
 def test_a_defect_on_a_border_goes_whole_to_the_held_out_side(planted, road, project, manager):
@@ -86,7 +86,7 @@ def test_what_was_taught_never_judges_after_the_split_has_moved(planted, road, p
     judge(survey, manager, "confirmed", "confirmed")
     stretches.mark_checked(survey.lines.get(), manager, 0, 480)
     taught = spans_taught(dataset.examples_of(project, "road_voids"))
-    (whole,) = of_part(dataset.examples_of(project, "road_voids", "survey"), Subset.JUDGE)
+    (whole,) = of_subset(dataset.examples_of(project, "road_voids", "survey"), Subset.JUDGE)
     assert len(whole.judged) == 2
     left = untaught(whole, taught)
     assert [mark.box[0] for mark in left.judged] == [300]
@@ -126,12 +126,12 @@ def test_the_queue_offers_the_least_sure_and_some_of_the_surest(planted, road):
 
 def test_lots_fall_on_unflagged_ground_and_measure_misses(planted, road, project, manager):
     survey = planted(road, [body(700, 720)], traces=1801, positioning=starting_at(0), detectors=["road_voids"])
-    lots = stretches.lots(road)
+    lots = stretches.spot_checks(road)
     assert sorted((lot.first_trace, lot.last_trace) for lot in lots) == [(0, 600), (1200, 1800)]
     marking.add_finding(survey.lines.get(), manager, "void", [100, 40, 120, 70])
     for lot in lots:
         stretches.mark_checked(lot.source, manager, lot.first_trace, lot.last_trace, is_random=True)
-    assert not stretches.lots(road)
+    assert not stretches.spot_checks(road)
     assert stretches.random_checks(project, "road_voids") == {"checked": 2, "with_a_miss": 1}
 
 
@@ -163,7 +163,7 @@ def test_overlapping_photos_do_not_teach_held_out_ground(project, manager, work,
     survey = create_survey(levee, manager, sorted(tmp_path.glob("*.jpg")))
     work()
     reviews.review(levee.defects.current().get(), manager, "confirmed")
-    assert all(not lot.source.findings.exists() for lot in stretches.lots(levee, 20))
+    assert all(not lot.source.findings.exists() for lot in stretches.spot_checks(levee, 20))
     for photo in survey.photos.select_related("survey"):
         photo.survey.refresh_from_db()
         stretches.mark_checked(photo, manager)
@@ -171,7 +171,7 @@ def test_overlapping_photos_do_not_teach_held_out_ground(project, manager, work,
     assert len({mark.part for example in examples for mark in example.judged}) == 1
     footprints = {f"photo-{photo.pk}": photo.footprint for photo in survey.photos.all()}
     train, _, judge = (
-        [footprints[example.source.name] for example in of_part(examples, part) if example.checked] for part in Subset
+        [footprints[example.source.name] for example in of_subset(examples, part) if example.checked] for part in Subset
     )
     assert train
     assert judge

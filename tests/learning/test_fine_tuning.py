@@ -15,7 +15,7 @@ from underfoot.simulation.scenes.builder import Dice
 from underfoot.training import exchange
 from underfoot.training.adapting import comparison
 from underfoot.training.adapting.sources import LineSource, PhotoSource
-from underfoot.training.adapting.training_examples import Guess, Judged, Stretch, Subset, TrainingExample, of_part
+from underfoot.training.adapting.training_examples import Guess, Judged, Stretch, Subset, TrainingExample, of_subset
 from underfoot.training.examples import simulated_marks
 from underfoot.training.stream import random_recording
 
@@ -68,7 +68,7 @@ def test_unreviewed_ground_is_never_taught_as_healthy():
     assert len(whole) > 500
     doubted = Judged("void", (0, 0, 10_000, 10_000), None, Subset.TRAIN)
     assert not len(pushed_down(replace(example, marks=(rejected, doubted), checked=checked)))
-    (taught,) = of_part([replace(example, marks=marks, checked=(Stretch(0, 10_000, Subset.JUDGE),))], Subset.TRAIN)
+    (taught,) = of_subset([replace(example, marks=marks, checked=(Stretch(0, 10_000, Subset.JUDGE),))], Subset.TRAIN)
     assert len(pushed_down(taught)) == len(alone)
 
 

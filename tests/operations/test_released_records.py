@@ -59,7 +59,7 @@ def test_digs_open_attached_to_what_was_dug(planted, road, manager):
     assert line.known_depths.get(finding=None).trace == 900
     assert road.defects.get(pk=repaired.pk).state == "repaired"
     assert [(rate.hits, rate.checked) for rate in checks.hit_rates(FieldCheck.objects.all())] == [(1, 3)]
-    assert [rules.fired(rule).rule for rule in rules.rules_for(road)[:2]] == [
+    assert [rules.outcome_of(rule).rule for rule in rules.rules_for(road)[:2]] == [
         "Void with under 0.25 m of cover, or of unknown depth",
         "Void with under 0.3 m of cover, or of unknown depth (note: Ours, 2 lin. m)",
     ]

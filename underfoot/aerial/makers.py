@@ -82,7 +82,7 @@ def _checked_with_aircraft(pose: Pose, aircraft_deg: float | None, warnings: War
         # Small aircraft write zeros for the angles that they do not record.
         return replace(pose, yaw_deg=aircraft_deg, pitch_deg=pose.pitch_deg or None, yaw_uncertainty_deg=6.0)
     # Past straight down, the gimbal writes the same view as half a turn of both yaw and roll.
-    apart_deg = abs(turn_between(aircraft_deg, (pose.yaw_deg or 0) + 180 * (abs(pose.roll_deg) > 90)))
+    apart_deg = abs(turn_between(aircraft_deg, (pose.yaw_deg or 0) + (180 if abs(pose.roll_deg) > 90 else 0)))
     if apart_deg <= _YAWS_DISAGREE_DEG:
         return pose
     warnings.add(

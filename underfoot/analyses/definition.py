@@ -57,7 +57,7 @@ class Analysis:
 
 @dataclass(frozen=True, kw_only=True)
 class Search(Analysis):
-    """It gives findings, which are placed, reviewed and rated. The user can choose it at upload."""
+    """An analysis whose findings are placed, reviewed and rated. The user can choose it at upload."""
 
     output = "findings"
 
@@ -126,7 +126,7 @@ class RasterSet:
 
 @dataclass(frozen=True, kw_only=True)
 class Measurement(Analysis):
-    """It runs after a survey's searches, and again whenever a line's position, settings or velocity change."""
+    """An analysis that runs after the searches, and again when a line's position, settings or velocity change."""
 
     least_placed_lines: int = 0  # A survey with fewer does not get it.
 

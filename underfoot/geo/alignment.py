@@ -86,7 +86,7 @@ class Alignment:
         first_m, last_m = sorted(
             self.distance_of(label_m, occurrence)
             if self.distances_of(label_m) or not overlaps or lowest_m <= label_m <= highest_m
-            else self.length_m * (label_m > highest_m)
+            else (self.length_m if label_m > highest_m else 0.0)
             for label_m in labels_m
         )
         return max(first_m, 0.0), min(last_m, self.length_m)

@@ -175,7 +175,7 @@ class GridLayout:
             length_m = self.cross_length_m or (self.turn_after - 1) * abs(spacing_m)
             spacing_m = abs(self.cross_spacing_m or spacing_m)
         back = self.zigzag and index % 2 == 1
-        along_m, across_m = way * (length_m or 0.0) * back, index * spacing_m
+        along_m, across_m = way * length_m if back and length_m else 0.0, index * spacing_m
         x_m, y_m = (along_m, across_m) if axis == "x" else (across_m, along_m)
         heading = cast(Heading, f"{'-' if back != (way < 0) else '+'}{axis}")
         stretched_m = None if sampling.trace_spacing_m else length_m

@@ -140,7 +140,7 @@ def _across_gaps(route: Route, sampling: Sampling, shape: Shape | None, warnings
             "The track has {} gap{} with no fix, the longest {:,.0f m} (traces {:,.0f} to {:,.0f}). Positions "
             "there {}, and are less certain.",
             len(gaps),
-            "s" * (len(gaps) > 1),
+            "s" if len(gaps) > 1 else "",
             span_m[worst],
             route.trace[worst],
             route.trace[worst + 1],

@@ -43,7 +43,7 @@ def create_asset(project: Project, name: str, kind: str, geometry: GeoJson | Non
 
 @transaction.atomic
 def change_asset(asset: Asset, **changes: Any) -> Asset:
-    """What is given for `chainage` or `grid` is merged into the present one. Anything else is replaced."""
+    """Change an asset. A given `chainage` or `grid` is merged into the present one. Anything else is replaced."""
     shown = {name: value for name, value in changes.items() if name != "imports"}
     audit.record("asset.changed", _change(asset, **changes), **shown)
     return asset
@@ -94,7 +94,7 @@ def _require_effect(before: dict[str, Any], after: dict[str, Any]) -> None:
 
 
 def _forget_imports(asset: Asset, changes: dict[str, Any]) -> None:
-    """What was said of a file goes when its part is replaced. So does the chainage that came with a centre-line."""
+    """Drop a file's warnings when its part is replaced, and the chainage that came with a replaced centre-line."""
     chainage, design = changes.get("chainage") or {}, changes.get("design") or {}
     is_entered = any(chainage.get(name) for name in ("start", "start_m", "against_line"))
     if "geometry" in changes or "markers" in chainage or is_entered:
@@ -113,7 +113,7 @@ def _import_warnings(asset: Asset) -> list[str]:
 
 
 def delete_asset(asset: Asset) -> None:
-    """Only one that holds no work: surveys are deleted one by one, and an issued report never is."""
+    """Delete an asset that holds no work: surveys are deleted one by one, and an issued report never is."""
     with locked(asset.pk) as current:
         if current.surveys.exists() or current.reports.exists():
             raise InputError(f"{asset.name} has surveys or reports, so it cannot be deleted.")

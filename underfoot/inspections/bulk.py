@@ -74,17 +74,17 @@ def update(rows: Sequence[Model], names: Sequence[str]) -> None:
 
 
 def ids(values: Iterable[Any]) -> RawSQL:
-    """For an `__in` of very many, which Django would otherwise prepare one by one."""
+    """Ids for an `__in` of very many, which Django would otherwise prepare one by one."""
     return RawSQL("SELECT unnest(%s::bigint[])", [array(values)])
 
 
 def array(values: Iterable[Any]) -> str:
-    """Of whole numbers, as one parameter."""
+    """Whole numbers as one PostgreSQL array parameter."""
     return "{" + ",".join(map(str, values)) + "}"
 
 
 def delete(rows: QuerySet) -> None:
-    """Without loading them, and so without following what refers to them."""
+    """Delete rows without loading them, and so without following what refers to them."""
     with suppress(EmptyResultSet), connection.cursor() as cursor:
         sql, parameters = rows.order_by().values("pk").query.sql_with_params()
         cursor.execute(f"DELETE FROM {rows.model._meta.db_table} WHERE id IN ({sql})", parameters)

@@ -69,7 +69,7 @@ def blocks(name: str) -> Iterator[bytes]:
 
 
 def stored_sha256(name: str) -> str | None:
-    """None if there is no such file."""
+    """The hash of a stored file, or None if there is no such file."""
     digest = hashlib.sha256()
     try:
         for block in blocks(name):
@@ -115,6 +115,6 @@ def _is_passing(name: str, surveys: set[str]) -> bool:
 
 
 def is_removable(orphan: storage.Stored) -> bool:
-    """Only in Underfoot's own folders, since a bucket may hold other things."""
+    """Whether an orphan is old, and in Underfoot's own folders: a bucket may hold other things."""
     is_ours = orphan.name.partition("/")[0] in (*storage.KEPT, *storage.PASSING)
     return is_ours and orphan.modified_at < timezone.now() - SETTLED

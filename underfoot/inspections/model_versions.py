@@ -26,7 +26,7 @@ def shipped_model(detector_key: str) -> ModelVersion:
 
 
 def promotions(project: Project, detector_key: str) -> QuerySet:
-    """Those that stand, oldest first."""
+    """The promotions that have not been rolled back, oldest first."""
     in_force = Promotion.objects.filter(rolled_back_at=None).select_related("candidate__model", "user")
     return in_force.filter(candidate__project=project, candidate__detector=detector_key)
 
@@ -37,7 +37,7 @@ def current_model(project: Project, detector_key: str) -> ModelVersion:
 
 
 def entry_of(model: ModelVersion) -> Entry:
-    """What the pipeline takes, with the model's files on this machine."""
+    """The detector as the pipeline takes it, with the model's files on this machine."""
     shipped = CATALOGUE[model.detector]
     if not model.folder:
         _require_shipped(model)
@@ -62,7 +62,7 @@ def _require_shipped(model: ModelVersion) -> None:
 
 
 def lock(project: Project) -> None:
-    """Within a transaction. Changes to a project's models then come one at a time."""
+    """Lock a project, within a transaction. Changes to a project's models then come one at a time."""
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
 
 
@@ -91,7 +91,7 @@ def is_shown_better(candidate: Candidate, current: ModelVersion) -> bool:
 
 @transaction.atomic
 def roll_back(project: Project, detector_key: str, user: User) -> ModelVersion:
-    """To the model that was in use before, which is returned. No finding changes until its survey is run again."""
+    """Go back to the earlier model, and return it. No finding changes until its survey is run again."""
     lock(project)
     if not (last := promotions(project, detector_key).last()):
         raise InputError(f"{project} already runs the shipped {detector_key} model.")

@@ -39,7 +39,7 @@ def locked(asset_id: int) -> Iterator[Asset]:
 
 
 def shape_of(asset: Asset) -> Shape | None:
-    """None while the asset has neither a geometry nor a grid."""
+    """An asset's centre-line or site. None while it has neither a geometry nor a grid."""
     return _shape(
         asset.geometry and bytes(asset.geometry.wkb), json.dumps([asset.chainage, asset.grid]), asset.datum_accuracy_m
     )
@@ -47,7 +47,7 @@ def shape_of(asset: Asset) -> Shape | None:
 
 @lru_cache(maxsize=8)
 def _shape(wkb: bytes | None, settings: str, accuracy_m: float) -> Shape | None:
-    """Kept, because measuring a long centre-line takes longer than most of what is then asked of it."""
+    """Cached, because measuring a long centre-line takes longer than most of what is then asked of it."""
     chainage, grid = map(from_json, (Chainage, SiteGrid), json.loads(settings))
     if not wkb and grid.size_m is None:
         return None
@@ -74,12 +74,12 @@ def geojson_of(geometry: GEOSGeometry | None) -> GeoJson | None:
 
 
 def stored(geometry: GeoJson | None) -> str | None:
-    """As the hex EWKB that a geometry field takes."""
+    """GeoJSON as the hex EWKB that a geometry field takes."""
     return None if geometry is None else ewkb(from_geojson(geometry))
 
 
 def ewkb(geometry: Any) -> Any:
-    """Of a shapely geometry, or of an array of them."""
+    """The hex EWKB of a shapely geometry, or of an array of them."""
     return shapely.to_wkb(shapely.set_srid(geometry, 4326), hex=True, include_srid=True)
 
 

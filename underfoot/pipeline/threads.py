@@ -15,7 +15,7 @@ GPU_THREADS = 16  # most of them wait for the GPU, and make up its next batch
 
 
 @contextmanager
-def side_by_side(*, detecting: bool = False) -> Iterator[ThreadPoolExecutor]:
+def thread_pool(*, detecting: bool = False) -> Iterator[ThreadPoolExecutor]:
     """`detecting` is for work that calls a network."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     usual = GPU_THREADS if detecting and devices.device() == "cuda" else min(cores, MOST_THREADS)

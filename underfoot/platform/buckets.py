@@ -7,7 +7,7 @@ from underfoot.errors import InputError
 
 
 def make_if_missing() -> None:
-    """Call only while the database is empty. Later, a bucket that is not there is a mistyped name."""
+    """Make the bucket. Call only while the database is empty. Later, a bucket that is not there is a mistyped name."""
     if not getattr(default_storage, "endpoint_url", None):  # a folder; or Amazon, where its owner makes a bucket
         return
     bucket = default_storage.bucket

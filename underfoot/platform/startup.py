@@ -10,7 +10,7 @@ SETTINGS = "underfoot.platform.settings"
 
 
 def load_django() -> None:
-    """Call once the servers' addresses are in the environment."""
+    """Set Django up. Call once the servers' addresses are in the environment."""
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
     django.setup()
 

@@ -7,7 +7,7 @@ from underfoot.errors import InputError
 
 
 def from_environment() -> dict[str, Any]:
-    """As Django's STORAGES takes it."""
+    """The store's settings, as Django's STORAGES takes them."""
     if not (bucket := os.environ.get("UNDERFOOT_S3_BUCKET")):
         return {"BACKEND": "underfoot.inspections.storage.folder.FolderStorage"}
     keys = {name: os.environ.get(f"UNDERFOOT_S3_{name.upper()}") for name in ("access_key", "secret_key")}

@@ -41,7 +41,7 @@ def back_up() -> Path:
 
 
 def require_current() -> None:
-    """For a command that reads rows as this release knows them."""
+    """Refuse a database that is not of this release, for a command that reads its rows."""
     if not tables.applied_migrations():
         raise InputError(f"The database is empty. Is {settings.DATA_DIR} the right data folder?")
     if tables.pending_migrations():

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from underfoot.errors import InputError
 from underfoot.inspections.intake import ingestion
 from underfoot.inspections.jobs import leases, log_fields
-from underfoot.inspections.jobs.failure_messages import PASSING, reason_for
+from underfoot.inspections.jobs.failure_messages import TRANSIENT_ERRORS, reason_for
 from underfoot.inspections.jobs.kinds import JOBS
 from underfoot.inspections.learning import fine_tuning
 from underfoot.inspections.models import AnalysisResult, Job, Report, RunItem, Stage, Survey
@@ -64,7 +64,7 @@ def _attempt(lease: leases.Lease, *, has_gpu: bool) -> str:
     except InputError as error:
         fail(lease, error.message)
         return "failed"
-    except PASSING as error:
+    except TRANSIENT_ERRORS as error:
         log.warning("A job will be tried again: %s", error)
         lease.postpone(reason_for(error))
         return "postponed"

@@ -31,7 +31,7 @@ class WorkerPool:
 
 
 def plan(machine: str, queues: Sequence[str] = (), processes: int | None = None) -> list[WorkerPool]:
-    """With no `queues`, all that this machine is able to serve."""
+    """The pools that serve these queues; with none given, all that this machine is able to serve."""
     processes = processes or min(_cores(), MOST_PROCESSES)
     counts = {Queue.REPORTS: min(processes, REPORT_PROCESSES), Queue.FLIGHTS: processes, Queue.RADAR: processes}
     pools = [WorkerPool(f"{queue}@{machine}", queue, count, _ON_THE_CPU) for queue, count in counts.items()]

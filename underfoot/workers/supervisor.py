@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 def supervise(pools: Sequence[WorkerPool]) -> None:
-    """Until interrupted. The jobs in hand are then given back, and lose no try."""
+    """Run the workers until interrupted. The jobs in hand are then given back, and lose no try."""
     for stop in STOPS:
         signal.signal(stop, signal.default_int_handler)
     duties: dict[str, Callable[[], None]] = {pool.name: partial(tasks.serve, pool) for pool in pools}

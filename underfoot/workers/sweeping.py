@@ -44,13 +44,13 @@ def sweep() -> None:
 
 
 def _queues_for(job: Job, served: set[str]) -> set[str]:
-    """So no job waits on a GPU that is gone or busy. Whichever message is taken first wins."""
+    """The queues to offer a job to, so that it never waits on a GPU that is gone or busy. The first taker wins."""
     first = leases.queue_for(job, served)
     return {first, job.queue} if first != Queue.GPU or job.created_at < timezone.now() - PATIENCE else {first}
 
 
 def clear() -> None:
-    """Each hour, on every machine with workers."""
+    """Remove old uploads, copies, drafts and workers. Each hour, on every machine with workers."""
     clear_incoming()
     copies.trim()
     abandoned_drafts.clear()

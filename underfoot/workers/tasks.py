@@ -90,7 +90,7 @@ def keep_logging(**_: Any) -> None:
 
 
 @signals.worker_ready.connect
-def hush(**_: Any) -> None:
+def silence_broker_warning(**_: Any) -> None:
     """Celery warns that jobs go on when the broker is lost, which is as it should be."""
     warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)
 

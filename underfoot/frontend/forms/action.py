@@ -63,11 +63,11 @@ class Action(forms.Form):
         return False
 
     def preview(self) -> Preview:
-        """Of what `save` has just done, before that is taken back."""
+        """A drawing of what `save` has just done, made before it is rolled back."""
         raise NotImplementedError
 
     def attempt(self) -> str | Preview | None:
-        """What was done, or what would be; or None, with the reason among the form's errors."""
+        """Run the form, and return its message or its preview; or None, with the reason among its errors."""
         try:
             if not self.is_valid():
                 return None
@@ -84,12 +84,12 @@ class Action(forms.Form):
             return None
 
     def given(self, *names: str) -> dict[str, Any]:
-        """Those of these fields that were filled in."""
+        """The values of those of these fields that were filled in."""
         return {name: value for name in names if (value := self.cleaned_data.get(name)) not in (None, "")}
 
     @contextmanager
     def table(self) -> Iterator[Any]:
-        """What was chosen as `file`, or else what was pasted as `typed`."""
+        """The table that was chosen as `file`, or else pasted as `typed`."""
         if self.cleaned_data["file"]:
             yield self.cleaned_data["file"]
             return
@@ -147,4 +147,4 @@ def crs(when: str = "") -> forms.Field:
 
 
 def layer(when: str = "") -> forms.Field:
-    return text("Layer", "Only if the file has several, or several alignments. Part them with commas.", when)
+    return text("Layer", "Only if the file has several, or several alignments. Separate them with commas.", when)

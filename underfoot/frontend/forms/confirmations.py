@@ -21,7 +21,7 @@ def revise(form: Action, **values: Any) -> None:
 
 
 class OfVersion(Action):
-    """It carries the version that was on the page, so that nobody overwrites a review that they have not seen."""
+    """A form that carries the page's version, so that nobody overwrites a review that they have not seen."""
 
     role = Role.INSPECTOR
 
@@ -42,7 +42,7 @@ class OfVersion(Action):
 
 
 class WithDepth(Action):
-    """It has a `depth_m` that was measured on site."""
+    """A form with a `depth_m` that was measured on site."""
 
     role = Role.INSPECTOR
 

@@ -28,7 +28,7 @@ def setup_fields(titles: dict[str, tuple[str, str]] = SETUP_FIELDS) -> dict[str,
 
 
 class _OfLines(Action):
-    """Its subject is one line; or a survey, and then it applies to a run of the survey's lines."""
+    """A form for one line, or for a range of a survey's lines."""
 
     role = Role.INSPECTOR
 

@@ -30,7 +30,7 @@ class Filter(forms.Form):
     state = _any("Review", State.choices)
     change = _any("History", Change.choices)
     possible = choice("Possible findings", [("", "Left out"), *Possible.choices[1:]], required=False)
-    min_score = number("Least score", min_value=0, max_value=1)
+    min_score = number("Score threshold", min_value=0, max_value=1)
     survey = forms.ModelChoiceField(None, required=False, empty_label="Any")
     since = day("Surveyed from")
     until = day("Surveyed until")
@@ -51,7 +51,7 @@ class Filter(forms.Form):
         return self
 
     def narrow(self, defects: QuerySet) -> QuerySet:
-        """By those of the fields that are valid. The others show their errors."""
+        """Filter by the fields that are valid. The others show their errors."""
         return self._chosen(defects).qs
 
     def total(self, **values: Any) -> int | None:

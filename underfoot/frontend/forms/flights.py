@@ -13,7 +13,7 @@ from underfoot.units import is_length
 _FIELDS = {
     "pitch_deg": ("Camera's pitch (°)", "-90 is straight down."),
     "height_m": ("Height above the ground", ""),
-    "focal_35mm": ("Focal length (mm)", "Its 35 mm equivalent."),
+    "focal_35mm": ("Focal length (mm)", "As the 35 mm equivalent."),
     "take_off_m": ("Level of the take-off point", "In the terrain model, if one was uploaded."),
 }
 

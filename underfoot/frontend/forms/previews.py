@@ -99,7 +99,7 @@ def of_lines(asset: Asset, pks: Sequence[int]) -> Preview:
 
 
 def _travelled_m(placed: PlacedLine) -> float | None:
-    """By the imported positions, which may disagree with the wheel."""
+    """The distance by the imported positions, which may disagree with the wheel."""
     if not (route := placed.route):
         return None
     start_m, end_m = np.interp([0, placed.sampling.traces - 1], route.trace, route.travelled_m)

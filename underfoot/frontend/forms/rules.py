@@ -42,7 +42,7 @@ def _index_now(index: int, then: list[dict], now: list[dict]) -> int | None:
 
 
 class _OfRules(Action):
-    """Its subject is an asset, whose project and kind say which rules."""
+    """A form for the rules of an asset's project and kind."""
 
     role = Role.MANAGER
     remedy = "Look at them again, then try again."
@@ -87,10 +87,10 @@ class EditRule(_OfRules):
         wide=True,
     )
     shallower_than_m = length("Shallower than", "An unknown depth counts as shallow.", min_value=0.001)
-    from_length_m = length("Least size", "Its length or its width.", min_value=0.001)
+    from_length_m = length("Least size", "The defect's length or width.", min_value=0.001)
     from_share = number("Least share of the segment (%)", min_value=0.01, max_value=100)
     side = choice("Side", {"": "Either", "land": "Land, or not known", "water": "Water"}, required=False)
-    carries_soil = _either("Its water", "Carries soil", "Runs clear")
+    carries_soil = _either("Seepage water", "Carries soil", "Runs clear")
     has_grown = _either("Since the last survey", "Has grown", "Has not grown")
     statement = shown(text("Note", "Printed beside the rule, as you type it.", max_length=LONGEST_TEXT), wide=True)
     rating = choice("Rating", [(key, Rating(key).label) for key in rows.NEEDING_WORK])

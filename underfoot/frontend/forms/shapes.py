@@ -44,7 +44,8 @@ class _Shape(Action):
     crs = crs("source=file")
     layer = layer("source=file")
     survey = shown(
-        forms.ModelChoiceField(None, help_text="Its longest track; for a site, the outline of all."), "source=survey"
+        forms.ModelChoiceField(None, help_text="The survey's longest track; for a site, the outline of all."),
+        "source=survey",
     )
     size_x_m = length("Grid along x", when="source=grid", required=True, min_value=0.01)
     size_y_m = length("Grid along y", when="source=grid", required=True, min_value=0.01)

@@ -25,7 +25,7 @@ _POINTS = ("north", "north-east", "east", "south-east", "south", "south-west", "
 _WATER = {"": "No water, or not seen", "clear": "It runs clear", "soil": "It carries soil"}
 
 
-class Whereabouts(forms.Form):
+class PositionForm(forms.Form):
     template_name_div = "frontend/parts/fields.html"
 
     lat = number("Latitude", required=True, min_value=-90, max_value=90)
@@ -64,7 +64,7 @@ def _suspect(defect: Any, lon: float, lat: float) -> dict[str, Any]:
 @never_cache
 @login_required
 def nearby(request: HttpRequest) -> HttpResponse:
-    form = Whereabouts(request.GET or None, label_suffix="")
+    form = PositionForm(request.GET or None, label_suffix="")
     if not form.is_valid():
         return show(request, "review/nearby", None, form=form)
     here = form.cleaned_data

@@ -23,7 +23,7 @@ _ONLY_ON_PHOTOS = (Reason.SHADOW, Reason.WATER)
 
 @about(Asset, Role.INSPECTOR)
 def review(request: HttpRequest, asset: Asset) -> HttpResponse:
-    """With `defect`, that one comes first, even if it has been reviewed. With `teach`, the most informative do."""
+    """The review queue. `defect` comes first, even if reviewed. `teach` puts the most informative first."""
     narrowing = Filter(asset, request.GET.dict() | {"possible": request.GET.get("possible") or Possible.INCLUDE})
     defects = rows.with_possible(asset)
     queue = worklist.queue(narrowing.narrow(defects))
@@ -55,8 +55,8 @@ def review(request: HttpRequest, asset: Asset) -> HttpResponse:
 @about(Asset, Role.INSPECTOR)
 def spot_check(request: HttpRequest, asset: Asset) -> HttpResponse:
     """Opens the viewer on the next lot, with a little ground on each side."""
-    match stretches.lots(asset, 1):
-        case [stretches.Lot(source, int(first), int(last))]:
+    match stretches.spot_checks(asset, 1):
+        case [stretches.SpotCheck(source, int(first), int(last))]:
             spare = (last - first) // 10
             address = reverse("radargram", args=[source.pk])
             return redirect(f"{address}?lot={first}_{last}&traces={first - spare}_{last + spare}&channel={source.pk}")
@@ -67,8 +67,8 @@ def spot_check(request: HttpRequest, asset: Asset) -> HttpResponse:
 
 
 @about(Defect)
-def card(request: HttpRequest, defect: Defect) -> HttpResponse:
-    """With `brief`, for the panel of a viewer, which shows the evidence itself."""
+def panel(request: HttpRequest, defect: Defect) -> HttpResponse:
+    """The evidence and facts of one defect. `brief` leaves out the evidence, which a viewer shows itself."""
     best = defect.best_finding
     views = defect.findings.select_related("line", "photo", "survey").order_by("-survey_id", "-score")
     return show(

@@ -22,7 +22,7 @@ _WITH_TRACKS = (*supplied_tracks.SUFFIXES, ".zip")
 
 
 class Upload(Positioning):
-    """Its subject is an asset, or a draft on one. The files follow by tus, once all this has been accepted."""
+    """The upload form of an asset or a draft. The files follow by tus, once all this has been accepted."""
 
     key, button = "upload", "Upload and check"
 

@@ -94,7 +94,7 @@ def _understood(request: HttpRequest, survey: Survey) -> dict[str, Any]:
 
 
 def _lacking(survey: Survey) -> list[str]:
-    """What its first photos that have a position would need to be laid on the ground."""
+    """The camera settings that its first positioned photos lack, and need to be laid on the ground."""
     posed = survey.photos.filter(kind="visible").exclude(read__pose=None).values_list("read", flat=True)[:_SAMPLED]
     missing = {name for read in posed for name in lacking(as_tagged(read, survey))}
     return sorted(missing - {HEIGHT} if survey.terrain_name else missing)

@@ -26,7 +26,7 @@ def _marks(findings: QuerySet) -> Any:
 
 
 def _assessing(source: RadarLine | Photo) -> list[str]:
-    """Its detectors, less those that refused the whole line."""
+    """The detectors that ran on a line or photo, less those that refused the whole line."""
     keys = stretches.detectors_of(source)
     if isinstance(source, Photo):
         return keys

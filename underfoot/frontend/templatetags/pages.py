@@ -91,7 +91,7 @@ def rating(key: str) -> SafeString:
 
 @register.filter
 def worst_rating(whole: Any) -> SafeString:
-    """Of an asset or a project, as the overview counts them."""
+    """The worst rating of an asset or a project, as the overview counts them."""
     key = whole.rating or Rating.NOT_ASSESSED
     return rating("possible" if key == Rating.NO_FINDING and whole.possible else str(key))
 

@@ -48,7 +48,7 @@ def _surveyed_by(asset: Asset, *surveys: Survey) -> list[float]:
 
 @about(Asset)
 def compare(request: HttpRequest, asset: Asset) -> HttpResponse:
-    """By default the last two. Pipes, bars and conductors would swamp the defects, so they are listed apart."""
+    """Compare two surveys, by default the last two. Inventory would swamp the defects, so it is listed apart."""
     surveys = sorted(asset.surveys.filter(status=Status.DONE), key=lambda survey: survey.order)
     pair = _Pair(surveys, request.GET) if surveys[1:] else None
     if pair is None or not pair.is_valid():

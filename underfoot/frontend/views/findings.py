@@ -5,7 +5,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from underfoot.frontend.forms.findings import Calibrate, Merge, ReviewDefect, SplitDefect
-from underfoot.frontend.views.maps import whereabouts
+from underfoot.frontend.views.maps import map_focus
 from underfoot.frontend.views.page import about, is_panel, show
 from underfoot.inspections.browsing.timelines import timeline
 from underfoot.inspections.formatting import wording
@@ -31,7 +31,7 @@ def finding(request: HttpRequest, defect: Defect) -> HttpResponse:
         neighbours=_neighbours(defect),
         steps=timeline(defect),
         views=_views(defect),
-        where=whereabouts(defect.extent or defect.geometry, defect.x_m is not None and [defect.x_m, defect.y_m] * 2),
+        where=map_focus(defect.extent or defect.geometry, defect.x_m is not None and [defect.x_m, defect.y_m] * 2),
     )
 
 

@@ -16,8 +16,8 @@ from underfoot.inspections.shapes import geojson_of
 _LISTED = 8
 
 
-def whereabouts(geometry: Any, grid_box: Any = None) -> dict[str, str] | None:
-    """Where the map must look to show a thing."""
+def map_focus(geometry: Any, grid_box: Any = None) -> dict[str, str] | None:
+    """The place to which the map must move to show a record."""
     box = geometry.extent if geometry else grid_box
     return {"frame": "globe" if geometry else "grid", "box": json.dumps(box)} if box else None
 
@@ -55,7 +55,7 @@ def segment_panel(request: HttpRequest, segment: Segment) -> HttpResponse:
         rule=segment.rule,
         listed=inside.select_related("best_finding")[:_LISTED],
         count=inside.count(),
-        where=whereabouts(segment.geometry, segment.bounds_m),
+        where=map_focus(segment.geometry, segment.bounds_m),
     )
 
 
@@ -72,6 +72,6 @@ def photo_panel(request: HttpRequest, photo: Photo) -> HttpResponse:
         asset=asset,
         photo=photo,
         listed=rows.worst_first(shown).select_related("best_finding")[:_LISTED],
-        where=whereabouts(photo.footprint or photo.position),
+        where=map_focus(photo.footprint or photo.position),
         outline=json.dumps(geojson_of(photo.footprint)) if photo.footprint else "",
     )

@@ -11,7 +11,7 @@ from underfoot.inspections.rating.rules import Rule, defaults
 
 @about(Asset)
 def rules(request: HttpRequest, asset: Asset) -> HttpResponse:
-    """With `version`, an earlier one. With `rule`, the form for one."""
+    """The rules page. `version` shows an earlier set, and `rule` the form for one rule."""
     saved = asset.project.rule_sets.filter(kind=asset.kind).select_related("user")
     versions = [*saved, RuleSet(version=0, rules=to_json(defaults(asset.kind)), note="The defaults")]
     shown = next((one for one in versions if str(one.version) == request.GET.get("version")), versions[0])

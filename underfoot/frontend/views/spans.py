@@ -4,7 +4,7 @@ import shapely
 from django.http import HttpRequest, HttpResponse
 
 from underfoot.frontend.forms.findings import ReviewSpan
-from underfoot.frontend.views.maps import whereabouts
+from underfoot.frontend.views.maps import map_focus
 from underfoot.frontend.views.page import about, is_panel, show
 from underfoot.inspections.models import Span
 from underfoot.inspections.presentation import tables
@@ -27,5 +27,5 @@ def span(request: HttpRequest, span: Span) -> HttpResponse:
         course=tables.course(asset)(span),
         listed=picks_of(span),
         reviews=spans.history(span)[::-1],
-        where=whereabouts(span.geometry, shapely.LineString(span.plan).bounds),
+        where=map_focus(span.geometry, shapely.LineString(span.plan).bounds),
     )

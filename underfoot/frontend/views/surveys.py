@@ -13,7 +13,7 @@ from underfoot.inspections.browsing.overview import UNDER_WAY
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.jobs.health import readiness
 from underfoot.inspections.models import Asset, RadarLine, Role, State, Status, Survey
-from underfoot.inspections.models.findings import STOOD_BY
+from underfoot.inspections.models.findings import ACCEPTED_STATES
 from underfoot.inspections.presentation import reach_text, rows
 from underfoot.inspections.surveying.corrections import in_natural_order
 
@@ -30,7 +30,7 @@ def survey(request: HttpRequest, survey: Survey) -> HttpResponse:
         return redirect("draft", survey.pk)
     lines = survey.lines.defer("track", "surveyed_cover", "assessed_cover", "assessed_paths", "marks")
     shown = Q(findings__defect__isnull=False)
-    is_possible = Q(findings__is_unsupported=True) & ~Q(findings__state__in=STOOD_BY)
+    is_possible = Q(findings__is_unsupported=True) & ~Q(findings__state__in=ACCEPTED_STATES)
     counted = lines.annotate(
         found=Count("findings", filter=shown & ~is_possible),
         possible=Count("findings", filter=shown & is_possible & Q(findings__state=State.UNREVIEWED)),
@@ -65,7 +65,7 @@ def survey(request: HttpRequest, survey: Survey) -> HttpResponse:
 
 
 def _start_of(line: RadarLine, asset: Asset) -> str:
-    """What was entered for a line that is placed by chainage, so that a slip shows among its neighbours."""
+    """The start chainage that was entered for a line, so that a mistake shows among its neighbours."""
     spec = line.positioning
     if spec.get("kind") != "chainage" or not line.is_placed:
         return ""

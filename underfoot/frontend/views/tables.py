@@ -71,7 +71,7 @@ def segments(request: HttpRequest, asset: Asset) -> HttpResponse:
 
 @about(Asset)
 def findings(request: HttpRequest, asset: Asset) -> HttpResponse:
-    """As a page; or, for the map, those in its view."""
+    """The list of findings, as a page or for the map's view."""
     form, order = Filter(asset, request.GET), request.GET.get("order") or "place"
     chosen = form.narrow(rows.listed_defects(asset))
     found = Listing(chosen, request.GET.get("page"), ROWS_A_PAGE, form.total(), MOST_COUNTED_ON_A_PAGE)

@@ -173,5 +173,5 @@ def as_text(value: object) -> str:
     if isinstance(value, float):
         # Three decimals could be read as thousands, which a stored number never has.
         text = "" if pd.isna(value) else f"{value:.15g}"
-        return text + "0" * could_be_thousands(text)
+        return f"{text}0" if could_be_thousands(text) else text
     return "" if value is None or value is pd.NA or value is pd.NaT else tidy(str(value))

@@ -114,7 +114,7 @@ def recognise(heading: str) -> tuple[str, int, str | None] | None:
     ('start', 'km')
     """
     stated = words_of(heading)
-    words = [word for word in stated if word not in _NOISE] or ["time"] * (stated == ["utc"])
+    words = [word for word in stated if word not in _NOISE] or (["time"] if stated == ["utc"] else [])
     unit = _UNITS.get(words[-1]) if words else None
     for name in ["".join(words), *(["".join(words[:-1])] if unit else [])]:
         if name in _ROLES:

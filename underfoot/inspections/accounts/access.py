@@ -53,9 +53,9 @@ def change_password(request: HttpRequest, old_password: str, password: str) -> N
 
 @transaction.atomic
 def _replace_password(user: User, password: str) -> None:
-    """It signs the user out of every browser."""
+    """Set a password, which signs the user out of every browser."""
     _save_with_password(user, password)
-    signing_in.forgive(user)
+    signing_in.clear_failures(user)
     audit.record("user.password_set", user)
 
 
@@ -141,7 +141,7 @@ def change_project(project: Project, name: str | None = None, units: str | None 
 
 @transaction.atomic
 def set_datum_shift(project: Project, record: dict[str, Any] | None) -> None:
-    """For imports and exports from now on. What has been imported stays where it is."""
+    """Set the shift for later imports and exports. What has been imported stays where it is."""
     project.datum_shift = to_json(from_json(DatumShift, record)) if record else None
     project.save(update_fields=["datum_shift"])
     audit.record("project.changed", project, datum_shift=project.datum_shift)
@@ -149,7 +149,7 @@ def set_datum_shift(project: Project, record: dict[str, Any] | None) -> None:
 
 @transaction.atomic
 def delete_project(project: Project) -> None:
-    """Only one that holds no work. Its audit trail stays, for administrators."""
+    """Delete a project that holds no work. Its audit trail stays, for administrators."""
     project = Project.objects.select_for_update().get(pk=project.pk)
     if project.assets.exists() or project.candidates.exists():
         raise InputError(f"{project} has assets or models of its own, so it cannot be deleted.")

@@ -22,5 +22,5 @@ def client_address(request: HttpRequest) -> str | None:
 
 
 def network_of(address: str | None) -> str:
-    """One subscriber has a whole /64 of IPv6 addresses."""
+    """The network that counts as one client: for IPv6, a subscriber's whole /64."""
     return str(ip_network((address, 64), strict=False)) if address and ":" in address else address or ""

@@ -31,7 +31,7 @@ class TooManyTries(InputError):
     def __init__(self, wait: timedelta) -> None:
         self.seconds = max(math.ceil(wait.total_seconds()), 1)
         minutes = math.ceil(self.seconds / 60)
-        super().__init__(f"Too many wrong passwords. Try again in {minutes} minute{'s' * (minutes > 1)}.")
+        super().__init__(f"Too many wrong passwords. Try again in {minutes} minute{'s' if minutes > 1 else ''}.")
 
 
 def sign_in(request: HttpRequest, username: str, password: str) -> User:
@@ -59,7 +59,7 @@ def check_password(request: HttpRequest, username: str, password: str) -> User |
     return user
 
 
-def forgive(user: User) -> None:
+def clear_failures(user: User) -> None:
     """Guesses at a password that has been replaced no longer count."""
     FailedSignIn.objects.filter(allowance__startswith=_name(user.username)).delete()
 

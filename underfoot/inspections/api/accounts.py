@@ -99,7 +99,7 @@ class IsAdministrator(BasePermission):
 
 
 class Users(mixins.ListModelMixin, mixins.CreateModelMixin, viewsets.GenericViewSet):
-    """For administrators only."""
+    """The users. For administrators only."""
 
     queryset = User.objects.order_by("username")
     serializer_class = UserSerializer

@@ -127,7 +127,7 @@ class Defects(GeoJsonViewSet):
     @extend_schema(responses=DefectSerializer(many=True), filters=True)
     @action(detail=False)
     def queue(self, request: Request) -> Response:
-        """Those that wait for a review, the most pressing first. Possible findings come last, unless left out."""
+        """The defects that wait for a review, the most pressing first. Possible findings come last, unless left out."""
         if not (chosen := self._chosen()).is_valid():
             raise translate_validation(chosen.errors)
         return self._page(worklist.queue(chosen.qs), DefectSerializer)
@@ -135,7 +135,7 @@ class Defects(GeoJsonViewSet):
     @extend_schema(parameters=[NearQuery], responses=NearDefectSerializer(many=True), filters=True)
     @action(detail=False)
     def near(self, request: Request) -> Response:
-        """Those that count in a rating, nearest first."""
+        """The defects that count in a rating, nearest first."""
         found = worklist.near(self.filter_queryset(self.get_queryset()), **self.asked(NearQuery))
         return self._page(found, NearDefectSerializer)
 
@@ -167,7 +167,7 @@ class Defects(GeoJsonViewSet):
     @extend_schema(responses=StepSerializer(many=True))
     @action(**WHOLE)
     def timeline(self, request: Request, pk: str) -> Response:
-        """What each survey made of it, oldest first."""
+        """What each survey saw of the defect, oldest first."""
         return Response(StepSerializer(timelines.timeline(self.get_object()), many=True).data)
 
     @extend_schema(request=SplitSerializer)

@@ -36,7 +36,7 @@ class SurveyDeletion(ProjectViewSet):
     @extend_schema(responses=LossSerializer)
     @action(**WHOLE)
     def deletion(self, request: Request, pk: str) -> Response:
-        """What would go with it if it were deleted now."""
+        """What would be deleted with the survey."""
         return Response(LossSerializer(preview_deletion(self.get_object())).data)
 
     @extend_schema(parameters=[ConfirmQuery], responses={204: None, 409: UnconfirmedSerializer})

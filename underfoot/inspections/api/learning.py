@@ -129,7 +129,7 @@ class Models(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyMod
     @extend_schema(responses=A_FILE)
     @action(detail=True)
     def file(self, request: Request, pk: str) -> Any:
-        """Its ONNX and safetensors files with their card, as a ZIP."""
+        """The model's ONNX and safetensors files with their card, as a ZIP."""
         file, name = candidates.packed(self.get_object())
         return FileResponse(file, as_attachment=True, filename=name)
 
@@ -164,7 +164,7 @@ class Learning(ProjectViewSet):
     @extend_schema(request=DetectorChoiceSerializer)
     @action(["post"], detail=True, url_path="roll-back")
     def roll_back(self, request: Request, pk: str) -> Response:
-        """To the model that was in use before."""
+        """Go back to the model that was in use before."""
         model_versions.roll_back(self.get_object(), self.given(DetectorChoiceSerializer)["detector"], request.user)
         return self.retrieve(request, pk)
 

@@ -16,7 +16,7 @@ class Pages(PageNumberPagination):
 
 
 class GeoJsonPages(Pages, GeoJsonPagination):
-    """Of what there may be millions of. A view that knows how many match says so in `total`."""
+    """Pages of lists that may hold millions. A view that knows how many match says so in `total`."""
 
     last_page_strings = ()
 

@@ -77,4 +77,6 @@ class Offers(ProjectViewSet):
     def retrieve(self, request: Request, pk: str) -> Response:
         asset = self.get_object()
         defects = suggestions.most_informative(asset.defects.all(), 100)
-        return Response(OffersSerializer({"defects": [one.pk for one in defects], "lots": stretches.lots(asset)}).data)
+        return Response(
+            OffersSerializer({"defects": [one.pk for one in defects], "lots": stretches.spot_checks(asset)}).data
+        )

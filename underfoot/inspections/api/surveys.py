@@ -56,7 +56,7 @@ class SurveySerializer(serializers.ModelSerializer):
         ]
 
     def get_items(self, survey: Survey) -> int | None:
-        """Of the run under way: one for each photo, and for each detector over each line."""
+        """The jobs of the run under way: one for each photo, and for each detector over each line."""
         return survey.tally.get("items")
 
     def get_items_finished(self, survey: Survey) -> int | None:

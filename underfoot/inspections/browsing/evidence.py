@@ -29,7 +29,7 @@ def crop(finding: Finding) -> bytes:
 
 
 def radargram(finding: Finding) -> Image.Image:
-    """With the axes that its line's present settings, its own velocity and the current unit give."""
+    """The radargram of a finding, with axes from its line's settings, its velocity and the current unit."""
     line = finding.line
     line.survey = finding.survey  # A report has read it already.
     setup = Setup(**line.used).overridden_by(Setup(velocity_m_per_ns=finding.velocity_m_per_ns))

@@ -66,7 +66,7 @@ class _InBox(Filter):
 
 
 class _AnyOf(BaseInFilter, ChoiceFilter):
-    """One value, or several with commas between."""
+    """A filter that takes one value, or several with commas between."""
 
 
 class _AnyLabel(BaseInFilter, CharFilter):
@@ -100,7 +100,7 @@ class DefectFilter(FilterSet):
         return found if (surveys := self.surveys()) is None else _seen_in(found, surveys)
 
     def total(self, tallies: QuerySet) -> int | None:
-        """How many of the defects that these count it chooses; or None if it asks what a tally does not know."""
+        """How many defects the filter chooses, by the tallies; or None if it asks what a tally does not know."""
         asked = {name: value for name, value in self.form.cleaned_data.items() if value not in EMPTY_VALUES}
         if asked.keys() - {*_TALLIED, "order", "possible"}:
             return None
@@ -109,7 +109,7 @@ class DefectFilter(FilterSet):
         return total(self._of_tier(tallies))
 
     def surveys(self) -> QuerySet | None:
-        """Those that were asked for, or None for all. One of unknown date counts on the day of its upload."""
+        """The surveys that were asked for, or None for all. One of unknown date counts on the day of its upload."""
         values = self.form.cleaned_data
         names = {"pk": "survey", "day__gte": "since", "day__lte": "until"}
         wanted = {lookup: values[name] for lookup, name in names.items() if values.get(name) is not None}

@@ -10,7 +10,7 @@ MOST_COUNTED_ON_A_PAGE = 2_000  # Someone is waiting for it, and will read no mo
 
 
 class Listing:
-    """For a paginator. Unless its `total` is given, it is counted only to `most`, or to the end of the page."""
+    """A list for a paginator. Without a `total`, it is counted only to `most`, or to the end of the page."""
 
     def __init__(
         self, records: QuerySet, page: Any, page_size: int, total: int | None = None, most: int | None = None
@@ -21,7 +21,7 @@ class Listing:
 
     @cached_property
     def _ids(self) -> list[int]:
-        """In the list's own order, so that counting them reads the index that the page needs anyway."""
+        """The ids in the list's own order, so that counting them reads the index that the page needs anyway."""
         return list(self.records.values_list("pk", flat=True)[: self.most + 1])
 
     @property
@@ -29,7 +29,7 @@ class Listing:
         return len(self._ids) if self.total is None else self.total
 
     def count(self) -> int:
-        """One over `most`, if there are more."""
+        """The length of the list, or `most` + 1 if it is longer."""
         return self._count
 
     @property

@@ -45,7 +45,7 @@ def tiles_of(line: RadarLine) -> Tiles:
 
 @lru_cache(maxsize=8)
 def _tiles(line: RadarLine, *version: str) -> Tiles:
-    """Kept, because opening a line parses its side files, and originals never change."""
+    """A line's tiles. Cached, because opening a line parses its side files, and originals never change."""
     scratch = storage.Scratch()
     radargram = replace(line_in(scratch.path, line), fixes=None)
     weakref.finalize(radargram, scratch.remove)
@@ -53,7 +53,7 @@ def _tiles(line: RadarLine, *version: str) -> Tiles:
 
 
 def channels_of(line: RadarLine) -> list[RadarLine]:
-    """It and the lines recorded with it, trace for trace: in its own file, or else in a file for each channel."""
+    """A line and those recorded with it, trace for trace: in its own file, or else in a file for each channel."""
     alike = line.survey.lines.filter(traces=line.traces).defer("track", "surveyed_cover", "assessed_cover")
     together = list(alike.filter(name=line.name))
     if len(together) == 1:

@@ -76,7 +76,7 @@ def compare(earlier: Survey, later: Survey) -> list[Compared]:
 
 
 def _last_seen(observations: QuerySet, surveys: Sequence[Survey]) -> dict[int, Observation]:
-    """By defect: what the last of these surveys to see it made of it. One that a survey missed is not new after it."""
+    """Each defect's last observation in these surveys. One that a survey missed is not new after it."""
     rank = {survey.pk: index for index, survey in enumerate(surveys)}
     older = Observation.objects.filter(survey__in=list(rank), defect__in=observations.values("defect"))
     return {one.defect_id: one for one in sorted(older.defer("extent", "plan"), key=lambda one: rank[one.survey_id])}

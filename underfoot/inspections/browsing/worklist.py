@@ -14,7 +14,7 @@ NEAR_M = 5000
 
 
 def queue(defects: QuerySet) -> QuerySet:
-    """Those that wait for a review: the ones that would be due soonest, then the surest, then inventory.
+    """The defects that wait for a review: those that would be due soonest, then the surest, then inventory.
 
     Possible findings come after all of those, in the same order.
     """
@@ -22,7 +22,7 @@ def queue(defects: QuerySet) -> QuerySet:
 
 
 def near(defects: QuerySet, lon: float, lat: float, within_m: float = NEAR_M, *, inventory: bool = False) -> QuerySet:
-    """Those that count, nearest first, each with its `away_m`. With `inventory`, pipes, bars and conductors too."""
+    """The open defects, nearest first, each with its `away_m`. `inventory` adds pipes, bars and conductors."""
     if not (abs(lon) <= 180 and abs(lat) <= 90):
         raise InputError("A position is a longitude from -180 to 180 and a latitude from -90 to 90.")
     away_m = Cast(Distance("geometry", Point(lon, lat, srid=4326)), FloatField())

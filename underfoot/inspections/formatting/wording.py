@@ -76,7 +76,7 @@ def unseen(count: int) -> str:
 
 
 def metres(length_m: float | None) -> str:
-    """Or feet, like every length here."""
+    """A length in the current unit, metres or feet."""
     if length_m is None:
         return UNKNOWN
     length = units.of(length_m)
@@ -85,7 +85,7 @@ def metres(length_m: float | None) -> str:
 
 
 def setting(length_m: float, unit: units.Unit | None = None) -> str:
-    """As it was entered, with no trailing zeros."""
+    """A length as it was entered, with no trailing zeros."""
     unit = unit or units.current()
     return f"{length_m / unit.size_m:.4g} {unit.symbol}"
 
@@ -95,7 +95,7 @@ def chainage(asset: Asset, chainage_m: float | None) -> str:
 
 
 def share(fraction: float, least: str = "<1%") -> str:
-    """Only all is 100%, and only nothing is 0%."""
+    """A percentage. Only all is 100%, and only nothing is 0%."""
     if 0 < fraction < 0.01:
         return least
     return f"{floor(fraction * 100 + 1e-3)}%"
@@ -106,7 +106,7 @@ def figure(value: float | None) -> str:
 
 
 def depth(depth_m: float | None, like_m: float | None = None) -> str:
-    """One of several that are read together is given in the unit that suits `like_m`."""
+    """A depth. Several that are read together are all given in the unit that suits `like_m`."""
     if depth_m is None:
         return UNKNOWN
     unit = _depth_unit(depth_m if like_m is None else like_m)
@@ -174,7 +174,7 @@ def along_line(defect: Defect) -> str:
 
 
 def place(defect: Defect) -> str:
-    """In the frame that is most use on site, of those that are known."""
+    """A defect's position, in the known frame that is most use on site."""
     if defect.chainage:
         is_stretch = defect.length_m and not defect.placed_by
         return f"{defect.chainage_from} to {defect.chainage_to}" if is_stretch else defect.chainage
@@ -184,7 +184,7 @@ def place(defect: Defect) -> str:
 
 
 def category(defect: Defect) -> str:
-    """Its rating; or, where it has none, why not."""
+    """A defect's rating; or, where it has none, why not."""
     if defect.state in (State.REJECTED, State.REPAIRED):
         return str(defect.state)
     return "possible" if defect.is_possible else defect.rating or "inventory"
@@ -208,7 +208,7 @@ def due(rated: Any) -> str:
 
 
 def size(seen: Any) -> str:
-    """Of a defect or an observation: its length, and its width where one was seen."""
+    """The length of a defect or an observation, and its width where one was seen."""
     return " by ".join(metres(size_m) for size_m in (seen.length_m, seen.width_m) if size_m)
 
 
@@ -229,7 +229,7 @@ def positioned_by(line: Any) -> str:
 
 
 def positioning(line: Any) -> str:
-    """On a grid, where it starts and which way it runs, so that a wrong layout shows."""
+    """How a line is positioned. On a grid, its start and direction, so that a wrong layout shows."""
     spec = line.positioning
     if line.is_placed and spec.get("kind") == "grid":
         return f"From {on_grid(spec['x_m'], spec['y_m'])} towards {spec['heading']}"
@@ -251,7 +251,7 @@ def model(version: ModelVersion) -> str:
 
 
 def facts(defect: Defect) -> list[tuple[str, str]]:
-    """All that is known of a finding. What is not known is said so, or left out where it cannot apply."""
+    """A defect's facts, with their titles. What is not known is said so, or left out where it cannot apply."""
     finding, position = defect.best_finding, place(defect)
     known = [
         ("Chainage" if defect.chainage else "Position", position),

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def clear() -> None:
-    """Any number of workers may call it at once."""
+    """Delete abandoned drafts. Any number of workers may call it at once."""
     for pk, asset_id in _abandoned().values_list("pk", "asset"):
         with locked(asset_id), log_fields.about(survey=pk):
             # Asked again with the row locked: it may have been started, or have taken more bytes, since.

@@ -34,7 +34,7 @@ def change_draft(survey: Survey, **options: Any) -> Survey:
         if before == [getattr(survey, name) for name in _READ_WITH]:
             survey.asked_detectors, survey.detectors = asked
         else:
-            unread(survey)
+            reset_reading(survey)
     return survey
 
 
@@ -61,7 +61,7 @@ def editing(survey: Survey) -> Iterator[None]:
         survey.save()
 
 
-def unread(survey: Survey) -> None:
+def reset_reading(survey: Survey) -> None:
     """Forget what was understood, because the files or the options have changed."""
     if survey.stage == Stage.READY or survey.fingerprint:
         survey.lines.all().delete()

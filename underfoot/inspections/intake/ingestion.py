@@ -86,7 +86,7 @@ def read_survey(lease: leases.Lease) -> None:
     else:
         outcome = lease.settling(Status.FAILED, **fields)
     with locked(survey.asset_id) as asset, outcome:
-        _blame(sources, opened.failures)
+        _record_file_errors(sources, opened.failures)
         lines = corrections.in_natural_order([line for line, _ in new])
         if survey.positioning:
             laid = sorted((line.name for line in opened.lines if line.name not in tracks), key=grid_order.natural)
@@ -152,7 +152,7 @@ def _warnings(survey: Survey, opened: Opened) -> Warnings:
     return warnings
 
 
-def _blame(sources: Sequence[SourceFile], failures: Sequence[Failure]) -> None:
+def _record_file_errors(sources: Sequence[SourceFile], failures: Sequence[Failure]) -> None:
     reasons = defaultdict(list)
     for failure in failures:
         reasons[failure.name].append(failure.reason)

@@ -19,7 +19,7 @@ SUFFIXES = (*chain(*_LIKELY), ".tsv", ".txt")
 
 
 def supplied_tracks(survey: Survey, folder: Path, opened: Opened) -> dict[str, Track]:
-    """By the name of the radar file. What `opened` says of the track files is put right.
+    """The tracks, by the name of the radar file. What `opened` says of the track files is put right.
 
     A file sent as the track serves every line. Otherwise a line with no other position takes the file of its own name,
     or else the only one that there is.

@@ -35,13 +35,13 @@ def begin(
     with drafts.editing(survey):
         if is_track and survey.track_name != name:
             survey.track_name = name
-            drafts.unread(survey)
+            drafts.reset_reading(survey)
         transfer = survey.transfers.filter(name=name, **facts).first() if sha256 or fingerprint else None
         if transfer is None:
             _require_room(survey, name, size_bytes)
             for namesake in survey.transfers.filter(name=name):
                 _discard(namesake)
-            drafts.unread(survey)
+            drafts.reset_reading(survey)
             transfer = survey.transfers.create(name=name, **facts)
     resume(transfer)
     return transfer
@@ -88,7 +88,7 @@ def remove(transfer: Transfer) -> None:
     with drafts.editing(survey := transfer.survey):
         survey.track_name = "" if survey.track_name == transfer.name else survey.track_name
         survey.expected_files = [name for name in survey.expected_files if name != transfer.name]
-        drafts.unread(survey)
+        drafts.reset_reading(survey)
         _discard(transfer)
 
 

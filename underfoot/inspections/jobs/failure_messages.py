@@ -11,13 +11,13 @@ DISK_FULL = Message("disk_full", "The server's disk was full. Retry once there i
 STORE_AWAY = Message("store_away", "The file store could not be used. Retry once it is back.")
 DATABASE_AWAY = Message("database_away", "The database went away while it was being processed. Retry it.")
 OUTAGES = (DISK_FULL.code, STORE_AWAY.code, DATABASE_AWAY.code)
-PASSING = (OperationalError, InterfaceError, Unavailable)  # errors that may be gone in a moment
+TRANSIENT_ERRORS = (OperationalError, InterfaceError, Unavailable)  # errors that may be gone in a moment
 
 
 def reason_for(error: Exception) -> str:
     if isinstance(error.__cause__, DiskFull) or (isinstance(error, OSError) and error.errno in NO_ROOM):
         return DISK_FULL
-    if isinstance(error, PASSING):
+    if isinstance(error, TRANSIENT_ERRORS):
         return STORE_AWAY if isinstance(error, Unavailable) else DATABASE_AWAY
     cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
     return Message("server_error", "It failed in the server ({}). The server's log has the details.", cause)

@@ -10,7 +10,7 @@ JOBS: dict[str, type[Job]] = {model._meta.model_name: model for model in apps.ge
 
 
 def free_jobs() -> list[QuerySet]:
-    """Those that nobody holds, by kind. Photos and lines, which may be many, are two kinds."""
+    """The jobs that nobody holds, by kind. Photos and lines, which may be many, are two kinds."""
     items = RunItem.objects.filter(leases.FREE)
     others = [model.objects.filter(leases.FREE) for model in JOBS.values() if model is not RunItem]
     return [items.filter(line=None), items.filter(photo=None), *others]

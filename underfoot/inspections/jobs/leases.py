@@ -36,7 +36,7 @@ class Superseded(Exception):
 
 
 def queue_for(job: Job, served: set[str]) -> str:
-    """Only a first try goes to a GPU, in case the GPU is what stopped it."""
+    """The queue for a job. Only a first try goes to a GPU, in case the GPU is what stopped it."""
     prefers_gpu = job.can_use_gpu and Queue.GPU in served and (job.tries_left == TRIES or job.queue not in served)
     return Queue.GPU if prefers_gpu else job.queue
 

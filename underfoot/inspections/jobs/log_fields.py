@@ -13,7 +13,7 @@ def current() -> Mapping[str, object]:
 
 
 def add(**fields: object) -> None:
-    """Until the enclosing `about` ends. A field that is None is left out."""
+    """Add log fields until the enclosing `about` ends. A field that is None is left out."""
     _fields.set({**current(), **{name: value for name, value in fields.items() if value is not None}})
 
 

@@ -23,7 +23,7 @@ def _broker() -> Celery:
 
 
 def send(jobs: Iterable[Job], name: str) -> None:
-    """Once the transaction commits, so that the worker finds the rows."""
+    """Send the jobs' messages once the transaction commits, so that the worker finds the rows."""
     if messages := [(job._meta.model_name, job.pk, job.priority) for job in jobs]:
         transaction.on_commit(partial(_send, messages, name))
 

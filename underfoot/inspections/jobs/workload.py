@@ -54,7 +54,7 @@ def workload() -> Workload:
     workers = [WorkerLoad(one, one.name in alive, held[one.name]) for one in Worker.objects.order_by("machine", "name")]
     queues = {name: QueueLoad(name, 0) for name in Queue.values}
     for one in workers:
-        queues[one.worker.queue].processes += one.worker.processes * one.is_alive
+        queues[one.worker.queue].processes += one.worker.processes if one.is_alive else 0
         queues[one.worker.queue].running += one.running
     for name, count, made_at in _waiting():
         load = queues[name]

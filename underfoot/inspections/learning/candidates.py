@@ -26,7 +26,7 @@ from underfoot.inspections.storage.receiving import Upload, on_disk
 from underfoot.inspections.surveying import surveys
 from underfoot.training import exchange
 from underfoot.training.adapting import yolo
-from underfoot.training.adapting.training_examples import Subset, TrainingExample, of_part, sizes
+from underfoot.training.adapting.training_examples import Subset, TrainingExample, of_subset, sizes
 
 STEPS, PHOTO_STEPS, MOST_STEPS = 600, 300, 20_000
 FEWEST_VERDICTS = 5
@@ -47,7 +47,7 @@ def default_steps(detector_key: str) -> int:
 def request_training(
     project: Project, user: User, detector: str, name: str = "", steps: int | None = None, split: str = "stretch"
 ) -> Candidate:
-    """It starts from the model that came from outside, never from an earlier fine-tuning, and takes all reviews."""
+    """Queue fine-tuning on all reviews. It starts from the outside model, never from an earlier fine-tuning."""
     if not can_train():
         raise InputError(NO_TRAINER)
     require_enough(dataset.examples_of(project, detector, split), split)
@@ -63,7 +63,7 @@ def request_training(
 
 
 def require_enough(examples: list[TrainingExample], split: str) -> None:
-    own, every = sizes(of_part(examples, Subset.TRAIN)), sizes(examples)
+    own, every = sizes(of_subset(examples, Subset.TRAIN)), sizes(examples)
     if (verdicts := own["confirmed"] + own["rejected"]) < FEWEST_VERDICTS:
         advice = (
             "Review an earlier survey of other ground, or hold out stretches"
@@ -77,7 +77,7 @@ def require_enough(examples: list[TrainingExample], split: str) -> None:
 
 
 def import_model(project: Project, user: User, upload: Upload) -> Candidate:
-    """Its card is another's word, so it is tried on this project's held-out reviews before it can be promoted."""
+    """Import a model. Its card is unverified, so it is tried on held-out reviews before it can be promoted."""
     with on_disk(upload) as path, exchange.opened(path, upload.name) as folder, transaction.atomic():
         model_versions.lock(project)
         card = Card.load(folder)
@@ -122,7 +122,7 @@ def _queued(project: Project, user: User, detector: str, name: str, action: str,
 
 @transaction.atomic
 def compare_again(candidate: Candidate) -> None:
-    """With the model now in use, on the reviews as they now are. One that failed before it had weights is trained."""
+    """Compare a candidate with today's model, on today's reviews. One that has no weights is trained."""
     model_versions.lock(candidate.project)
     candidate.refresh_from_db()
     if not candidate.is_finished:

@@ -9,7 +9,7 @@ from underfoot.inspections.formatting import wording
 from underfoot.inspections.formatting.wording import counted
 from underfoot.inspections.models.learning import Candidate
 from underfoot.training.adapting.comparison import Verdict
-from underfoot.training.adapting.training_examples import Subset, TrainingExample, of_part, sizes
+from underfoot.training.adapting.training_examples import Subset, TrainingExample, of_subset, sizes
 
 TITLES = {
     Verdict.BETTER: "Better",
@@ -87,7 +87,9 @@ def _figure(value: float | None) -> str:
     return "not measured" if value is None else wording.figure(value) if value % 1 else f"{value:.0f}"
 
 
-def carded(card: Card, candidate: Candidate, examples: list[TrainingExample], comparison: dict[str, Any]) -> Card:
+def card_with_results(
+    card: Card, candidate: Candidate, examples: list[TrainingExample], comparison: dict[str, Any]
+) -> Card:
     """The figures of the model that it started from are not its own, and are left off."""
     start, sample = candidate.start, comparison["sample"]
     held = counted(sample["confirmed"] + sample["rejected"], "held-out finding")
@@ -99,7 +101,7 @@ def carded(card: Card, candidate: Candidate, examples: list[TrainingExample], co
         )
     else:
         evidence = f"fine-tuned on one project's reviews, and tested on {held} from that project's field data"
-    taught = of_part(examples, Subset.TRAIN)
+    taught = of_subset(examples, Subset.TRAIN)
     simulated = ", some or all of it simulated" if any(example.is_simulated for example in taught) else ""
     return replace(
         card,

@@ -105,7 +105,7 @@ def _of_photo(photo: Photo, detector: Entry) -> _Draft:
     block = splitting.block_of(photo)
     marks = [(_judged(row, tuple(row["box"]), detector), row["defect"], block) for row in _findings(photo)]
     is_checked = photo.checked_stretches.filter(detector=detector.key).exists()
-    return _Draft(photo, marks, [(Stretch(0, photo.width, Subset.TRAIN), block)] * is_checked)
+    return _Draft(photo, marks, [(Stretch(0, photo.width, Subset.TRAIN), block)] if is_checked else [])
 
 
 def _of_line(line: RadarLine, detector: Detector) -> _Draft:

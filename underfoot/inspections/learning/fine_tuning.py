@@ -22,7 +22,7 @@ from underfoot.training.adapting import comparison, rehearsal
 from underfoot.training.adapting.training_examples import (
     Subset,
     TrainingExample,
-    of_part,
+    of_subset,
     sizes,
     spans_taught,
     untaught,
@@ -48,7 +48,7 @@ def train_and_compare(lease: leases.Lease) -> None:
     with storage.Scratch() as folder:
         entry = _trained(candidate, examples, folder, lambda share: lease.report(TRAINING_SHARE * share))
         result = _compared(entry, baseline, judging, lease, TRAINING_SHARE)
-        card = comparison_text.carded(entry.card, candidate, examples, result)
+        card = comparison_text.card_with_results(entry.card, candidate, examples, result)
         card.save(folder)
         with lease.settling(baseline=baseline, comparison=result, taught=spans_taught(examples)):
             Candidate.objects.filter(pk=candidate.pk).update(**candidates.stored(folder, card.evidence, card.name))
@@ -62,7 +62,7 @@ def _trained(
     from underfoot.training.adapting.tuning import fine_tune  # Only now: a process that has torch must not fork.
 
     candidates.require_enough(examples, candidate.split)
-    start, taught = model_versions.entry_of(candidate.start), of_part(examples, Subset.TRAIN)
+    start, taught = model_versions.entry_of(candidate.start), of_subset(examples, Subset.TRAIN)
     device, began_s = "cuda" if devices.device() == "cuda" else "cpu", time.process_time()
     card = fine_tune(start, taught, candidate.steps, folder, device, report)
     training = card.training | {"cpu_seconds": round(time.process_time() - began_s), "taught": sizes(taught)}
@@ -70,7 +70,7 @@ def _trained(
         card, training=training, threshold=start.card.threshold, possible_threshold=start.card.possible_threshold
     )
     card.save(folder)
-    entry, tuning = replace(start, folder=folder), of_part(examples, Subset.TUNE)
+    entry, tuning = replace(start, folder=folder), of_subset(examples, Subset.TUNE)
     guesses = comparison.guess_all(entry, tuning, -min(comparison.SHIFTS), lambda: report(1))
     _shifted(card, comparison.best_shift(entry, tuning, guesses)).save(folder)
     return replace(start, folder=folder)
@@ -90,7 +90,7 @@ def _shifted(card: Card, shift: float) -> Card:
 def _compared(
     entry: Entry, baseline: ModelVersion, examples: list[TrainingExample], lease: leases.Lease, begun: float
 ) -> dict[str, Any]:
-    judging, both, done = of_part(examples, Subset.JUDGE), (model_versions.entry_of(baseline), entry), count(1)
+    judging, both, done = of_subset(examples, Subset.JUDGE), (model_versions.entry_of(baseline), entry), count(1)
 
     def report() -> None:
         lease.report(begun + (1 - begun) * next(done) / (2 * len(judging) + 2))

@@ -35,7 +35,7 @@ class Block:
 
 
 def blocks_along(line: RadarLine, placed: PlacedLine, traces: FloatArray, detector_key: str) -> list[Block]:
-    """Along its asset or on its grid; or else along the line itself, which its name then stands for."""
+    """The block of each trace: on its asset or grid, or else along the line, which its name then stands for."""
     is_concrete = detector_key == "hyperbola" and (line.used.get("antenna_mhz") or 0) >= CONCRETE_MHZ
     size_m, at = CONCRETE_BLOCK_M if is_concrete else SEARCHES[detector_key].held_out_m, placed.at(traces)
     plan = at.on_plan() * [1, 0] if np.isfinite(at.distance_m).any() else at.on_plan()

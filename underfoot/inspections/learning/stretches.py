@@ -22,7 +22,7 @@ DRAWS = 20  # for each lot that is wanted
 
 
 @dataclass(frozen=True)
-class Lot:
+class SpotCheck:
     """A stretch with no finding, drawn at random. A photo has no traces."""
 
     source: RadarLine | Photo
@@ -53,7 +53,7 @@ def mark_checked(
     *,
     is_random: bool = False,
 ) -> list[CheckedStretch]:
-    """All that these detectors should find here has a box. By default, they are all that ran on it."""
+    """Record that all that these detectors should find here has a box. By default, they are all that ran on it."""
     possible = detectors_of(source)
     if source.survey.status != Status.DONE or not possible:
         raise InputError(f"{source} has not been processed yet.")
@@ -88,31 +88,31 @@ def withdraw(stretch: CheckedStretch) -> None:
     stretch.delete()
 
 
-def lots(asset: Asset, count: int = LOTS) -> list[Lot]:
+def spot_checks(asset: Asset, count: int = LOTS) -> list[SpotCheck]:
     """Every unflagged, unchecked stretch is as likely. They stay the same until one is checked or a survey arrives."""
     done = {"survey__asset": asset, "survey__status": Status.DONE}
     lines = list(RadarLine.objects.filter(**done).exclude(measured=None).values_list("pk", "traces"))
     photos = Photo.objects.filter(findings=None, checked_stretches=None, **done).exclude(searched=None)
     ends = list(accumulate(-(-traces // LOT_TRACES) for _, traces in lines))
-    drawn, on_lines, on_photos = list[Lot](), ends[-1] if ends else 0, photos.count()
+    drawn, on_lines, on_photos = list[SpotCheck](), ends[-1] if ends else 0, photos.count()
     dice = random.Random(f"{on_lines} {CheckedStretch.objects.filter(survey__asset=asset, is_random=True).count()}")
     for number in dice.sample(range(on_lines + on_photos), min(on_lines + on_photos, DRAWS * count)):
         if len(drawn) == count:
             break
         if number >= on_lines:
-            drawn += map(Lot, photos.select_related("survey")[number - on_lines :][:1])
+            drawn += map(SpotCheck, photos.select_related("survey")[number - on_lines :][:1])
             continue
         index = next(index for index, end in enumerate(ends) if number < end)
         line = RadarLine.objects.select_related("survey").get(pk=lines[index][0])
         first = (number - (ends[index - 1] if index else 0)) * LOT_TRACES
         last = min(first + LOT_TRACES, line.traces - 1)
         if last > first and _is_unflagged(line, first, last):
-            drawn.append(Lot(line, first, last))
+            drawn.append(SpotCheck(line, first, last))
     return drawn
 
 
 def _is_unflagged(line: RadarLine, first: int, last: int) -> bool:
-    """By at least one detector that searched it. Pipes lie everywhere, and must not keep voids from being sought."""
+    """Whether some detector searched a stretch and found nothing. Pipes must not keep voids from being sought."""
     if line.checked_stretches.filter(first_trace__lt=last, last_trace__gt=first).exists():
         return False
     items = line.items.filter(is_placed=True, run=line.survey.runs.latest())
@@ -128,7 +128,7 @@ def in_project(project: Project, detector_key: str) -> QuerySet:
 
 
 def random_checks(project: Project, detector_key: str) -> dict[str, int]:
-    """How many lots have been checked, and in how many of them a reviewer found what the detector had missed."""
+    """How many random stretches were checked, and in how many a reviewer found what the detector had missed."""
     added = Finding.objects.filter(
         Q(model__detector=MANUAL) | Q(is_unsupported=True), label__in=SEARCHES[detector_key].label_keys
     )

@@ -25,7 +25,7 @@ def covers(asset: Asset, chosen: DefectFilter) -> Iterator[tuple[str, Cover, Cov
     found = list(lines.values_list("channel", "positioning__kind", "positioning__offset_m", *_COVERS))
     # Centre and shoulders that come as a file each are told apart by the offsets that they were given.
     by_side = all(not channel and kind == "chainage" for channel, kind, *_ in found)
-    for channel, _, offset_m, surveyed, assessed in sorted(found, key=lambda row: (row[2] or 0) * by_side):
+    for channel, _, offset_m, surveyed, assessed in sorted(found, key=lambda row: (row[2] or 0) if by_side else 0):
         side = "Centre" if not offset_m else "Left" if offset_m < 0 else "Right"
         yield side if by_side else f"Channel {channel}", from_json(Cover, surveyed), from_json(Cover, assessed)
     flown = asset.surveys.exclude(covers={})
@@ -35,14 +35,14 @@ def covers(asset: Asset, chosen: DefectFilter) -> Iterator[tuple[str, Cover, Cov
 
 
 def stretches(found: Sequence[tuple[str, Cover, Cover]]) -> dict[str, list[Interval]]:
-    """By style. A stretch is missed only if none of these assessed it."""
+    """The assessed and missed stretches, by style. A stretch is missed only if none of these assessed it."""
     surveyed = merge_intervals(one for _, cover, _ in found for one in cover.intervals_m)
     assessed = merge_intervals(one for _, _, cover in found for one in cover.intervals_m)
     return {"cover assessed": assessed, "cover missed": list(_without(surveyed, assessed))}
 
 
 def _without(whole: list[Interval], taken: list[Interval]) -> Iterator[Interval]:
-    """Both are in order, with no overlaps."""
+    """Subtract intervals. Both lists are in order, with no overlaps."""
     index = 0
     for start_m, end_m in whole:
         while index < len(taken) and taken[index][0] < end_m:

@@ -65,7 +65,7 @@ def strip_of(
     ticks: int = 8,
     earlier: int | None = None,
 ) -> Strip:
-    """With `earlier`, that survey above the one that the filter names, and what became of each defect."""
+    """The strip chart. `earlier` adds that survey above the chosen one, and what became of each defect."""
     alignment = alignment_of(asset)
     from_m, to_m = max(from_m, 0), min(alignment.length_m if to_m is None else to_m, alignment.length_m)
     if not to_m - from_m >= 0.01:
@@ -89,7 +89,7 @@ def strip_of(
 
 
 def _channels(found: list) -> list[tuple[str, Iterator[StripMark]]]:
-    """One alone would only repeat the coverage."""
+    """A lane for each channel. One alone would only repeat the coverage."""
     by_lane = defaultdict(list)
     for row in found:
         by_lane[row[0]].append(row)
@@ -138,7 +138,7 @@ def _segments(asset: Asset, from_m: float, to_m: float) -> Iterator[StripMark]:
 
 
 def _findings(chosen: DefectFilter, asset: Asset, from_m: float, to_m: float, column_m: float) -> Iterator[StripMark]:
-    """All that are longer than a column, and the first of each category in each column. The rest are never read."""
+    """The defects longer than a column, and the first of each category in each column. No others are read."""
     if chosen.qs.query.is_empty():
         return
     categories = list(asset.tallies.values_list(CATEGORY, flat=True).distinct())
@@ -180,7 +180,7 @@ def _structures(asset: Asset, alignment: Alignment) -> Iterator[StripMark]:
 
 
 def _ticks(alignment: Alignment, from_m: float, to_m: float, most: int) -> Iterator[Tick]:
-    """At round chainages."""
+    """Ticks at round chainages."""
     usual_m = DEFAULT_SEGMENT_M[alignment.notation]
     step_m = usual_m * next((step for step in _STEPS if step * usual_m * most >= to_m - from_m), _STEPS[-1])
     for knot_m, label_m in alignment.labels.runs(from_m, to_m):

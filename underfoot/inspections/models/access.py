@@ -8,7 +8,7 @@ from django.utils import timezone
 
 
 class Role(models.TextChoices):
-    """In rising order: each may do all that the one before may."""
+    """Roles in rising order: each may do all that the one before may."""
 
     VIEWER = "viewer"  # reads, and asks for reports
     INSPECTOR = "inspector"  # uploads, positions and reviews

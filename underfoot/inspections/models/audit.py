@@ -19,7 +19,7 @@ class AuditQuerySet(models.QuerySet):
 
 
 class AuditEntry(models.Model):
-    """It holds names and plain numbers, and no foreign key, so that it outlives all that it names."""
+    """One action. It holds names and plain numbers, and no foreign key, so that it outlives all that it names."""
 
     at = models.DateTimeField(auto_now_add=True)
     username = models.CharField(blank=True, help_text="Empty for a failed sign-in, or a command on the server")

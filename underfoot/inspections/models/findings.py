@@ -22,7 +22,7 @@ DETECTED = ("label", "score", "box", "echo_sample", "apex", "keypoints", "curve"
 
 
 def detection_of(label: str, score: float, box: Any, echo_sample: float, apex: Any, *points: Any) -> Detection:
-    """From the stored values of the fields in DETECTED."""
+    """A detection, from the stored values of the fields in DETECTED."""
     keypoints, curve = (tuple(map(tuple, some)) for some in points)
     return Detection(label, score, tuple(box), echo_sample, apex and tuple(apex), keypoints, curve)
 
@@ -32,8 +32,8 @@ IS_DUG = Q(true_depth_m__isnull=False)
 IS_LOCAL = Q(geometry=None, x_m__isnull=False)  # on a grid that is not tied to the map
 IS_CLOSED = Q(state__in=[str(State.REJECTED), str(State.REPAIRED)])
 IS_WAITING = Q(merged_into=None, state=str(State.UNREVIEWED))
-STOOD_BY = (str(State.CONFIRMED), str(State.REPAIRED))  # verdicts that make a possible finding a finding
-IS_POSSIBLE = Q(is_unsupported=True) & ~Q(state__in=STOOD_BY)  # of a finding; a defect has `is_possible`
+ACCEPTED_STATES = (str(State.CONFIRMED), str(State.REPAIRED))  # verdicts that make a possible finding a finding
+IS_POSSIBLE = Q(is_unsupported=True) & ~Q(state__in=ACCEPTED_STATES)  # of a finding; a defect has `is_possible`
 # Orders of defects. Each has an index.
 IN_PLACE = ("along_from_m", "segment_id", "number")
 _TIER = models.Case(models.When(IS_CLOSED, then=2), models.When(is_possible=True, then=1), default=0)
@@ -96,7 +96,7 @@ class Placed(ProjectRecord):
 
 class FindingQuerySet(VisibleQuerySet):
     def over(self, line: RadarLine, first: float, last: float) -> Self:
-        """Those of a line whose boxes reach any of these traces."""
+        """The findings of a line whose boxes reach any of these traces."""
         widest = self.model.objects.filter(line=line).aggregate(traces=models.Max(_TRACES, default=0))["traces"]
         return self.filter(line=line, box__0__gte=first - widest - 1, box__0__lte=last, box__2__gte=first)
 
@@ -153,7 +153,7 @@ class Finding(Placed):
 
     @property
     def is_possible(self) -> bool:
-        return self.is_unsupported and self.state not in STOOD_BY
+        return self.is_unsupported and self.state not in ACCEPTED_STATES
 
     @property
     def detection(self) -> Detection:
@@ -161,7 +161,7 @@ class Finding(Placed):
 
 
 class Measured(Placed):
-    """What some findings say between them."""
+    """The position, size and depth that are combined from the findings of one defect."""
 
     best_finding = models.ForeignKey(Finding, models.DO_NOTHING, related_name="+")
     segment = models.ForeignKey(Segment, models.DO_NOTHING, null=True, related_name="%(class)ss")  # at its middle
@@ -202,11 +202,11 @@ class DefectQuerySet(VisibleQuerySet):
         return self.filter(merged_into=None)
 
     def reported(self) -> Self:
-        """Less the possible ones."""
+        """The current defects, less the possible ones."""
         return self.current().filter(is_possible=False)
 
     def open(self) -> Self:
-        """Those that count in a rating."""
+        """The defects that count in a rating."""
         return self.current().exclude(rating="")
 
 

@@ -26,7 +26,7 @@ UNDER_WAY = (Status.QUEUED, Status.RUNNING)
 
 
 class Queue(models.TextChoices):
-    """Each has processes of its own, so that nothing in one waits for anything in another."""
+    """A queue has processes of its own, so that nothing in one waits for anything in another."""
 
     REPORTS = "reports"
     FLIGHTS = "flights"

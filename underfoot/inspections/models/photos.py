@@ -65,7 +65,7 @@ class Photo(ProjectRecord):
 
 
 class PhotoLandmarks(models.Model):
-    """They are long, so they are kept out of the photo's row."""
+    """A photo's landmarks. They are long, so they are kept out of its row."""
 
     photo = models.OneToOneField(Photo, models.CASCADE, primary_key=True, related_name="landmarks")
     record = models.JSONField(null=True)

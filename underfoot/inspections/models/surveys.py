@@ -111,7 +111,7 @@ class Survey(Job):
 
     @property
     def seconds_left(self) -> int | None:
-        """At the pace so far. None until there is one, and while no worker keeps it up."""
+        """The time left at the pace so far. None until there is one, and while no worker keeps it up."""
         if self.status != Status.RUNNING or not self.tally or not self.tally["since"] or not self.tally["share"]:
             return None
         if self.has_no_worker:
@@ -121,13 +121,13 @@ class Survey(Job):
 
     @property
     def devices(self) -> list[str]:
-        """That the networks of its latest run ran on."""
+        """The devices that the networks of its latest run ran on."""
         items = RunItem.objects.filter(run__in=self.runs.order_by("-pk")[:1]).exclude(device="")
         return list(items.order_by("device").values_list("device", flat=True).distinct())
 
     @cached_property
     def tally(self) -> dict:
-        """Of the run under way: its `items`, how many are `finished`, their `share` of the work, and `since`."""
+        """The progress of the run: its `items`, how many are `finished`, their `share` of the work, and `since`."""
         if self.status == Status.DONE or self.stage not in (Stage.DETECTING, Stage.PLACING):
             return {}
         run, weight = self.runs.latest(), Coalesce("line__traces", PHOTO_TRACES) / models.F("parts")
@@ -140,7 +140,7 @@ class Survey(Job):
         return sums | {"share": sums["done"] / sums["all"], "since": run.started_at}
 
     def unsent_files(self) -> list[str]:
-        """Those that a draft expects, and of which no transfer has begun."""
+        """The files that a draft expects, and of which no transfer has begun."""
         begun = set(self.transfers.values_list("name", flat=True))
         return [name for name in self.expected_files if name not in begun]
 
@@ -326,7 +326,7 @@ class RunItem(Job):
 
 
 def surveys_in_order(asset: Asset) -> dict[int, Survey]:
-    """By id, oldest first. One `is_analysed` once a run has ended, and until then cannot have missed anything."""
+    """The surveys by id, oldest first. Until one `is_analysed`, when a run ends, it cannot have missed anything."""
     dates = ("surveyed_on", "flown_at", "created_at")
     surveys = asset.surveys.only("asset", "name", *dates, "stage", "status", "detectors")
     surveys = surveys.annotate(

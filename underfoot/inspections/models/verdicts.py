@@ -17,7 +17,7 @@ class State(models.TextChoices):
 
 
 class Reason(models.TextChoices):
-    """For a rejection."""
+    """The reason for a rejection."""
 
     STRUCTURE = "structure", "Manhole, bridge or other structure"
     UTILITY = "utility", "Pipe or cable"
@@ -69,7 +69,7 @@ class Review(Statement):
 
 
 class FieldCheck(Statement):
-    """What was there. It stays with the finding that was checked, whichever defect that is later part of."""
+    """What was found on site. It stays with the finding that was checked, whichever defect that is later part of."""
 
     project_path = "finding__survey__asset__project"
 
@@ -90,7 +90,7 @@ class FieldCheck(Statement):
 
     @property
     def photo_name(self) -> str | None:
-        """In storage. It is a JPEG, upright."""
+        """The stored name of its photo. It is a JPEG, upright."""
         return f"{storage.CHECKS}/{self.finding.survey.key}/{self.photo_sha256}.jpg" if self.photo_sha256 else None
 
     def stored_files(self) -> dict[str, str]:

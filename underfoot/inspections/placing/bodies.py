@@ -75,8 +75,8 @@ def overlapping(sightings: Sequence[LineSighting]) -> list[list[LineSighting]]:
     return list(groups.values())
 
 
-def are_level(one: Any, other: Any) -> bool:
-    """By the radar alone. A depth from site goes to all that is one thing, so it cannot decide what is."""
+def have_same_depth(one: Any, other: Any) -> bool:
+    """Whether two depths agree, by the radar alone. A true depth follows the grouping, so it cannot decide it."""
     first_m, second_m = one.estimated_depth_m, other.estimated_depth_m
     return first_m is None or second_m is None or abs(first_m - second_m) <= DEPTH_APART_M
 
@@ -86,7 +86,7 @@ def _same(
 ) -> bool:
     if one.line is other.line:
         return False
-    if not are_level(one.finding, other.finding):
+    if not have_same_depth(one.finding, other.finding):
         return False
     direction = _direction(frame, one_ends)
     one_m, other_m = one_ends @ direction, other_ends @ direction
@@ -117,16 +117,16 @@ def body_of(group: Sequence[LineSighting], shape: Shape | None) -> Body:
         one.line.positioning["kind"] in TRACKS for one in group
     )
     aside_m = max(doubt_m**2 - BODY_END_M**2, 0) ** 0.5  # The detector errs only along the line.
-    width_m = float(np.ptp(across_m))
+    width_m, least_m = float(np.ptp(across_m)), max(LEAST_WIDTH_M, 2 * aside_m if by_fixes else 0)
     return Body(
         Placement(centre, start, end),
         None if first.finding.length_m is None else float(np.ptp(along_m)),
-        width_m if width_m > max(LEAST_WIDTH_M, 2 * aside_m * by_fixes) else None,
+        width_m if width_m > least_m else None,
     )
 
 
 def extents(placements: Sequence[Placement], shape: Shape | None) -> list[shapely.LineString | None]:
-    """Of bodies, on the map, from end to end."""
+    """The line on the map from one end of each body to the other."""
     columns = ("lon", "lat", "distance_m", "offset_m")
     given = [[getattr(end, name) for name in columns] for one in placements for end in (one.start, one.end)]
     ends = np.array(given, dtype=float).reshape(-1, 2, 4)

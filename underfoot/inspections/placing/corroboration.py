@@ -13,13 +13,13 @@ FIELDS = ("lines_agreeing", "is_unsupported")
 _BESIDE_M = max(NEIGHBOUR_M, *REACH_M.values())
 
 
-def is_at_stake(survey: Survey) -> bool:
+def is_needed(survey: Survey) -> bool:
     """Whether it has a weak finding, and another line that could corroborate it."""
     return survey.findings.filter(is_weak=True).exists() and survey.lines.count() > 1
 
 
-def may_have_given(asset: Asset, findings: Sequence[Finding]) -> list[Finding]:
-    """Those that lie where some weak finding lines up with another, so that a verdict on them could matter to it."""
+def near_weak_findings(asset: Asset, findings: Sequence[Finding]) -> list[Finding]:
+    """The findings beside a weak one that lines up with another, so that a verdict on them could matter to it."""
     lined_up = Finding.objects.filter(is_weak=True, lines_agreeing__gt=0).order_by()
     surveys = {pk for pk in {one.survey_id for one in findings} if lined_up.filter(survey=pk).exists()}
     return [one for one in findings if one.survey_id in surveys and _round(one, lined_up, asset).exists()]
@@ -32,8 +32,8 @@ def _round(finding: Finding, others: QuerySet, asset: Asset) -> QuerySet:
     return alike if at_m is None else alike.filter(**{f"{column}__range": (at_m - reach_m, at_m + reach_m)})
 
 
-def judged(batches: Iterable[Sequence[LineSighting]]) -> Iterator[Sequence[LineSighting]]:
-    """The same sightings with their `FIELDS` set. The weak ones come last, since they must wait for every line."""
+def with_agreements(batches: Iterable[Sequence[LineSighting]]) -> Iterator[Sequence[LineSighting]]:
+    """Yield the sightings with their `FIELDS` set. The weak ones come last, since they must wait for every line."""
     picks: list[Pick | None] = []
     weak: dict[int, LineSighting] = {}
     for batch in batches:

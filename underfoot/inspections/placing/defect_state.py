@@ -17,7 +17,7 @@ from underfoot.inspections.models import (
     Observation,
     State,
 )
-from underfoot.inspections.models.findings import STOOD_BY
+from underfoot.inspections.models.findings import ACCEPTED_STATES
 from underfoot.inspections.models.surveys import surveys_in_order
 from underfoot.inspections.placing.columns import DefectColumns
 
@@ -43,7 +43,7 @@ class _Step(NamedTuple):
 
 
 def update_states(asset: Asset, defects: QuerySet) -> None:
-    """Call with the asset locked."""
+    """Derive the defects' states from their reviews. Call with the asset locked."""
     if not (known := list(defects.order_by().values_list("pk", "missed_by"))):
         return
     defects = bulk.ids(pk for pk, _ in known)
@@ -77,7 +77,9 @@ def update_states(asset: Asset, defects: QuerySet) -> None:
                 change = str(Change.NOT_SEEN_AGAIN)
             values = {"state": state, "last_change": change, "version": versions.get(pk, 0)}
             values |= {"carries_soil": soil.get(pk), "repaired_on": repairs.get(pk)}
-            is_possible = all(one.is_weak and not (one.verdict and one.verdict.state in STOOD_BY) for one in steps)
+            is_possible = all(
+                one.is_weak and not (one.verdict and one.verdict.state in ACCEPTED_STATES) for one in steps
+            )
             rows.append(DefectColumns(id=pk, is_possible=is_possible, **values))
         bulk.update(rows, ["state", "last_change", "version", "carries_soil", "repaired_on", "is_possible"])
 

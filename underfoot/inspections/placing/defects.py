@@ -41,8 +41,8 @@ _CHAIN = {  # what matching says of a defect
 }
 
 
-class _Heir(NamedTuple):
-    """Of defects that come together, one that was reviewed, or else the oldest, carries on."""
+class _Claimant(NamedTuple):
+    """A defect with a claim to a chain. Of several, one that was reviewed, or else the oldest, carries on."""
 
     is_unreviewed: bool
     number: int
@@ -51,7 +51,7 @@ class _Heir(NamedTuple):
     survey_id: int
 
 
-def settle(ground: AssetGround, touched: Touched | None = None) -> Scope | None:
+def update_defects(ground: AssetGround, touched: Touched | None = None) -> Scope | None:
     """Make the defects agree with the observations: those round what was touched, or all.
 
     Gives what must be rated again, or None if that is all.
@@ -61,10 +61,12 @@ def settle(ground: AssetGround, touched: Touched | None = None) -> Scope | None:
     every = Observation.objects.filter(survey__in=list(surveys))
     local = neighbourhoods.around(touched, asset, list(surveys)) if touched else None
     seen: dict[int, list[ObservationRow]] = {pk: [] for pk in surveys}
-    for one in neighbourhoods.seen_in(every) if local is None else local:
+    for one in neighbourhoods.observation_rows(every) if local is None else local:
         seen[one.survey_id].append(one)
     near = set(surveys) if local is None else passing(asset, neighbourhoods.stretches_of(local))
-    chains = matching.follow(seen, lambda pk, earlier: searched(surveys[pk], earlier, ground, by_radar=pk in near))
+    chains = matching.match_surveys(
+        seen, lambda pk, earlier: searched(surveys[pk], earlier, ground, by_radar=pk in near)
+    )
     written: list[int] = []
     unsure: list[int] = []
     for first in range(0, len(chains), BATCH):
@@ -77,15 +79,15 @@ def settle(ground: AssetGround, touched: Touched | None = None) -> Scope | None:
     return None if local is None else Scope(set(written), local)
 
 
-def _heirs(chains: Sequence[matching.Chain]) -> dict[int, list[_Heir]]:
-    """By the observation that holds their first finding."""
+def _claimants(chains: Sequence[matching.Chain]) -> dict[int, list[_Claimant]]:
+    """The existing defects, by the observation that holds their first finding."""
     findings = Finding.objects.filter(observation__in=bulk.ids(one.pk for chain in chains for one in chain.seen))
     firsts = {pk: rest for pk, *rest in findings.order_by().values_list("pk", "observation", "version", "survey")}
     heirs = defaultdict(list)
     claimants = Defect.objects.filter(first_finding__in=bulk.ids(firsts)).order_by()
     for number, pk, finding_id in claimants.values_list("number", "pk", "first_finding"):
         observation, version, survey_id = firsts[finding_id]
-        heirs[observation].append(_Heir(not version, number, pk, finding_id, survey_id))
+        heirs[observation].append(_Claimant(not version, number, pk, finding_id, survey_id))
     return heirs
 
 
@@ -93,7 +95,7 @@ def _store(
     chains: Sequence[matching.Chain], surveys: dict[int, Survey], asset: Asset, written: list[int], unsure: list[int]
 ) -> None:
     """Adds each defect to `written`, and to `unsure` if it has a history, and so may not stand as a new one does."""
-    heirs = _heirs(chains)
+    heirs = _claimants(chains)
     claims = [sorted(heir for one in chain.seen for heir in heirs.get(one.pk, ())) for chain in chains]
     new_ids = iter(bulk.new_ids(Defect, claims.count([])))
     lasting, absorbed, observations = [], [], []
@@ -118,10 +120,10 @@ def _store(
         unsure += [pk] if claimants or chain.seen[1:] or chain.missed_by else []
     bulk.update(absorbed, ["merged_into", "best_finding", "survey", "segment", "structure"])
     bulk.update(observations, ["defect", "defect_from_m", "change"])
-    _copy_down(asset, lasting, [one.pk for one in observations])
+    _write_defects(asset, lasting, [one.pk for one in observations])
 
 
-def _copy_down(asset: Asset, lasting: Sequence[tuple], observations: Sequence[int]) -> None:
+def _write_defects(asset: Asset, lasting: Sequence[tuple], observations: Sequence[int]) -> None:
     """Each defect takes the measurements of its last clear observation, and each finding the defect of its own.
 
     A defect has many indexes, so a new one is written once, and an old one only if it has changed.
@@ -158,7 +160,7 @@ def _of(table: str, columns: Sequence[str]) -> str:
     return ", ".join(f"{table}.{column}" for column in columns)
 
 
-def forget(findings: QuerySet) -> None:
+def delete_findings(findings: QuerySet) -> None:
     """Delete findings. A defect that has others keeps its reference. Place the asset's surveys before committing."""
     others = Finding.objects.filter(defect=OuterRef("pk")).exclude(pk__in=findings).order_by("pk")
     Defect.objects.filter(Exists(others), first_finding__in=findings).update(first_finding=others.values("pk")[:1])

@@ -13,7 +13,7 @@ from underfoot.inspections import bulk
 from underfoot.inspections.models import Photo, Survey
 from underfoot.inspections.placing import observations
 from underfoot.inspections.placing.ground import AssetGround
-from underfoot.inspections.placing.photo_inputs import as_tagged, follow_searches, pairs_of, terrain_of
+from underfoot.inspections.placing.photo_inputs import as_tagged, pairs_of, terrain_of, update_searched_pixels
 from underfoot.inspections.shapes import ewkb, stored
 from underfoot.messages import Message, about
 from underfoot.pipeline.lines.measurement import Placement
@@ -32,7 +32,7 @@ def place_flight(survey: Survey, findings: QuerySet, ground: AssetGround) -> lis
     photos = list(survey.photos.only("survey", "name", "read", "search"))
     if not photos:
         return []
-    follow_searches(survey, photos)
+    update_searched_pixels(survey, photos)
     on_photo = defaultdict(list)
     for finding in findings.exclude(photo=None).defer("geometry"):
         on_photo[finding.photo_id].append(finding)
@@ -69,7 +69,7 @@ def place_flight(survey: Survey, findings: QuerySet, ground: AssetGround) -> lis
     tried = [one for one, photo in zip(placed, photos, strict=True) if photo.search]
     survey.covers = _covers(tried, ground)
     lacks_side = ground.asset.is_linear and not ground.asset.water_side
-    return [NO_WATER_SIDE] * lacks_side + _far_off(placed, ground) + _warnings(photos)
+    return ([NO_WATER_SIDE] if lacks_side else []) + _far_off(placed, ground) + _warnings(photos)
 
 
 def _describe(photo: Photo, placed: PlacedPhoto) -> None:
@@ -104,7 +104,7 @@ def _covers(placed: Sequence[PlacedPhoto], ground: AssetGround) -> dict[str, Any
 
 
 def _frame(placed: PlacedPhoto) -> dict[str, Any] | None:
-    """All its pixels. An orthomosaic has empty margins, over which nothing flew."""
+    """All the pixels of a photo. An orthomosaic has empty margins, over which nothing flew."""
     if placed.photo.window:
         return placed.scan.assessed
     return shapely.geometry.mapping(shapely.box(0, 0, placed.photo.width, placed.photo.height))
@@ -123,7 +123,7 @@ def _far_off(placed: Sequence[PlacedPhoto], ground: AssetGround) -> list[str]:
 
 
 def _warnings(photos: Sequence[Photo]) -> list[str]:
-    """One for each cause, however many photos it concerns."""
+    """One warning for each cause, however many photos it concerns."""
     names = defaultdict(list)
     for photo in photos:
         said = "was not all assessed: {}" if photo.searched else "was not assessed: {}"

@@ -19,7 +19,7 @@ from underfoot.inspections.shapes import PIECE, ewkb, piece_of, shape_of
 from underfoot.pipeline.lines.measurement import Placement
 
 
-def tied(lines: QuerySet, shape: Shape | None) -> QuerySet:
+def lines_on_plan(lines: QuerySet, shape: Shape | None) -> QuerySet:
     """A grid that is not tied to the map has an x and y of its own, which cannot be mixed with the asset's."""
     is_local = isinstance(shape, Site) and shape.plane is None
     return lines if is_local else lines.exclude(track=None) if shape else lines.none()

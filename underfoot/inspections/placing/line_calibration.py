@@ -17,7 +17,7 @@ from underfoot.radar.signal import Signal
 
 
 def share_among(lines: Sequence[RadarLine], placed: Sequence[PlacedLine], findings: QuerySet) -> None:
-    """Give all of a survey's lines. Saves nothing."""
+    """Set the shared time zero and velocity on all of a survey's lines. Saves nothing."""
     curves = defaultdict(list)
     if len(lines) >= FEWEST_LINES:
         rank = Window(RowNumber(), partition_by="line", order_by=[F("score").desc(), "box__0"])

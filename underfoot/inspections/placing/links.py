@@ -18,7 +18,7 @@ from underfoot.geo.site import Site
 from underfoot.inspections import bulk
 from underfoot.inspections.models import Asset, LinkedLine, Span, State, Survey
 from underfoot.inspections.models.findings import IS_POSSIBLE
-from underfoot.inspections.placing.ground import tied
+from underfoot.inspections.placing.ground import lines_on_plan
 from underfoot.inspections.shapes import stored
 from underfoot.pipeline.conductors.design_check import Design, check_design
 from underfoot.pipeline.conductors.families import families_of
@@ -28,13 +28,13 @@ from underfoot.pipeline.conductors.survey_grid import GridPick, Paths
 
 
 def relink(survey: Survey, asset: Asset, shape: Shape | None) -> None:
-    """Call with the asset locked. Rejected and possible picks are left out."""
+    """Link a survey's picks again. Call with the asset locked. Rejected and possible picks are left out."""
     survey.linked_lines.all().delete()
     survey.spans.all().delete()
     survey.statistics = {}
     sought = {label: key for key in survey.detectors for label in SEARCHES[key].label_keys if label in INVENTORY}
     lines = survey.lines.only("survey", "assessed_paths").filter(assessed_paths__has_any_keys=list(sought.values()))
-    on_plan = tied(lines, shape)
+    on_plan = lines_on_plan(lines, shape)
     shape, design = shape if on_plan else None, _design(asset)
     for label, detector in sought.items():
         paths = {str(line.pk): line.assessed_paths.get(detector, []) for line in on_plan or lines}
@@ -53,7 +53,7 @@ def relink(survey: Survey, asset: Asset, shape: Shape | None) -> None:
 
 
 def supersede(asset: Asset, shape: Shape | None) -> None:
-    """After relinking. What a later survey found along the same course stands in place of what an earlier one did."""
+    """Mark the linked lines and spans whose course a later survey has followed. Call after relinking."""
     is_local = isinstance(shape, Site) and shape.plane is None
     courses = defaultdict(list)
     for model in (LinkedLine, Span):

@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from underfoot.analyses.labels import FAMILIES, INVENTORY
 from underfoot.inspections.models import Change
-from underfoot.inspections.placing.bodies import are_level
+from underfoot.inspections.placing.bodies import have_same_depth
 from underfoot.pipeline.lines.corroboration import NEIGHBOUR_M, REACH_M
 from underfoot.pipeline.photos.projection import BY_CAMERA
 
@@ -54,7 +54,7 @@ class ObservationRow(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Chain:
-    """One thing, in the order in which it was seen."""
+    """The observations of one defect, in the order of their surveys."""
 
     seen: list[ObservationRow]
     missed_by: list[int] = field(default_factory=list)
@@ -65,7 +65,7 @@ class Chain:
 
     @property
     def measured(self) -> ObservationRow:
-        """What gives it its size and place: the last clear sighting, if there has been one."""
+        """The observation that gives its size and place: the last clear one, if there has been one."""
         return next((one for one in reversed(self.seen) if not one.is_unsupported), self.seen[-1])
 
     def changes(self) -> Iterator[str]:
@@ -91,7 +91,7 @@ def has_grown(from_m: float | None, to_m: float | None) -> bool:
     return bool(from_m and to_m and to_m - from_m > max(GROWTH_SHARE * from_m, LEAST_GROWTH_M))
 
 
-def follow(
+def match_surveys(
     surveys: Mapping[int, Sequence[ObservationRow]], searched: Callable[[int, Sequence[ObservationRow]], Sequence[bool]]
 ) -> list[Chain]:
     """`surveys` are by id, oldest first. `searched` says whether one of them looked where earlier things lie."""
@@ -118,7 +118,7 @@ def follow(
 
 
 def may_match(some: Sequence[ObservationRow], others: Sequence[ObservationRow]) -> list[ObservationRow]:
-    """Those of the others that could match one of `some`, whichever came first."""
+    """The observations among `others` that could match one of `some`, whichever came first."""
     some, others = ([one for one in seen if one.is_comparable] for seen in (some, others))
     if not some or not others:
         return []
@@ -169,7 +169,7 @@ def _match(seen: Sequence[ObservationRow], known: Sequence[Chain]) -> tuple[dict
             gate_m = _gate_m(one, other.uncertainty_m or 0)
             # Squared, so that a row of things that are all shifted one way still pairs off in order.
             share = between_m / (gate_m + (ours[row].length + theirs[column].length) / 2)
-            costs[row, column] = 1 + share**2 + 0.1 * (one.label != other.label)
+            costs[row, column] = 1 + share**2 + (0 if one.label == other.label else 0.1)
             fitting[row].append(column)
     costs |= {(row, len(known) + row): 2.2 for row in range(len(seen))}  # of being new
     graph = coo_array((list(costs.values()), tuple(np.array(list(costs), np.int32).T))).tocsr()
@@ -197,7 +197,7 @@ def _gate_m(one: ObservationRow, doubt_m: float) -> float:
 
 
 def _are_alike(one: ObservationRow, other: ObservationRow) -> bool:
-    return are_level(one, other) and FAMILIES[one.label] is FAMILIES[other.label]
+    return have_same_depth(one, other) and FAMILIES[one.label] is FAMILIES[other.label]
 
 
 def _covers(body: shapely.Geometry, other: shapely.Geometry, reach_m: float) -> bool:

@@ -27,7 +27,7 @@ class Touched:
     searched_m: list[Stretch] = field(default_factory=list)
 
 
-def seen_in(observations: QuerySet) -> list[ObservationRow]:
+def observation_rows(observations: QuerySet) -> list[ObservationRow]:
     return [ObservationRow(*row) for row in observations.values_list(*ObservationRow._fields).iterator()]
 
 
@@ -36,13 +36,13 @@ def stretches_of(seen: Iterable[ObservationRow]) -> list[Stretch]:
 
 
 def beside(observations: QuerySet, asset: Asset, stretches_m: Iterable[Stretch]) -> QuerySet:
-    """All that are near enough to match something on the stretches, or to have been passed there; and some more."""
+    """The observations near enough to match something on the stretches, or to have been passed; and some more."""
     reach_m = WIDEST_GATE_M + asset.longest_m
     return observations.filter(starting_in("plan_x_m", stretches_m, reach_m + asset.longest_m, reach_m))
 
 
 def _passed(seen: Sequence[ObservationRow], stretches_m: Sequence[Stretch]) -> Iterator[ObservationRow]:
-    """Those that lie near enough to one of the stretches to have been searched for there."""
+    """The observations that lie near enough to one of the stretches to have been searched for there."""
     merged = merge_intervals(stretches_m)
     for one, (from_m, to_m) in zip(seen, stretches_of(seen), strict=True):
         reach_m = max(one.reach_m, one.uncertainty_m or 0)
@@ -54,13 +54,13 @@ def _passed(seen: Sequence[ObservationRow], stretches_m: Sequence[Stretch]) -> I
 def around(touched: Touched, asset: Asset, surveys: Sequence[int]) -> list[ObservationRow] | None:
     """Observations that match none but each other, among them all that may now match otherwise. None is all."""
     every = Observation.objects.filter(survey__in=surveys)
-    passed = _passed(seen_in(beside(every, asset, touched.searched_m)), touched.searched_m)
+    passed = _passed(observation_rows(beside(every, asset, touched.searched_m)), touched.searched_m)
     taken = {one.pk: one for one in (*touched.come, *passed)}
     new = [*touched.gone, *taken.values()]
     for _ in range(MOST_STEPS):
-        near = [one for one in seen_in(beside(every, asset, stretches_of(new))) if one.pk not in taken]
+        near = [one for one in observation_rows(beside(every, asset, stretches_of(new))) if one.pk not in taken]
         # A pin is only ever shared by observations of one defect, or by those that a review has just touched.
-        kin = seen_in(Observation.objects.filter(defect__in=bulk.ids({one.defect_id for one in new} - {None})))
+        kin = observation_rows(Observation.objects.filter(defect__in=bulk.ids({one.defect_id for one in new} - {None})))
         new = list({one.pk: one for one in (*matching.may_match(new, near), *kin) if one.pk not in taken}.values())
         if not new:
             return sorted(taken.values())
@@ -76,12 +76,14 @@ def searched_by(survey: Survey) -> list[Stretch]:
     paths += [path for cover in covers for path in cover.get("paths_m", ())]
     stretches_m = [(min(x for x, _ in path), max(x for x, _ in path)) for path in paths]
     stretches_m += [tuple(interval) for cover in covers for interval in cover.get("intervals_m", ())]
-    return stretches_m + [(-_ANYWHERE_M, _ANYWHERE_M)] * any(cover.get("areas_m") for cover in covers)
+    if any(cover.get("areas_m") for cover in covers):
+        stretches_m.append((-_ANYWHERE_M, _ANYWHERE_M))
+    return stretches_m
 
 
-def seen_from_the_air(survey: Survey) -> list[ObservationRow]:
-    """All that a flight may have missed."""
+def photo_observations(survey: Survey) -> list[ObservationRow]:
+    """The observations of photo defects, which a flight may have missed."""
     if not survey.photos.exists():
         return []
     flown = survey.asset.defects.filter(label__in=ON_PHOTOS).values("pk")
-    return seen_in(Observation.objects.filter(defect__in=flown))
+    return observation_rows(Observation.objects.filter(defect__in=flown))

@@ -55,7 +55,7 @@ def on_lines(together: Sequence[Sequence[LineSighting]], ground: AssetGround) ->
 
 
 def store(groups: Sequence[Group], ground: AssetGround) -> list[int]:
-    """Gives their ids. Their findings are saved too."""
+    """Store the groups as observations, and return their ids. Their findings are saved too."""
     placements = [group.placement for group in groups]
     joined = iter(ground.fields_of([group.placement for group in groups if group.findings[1:]]))
     rows = []

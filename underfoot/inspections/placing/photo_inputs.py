@@ -32,7 +32,7 @@ def filled(photo: aerial.AerialImage, flight: Mapping[str, float]) -> aerial.Aer
 
 
 def as_tagged(read: dict[str, Any], survey: Survey) -> aerial.AerialImage:
-    """Before its heading is checked."""
+    """A photo with what was entered, before its heading is checked."""
     return filled(from_json(aerial.AerialImage, read), survey.flight)
 
 
@@ -52,7 +52,7 @@ def _terrain(survey: Survey, take_off_m: float | None) -> "Terrain | None":
     return Terrain(path, take_off_m, shift_of(survey.asset.project))
 
 
-def follow_searches(survey: Survey, photos: Sequence[Photo]) -> None:
+def update_searched_pixels(survey: Survey, photos: Sequence[Photo]) -> None:
     """Set what of each photo counts as searched: the pixels that every one of the survey's photo searches covered."""
     terrain_at = cache(partial(_terrain, survey))
 

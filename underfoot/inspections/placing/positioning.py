@@ -48,7 +48,7 @@ def place_line(line: RadarLine, shape: Shape | None) -> PlacedLine:
 
 
 def place_again(line: RadarLine, shape: Shape | None) -> PlacedLine:
-    """The same, kept for one correction after another, because a long track is slow to read and to follow."""
+    """As `place_line`, cached from one correction to the next, because a long track is slow to read and follow."""
     tracks = LineFixes.objects.filter(line=line).values_list(
         *(MD5(Cast(name, TextField())) for name in TRACKS.values())
     )

@@ -20,7 +20,7 @@ _BULKY = ("track", "surveyed_cover", "assessed_cover", "assessed_paths")
 
 
 def velocities_of(line: RadarLine) -> list[tuple[float, str]]:
-    """Those of its surest findings, each with its source."""
+    """The velocities of a line's surest findings, each with its source."""
     surest = line.findings.order_by("-score", "id").values_list("velocity_m_per_ns", "velocity_source")
     return [one for one in surest[: reach.SUREST] if one[0] is not None]
 
@@ -32,7 +32,7 @@ def scale_of(line: RadarLine, measured: Signal) -> reach.DepthScale | None:
 
 
 def measure(line: RadarLine) -> dict[str, Any] | None:
-    """Once the line has been described, and its findings are stored with their depths."""
+    """Measure a line's reach, once it is described and its findings are stored with their depths."""
     if not line.measured or (measured := Signal(**line.measured)).faded_sample is None:
         return None
     searched = line.items.filter(is_placed=True, model__detector__in=line.survey.detectors)
@@ -48,8 +48,8 @@ def measure(line: RadarLine) -> dict[str, Any] | None:
     return asdict(found) if found else None
 
 
-def follow(findings: Iterable[Finding]) -> None:
-    """After a review of these, given as they were and as they are. Only one at the reach or below it can move that."""
+def update_after_review(findings: Iterable[Finding]) -> None:
+    """Update reaches after a review. Give the findings as they were and are; only a deep one can move a reach."""
     on_lines = [one for one in findings if one.line_id]
     lines = RadarLine.objects.filter(pk__in={one.line_id for one in on_lines}).exclude(reach=None)
     by_id = lines.defer(*_BULKY).in_bulk()

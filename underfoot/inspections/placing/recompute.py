@@ -27,7 +27,7 @@ from underfoot.inspections.placing import (
 from underfoot.inspections.placing.flight_placement import place_flight
 from underfoot.inspections.placing.ground import AssetGround
 from underfoot.inspections.placing.links import relink, supersede
-from underfoot.inspections.placing.neighbourhoods import Touched, searched_by, seen_from_the_air, seen_in
+from underfoot.inspections.placing.neighbourhoods import Touched, observation_rows, photo_observations, searched_by
 from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.placing.stale_results import queue_results
 from underfoot.inspections.rating import coverage, ratings
@@ -40,7 +40,7 @@ def place_asset(asset: Asset) -> None:
 
 
 def place_stale_assets() -> None:
-    """After migrating, since a migration changes only facts. It takes each lock itself."""
+    """Place the assets that a migration marked, since it changes only facts. It takes each lock itself."""
     for pk in Asset.objects.filter(is_stale=True).values_list("pk", flat=True):
         try:
             with locked(pk) as asset:
@@ -51,8 +51,8 @@ def place_stale_assets() -> None:
 
 
 def place_true_depths(asset: Asset) -> None:
-    """After a known depth or a repair has been entered or taken back."""
-    if surveys := true_depths.hand_down(asset):
+    """Update depths after a known depth or a repair has been entered or taken back."""
+    if surveys := true_depths.apply_known_depths(asset):
         place_surveys(surveys, asset)
 
 
@@ -69,13 +69,13 @@ def place_surveys(surveys: Sequence[Survey], asset: Asset, *, admit: Q | None = 
             touched.searched_m += searched_by(survey)
         _place(survey, ground, touched, admit)
         if touched:
-            touched.come += seen_from_the_air(survey)
+            touched.come += photo_observations(survey)
             touched.searched_m += searched_by(survey)
-    _settle(ground, touched, surveys)
+    _match_and_rate(ground, touched, surveys)
 
 
 def place_findings(findings: Sequence[Finding], asset: Asset) -> None:
-    """After a reviewer has changed or added a few, with the result of placing their surveys.
+    """Place a few findings that a reviewer changed or added, with the same result as placing their surveys.
 
     Give them as they were before the change. One that has no defect yet is admitted.
     """
@@ -90,20 +90,22 @@ def place_findings(findings: Sequence[Finding], asset: Asset) -> None:
         elif labels & set(INVENTORY):
             relinked.append(survey)
     remeasured = Finding.objects.filter(observation__in=bulk.ids(one.pk for one in touched.come))
-    reaches.follow([*findings, *remeasured.only("line", "depth_m", "echo_sample")])
+    reaches.update_after_review([*findings, *remeasured.only("line", "depth_m", "echo_sample")])
     for survey in whole:
         _place(survey, ground, touched, admit)
-    _settle(ground, touched, [*whole, *relinked])
+    _match_and_rate(ground, touched, [*whole, *relinked])
 
 
-def _settle(ground: AssetGround, touched: Touched | None, relinked: Sequence[Survey]) -> None:
+def _match_and_rate(ground: AssetGround, touched: Touched | None, relinked: Sequence[Survey]) -> None:
     asset = ground.asset
-    scope = defects.settle(ground, touched)
-    if dug := true_depths.hand_down(asset):  # before any rating, so that no deadline follows a passing estimate
+    scope = defects.update_defects(ground, touched)
+    if dug := true_depths.apply_known_depths(
+        asset
+    ):  # before any rating, so that no deadline follows a passing estimate
         again = Touched()
         for survey in dug:
             _place(survey, ground, again)
-        more, relinked = defects.settle(ground, again), list(dict.fromkeys([*relinked, *dug]))
+        more, relinked = defects.update_defects(ground, again), list(dict.fromkeys([*relinked, *dug]))
         scope = scope and more and ratings.Scope(scope.defects | more.defects, [*scope.places, *more.places])
     for survey in relinked:
         relink(survey, asset, ground.shape)
@@ -123,17 +125,17 @@ def _shown(survey: Survey, admit: Q | None) -> QuerySet:
 
 def _place(survey: Survey, ground: AssetGround, touched: Touched | None, admit: Q | None = None) -> None:
     if touched:
-        touched.gone += seen_in(survey.observations.all())
+        touched.gone += observation_rows(survey.observations.all())
     bulk.delete(survey.observations.all())
     findings, lines = _shown(survey, admit), list(survey.lines.all())
-    with_picks = corroboration.is_at_stake(survey)
+    with_picks = corroboration.is_needed(survey)
     placed = [place_line(one, ground.shape) for one in lines]
     line_calibration.share_among(lines, placed, findings)
     measured = (
         measuring.measure(one, where, findings.filter(line=one), ground, with_picks=with_picks)
         for one, where in zip(lines, placed, strict=True)
     )
-    observations.store_sightings(corroboration.judged(chain.from_iterable(measured)), ground)
+    observations.store_sightings(corroboration.with_agreements(chain.from_iterable(measured)), ground)
     for line in lines:
         line.reach = reaches.measure(line)
     bulk.update(lines, [*measuring.DERIVED, "measured", "reach"])
@@ -141,7 +143,7 @@ def _place(survey: Survey, ground: AssetGround, touched: Touched | None, admit: 
     survey.save(update_fields=["warnings", "covers"])
     queue_results(survey, lines, ground.asset)
     if touched:
-        touched.come += seen_in(survey.observations.all())
+        touched.come += observation_rows(survey.observations.all())
 
 
 def _warnings(survey: Survey, lines: Sequence[RadarLine]) -> list[str]:

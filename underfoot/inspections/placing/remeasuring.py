@@ -13,7 +13,7 @@ from underfoot.inspections.models.findings import IS_CURVED, IS_DUG
 from underfoot.inspections.placing import corroboration, measuring, observations
 from underfoot.inspections.placing.ground import AssetGround
 from underfoot.inspections.placing.measuring import LineSighting
-from underfoot.inspections.placing.neighbourhoods import Touched, beside, seen_in, stretches_of
+from underfoot.inspections.placing.neighbourhoods import Touched, beside, observation_rows, stretches_of
 from underfoot.inspections.placing.positioning import place_again
 from underfoot.pipeline.lines.corroboration import HEARD_M
 from underfoot.pipeline.lines.echoes import EDGE_SHARE
@@ -41,7 +41,7 @@ def place_some(
             return None
         ids |= some
     sightings = list(_measured(shown, ids, ground))
-    if corroboration.is_at_stake(survey):
+    if corroboration.is_needed(survey):
         if (turned := _supported_anew(survey, shown, sightings, ground)) is None:
             return None
         sightings = list(_measured(shown, ids := ids | turned, ground))
@@ -53,7 +53,7 @@ def place_some(
         stretches_m = [(min(start[0], end[0]), max(start[0], end[0])) for start, end in filter(None, plans)]
         joining = beside(survey.observations.filter(label__in=BODIES), ground.asset, stretches_m)
         defects |= set(joining.order_by().values_list("defect", flat=True))
-    seen = seen_in(Observation.objects.filter(defect__in=bulk.ids(defects)))
+    seen = observation_rows(Observation.objects.filter(defect__in=bulk.ids(defects)))
     gone = [one for one in seen if one.survey_id == survey.pk]
     members = Finding.objects.filter(observation__in=bulk.ids(one.pk for one in gone))
     if more := set(members.order_by().values_list("pk", flat=True)) - ids:
@@ -61,18 +61,18 @@ def place_some(
     bulk.delete(Observation.objects.filter(pk__in=bulk.ids(one.pk for one in gone)))
     stored = observations.store_sightings([sightings], ground)
     touched.gone += gone
-    touched.come += seen_in(Observation.objects.filter(pk__in=bulk.ids(stored)))
+    touched.come += observation_rows(Observation.objects.filter(pk__in=bulk.ids(stored)))
     return {one.finding.label for one in sightings}
 
 
 def may_regroup(asset: Asset, findings: Sequence[Finding]) -> list[Finding]:
-    """Those that lie beside another body of their survey, which a rejection or a class may be keeping them from."""
+    """The bodies beside another of their survey, which a rejection or a class may be keeping them from."""
     bodies, touching = [one for one in findings if one.label in BODIES], set()
     for survey in Survey.objects.filter(pk__in={one.survey_id for one in bodies}).only("pk"):
         if survey.lines.count() > 1:
             observed = survey.observations.filter(label__in=BODIES, plan__isnull=False)
-            own = seen_in(observed.filter(pk__in=bulk.ids(one.observation_id for one in bodies)))
-            near = seen_in(beside(observed, asset, stretches_of(own)))
+            own = observation_rows(observed.filter(pk__in=bulk.ids(one.observation_id for one in bodies)))
+            near = observation_rows(beside(observed, asset, stretches_of(own)))
             tree = shapely.STRtree([shapely.LineString(one.plan) for one in near])
             touching |= {
                 one.pk for one in own if len(tree.query(shapely.LineString(one.plan), "dwithin", one.reach_m)) > 1
@@ -102,14 +102,16 @@ def _supported_anew(
         return set()
     heard = list(_measured(shown, ids | set(within(2 * HEARD_M).values_list("pk", flat=True)), ground, with_picks=True))
     before = {one.finding.pk: corroboration.fields_of(one.finding) for one in heard}
-    judged = (one.finding for batch in corroboration.judged([heard]) for one in batch if one.finding.pk in weak)
+    judged = (
+        one.finding for batch in corroboration.with_agreements([heard]) for one in batch if one.finding.pk in weak
+    )
     turned = [finding for finding in judged if corroboration.fields_of(finding) != before[finding.pk]]
     bulk.update(turned, corroboration.FIELDS)
     return {finding.pk for finding in turned}
 
 
 def _affected(shown: QuerySet, line: RadarLine, versions: Sequence[Finding]) -> set[int] | None:
-    """Those whose depths may change, given some of a line's findings as they were and as they are. None is all."""
+    """The findings whose depths may change, given some as they were and as they are. None is all of the line's."""
     ids, shown = {one.pk for one in versions}, shown.filter(line=line)
     is_last_in_soil = any(one.label != "mud_pumping" for one in versions) and not _in_soil(shown.exclude(pk__in=ids))
     # If a finding that was dug moves, so does every depth on the line.
@@ -125,7 +127,7 @@ def _affected(shown: QuerySet, line: RadarLine, versions: Sequence[Finding]) -> 
 def _measured(
     shown: QuerySet, ids: set[int], ground: AssetGround, *, with_picks: bool = False
 ) -> Iterator[LineSighting]:
-    """Each with all that its depth rests on: the curves round it, and what was dug on its line."""
+    """Measure findings, each with all that its depth rests on: the curves near it, and its line's known depths."""
     on_line = defaultdict(list)
     for finding in Finding.objects.filter(pk__in=bulk.ids(ids)).only("line", "box"):
         on_line[finding.line_id].append(finding)
@@ -142,18 +144,18 @@ def _measured(
 
 
 def _traces(finding: Finding) -> Traces:
-    """With the edges in which a hyperbola is taken for a body's echo."""
+    """A finding's traces, with the edges in which a hyperbola is taken for a body's echo."""
     first, _, last, _ = finding.box
     return first - EDGE_SHARE * (last - first), last + EDGE_SHARE * (last - first)
 
 
 def _in_soil(findings: QuerySet) -> list[int]:
-    """One, if there is one. A line with nothing but mud pumping is taken to be of ballast."""
+    """The id of one finding in soil, if there is one. A line with nothing but mud pumping is taken to be of ballast."""
     return list(findings.filter(~Q(label="mud_pumping")).order_by("box__0").values_list("pk", flat=True)[:1])
 
 
 def _sides(findings: QuerySet, traces: Traces) -> tuple[QuerySet, QuerySet]:
-    """Those that start before and after, nearest first."""
+    """The findings that start before and after these traces, nearest first."""
     before, after = findings.filter(box__0__lt=traces[0]), findings.filter(box__0__gte=traces[1])
     return before.order_by("-box__0"), after.order_by("box__0")
 

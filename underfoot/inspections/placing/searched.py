@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef
 
 from underfoot.analyses.registry import SEARCHES
 from underfoot.inspections.models import Asset, Observation, Photo, RadarLine, Survey
-from underfoot.inspections.placing.ground import AssetGround, tied
+from underfoot.inspections.placing.ground import AssetGround, lines_on_plan
 from underfoot.inspections.placing.matching import WIDEST_GATE_M, ObservationRow
 
 
@@ -21,7 +21,7 @@ def searched(
     labels = {label for key in survey.detectors for label in SEARCHES[key].label_keys}
     on_photos = [one for one in earlier if one.placed_by and one.label in labels]
     found = _in_photos(survey, on_photos) if on_photos else set()
-    lines = tied(survey.lines.only("survey", "assessed_paths"), ground.shape) if by_radar else ()
+    lines = lines_on_plan(survey.lines.only("survey", "assessed_paths"), ground.shape) if by_radar else ()
     for key in survey.detectors if by_radar else ():
         paths = [shapely.LineString(path) for line in lines for path in line.assessed_paths.get(key, ())]
         if paths and (sought := [one for one in earlier if one.label in SEARCHES[key].label_keys]):
@@ -49,7 +49,7 @@ def _in_photos(survey: Survey, earlier: Sequence[ObservationRow]) -> set[int]:
 
 
 def _along(paths: Sequence[shapely.LineString], earlier: Sequence[ObservationRow]) -> set[int]:
-    """Both ends and the middle must have been passed. The next lane does not count."""
+    """The observations whose ends and middle a path passed. The next lane does not count."""
     ends = np.array([one.plan for one in earlier])
     points = shapely.points(np.concatenate([ends, ends.mean(axis=1, keepdims=True)], axis=1).reshape(-1, 2))
     reach_m = np.repeat([max(one.reach_m, one.uncertainty_m or 0) for one in earlier], 3)

@@ -14,7 +14,7 @@ from underfoot.inspections.models import AnalysisResult, Asset, RadarLine, Stage
 
 
 def queue_results(survey: Survey, lines: Sequence[RadarLine], asset: Asset) -> None:
-    """Call with the asset locked, once the lines have been placed."""
+    """Replace the results that are out of date. Call with the asset locked, once the lines have been placed."""
     if not MEASUREMENTS:
         return
     stale = {(one.analysis, one.line_id): one for one in survey.results.defer("profile", "assessed_cover")}

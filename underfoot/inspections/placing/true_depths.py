@@ -21,7 +21,7 @@ RISEN_SHARE = 0.75  # of both the true depth and the estimate that went with it.
 
 
 def finding_at(line: RadarLine, trace: float, depth_m: float) -> Finding | None:
-    """Of those whose boxes reach a trace: the nearest; a clear one before a weak one that is not right at it."""
+    """The nearest finding whose box reaches a trace; a clear one before a weak one that is not right at it."""
     spare = NEAR_A_DIG_M * (line.traces - 1) / line.length_m if line.length_m else 0
 
     def remoteness(finding: Finding) -> tuple[bool, int, float]:
@@ -33,7 +33,7 @@ def finding_at(line: RadarLine, trace: float, depth_m: float) -> Finding | None:
     )
 
 
-def hand_down(asset: Asset) -> list[Survey]:
+def apply_known_depths(asset: Asset) -> list[Survey]:
     """Sets each finding's `true_depth_m`, and gives the surveys in which any changed. Those must be placed again.
 
     Call with the asset locked, once its defects are settled.
@@ -52,7 +52,7 @@ def hand_down(asset: Asset) -> list[Survey]:
 
 
 def _true_depths(known: Sequence[KnownDepth]) -> dict[int, float]:
-    """By finding: its own, or else the latest of its defect that holds for it. `known` is oldest first."""
+    """Each finding's true depth: its own, or the latest of its defect that holds for it. `known` is oldest first."""
     own = {one.finding_id: one.depth_m for one in known}
     defects = Finding.objects.filter(pk__in=own).values("defect")
     day = Coalesce("survey__surveyed_on", TruncDate("survey__created_at"))
@@ -69,7 +69,7 @@ def _true_depths(known: Sequence[KnownDepth]) -> dict[int, float]:
 
 
 def _holds(known: KnownDepth, dug_on: date, dug: Finding, other: Finding) -> bool:
-    """Not across a repair; nor where a survey since the dig shows that it has risen, as a void does."""
+    """Whether a true depth holds for a sighting: not across a repair, nor if it has risen since, as voids do."""
     if dug.last_repair and (dug.day < dug.last_repair) != (other.day < dug.last_repair):
         return False
     if other.day <= dug_on or other.estimated_depth_m is None:

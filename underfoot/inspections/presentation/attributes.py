@@ -90,7 +90,7 @@ def _taken(record: Any, *names: str) -> Attributes:
 
 
 def kind_of(name: str) -> type:
-    """Of a column by its name, for a format that must be told even if it is empty."""
+    """The type of a column by its name, for a format that must be told even if it is empty."""
     words = name.split("_")
     if words[-1] == "on":
         return date
@@ -106,7 +106,7 @@ def named(name: str) -> str:
 
 
 def finished(attributes: Attributes) -> Attributes:
-    """In the project's unit, and rounded."""
+    """The values in the project's unit, and rounded."""
     return {named(name): _finished(name, value) for name, value in attributes.items()}
 
 

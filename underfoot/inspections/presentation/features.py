@@ -84,7 +84,7 @@ class Feature:
 
 
 def frames(asset: Asset) -> list[Frame]:
-    """Those in which there is something to draw, the more telling first."""
+    """The frames in which there is something to draw, the more useful first."""
     placed = rows.lines(asset).exclude(track=None), rows.photos(asset).exclude(position=None)
     on_globe = asset.geometry or asset.grid.get("origin") or any(some.exists() for some in placed)
     local_cells = asset.segments.filter(geometry=None).exists()
@@ -95,7 +95,7 @@ def frames(asset: Asset) -> list[Frame]:
 
 
 def ground(asset: Asset, frame: Frame, part: ReportScope = WHOLE) -> Iterator[Feature]:
-    """Everything but the findings."""
+    """All the features of an asset but its findings."""
     local = frame == "grid"
     for segment in rows.segments(asset, part).filter(geometry__isnull=local).iterator():
         shape = shapely.box(*segment.bounds_m) if local else _shape(segment.geometry)

@@ -20,7 +20,7 @@ def subject(asset: Asset, part: ReportScope) -> str:
 
 
 def verdict(asset: Asset, summary: Summary) -> str:
-    """Never says that all is well of more than was assessed."""
+    """The headline of a report. It never says that all is well of more than was assessed."""
     said, count = _by_segments(asset, summary), summary.unsegmented_urgent
     if not count:
         return said

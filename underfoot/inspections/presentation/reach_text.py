@@ -33,7 +33,7 @@ def velocity(line: RadarLine) -> str:
 
 
 def lines_in(asset: Asset, part: ReportScope = WHOLE) -> list[RadarLine]:
-    """Those that have been searched; for a part, those that run through it."""
+    """The lines that have been searched; for a part of an asset, those that run through it."""
     searched = rows.lines(asset).filter(survey__status=Status.DONE).select_related("survey")
     own = ("name", "channel", "reach", "survey__name")
     if part.area is None:

@@ -75,7 +75,7 @@ def segments_in_runs(asset: Asset, part: ReportScope = WHOLE) -> Iterator[Segmen
 
 
 def defects(asset: Asset, part: ReportScope = WHOLE) -> QuerySet:
-    """Those that are reported, in the order met on the ground, with those of no position last."""
+    """The reported defects, in the order met on the ground, with those of no position last."""
     return with_possible(asset, part).filter(is_possible=False)
 
 
@@ -86,7 +86,7 @@ def with_possible(asset: Asset, part: ReportScope = WHOLE) -> QuerySet:
 
 
 def listed_defects(asset: Asset) -> QuerySet:
-    """With the possible ones, and with no more of other records than their table shows."""
+    """The defects with the possible ones, and with no more of other records than their table shows."""
     own = [field.name for field in Defect._meta.concrete_fields if field.name not in ("extent", "missed_by")]
     of_finding = (*DETECTED, "position_m", "line__name", "line__channel", "photo__name")
     found = asset.defects.current().select_related("best_finding__line", "best_finding__photo", "structure")
@@ -113,7 +113,7 @@ def field_checks(asset: Asset, part: ReportScope = WHOLE) -> QuerySet:
 
 
 def surveys(asset: Asset) -> QuerySet:
-    """Less the drafts, which nobody has started."""
+    """The surveys, less the drafts."""
     return asset.surveys.exclude(status=Status.DRAFT).exclude(is_held=True)
 
 
@@ -310,7 +310,7 @@ def _photo_gaps(asset: Asset) -> Iterator[Gap]:
 
 
 def _stretches(asset: Asset, part: ReportScope) -> Iterator[tuple[RadarLine, dict]]:
-    """Of lines, that could not be assessed."""
+    """The stretches of lines that could not be assessed."""
     alignment = alignment_of(asset) if part.title and asset.is_linear else None
     for line in lines(asset).exclude(not_assessed=[]).only("name", "channel", "not_assessed").iterator():
         for stretch in line.not_assessed:

@@ -30,7 +30,7 @@ class ReportScope:
         return from_m < self.to_m and to_m > self.from_m
 
     def crossed_by(self, courses: QuerySet) -> QuerySet:
-        """Those of some spans or linked lines that run through it."""
+        """The spans or linked lines, among these, that run through it."""
         if self.area is None:
             return courses
         plans = ((pk, shapely.LineString([at[:2] for at in plan])) for pk, plan in courses.values_list("pk", "plan"))

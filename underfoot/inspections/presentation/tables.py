@@ -181,7 +181,7 @@ def spans(asset: Asset) -> tuple[Column, ...]:
     return (
         Column("Span", "whole", lambda span: STYLES[f"span {span.kind}"].title),
         *_course_columns(asset),
-        Column("Least depth", "number", lambda span: "" if span.depth_m is None else wording.depth(span.depth_m)),
+        Column("Minimum depth", "number", lambda span: "" if span.depth_m is None else wording.depth(span.depth_m)),
         Column("Rating", "rating", lambda span: span.rating),
         Column("Review", "whole", lambda span: "" if span.state == State.UNREVIEWED else span.get_state_display()),
         Column("Action", "prose", wording.action),
@@ -194,7 +194,7 @@ def linked_lines(asset: Asset) -> tuple[Column, ...]:
         *_course_columns(asset),
         Column("Picks", "number", lambda linked: f"{len(linked.finding_ids):,}"),
         Column("Median depth", "number", lambda linked: wording.depth(linked.depth_m)),
-        Column("Least depth", "number", lambda linked: wording.depth(linked.least_depth_m)),
+        Column("Minimum depth", "number", lambda linked: wording.depth(linked.least_depth_m)),
     )
 
 

@@ -25,7 +25,7 @@ class Unrated(NamedTuple):
 
 
 def measure(asset: Asset, shape: Shape | None, stretches_m: Sequence[Stretch] | None = None) -> set[int]:
-    """Of all segments, or at least of those on some stretches. Gives the ids of those that it measured."""
+    """Measure the coverage of all segments, or at least of those on some stretches. Returns their ids."""
     if shape is None:
         return set()
     segments = list(segments_on(asset, stretches_m).defer("geometry"))
@@ -71,7 +71,7 @@ def needs_both_ways(asset: Asset) -> bool:
 
 
 def segments_on(asset: Asset, stretches_m: Sequence[Stretch] | None) -> QuerySet:
-    """At least those on the stretches; of a site, all its cells."""
+    """At least the segments on the stretches; of a site, all its cells."""
     if stretches_m is None or not asset.is_linear:
         return asset.segments.all()
     longest = asset.segments.aggregate(m=Max(F("along_to_m") - F("along_from_m"), default=0))
@@ -79,7 +79,7 @@ def segments_on(asset: Asset, stretches_m: Sequence[Stretch] | None) -> QuerySet
 
 
 def _covers(asset: Asset, name: str) -> list[tuple[int, geo.Cover]]:
-    """Of each line and each flight, with its survey."""
+    """The cover of each line and each flight, with its survey."""
     of_lines = RadarLine.objects.filter(survey__asset=asset).values_list("survey", name)
     flown = asset.surveys.filter(is_held=False)
     of_flights = flown.values_list("pk", f"covers__{name}")

@@ -34,7 +34,7 @@ class Deadline:
 
 
 def pause(defects: QuerySet) -> dict[int, list[Deadline]]:
-    """Before these lose their ratings. Gives the deadlines of those that were absorbed, by the defect that goes on."""
+    """Keep the deadlines of defects that lose their ratings. Returns absorbed ones', by the defect that goes on."""
     handed, rows = defaultdict(list), list(defects.only("merged_into", *READ))
     for defect in rows:
         running = _running(defect)
@@ -45,7 +45,7 @@ def pause(defects: QuerySet) -> dict[int, list[Deadline]]:
     return handed
 
 
-def follow(
+def due_date(
     defect: Defect, rating: str, days: int, today: date, absorbed: Sequence[Deadline] = (), *, by_new_rules: bool
 ) -> date:
     """The day on which it is due, once it has this rating. Sets only the fields in WRITTEN."""

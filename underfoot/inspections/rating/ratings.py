@@ -31,7 +31,7 @@ _PLACE = ("segment_id", "along_from_m", "along_to_m")
 
 @dataclass(frozen=True)
 class Scope:
-    """What has changed."""
+    """The defects, places and segments that have changed."""
 
     defects: set[int]
     places: Sequence[Any] = ()  # where things were before, each with the fields in _PLACE
@@ -42,7 +42,7 @@ class Scope:
 class _Tally:
     segment: Segment
     defects: list[Defect] = field(default_factory=list)
-    fired: list[tuple[rules.Fired, date]] = field(default_factory=list)
+    fired: list[tuple[rules.RuleOutcome, date]] = field(default_factory=list)
     spans_m: list[float] = field(default_factory=list)
 
     def affected_m(self, defects: Sequence[Defect]) -> float:
@@ -59,16 +59,16 @@ class _Tally:
 
 
 def stretch_m(defect: Defect) -> tuple[float, float]:
-    """Along the asset. What a photo shows has a middle and a size, but no ends."""
+    """A defect's stretch along the asset. What a photo shows has a middle and a size, but no ends."""
     half_m = (defect.length_m or 0) / 2 if defect.placed_by else 0
     return defect.along_from_m - half_m, defect.along_to_m + half_m
 
 
 def rate(asset: Asset, scope: Scope | None = None, *, by_new_rules: bool = False) -> None:
-    """Call with the asset locked, after anything that a rating rests on has changed: within a scope, or anywhere."""
+    """Rate the defects and segments within a scope, or all of them. Call with the asset locked."""
     in_force = rules.rules_for(asset)
     changed = asset.defects.all() if scope is None else Defect.objects.filter(pk__in=bulk.ids(scope.defects))
-    absorbed = _sort_out(changed, in_force)
+    absorbed = _classify(changed, in_force)
     open_spans = spans.rate(asset)
     if scope is None:
         segments, defects = list(asset.segments.defer("geometry")), _counted(changed)
@@ -86,7 +86,7 @@ def rate(asset: Asset, scope: Scope | None = None, *, by_new_rules: bool = False
         fired = [rules.rule_for(defect, share, in_force) for share in shares or [0]]
         worst = min(fired, key=rules.urgency)
         when = worst.rating, worst.due_days, today, absorbed.get(defect.pk, ())
-        worst.apply(defect, deadlines.follow(defect, *when, by_new_rules=by_new_rules))
+        worst.apply(defect, deadlines.due_date(defect, *when, by_new_rules=by_new_rules))
         for tally, rule in zip(under, fired, strict=False):
             tally.fired.append((rule, defect.due_on))
     bulk.update(defects, [*RATED, *deadlines.WRITTEN])
@@ -106,7 +106,7 @@ def rate(asset: Asset, scope: Scope | None = None, *, by_new_rules: bool = False
 
 
 def _possible_in(segments: Sequence[Segment], asset: Asset, *, is_all: bool) -> Counter[int]:
-    """How many possible findings wait in each. A body counts in every segment that it reaches into."""
+    """How many possible findings wait in each segment. A body counts in every segment that it reaches into."""
     waiting = asset.defects.filter(IS_WAITING, is_possible=True).order_by()
     if not is_all and asset.is_linear:
         stretches_m = [(one.along_from_m, one.along_to_m) for one in segments]
@@ -146,7 +146,7 @@ def _ids_under(asset: Asset, places: Sequence[Any]) -> set[int]:
     return found
 
 
-def _sort_out(defects: QuerySet, in_force: Sequence[rules.Rule]) -> dict[int, list[deadlines.Deadline]]:
+def _classify(defects: QuerySet, in_force: Sequence[rules.Rule]) -> dict[int, list[deadlines.Deadline]]:
     """Says which are inventory. Those that do not count lose their ratings. Gives the deadlines of absorbed ones."""
     inventory = Q(label__in=INVENTORY)
     for rule in in_force:
@@ -168,7 +168,7 @@ def _counted(defects: QuerySet) -> list[Defect]:
 
 
 def segments_under(pieces: Sequence[Segment]) -> Callable[[Defect], list[int]]:
-    """Gives the ids of a defect's segments: all that a body on a centre-line overlaps, or else that of its middle."""
+    """A function for the ids of a defect's segments: all that a body overlaps, or else that of its middle."""
     lengths = sorted((piece for piece in pieces if piece.length_m), key=lambda piece: piece.along_from_m)
     starts_m, ends_m = [piece.along_from_m for piece in lengths], [piece.along_to_m for piece in lengths]
 
@@ -193,7 +193,7 @@ def _add_spans(counted: Sequence[Span], tallies: Sequence[_Tally]) -> None:
         for index, length_m in inner if span.is_tied else ():
             if length_m > 0:
                 tallies[index].fired.append(
-                    (rules.Fired(span.rating, span.rule, span.action, span.due_days), span.due_on)
+                    (rules.RuleOutcome(span.rating, span.rule, span.action, span.due_days), span.due_on)
                 )
                 tallies[index].spans_m.append(length_m)
 
@@ -212,7 +212,8 @@ def _rate_segment(tally: _Tally, asset: Asset) -> None:
     elif segment.coverage > 0:
         share = wording.share(segment.coverage, "under 1%")
         segment.assessment, segment.rule = Assessment.PARTIAL, f"Only {share} was assessed; {least:.0%} is needed"
-        segment.action = "Survey the rest" + ", with lines in both directions" * coverage.needs_both_ways(asset)
+        both_ways = ", with lines in both directions" if coverage.needs_both_ways(asset) else ""
+        segment.action = f"Survey the rest{both_ways}"
     elif segment.surveyed > 0:
         segment.assessment, segment.rule = Assessment.IMPOSSIBLE, "Surveyed, but the data could not be assessed"
         segment.action = "See the survey's warnings, and survey again if need be"

@@ -27,7 +27,7 @@ _OUTCOME = {"rating": "rating", "due_days": "days", "action": "action", "text": 
 def set_rules(
     project: Project, kind: str, user: User, rules: Sequence[dict[str, Any]] | None, note: str = ""
 ) -> RuleSet:
-    """None goes back to the defaults."""
+    """Save a new version of a project's rules. None goes back to the defaults."""
     if kind not in Asset.Kind.values:
         raise InputError(f"An asset's kind is one of {', '.join(Asset.Kind.values)}.")
     if len(rules or ()) > MOST_RULES:
@@ -46,7 +46,7 @@ def set_rules(
 
 
 def changes(before: RuleSet, after: RuleSet) -> dict[str, str]:
-    """What differs, in metres, under such headings as "rule 3 changed"."""
+    """The differences between two versions, in metres, under such headings as "rule 3 changed"."""
     old, new = (from_json(list[Rule], one.rules) for one in (before, after))
     said = {}
     for kind, first, last, new_first, new_last in SequenceMatcher(a=old, b=new, autojunk=False).get_opcodes():

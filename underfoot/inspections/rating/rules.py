@@ -57,8 +57,8 @@ class Rule(RuleDefinition):
         )
 
 
-class Fired(NamedTuple):
-    """What a rule makes of a defect or a span."""
+class RuleOutcome(NamedTuple):
+    """The rating that a rule gives to a defect or a span."""
 
     rating: str
     rule: str  # its description, and its note, if it has one
@@ -97,7 +97,7 @@ def rule_set(project: Project, kind: str) -> RuleSet:
 
 
 def rules_for(asset: Asset) -> tuple[Rule, ...]:
-    """In the order in which they are tried."""
+    """An asset's rules, in the order in which they are tried."""
     own = from_json(list[Rule], rule_set(asset.project, asset.kind).rules)
     # Any search may be run on any asset, so a label that neither set of rules names takes its own defaults.
     named = {label for rule in (*defaults(asset.kind), *own) for label in rule.labels}
@@ -106,26 +106,28 @@ def rules_for(asset: Asset) -> tuple[Rule, ...]:
     return (*own, *cover, *others)
 
 
-def urgency(rule: Fired) -> tuple[int, int]:
+def urgency(rule: RuleOutcome) -> tuple[int, int]:
     """Sorts the worst first."""
     return _WORST_FIRST.index(rule.rating), rule.due_days
 
 
-def rule_for(defect: Defect, share: float, rules: Sequence[Rule] = RULES) -> Fired:
+def rule_for(defect: Defect, share: float, rules: Sequence[Rule] = RULES) -> RuleOutcome:
     rule = next((rule for rule in rules if rule.fits(defect, share)), OTHERWISE)
-    return fired(rule) if defect.state == State.CONFIRMED else _to_verify(rule, defect.label in ON_PHOTOS)
+    return outcome_of(rule) if defect.state == State.CONFIRMED else _to_verify(rule, defect.label in ON_PHOTOS)
 
 
 @lru_cache(maxsize=1024)
-def fired(rule: Rule) -> Fired:
+def outcome_of(rule: Rule) -> RuleOutcome:
     noted = Message("rule", "{} (note: {})", rule.description, rule.text)
-    return Fired(rule.rating, noted if rule.labels and rule.text else rule.description, rule.action, rule.due_days)
+    return RuleOutcome(
+        rule.rating, noted if rule.labels and rule.text else rule.description, rule.action, rule.due_days
+    )
 
 
 @lru_cache(maxsize=1024)
-def _to_verify(rule: Rule, is_on_photos: bool) -> Fired:
+def _to_verify(rule: Rule, is_on_photos: bool) -> RuleOutcome:
     """Until someone has confirmed it, a defect is only to be verified: the sooner, the worse it would be."""
     said = "Not reviewed. {0}" if rule.rating == Rating.VERIFY else "Not reviewed. If confirmed, {1!l}: {0!l}"
-    text = Message("unreviewed", said, fired(rule).rule, Rating(rule.rating).label)
+    text = Message("unreviewed", said, outcome_of(rule).rule, Rating(rule.rating).label)
     action = f"Review the {'photos' if is_on_photos else 'radargram'}, and check on site"
-    return Fired("verify", text, action, min(rule.due_days, VERIFY_DAYS[rule.rating]))
+    return RuleOutcome("verify", text, action, min(rule.due_days, VERIFY_DAYS[rule.rating]))

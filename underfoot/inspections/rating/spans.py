@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from underfoot.inspections import bulk
 from underfoot.inspections.models import Asset, Finding, Span, SpanReview, State
-from underfoot.inspections.models.findings import STOOD_BY
+from underfoot.inspections.models.findings import ACCEPTED_STATES
 from underfoot.inspections.rating import rules
 from underfoot.pipeline.conductors.plan import SAME_COURSE_M, SAME_COURSE_SHARE
 
@@ -19,7 +19,7 @@ ON_THE_DRAWING_M = 0.02
 
 
 def rate(asset: Asset) -> list[Span]:
-    """Gives those that count. Call with the asset locked."""
+    """Rate an asset's spans, and return those that count. Call with the asset locked."""
     day = Coalesce("survey__surveyed_on", TruncDate("survey__created_at"))
     counted = Span.objects.filter(survey__asset=asset, kind__in=rules.SPAN_RULES).defer("geometry")
     if not (spans := list(counted.annotate(uploaded_at=F("survey__created_at"), day=day))):
@@ -40,20 +40,20 @@ def rate(asset: Asset) -> list[Span]:
         near = (spans[index] for index in tree.query(line, "dwithin", SAME_COURSE_M))
         shown = [span, *(one for one in near if one.day >= repaired_on and _is_same(span, one, asset))]
         since = timezone.localdate(min(one.uploaded_at for one in shown))
-        rules.fired(rule).apply(span, since + timedelta(rule.due_days))
+        rules.outcome_of(rule).apply(span, since + timedelta(rule.due_days))
     bulk.update(spans, [*rules.UNRATED, "state", "version"])
     return [span for span in spans if span.rating]
 
 
 def history(span: Span) -> list[SpanReview]:
-    """Its reviews, and those of the same span in other surveys, oldest first."""
+    """A span's reviews, and those of the same span in other surveys, oldest first."""
     asset = span.survey.asset
     _with_picks([span])
     return [one for one in asset.span_reviews.select_related("user") if _is_same(span, one, asset)]
 
 
 def _with_picks(spans: Sequence[Span]) -> dict[int, Any]:
-    """Gives each span its `defect_ids`, as a review has them; and how each pick stands, by its finding."""
+    """Set each span's `defect_ids`, as a review has them, and return each pick's state by its finding."""
     findings = Finding.objects.filter(pk__in=bulk.ids(pk for span in spans for pk in span.finding_ids))
     rows = findings.values_list("pk", "defect", "defect__state", "defect__repaired_on", named=True)
     picks = {row.pk: row for row in rows}
@@ -68,7 +68,7 @@ def _state(span: Span, picks: Sequence[Any], last: SpanReview | None) -> str:
     if states := {pick.defect__state for pick in picks}:
         if states == {State.REPAIRED}:
             return str(State.REPAIRED)
-        return str(State.CONFIRMED if states <= set(STOOD_BY) else State.UNREVIEWED)
+        return str(State.CONFIRMED if states <= set(ACCEPTED_STATES) else State.UNREVIEWED)
     if last is None or (last.repaired_on and last.survey_id != span.survey_id and span.day >= last.repaired_on):
         return str(State.UNREVIEWED)
     return last.verdict
@@ -88,7 +88,7 @@ def _is_same(span: Span, other: Span | SpanReview, asset: Asset) -> bool:
 
 
 def _within_m(asset: Asset) -> float:
-    """Never so wide as to reach the next conductor."""
+    """How near two courses must be to be one. Never so wide as to reach the next conductor."""
     design = asset.design or {}
     if design.get("drawing"):
         return ON_THE_DRAWING_M

@@ -12,7 +12,7 @@ _ALIKE = ("label", "state", "rating", "last_change", "last_seen_on", "due_on", "
 
 
 def recount(asset_id: int, numbers: Iterable[int] | None = None) -> None:
-    """Call with the asset locked, once the defects of these numbers have changed or gone. None is all."""
+    """Recount the defects of these numbers, or all, once they have changed. Call with the asset locked."""
     stale, defects = Tally.objects.filter(asset=asset_id), Defect.objects.current().filter(asset=asset_id)
     if numbers is not None:
         if not (blocks := sorted({number // BLOCK for number in numbers})):

@@ -20,7 +20,7 @@ _READ = ("asset", "number", "label", "segment", "along_from_m", "along_to_m", "l
 
 @dataclass(frozen=True)
 class WorkLength:
-    """On a site, or off the centre-line, it is a cell or a single defect, and has no ends."""
+    """Defects for one visit. On a site, or off the centre-line, it is a cell or one defect, and has no ends."""
 
     priority: int
     rating: str  # with the rule and the action, of its worst defect

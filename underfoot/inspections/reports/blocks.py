@@ -44,7 +44,7 @@ def table(columns: Sequence[tables.Column], records: Iterable[Any], size_pt: flo
 
 
 def section(title: str, note: str, listed: Block) -> Iterator[Block]:
-    """Nothing, if its table is empty."""
+    """A heading with its table; or nothing, if the table is empty."""
     if listed["rows"]:
         yield from (heading(title), aside(note), listed)
 

@@ -16,7 +16,7 @@ _FONT_SIZE = 12.0
 
 
 @dataclass(frozen=True)
-class Label:
+class TextLabel:
     """Set by typst over the SVG, whose own text cannot mix scripts. A place on its baseline, in sheet widths."""
 
     text: str
@@ -30,12 +30,12 @@ class Label:
 class Figure:
     title: str
     svg: bytes
-    labels: list[Label]
+    labels: list[TextLabel]
     legend: list[Style]
 
 
 def round_down(value: float) -> float:
-    """To 1, 2 or 5 times a power of ten."""
+    """Round down to 1, 2 or 5 times a power of ten."""
     power = 10 ** floor(log10(value))
     return max(step * power for step in (1, 2, 5) if step * power <= value)
 
@@ -43,7 +43,7 @@ def round_down(value: float) -> float:
 class Canvas:
     def __init__(self) -> None:
         self._sheet = Element("svg", {"xmlns": "http://www.w3.org/2000/svg"})
-        self._labels: list[Label] = []
+        self._labels: list[TextLabel] = []
         self._taken: list[shapely.Geometry] = []
 
     def figure(self, title: str, height: float, legend: list[Style]) -> Figure:
@@ -83,7 +83,7 @@ class Canvas:
         if not 0 <= left <= WIDTH - width or shapely.intersects(box, self._taken).any():
             return False
         self._taken.append(box)
-        self._labels.append(Label("".join(filter(str.isprintable, words)), x / WIDTH, y / WIDTH, colour, anchor))
+        self._labels.append(TextLabel("".join(filter(str.isprintable, words)), x / WIDTH, y / WIDTH, colour, anchor))
         return True
 
     def flags(self, wanted: Sequence[tuple[str, float, float, str]], gap: float, rises: Sequence[float]) -> None:

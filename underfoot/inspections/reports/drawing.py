@@ -155,7 +155,7 @@ class Drawing(Canvas):
         self.text(f"{length:g} {symbol}", (left + right) / 2, y - 6)
 
     def _north(self) -> None:
-        """Or, on a grid that is not tied to the map, the way that its axes run."""
+        """Draw north; or, on a grid that is not tied to the map, the way that its axes run."""
         x, y = WIDTH - 44, self.height + FOOT - 36
         for name, angle_deg in [("x", 90.0), ("y", 0.0)] if self.north_deg is None else [("N", self.north_deg)]:
             turned = f"translate({x} {y}) rotate({angle_deg})"

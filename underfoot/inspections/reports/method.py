@@ -34,7 +34,7 @@ _RADAR = (
 _PHOTOS = (
     "Each photo was searched by the model below, and what it showed was projected to the ground from the camera's "
     "recorded position and angles, with no photogrammetry. Sightings of one place in overlapping photos are one "
-    "defect, and agreement between them counts in its score. A size is that of the box round it. A photo shows only "
+    "defect, and agreement between them counts in its score. A size is that of its box. A photo shows only "
     "the surface: not what lies under vegetation or water, and not whether a boil carries soil. A place on a "
     "centre-line counts as covered once most of the {strip} on its land side was searched; both sides, if "
     "the water's side is not set."
@@ -47,7 +47,7 @@ _RATINGS = (
     "on another line or a reviewer confirms it."
 )
 _RULES = (
-    Column("Rule", "prose", lambda rule: rules.fired(rule).rule),
+    Column("Rule", "prose", lambda rule: rules.outcome_of(rule).rule),
     Column("Rating", "rating", lambda rule: rule.rating),
     Column("Action", "prose", lambda rule: rule.action),
     Column("Due", "whole", lambda rule: f"in {wording.counted(rule.due_days, 'day')}" if rule.due_days else "at once"),
@@ -83,7 +83,7 @@ def sections(asset: Asset) -> Iterator[Block]:
 
 
 def _rules(asset: Asset) -> Iterator[Block]:
-    """Those that name something that was looked for, or found."""
+    """The rules that name something that was looked for, or found."""
     in_force = rules.rule_set(asset.project, asset.kind)
     yield blocks.heading(f"Rules, version {in_force.version}" + ("" if in_force.version else " (the defaults)"), 2)
     if in_force.version:
@@ -109,7 +109,7 @@ def asset_settings(asset: Asset) -> list[tuple[str, str]]:
         facts.append(("Grid", f"x and y in {units.current().symbol}, {tie or 'not tied to the map'}"))
     if asset.kind == Asset.Kind.EMBANKMENT:
         side = asset.water_side and f"On the {asset.water_side}, facing increasing chainage"
-        facts.append(("Water", side or "Its side is not set, so findings have no land or water side"))
+        facts.append(("Water", side or "The water side is not set, so findings have no land or water side"))
     if asset.minimum_cover_m:
         facts.append(("Minimum cover", wording.setting(asset.minimum_cover_m, units.fine())))
     elif asset.defects.filter(is_possible=False, is_inventory=True).exists():
@@ -169,7 +169,7 @@ def _model_facts(model: ModelVersion) -> list[tuple[str, str]]:
         ("Model", wording.sentence(model.name)),
         ("Level of evidence", wording.sentence(model.evidence)),
         ("After the paper", model.card.get("paper", "")),
-        ("Least score", wording.figure(model.card.get("threshold"))),
+        ("Score threshold", wording.figure(model.card.get("threshold"))),
         *(("Limit", units.converted(limit)) for limit in model.card.get("limits", [])),
         ("SHA-256", model.sha256),
     ]

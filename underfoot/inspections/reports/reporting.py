@@ -27,7 +27,7 @@ def request_report(
     segment: Segment | None = None,
     crs: str = "",
 ) -> Report:
-    """Of the whole asset, of a range whose ends are chainages in its notation, or of one segment."""
+    """Queue a report of the whole asset, of a range between chainages in its notation, or of one segment."""
     if format not in Report.Format.values:
         raise InputError(f"A report's format is one of {', '.join(Report.Format.values)}.")
     if segment and (start or end):

@@ -79,7 +79,7 @@ def _sheet(defect: Defect, surveys: Mapping[int, Survey], folder: Path) -> Block
 
 
 def _picture(image: Image.Image, folder: Path) -> str:
-    """As a JPEG, which is a third of the size: reports go by e-mail."""
+    """A picture as a JPEG, which is a third of the size: reports go by e-mail."""
     with image, BytesIO() as jpeg:
         image.thumbnail(_MOST_PIXELS)
         image.convert("RGB").save(jpeg, "JPEG", quality=82, subsampling=0)

@@ -24,7 +24,7 @@ def overview(asset: Asset, part: ReportScope) -> Figure:
 
 
 def details(asset: Asset, part: ReportScope) -> Iterator[Figure]:
-    """None where the overview is close enough, and none of ground that no survey has visited."""
+    """Close-up charts: none where the overview is close enough, and none of ground that was not surveyed."""
     segments = list(rows.segments(asset, part).values_list("along_from_m", "along_to_m", rows.UNVISITED))
     if len(segments) > 2 * SEGMENTS_A_STRIP:
         count = -(-len(segments) // SEGMENTS_A_STRIP)
@@ -47,7 +47,7 @@ class _Chart(Canvas):
     def drawn(self, title: str) -> Figure:
         tops, bottom = [], _TOP
         for lane in self._strip.lanes:
-            tops.append(bottom + _NAMES * bool(_named(lane)))
+            tops.append(bottom + (_NAMES if _named(lane) else 0))
             bottom = tops[-1] + _BAR + _GAP
         for tick in self._strip.ticks:
             x = self._x(tick.at_m)
@@ -66,7 +66,7 @@ class _Chart(Canvas):
         self.text(lane.title[:14], 6, top + _BAR - 3, palette.OUTLINE, anchor="left")
         self.path(shapely.LineString([(_LEFT, top + _BAR), (_RIGHT, top + _BAR)]), palette.HAIRLINE, 0.8)
         for mark in lane.marks:
-            self._mark(mark, top, 0.6 * (len(lane.marks) <= _MOST_OUTLINED))
+            self._mark(mark, top, 0.6 if len(lane.marks) <= _MOST_OUTLINED else 0)
         flags = [
             (_name(mark), (self._x(mark.from_m) + self._x(mark.to_m)) / 2, top, palette.INK)
             for mark in reversed(_named(lane))  # The worst are drawn last, and named first.

@@ -34,7 +34,7 @@ def join(target: str, first: str, *others: str) -> None:
 
 
 def _bookmarks(batches: list[str]) -> list[pikepdf.OutlineItem]:
-    """Of the top level."""
+    """The bookmarks of the top level."""
     found, pages_before = [], 0
     for name in batches:
         with pikepdf.open(name) as batch:

@@ -40,7 +40,7 @@ def typeset(head: dict[str, Any], blocks: Iterable[Block], folder: Path) -> byte
 
 
 def _set(data: dict[str, Any], source: Path, target: Path) -> int:
-    """Gives the number of the page after it."""
+    """Typeset one batch, and return the number of the page after it."""
     source.with_suffix(".json").write_text(json.dumps(data, default=asdict, ensure_ascii=False), encoding="utf-8")
     return data["first_page"] + int(_run("set", source, target))
 

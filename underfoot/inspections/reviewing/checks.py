@@ -52,7 +52,7 @@ def record_check(
     key: str = "",
     is_sure: bool = False,
 ) -> FieldCheck:
-    """What was seen on site overrides a verdict from a desk, so it never conflicts with one.
+    """Record a field check. It overrides a verdict from a desk, so it never conflicts with one.
 
     A check that is sent again is stored once. `is_sure` insists on a depth that was doubted.
     """
@@ -79,7 +79,7 @@ def record_check(
         if check.repair_holds:
             values = {"state": State.REPAIRED, "repaired_on": defect.repaired_on}
         elif found == Found.NOTHING or depth_m:
-            known_depths.forget(defect)
+            known_depths.remove_for_defect(defect)
             if depth_m and finding.line:
                 known_depths.enter(finding, depth_m, is_sure=is_sure)
         facts = {"kind": Review.Kind.CHECK, "verdict": values["state"], "note": note}
@@ -91,7 +91,7 @@ def record_check(
 
 
 def _sent_before(check: FieldCheck, defect: Defect) -> FieldCheck | None:
-    """Under the same key; or just now, with no review since."""
+    """The same check, if it was sent under the same key; or just now, with no review since."""
     alike = defect.checks().filter(**{name: getattr(check, name) for name in _SAID})
     resent = Q(key=check.key) if check.key else Q(pk__in=[])
     if Review.objects.filter(pk=defect.version, kind=Review.Kind.CHECK).exists():
@@ -100,7 +100,7 @@ def _sent_before(check: FieldCheck, defect: Defect) -> FieldCheck | None:
 
 
 def hit_rates(checks: QuerySet) -> list[HitRate]:
-    """By class, of what detectors reported: not what was only possible. A defect counts once, by its last check.
+    """Hit rates by class, of reported defects and not possible ones. A defect counts once, by its last check.
 
     That a repair holds says nothing of the report.
     """

@@ -17,16 +17,16 @@ DEEPEST_M = 1000
 
 
 class DoubtedDepth(InputError):
-    """It is most likely mistyped. It is taken if it is given again with `is_sure`."""
+    """A depth that is most likely mistyped. It is taken if it is given again with `is_sure`."""
 
     code = "depth_doubted"
 
 
 def set_for_defect(defect: Defect, depth_m: float, *, is_sure: bool = False) -> None:
-    """In place of any that it had."""
+    """Set a defect's known depth, in place of any that it had."""
     with locked(defect.asset_id):
         defect.refresh_from_db()
-        forget(defect := defect.merged_into or defect)
+        remove_for_defect(defect := defect.merged_into or defect)
         set_for_finding(defect.best_finding, depth_m, is_sure=is_sure)
 
 
@@ -59,7 +59,7 @@ def set_for_line(line: RadarLine, depths: Sequence[dict[str, float]], *, is_sure
 
 
 def enter(finding: Finding, depth_m: float, *, is_sure: bool) -> None:
-    """With the asset locked. It takes effect with `place_true_depths`."""
+    """Store a finding's known depth, with the asset locked. It takes effect with `place_true_depths`."""
     if finding.line is None or not 0 < depth_m < DEEPEST_M:
         raise InputError("A known depth is of a finding on a radar line, and is above zero.")
     trace = finding.detection.trace
@@ -68,8 +68,8 @@ def enter(finding: Finding, depth_m: float, *, is_sure: bool) -> None:
     audit.record("survey.corrected", finding.survey, lines=[finding.line.name], known_depths=entered)
 
 
-def forget(defect: Defect) -> None:
-    """Likewise. Field checks keep the depths that they recorded."""
+def remove_for_defect(defect: Defect) -> None:
+    """Remove a defect's known depths, with the asset locked. Field checks keep the depths that they recorded."""
     KnownDepth.objects.filter(finding__defect=defect).delete()
 
 

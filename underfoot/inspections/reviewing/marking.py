@@ -18,7 +18,7 @@ from underfoot.inspections.shapes import locked
 def adjust_box(
     finding: Finding, user: User, box: Sequence[float], version: int | None = None, note: str = ""
 ) -> Review:
-    """Its size, position and depth follow. Its verdict stays."""
+    """Change a finding's box. Its size, position and depth follow. Its verdict stays."""
     box = _checked(box, finding.source)
     with locked(finding.survey.asset_id) as asset:
         reviews.require_seen(finding.defect, user, version)
@@ -34,7 +34,7 @@ def adjust_box(
 
 
 def add_finding(source: RadarLine | Photo, user: User, label: str, box: Sequence[float], note: str = "") -> Finding:
-    """It is confirmed. On a radargram, the top of the box is taken as the echo, and its middle as an apex."""
+    """Add a confirmed finding. On a radargram, the box's top is taken as the echo, and its middle as an apex."""
     is_line = isinstance(source, RadarLine)
     if label not in (labels := (*BODIES, *INVENTORY) if is_line else ON_PHOTOS):
         raise InputError(f"The class is one of {', '.join(labels)}.")

@@ -10,14 +10,14 @@ from underfoot.inspections.models import Asset, Defect, FieldCheck, Finding, Kno
 from underfoot.inspections.placing.recompute import place_findings
 
 
-def outliving(survey: Survey) -> QuerySet:
-    """Its findings whose defects another survey has seen too."""
+def findings_seen_elsewhere(survey: Survey) -> QuerySet:
+    """A survey's findings whose defects another survey has seen too."""
     return survey.findings.filter(Exists(Finding.objects.filter(defect=OuterRef("defect")).exclude(survey=survey)))
 
 
 def transfer_records(survey: Survey, asset: Asset) -> None:
-    """Call with the asset locked."""
-    recorded = outliving(survey).filter(Q(version__gt=0) | Q(known_depths__isnull=False))
+    """Move reviews, checks and known depths to other surveys' findings. Call with the asset locked."""
+    recorded = findings_seen_elsewhere(survey).filter(Q(version__gt=0) | Q(known_depths__isnull=False))
     judged: list[Finding] = []
     for defect in Defect.objects.filter(pk__in=recorded.values("defect")):
         going = survey.findings.filter(defect=defect)
@@ -46,7 +46,7 @@ def _pass_reviews(defect: Defect, going: QuerySet, heirs: Sequence[Finding]) -> 
 
 
 def _pass_check(check: FieldCheck, heir: Finding) -> None:
-    """Its photo is stored with the survey of its finding."""
+    """Move a check to another finding. Its photo is stored with that finding's survey."""
     old_name, check.finding = check.photo_name, heir
     if old_name and check.photo_name:
         with suppress(FileNotFoundError):  # `underfoot check` reports it.

@@ -19,9 +19,9 @@ def split(defect: Defect, user: User, findings: Sequence[Finding], version: int 
         members = list(defect.findings.all())
         if not set() < set(findings) < set(members):
             raise InputError(f"Choose some of the findings of {defect.reference}, but not all of them.")
-        pins = {True: uuid4(), False: uuid4()}
+        chosen_pin, rest_pin = uuid4(), uuid4()
         facts = {"kind": Review.Kind.SPLIT, "verdict": defect.state}
-        reviews.append(defect, user, members, lambda one: {"pin": pins[one in findings]}, **facts)
+        reviews.append(defect, user, members, lambda one: {"pin": chosen_pin if one in findings else rest_pin}, **facts)
         place_findings(members, asset)
     defect.refresh_from_db()
     return Finding.objects.get(pk=findings[0].pk).defect

@@ -12,7 +12,7 @@ from django.utils import timezone
 from underfoot.analyses.labels import BODIES, FAMILIES, INVENTORY
 from underfoot.errors import InputError
 from underfoot.inspections.models import Asset, Defect, Finding, Reason, Review, State, Status
-from underfoot.inspections.models.findings import STOOD_BY
+from underfoot.inspections.models.findings import ACCEPTED_STATES
 from underfoot.inspections.placing import corroboration, defect_state, echoes, reaches, remeasuring
 from underfoot.inspections.placing.links import relink, supersede
 from underfoot.inspections.placing.recompute import place_findings, place_true_depths
@@ -89,7 +89,9 @@ def undo(record: Review, user: User) -> Review:
         findings = list(record.findings.all())
         in_force = Review.objects.filter(findings__in=findings, undone_by=None).exclude(kind=Review.Kind.UNDO)
         if (last := in_force.last()) != record:
-            raise Conflict(_news(last) if last and last.pk > record.pk else "That review has already been undone.")
+            raise Conflict(
+                _conflict_message(last) if last and last.pk > record.pk else "That review has already been undone."
+            )
         if any(str(finding.pk) not in record.before for finding in findings):
             raise InputError("The survey on which that review was made has been deleted. Give a new verdict instead.")
         before = {finding.pk: record.before[str(finding.pk)] for finding in findings}
@@ -104,7 +106,7 @@ def undo(record: Review, user: User) -> Review:
 
 
 def require_seen(defect: Defect, user: User, version: int | None) -> None:
-    """With the asset locked. A caller who gives no version is taken to have seen only their own reviews."""
+    """Raise Conflict if the locked defect has a newer review. With no version, only one's own count as seen."""
     if not Defect.objects.filter(pk=defect.pk).exists():
         raise Conflict(f"{defect.reference} is no longer there: its survey was run again or deleted.")
     defect.refresh_from_db()
@@ -113,7 +115,7 @@ def require_seen(defect: Defect, user: User, version: int | None) -> None:
     if defect.version and version != defect.version:
         last = Review.objects.get(pk=defect.version)
         if version is not None or last.user_id != user.pk:
-            raise Conflict(_news(last))
+            raise Conflict(_conflict_message(last))
 
 
 def append(
@@ -133,7 +135,7 @@ def append(
 
 
 def take_effect(asset: Asset, defects: Iterable[Defect]) -> None:
-    """After verdicts that move nothing. The defects are as they were before them."""
+    """Update states and ratings after verdicts that move nothing. The defects are as they were before them."""
     before = {defect.pk: defect.state for defect in defects}
     defect_state.update_states(asset, asset.defects.current().filter(pk__in=before))
     place_true_depths(asset)
@@ -141,17 +143,17 @@ def take_effect(asset: Asset, defects: Iterable[Defect]) -> None:
     findings = list(Finding.objects.filter(defect__in=now).defer("geometry"))
     crossed = {pk for pk in now if (before[pk] == State.REJECTED) != (now[pk] == State.REJECTED)}
     weak = {one.defect_id for one in findings if one.is_unsupported}
-    raised = {pk for pk in weak if (before[pk] in STOOD_BY) != (now[pk] in STOOD_BY)}
+    raised = {pk for pk in weak if (before[pk] in ACCEPTED_STATES) != (now[pk] in ACCEPTED_STATES)}
     turned = [defect.pk for defect in defects if defect.label in INVENTORY and defect.pk in crossed | raised]
     for survey in asset.surveys.filter(observations__defect__in=turned).distinct():
         relink(survey, asset, shape_of(asset))
     if turned:
         supersede(asset, shape_of(asset))
     ratings.rate(asset, ratings.Scope({defect.pk for defect in defects}))
-    reaches.follow(findings)
+    reaches.update_after_review(findings)
     labels = {defect.pk: defect.label for defect in defects}
     changed = [one for one in findings if one.defect_id in crossed or one.label != labels[one.defect_id]]
-    if moving := {*corroboration.may_have_given(asset, changed), *remeasuring.may_regroup(asset, changed)}:
+    if moving := {*corroboration.near_weak_findings(asset, changed), *remeasuring.may_regroup(asset, changed)}:
         place_findings(sorted(moving, key=lambda one: one.pk), asset)
     if bodies := [defect.pk for defect in defects if defect.label in BODIES]:
         rejected = Finding.objects.filter(defect__in=bodies, defect__state=State.REJECTED)
@@ -163,7 +165,7 @@ def as_detected(finding: Finding) -> dict[str, Any]:
 
 
 def day_of_repair(verdict: str, given: date | None, last_seen_on: date, name: str) -> date | None:
-    """None unless the verdict is a repair."""
+    """The checked day of a repair. None unless the verdict is a repair."""
     today = timezone.localdate()
     if given is None:
         return today if verdict == State.REPAIRED else None
@@ -209,7 +211,7 @@ def _plain(value: Any) -> Any:
     return str(value) if isinstance(value, UUID | date) else value
 
 
-def _news(record: Review) -> str:
+def _conflict_message(record: Review) -> str:
     return (
         f"{record.user} has reviewed {record.defect.reference} meanwhile: it is {record.verdict}. Nothing was changed."
     )

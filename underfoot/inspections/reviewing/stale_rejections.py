@@ -12,7 +12,7 @@ _JUDGEMENTS = (Review.Kind.VERDICT, Review.Kind.CLASS, Review.Kind.CHECK)
 
 
 def take_back_rejections(moved: QuerySet, asset: Asset) -> None:
-    """From what is no longer one defect with the sighting that the reviewer was shown, which is the latest clear one.
+    """Unreject findings that are no longer one defect with the latest clear sighting, which the reviewer saw.
 
     Call with the asset locked, after placing the findings that have moved.
     """

@@ -69,7 +69,7 @@ def local_folder(name: str) -> Path:
 
 
 def stream(name: str) -> BinaryIO:
-    """From start to end, with no copy on this machine. Raises FileNotFoundError."""
+    """Read a file from start to end, with no copy on this machine. Raises FileNotFoundError."""
     return backend.stream(name)
 
 

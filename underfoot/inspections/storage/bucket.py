@@ -134,7 +134,7 @@ class BucketStorage(S3Storage):
             yield scratch / "whole"
 
     def _pieces(self, folder: str) -> Iterator[Stored]:
-        """Those that follow each other from the start."""
+        """The pieces that follow each other from the start."""
         pieces, offset = {int(PurePosixPath(piece.name).name): piece for piece in self.walk(folder)}, 0
         while piece := pieces.pop(offset, None):
             yield piece

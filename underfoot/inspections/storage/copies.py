@@ -9,7 +9,7 @@ from pathlib import Path
 from django.conf import settings
 from django.utils._os import safe_join
 
-from underfoot.inspections.storage.scratch import Scratch, alone_here, clear_scratch
+from underfoot.inspections.storage.scratch import Scratch, clear_scratch, machine_lock
 
 IN_USE_S = 60  # A copy stays for this long after it was asked for, and for as long as a scratch folder links to it.
 TRIM_EVERY = 0.02  # of the limit, in bytes that this process has added
@@ -25,7 +25,7 @@ def fetched(name: str, download: Callable[[Path], None]) -> Path:
     """The copy, which is downloaded once however many ask for it at the same time."""
     if _touch(path := path_of(name)):
         return path
-    with alone_here("download", name):
+    with machine_lock("download", name):
         if not _touch(path):
             with Scratch() as folder:
                 download(folder / "copy")

@@ -18,7 +18,7 @@ LOCKS = 64
 
 
 class Scratch:
-    """It goes at the end of a `with` block, or else with the last reference to it."""
+    """A working folder. It goes at the end of a `with` block, or else with the last reference to it."""
 
     def __init__(self) -> None:
         settings.SCRATCH_DIR.mkdir(mode=0o700, exist_ok=True)
@@ -38,7 +38,7 @@ class Scratch:
 
 
 @contextmanager
-def alone_here(task: str, name: str) -> Iterator[None]:
+def machine_lock(task: str, name: str) -> Iterator[None]:
     """No other process or thread on this machine does the task for that name meanwhile."""
     (folder := settings.DATA_DIR / "locks").mkdir(mode=0o700, exist_ok=True)
     with (folder / f"{task}-{zlib.crc32(name.encode()) % LOCKS}").open("w") as lock:

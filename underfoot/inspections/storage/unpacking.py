@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from underfoot.archives import Failure, expand
 from underfoot.errors import InputError
 from underfoot.inspections import storage
-from underfoot.inspections.storage.scratch import alone_here
+from underfoot.inspections.storage.scratch import machine_lock
 
 
 def unpack(archive: str, into: Path) -> tuple[dict[str, str], list[Failure]]:
@@ -37,14 +37,14 @@ def local(name: str) -> Path:
     with missed():
         if (path := PurePosixPath(name)).parts[0] == storage.UNPACKED:
             archive = "/".join([storage.ORIGINALS, *path.parent.parts[1:]])
-            with alone_here("unpack", archive), storage.Scratch() as folder:
+            with machine_lock("unpack", archive), storage.Scratch() as folder:
                 if not storage.backend.exists(name):
                     unpack(archive, folder / "members")
         return storage.local(name)
 
 
 def remove(original: str) -> None:
-    """With its members."""
+    """Remove an original with its unpacked members."""
     storage.remove(original)
     storage.remove_folder(_folder_of(original))
 

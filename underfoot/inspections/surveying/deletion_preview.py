@@ -8,7 +8,7 @@ from django.template.defaultfilters import filesizeformat
 from underfoot.inspections.formatting.wording import counted
 from underfoot.inspections.models import Defect, FieldCheck, Finding, Review, State, Survey
 from underfoot.inspections.models.findings import IS_POSSIBLE
-from underfoot.inspections.reviewing.record_transfer import outliving
+from underfoot.inspections.reviewing.record_transfer import findings_seen_elsewhere
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class DeletionPreview:
 
     @property
     def has_human_work(self) -> bool:
-        """Which, unlike findings, does not come back with another upload of the same files."""
+        """Whether reviews or checks would go. Unlike findings, they do not come back with another upload."""
         return bool(self.reviews or self.field_checks or self.checked_stretches)
 
     @property
@@ -49,14 +49,16 @@ def preview_deletion(survey: Survey) -> DeletionPreview:
     tallies = {"all": Count("pk"), "confirmed": Count("pk", filter=Q(state=State.CONFIRMED))}
     seen_tally, kept_tally = seen.aggregate(**tallies), kept.aggregate(**tallies)
     reviews = Review.objects.filter(pk__in=Review.objects.filter(findings__survey=survey))
-    reviews = reviews.exclude(pk__in=Review.objects.filter(findings__in=outliving(survey)))
+    reviews = reviews.exclude(pk__in=Review.objects.filter(findings__in=findings_seen_elsewhere(survey)))
     return DeletionPreview(
         **survey.files.aggregate(files=Count("pk"), size_bytes=Sum("size_bytes", default=0)),
         findings=survey.findings.exclude(defect=None).exclude(IS_POSSIBLE).count(),
         defects=seen_tally["all"] - kept_tally["all"],
         confirmed_defects=seen_tally["confirmed"] - kept_tally["confirmed"],
         reviews=reviews.exclude(Exists(elsewhere.filter(reviews=OuterRef("pk")))).count(),
-        field_checks=FieldCheck.objects.filter(finding__survey=survey).exclude(finding__in=outliving(survey)).count(),
+        field_checks=FieldCheck.objects.filter(finding__survey=survey)
+        .exclude(finding__in=findings_seen_elsewhere(survey))
+        .count(),
         checked_stretches=survey.checked_stretches.count(),
         defects_kept=kept_tally["all"],
     )

@@ -126,7 +126,7 @@ def scan(item: RunItem) -> tuple[list[Finding], PhotoCoverage]:
 
 
 def link(survey: Survey, pairs: QuerySet) -> None:
-    """Those of the pairs that are not yet tried, and whose photos have both been scanned."""
+    """Link the pairs that are not yet tried, and whose photos have both been scanned."""
 
     @lru_cache(maxsize=16)
     def side(pk: int) -> tuple[aerial.AerialImage, Landmarks]:

@@ -44,7 +44,7 @@ def laid_out(sources: Sequence[SourceFile]) -> Iterator[Tree]:
 
 
 def _join_side_files(tree: Tree) -> None:
-    """One that was added by itself goes beside its namesake, if only one folder has that, and lacks it."""
+    """Move a side file that was added by itself beside its namesake, if only one folder has that, and lacks it."""
     folders = defaultdict(set)
     for path in map(PurePosixPath, tree.stored_names):
         if path.suffix.lower() not in _SIDE_SUFFIXES:
@@ -77,7 +77,7 @@ def _lay_out(tree: Tree, source: SourceFile) -> list[Failure]:
 
 
 def open_survey(tree: Tree) -> Opened:
-    """Everything is named by its path within the tree."""
+    """Open a survey's lines, each named by its path within the tree."""
     entries = sorted(entry for entry in tree.root.iterdir() if not is_litter(entry.name))
     loose = [entry for entry in entries if not entry.is_dir()]
     found = Opened(failures=list(tree.failures))
@@ -100,7 +100,7 @@ def open_line(line: RadarLine) -> Iterator[Radargram]:
 
 
 def line_in(folder: Path, line: RadarLine) -> Radargram:
-    """It can be read for as long as the scratch folder lasts."""
+    """Open a line. It can be read for as long as the scratch folder lasts."""
     for name, stored_name in line.files.items():
         try:
             unpacking.local(stored_name)

@@ -48,14 +48,14 @@ def run_item(lease: leases.Lease) -> None:
 
 
 def fail_item(lease: leases.Lease, reason: str) -> None:
-    """Its photo no longer counts as searched, and the rest of its survey goes on."""
+    """Fail one item. Its photo no longer counts as searched, and the rest of its survey goes on."""
     item: RunItem = lease.job
     with locked(item.run.survey.asset_id):
         lease.fail(reason)
         if item.photo_id:
             item.search = asdict(PhotoCoverage(not_assessed=reason))
             _record_coverage([item])
-        move_on(item)
+        advance_survey(item)
 
 
 def _detect_line(lease: leases.Lease, item: RunItem) -> None:
@@ -74,7 +74,7 @@ def _detect_line(lease: leases.Lease, item: RunItem) -> None:
     with locked(survey.asset_id), lease.settling(skipped=list(map(asdict, result.not_assessed)), device=device_name()):
         bulk.insert(findings)
         RadarLine.objects.filter(pk=line.pk).update(**of_line)
-        move_on(item)
+        advance_survey(item)
 
 
 def _scan_photo(lease: leases.Lease, item: RunItem) -> None:
@@ -87,7 +87,7 @@ def _scan_photo(lease: leases.Lease, item: RunItem) -> None:
             show_photos(survey, asset)
             show_after = started + max((timezone.now() - started) / SHOWING_SHARE, SHOW_EVERY)
             Survey.objects.filter(pk=survey.pk).update(show_after=show_after)
-        move_on(item)
+        advance_survey(item)
 
 
 def show_photos(survey: Survey, asset: Asset) -> None:
@@ -114,8 +114,8 @@ def _record_coverage(items: Sequence[RunItem]) -> None:
     bulk.update(list(photos.values()), ["search"])
 
 
-def move_on(item: RunItem) -> None:
-    """Call with the asset locked, when an item has finished: the last one hands the survey to its next stage."""
+def advance_survey(item: RunItem) -> None:
+    """Queue the survey's next stage if this item was the last. Call with the asset locked."""
     if not item.run.items.filter(status__in=UNDER_WAY).exists():
         # Running with a lease that has run out, so that it can be claimed without seeming to start again.
         leases.requeue(item.run.survey, stage=Stage.PLACING, status=Status.RUNNING, lease_until=Now())
@@ -127,7 +127,7 @@ def finish(lease: leases.Lease) -> None:
     flights.link(survey, pairs_of(survey))  # those whose two jobs ran at the same time
     with locked(survey.asset_id) as asset:
         if survey.runs.count() > 1:
-            _forget_dropped(survey)
+            _delete_dropped(survey)
             _replace_earlier(
                 [item for item in items if item.line_id and item.status == Status.DONE and not item.is_placed]
             )
@@ -152,7 +152,7 @@ def _why_failed(items: Sequence[RunItem]) -> str:
 
 
 def _within(items: Sequence[RunItem], findings: list[Finding]) -> list[Finding]:
-    """Those in the parts of a line that these items searched."""
+    """The findings in the parts of a line that these items searched."""
     if len(items) == items[0].parts:
         return findings
     stretches = [stretch(items[0].line.traces, item.part, item.parts) for item in items]
@@ -166,15 +166,15 @@ def _renewed(old: Finding, fresh: Finding) -> list[str]:
     return ["score", "model_id", "is_weak"] if old.is_weak and not fresh.is_weak else []
 
 
-def _forget(findings: QuerySet) -> None:
-    """But for those that have been reviewed or dug."""
+def _delete_unreviewed(findings: QuerySet) -> None:
+    """Delete findings, except those that have been reviewed or dug."""
     if gone := list(findings.filter(version=0, known_depths=None).values_list("pk", flat=True)):
-        defects.forget(Finding.objects.filter(pk__in=gone))
+        defects.delete_findings(Finding.objects.filter(pk__in=gone))
 
 
-def _forget_dropped(survey: Survey) -> None:
-    """What was found by detectors that the latest run left out goes."""
-    _forget(survey.findings.exclude(model__detector__in=survey.detectors))
+def _delete_dropped(survey: Survey) -> None:
+    """Delete what was found by detectors that the latest run left out."""
+    _delete_unreviewed(survey.findings.exclude(model__detector__in=survey.detectors))
     photos = list(survey.photos.exclude(search=None).only("survey", "search"))
     for photo in photos:
         photo.search = {key: coverage for key, coverage in photo.search.items() if key in survey.detectors} or None
@@ -182,7 +182,7 @@ def _forget_dropped(survey: Survey) -> None:
 
 
 def _replace_earlier(done: Sequence[RunItem]) -> None:
-    """What is found again keeps its row, and so its defect. What is not goes."""
+    """Replace earlier runs' findings. What is found again keeps its row, and so its defect. What is not goes."""
     gone = []
     by_source = defaultdict(list)
     for item in done:
@@ -210,4 +210,4 @@ def _replace_earlier(done: Sequence[RunItem]) -> None:
             else:
                 gone.append(old.pk)
         bulk.update(updated, [*DETECTED, "model", "is_weak"])
-    _forget(Finding.objects.filter(pk__in=gone))
+    _delete_unreviewed(Finding.objects.filter(pk__in=gone))

@@ -36,7 +36,7 @@ def checked_detectors(asset: Asset, chosen: Sequence[str] | None) -> list[str]:
 
 
 def is_possible_day(day: date) -> bool:
-    """It may already be tomorrow where the survey was made."""
+    """Whether a survey can have this date. It may already be tomorrow where it was made."""
     return FIRST_DAY <= day <= timezone.localdate() + timedelta(days=1)
 
 
@@ -88,7 +88,7 @@ def set_details(survey: Survey, name: str, surveyed_on: date | None) -> None:
 
 
 def cancel(survey: Survey) -> Survey:
-    """Its files stay, and so does the work that is done, for a retry."""
+    """Stop a survey. Its files stay, and so does the work that is done, for a retry."""
     with locked(survey.asset_id) as asset:
         survey.refresh_from_db()
         if survey.status not in UNDER_WAY:
@@ -130,14 +130,14 @@ def retry(survey: Survey) -> Survey:
 
 
 def delete_survey(survey: Survey, **details: str) -> None:
-    """With its files and findings, and the defects that rest on it alone, with their records. Issued reports stay.
+    """Delete a survey with its files, findings, and the defects that rest on it alone. Issued reports stay.
 
     The details go into the audit trail.
     """
     with locked(survey.asset_id) as asset:
         audit.record("survey.deleted", survey, **details, **asdict(preview_deletion(survey)))
         transfer_records(survey, asset)
-        defects.forget(survey.findings.all())
+        defects.delete_findings(survey.findings.all())
         bulk.delete(survey.observations.all())
         # If the store is away the survey is deleted all the same, and `underfoot check` finds its files.
         transaction.on_commit(lambda: storage.remove_survey(survey.key), robust=True)

@@ -15,8 +15,8 @@ _AT_A_JOINT_M = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
-    """One line's crossing, and the stretch of the conductor for which it speaks."""
+class LineCrossing:
+    """One line's crossing of a conductor, and the stretch of it that the crossing stands for."""
 
     start_m: float
     end_m: float
@@ -24,8 +24,10 @@ class Look:
     pick: int | None
 
 
-def looks_along(conductor: shapely.LineString, joints_m: FloatArray, grid: SurveyGrid, within_m: float) -> list[Look]:
-    """In order along the conductor. What lies between two looks that do not touch was not surveyed."""
+def crossings_along(
+    conductor: shapely.LineString, joints_m: FloatArray, grid: SurveyGrid, within_m: float
+) -> list[LineCrossing]:
+    """The crossings in order along a conductor. What lies between two that do not touch was not surveyed."""
     xy_m = shapely.get_coordinates(shapely.remove_repeated_points(conductor.simplify(grid.gate_m / 2)))
     vertex_m, length_m = lengths_along(xy_m), conductor.length
     met: list[tuple[float, float, int | None]] = []
@@ -33,7 +35,7 @@ def looks_along(conductor: shapely.LineString, joints_m: FloatArray, grid: Surve
         if end_m == start_m:
             continue
         # A run ends on the lines of its first and last picks, so the search goes a little past its ends.
-        before_m, after_m = _AT_A_JOINT_M * (index == 0), _AT_A_JOINT_M * (index == len(xy_m) - 2)
+        before_m, after_m = _AT_A_JOINT_M if index == 0 else 0, _AT_A_JOINT_M if index == len(xy_m) - 2 else 0
         heading = (xy_m[index + 1] - xy_m[index]) / (end_m - start_m)
         cut = grid.crossings(xy_m[index], heading, -before_m, end_m - start_m + after_m)
         away_m, nearest = grid.nearest(cut.xy_m, cut.line)
@@ -52,14 +54,14 @@ def looks_along(conductor: shapely.LineString, joints_m: FloatArray, grid: Surve
         if borders[end][0] == borders[end][1]:
             borders[end] = end_m, end_m
     return [
-        Look(before[1], after[0], int(np.searchsorted(joints_m, at_m)), pick)
+        LineCrossing(before[1], after[0], int(np.searchsorted(joints_m, at_m)), pick)
         for (before, after), (at_m, _, pick) in zip(pairwise(borders), met, strict=True)
     ]
 
 
-def touching(looks: list[Look], chosen: set[Look]) -> list[list[Look]]:
+def touching(looks: list[LineCrossing], chosen: set[LineCrossing]) -> list[list[LineCrossing]]:
     """The chosen looks, in groups with nothing between their members."""
-    groups: list[list[Look]] = []
+    groups: list[list[LineCrossing]] = []
     for look in filter(chosen.__contains__, looks):
         if not groups or groups[-1][-1].end_m != look.start_m:
             groups.append([])

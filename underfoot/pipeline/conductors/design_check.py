@@ -15,7 +15,7 @@ from shapely.ops import substring
 
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
-from underfoot.pipeline.conductors.crossings import Look, looks_along, touching
+from underfoot.pipeline.conductors.crossings import LineCrossing, crossings_along, touching
 from underfoot.pipeline.conductors.expected_mesh import expected_mesh
 from underfoot.pipeline.conductors.families import plan_of
 from underfoot.pipeline.conductors.linking import MOST_MISSES, LinkedRun
@@ -88,7 +88,7 @@ def check_design(
     most_misses = _misses_by_chance(runs)
     for conductor in expected:
         joints_m = _joints_m(conductor, mesh, pitch_m)
-        looks = looks_along(conductor, joints_m, grid, tolerance_m)
+        looks = crossings_along(conductor, joints_m, grid, tolerance_m)
         edges_m = [0.0, *(edge_m for look in looks for edge_m in (look.start_m, look.end_m)), conductor.length]
         for start_m, end_m in zip(edges_m[::2], edges_m[1::2], strict=True):
             if end_m - start_m > _SHORTEST_M:
@@ -103,12 +103,12 @@ def check_design(
 
 
 def _verdicts(
-    looks: list[Look], joints: int, grid: SurveyGrid, linked: set[int], least_depth_m: float, most_misses: int
-) -> Iterator[tuple[Status, list[Look]]]:
+    looks: list[LineCrossing], joints: int, grid: SurveyGrid, linked: set[int], least_depth_m: float, most_misses: int
+) -> Iterator[tuple[Status, list[LineCrossing]]]:
     """A few misses, or one shallow pick, are the detector's own error, unless they are all that a span shows."""
     bays = {bay: list(group) for bay, group in groupby(looks, key=lambda look: look.bay)}
-    unseen: set[Look] = set()
-    shallow: set[Look] = set()
+    unseen: set[LineCrossing] = set()
+    shallow: set[LineCrossing] = set()
     for own in bays.values():
         hits = [index for index, look in enumerate(own) if look.pick is not None]
         # Among misses, a pick that is alone or joins no run is a stray.
@@ -124,7 +124,7 @@ def _verdicts(
             if sides and after - before <= MOST_MISSES + 1 and shallow.issuperset(sides):
                 shallow.update(own[before + 1 : after])
 
-    def fills_its_span(look: Look, chosen: set[Look]) -> bool:
+    def fills_its_span(look: LineCrossing, chosen: set[LineCrossing]) -> bool:
         is_stub = joints > 1 and look.bay in (0, joints) and len(bays[look.bay]) < 2
         return not is_stub and chosen.issuperset(bays[look.bay])
 

@@ -18,7 +18,7 @@ GIVEN_RANGE = np.exp(1.645 * GIVEN_SPREAD * np.array([-1, 0, 1]))
 LIKE_A_DIG_M = 100
 UNBELIEVABLE = 0.003
 SLOWEST_M_PER_NS = 0.02  # Water has 0.033. The rest allows for a top that lies above the echo that was picked.
-TIMING_PERIODS = {True: 0.22, False: 0.35}  # of time zero and the pick together, for a point target and for a body
+POINT_TIMING_PERIODS, BODY_TIMING_PERIODS = 0.22, 0.35  # the error of time zero and of the pick together
 USUAL_SEPARATION_WAVELENGTHS = 0.7
 GROUND_WAVE_SHARE = 0.5  # on the ground, the direct wave is part air wave and part ground wave
 
@@ -91,7 +91,7 @@ def measure_depths(
     if direct_sample is not None and sources["time_zero_ns"] == "measured":  # no echo beats the direct wave
         samples = np.maximum(samples, direct_sample + DIRECT_WAVE_PERIODS / 2 * measured.period_samples)
     twt_ns = np.maximum(samples * setup.sample_interval_ns - surface_ns, 0)
-    timing_ns = np.array([TIMING_PERIODS[detection.apex is not None] for detection in detections]) * period_ns
+    timing_ns = np.array([POINT_TIMING_PERIODS if one.apex else BODY_TIMING_PERIODS for one in detections]) * period_ns
     # An echo inside the direct wave cannot be timed apart from it.
     blurred = samples < (direct_sample or np.inf) + DIRECT_WAVE_PERIODS * measured.period_samples
     timing_ns += DIRECT_WAVE_PERIODS * period_ns * (blurred & (sources["time_zero_ns"] != "entered"))

@@ -11,14 +11,14 @@ from underfoot.radar.setup import Setup
 
 
 def sampling_of(line: Radargram, entered: Setup | None = None, with_marks: bool = True) -> Sampling:
-    """Only tie points use the operator's marks, and finding them can take a pass over the file."""
+    """A line's sampling. Only tie points use the operator's marks, and finding them can take a pass over the file."""
     marks = tuple(line.marks) if with_marks else ()
     spacing_m = line.setup.overridden_by(entered or Setup()).trace_spacing_m
     return Sampling(line.traces, spacing_m, line.trace_interval_s, line.offset_m, line.recorded_at, marks)
 
 
 def own_positioning(line: Radargram) -> Positioning:
-    """By the line's own fixes, if it has enough of them."""
+    """Positioning by the line's own fixes, if it has enough of them."""
     return ByTrack(Track.from_fixes(line.fixes)) if line.fixes and len(line.fixes) > 1 else Unplaced()
 
 

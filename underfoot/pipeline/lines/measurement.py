@@ -42,7 +42,7 @@ class Ruler:
         return bool(self.spacing_m) or self.travelled_m is not None
 
     def at(self, traces: ArrayLike) -> list[Any]:
-        """In the shape of `traces`. Each is None if the line has no scale."""
+        """The distances, in the shape of `traces`. Each is None if the line has no scale."""
         traces = np.asarray(traces, dtype=float)
         if self.travelled_m is not None:
             return np.interp(traces, np.arange(len(self.travelled_m)), self.travelled_m).tolist()

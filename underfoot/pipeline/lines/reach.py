@@ -44,7 +44,7 @@ class Reach:
 def depth_scale(
     read: Setup, entered: Setup, measured: Signal, samples: int, label: str, speeds: Sequence[tuple[float, str]]
 ) -> DepthScale | None:
-    """At the middle of its findings' velocities, each given with its source, or else at that usual over `label`.
+    """Depths at the median of the findings' velocities, each with its source, or else at that usual over `label`.
 
     None with no time scale.
     """

@@ -13,7 +13,7 @@ from underfoot.detectors.detection import Detection, NotAssessed, Point
 from underfoot.detectors.finding import BODY_HEADROOM_PERIODS, Found, find
 from underfoot.messages import Message
 from underfoot.pipeline.lines.windows import View, Window
-from underfoot.pipeline.threads import side_by_side
+from underfoot.pipeline.threads import thread_pool
 from underfoot.radar.curves import follow
 from underfoot.radar.processing import Echoes
 
@@ -33,7 +33,7 @@ def scan(
     view: View, windows: list[Window], detector: Detector, lowest_score: float, progress: Callable[[float], None]
 ) -> tuple[list[Detection], list[NotAssessed]]:
     results = []
-    with side_by_side(detecting=True) as threads:
+    with thread_pool(detecting=True) as threads:
         for result in threads.map(partial(_scan_window, view, detector, lowest_score), windows):
             results.append(result)
             progress(len(results) / len(windows))

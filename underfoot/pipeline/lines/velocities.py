@@ -8,7 +8,7 @@ import numpy as np
 from underfoot.arrays import BoolArray, FloatArray
 from underfoot.detectors.detection import Detection
 from underfoot.pipeline.lines.echoes import is_echo_of_body
-from underfoot.pipeline.threads import side_by_side
+from underfoot.pipeline.threads import thread_pool
 from underfoot.radar import velocity
 from underfoot.radar.curves import PICKS
 from underfoot.radar.setup import Setup
@@ -120,5 +120,5 @@ def _fit(detections: Sequence[Detection], setup: Setup, distance_m: FloatArray |
 
     if len(picks) <= CURVES_AT_ONCE:
         return fitted(0)
-    with side_by_side() as threads:
+    with thread_pool() as threads:
         return np.vstack(list(threads.map(fitted, range(0, len(picks), CURVES_AT_ONCE))))

@@ -18,7 +18,7 @@ from underfoot.messages import code_of, coded
 from underfoot.pipeline.photos.projection import PlacedPhoto, place_photos
 from underfoot.pipeline.photos.scanning import Scan, scan_photo
 from underfoot.pipeline.photos.suspects import Suspect, merge_sightings
-from underfoot.pipeline.threads import side_by_side
+from underfoot.pipeline.threads import thread_pool
 from underfoot.walking import failing_alone
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def describe_flight(
         return None
 
     photos, scans, landmarks = [], {}, {}
-    with side_by_side(detecting=True) as threads:
+    with thread_pool(detecting=True) as threads:
         for photo, result in zip(flight.photos, threads.map(scanned, flight.photos), strict=True):
             if result:
                 photos.append(photo)

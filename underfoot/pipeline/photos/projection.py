@@ -54,7 +54,7 @@ class PlacedPhoto:
 
     @property
     def warnings(self) -> list[str]:
-        """Each follows "name: "."""
+        """The photo's warnings. Each follows "name: "."""
         if self.camera:
             placing = self.camera.warning
             if not placing and np.isnan(self.camera.to_ground(self.camera.nodes)).all():
@@ -71,7 +71,7 @@ class PlacedPhoto:
 
     @cached_property
     def spots(self) -> list[Spot]:
-        """One for each sighting."""
+        """The place on the ground of each sighting."""
         return [self._spot(sighting) for sighting in self.scan.sightings]
 
     def locate(self, pixels: FloatArray) -> list[Spot]:
@@ -115,14 +115,15 @@ class PlacedPhoto:
         if not (pose := self.photo.pose):
             return Spot()
         is_flying = self.photo.at_s is not None or pose.yaw_deg is not None or self.photo.camera.startswith("DJI")
-        height_m = pose.height_m if pose.height_m is not None else UNKNOWN_HEIGHT_M * is_flying
+        assumed_m = UNKNOWN_HEIGHT_M if is_flying else 0
+        height_m = assumed_m if pose.height_m is None else pose.height_m
         return Spot(pose.lon, pose.lat, round(math.hypot(pose.accuracy_m, ARMS_LENGTH_M, 1.5 * height_m), 1), BY_CAMERA)
 
 
 def place_photos(
     photos: Sequence[AerialImage], scans: Mapping[str, Scan], links: Iterable[Link], terrain: "Terrain | None" = None
 ) -> list[PlacedPhoto]:
-    """With wrong headings corrected. Scans are by name; photos that have none yet are placed too."""
+    """Place photos, with wrong headings corrected. Scans are by name; photos that have none yet are placed too."""
     headings = check_headings(photos, links)
     return [PlacedPhoto(corrected(photo, headings), scans.get(photo.name), terrain) for photo in photos]
 
@@ -142,7 +143,7 @@ def side_of(position: Position, water_side: Side | None) -> Literal["land", "wat
 
 
 def flight_cover(placed: Sequence[PlacedPhoto], shape: Shape, water_side: Side | None = None) -> Cover:
-    """What the photos searched between them, for `segments.coverage`.
+    """The ground that the photos searched between them, for `segments.coverage`.
 
     A place on a centre-line counts once most of the strip on its land side was searched: both sides, if unknown.
     """

@@ -24,17 +24,17 @@ def cells_where(mask: Image.Image, share: float) -> BoolArray:
 
 
 def area_of(cells: BoolArray, size: tuple[int, int]) -> shapely.Geometry:
-    """In the pixels of a photo of that width and height."""
+    """The area of some cells, in the pixels of a photo of that width and height."""
     rows, columns = np.nonzero(cells)
     area = shapely.union_all(shapely.box(columns, rows, columns + 1, rows + 1))
     return shapely.transform(area, lambda corners: corners * size / CELLS)
 
 
 def unseen(image: Image.Image, searched: BoolArray) -> tuple[BoolArray, str | None]:
-    """Those of the searched cells in which nothing can be ruled out, and why. The image is at the detector's scale."""
+    """The searched cells in which nothing can be ruled out, and why. The image is at the detector's scale."""
     grey = image.convert("L")
     lost = {
-        name: searched & cells_where(grey.point([255 * (level in levels) for level in range(256)]), share)
+        name: searched & cells_where(grey.point([255 if level in levels else 0 for level in range(256)]), share)
         for name, levels, share in (
             ("too dark", DARK, _LOST_SHARE),
             ("burnt out", BURNT, _LOST_SHARE),

@@ -43,7 +43,7 @@ def make(
         if with_files:
             copies.add(file_inventory.kept())
         for _ in range(MOST_SNAPSHOTS):
-            with tables.unhurried(snapshot=True):
+            with tables.copy_transaction(snapshot=True):
                 migrations, made_at = tables.applied_migrations(), timezone.now()
                 wanted = file_inventory.kept() if with_files else []
                 if not copies.add(wanted):

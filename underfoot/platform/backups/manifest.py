@@ -64,7 +64,7 @@ def file_path(backup: Path, sha256: str) -> Path:
 
 
 def sha256_of(path: Path) -> str | None:
-    """None if there is no such file."""
+    """The hash of a file, or None if there is no such file."""
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

@@ -35,7 +35,7 @@ SCHEMA_LOCK = int.from_bytes(b"ufschema")  # the key of a PostgreSQL advisory lo
 
 
 @contextmanager
-def unhurried(*, snapshot: bool = False) -> Iterator[None]:
+def copy_transaction(*, snapshot: bool = False) -> Iterator[None]:
     """A transaction. A snapshot sees the database as it was at one moment, and holds up no writer."""
     with transaction.atomic(), connection.cursor() as cursor:
         if snapshot:
@@ -65,7 +65,7 @@ def pending_migrations() -> bool:
 
 
 def dump(backup: Path, migrations: list[tuple[str, str]]) -> dict[str, BackedUpTable]:
-    """Call within a snapshot."""
+    """Write every table as CSV. Call within a snapshot."""
     (backup / "tables").mkdir()
     with connection.cursor() as cursor:
         return {name: _dump(cursor, name, table_path(backup, name)) for name in _names(migrations)}
@@ -107,7 +107,7 @@ def _copy(table: str, columns: list[str], direction: str) -> str:
 
 def load(backup: Path, manifest: Manifest) -> None:
     """Into a database without our tables, in one transaction, so that it has all of the backup or none."""
-    with unhurried(), connection.cursor() as cursor:
+    with copy_transaction(), connection.cursor() as cursor:
         connection.prepare_database()  # PostGIS
         executor = MigrationExecutor(connection)
         order = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)

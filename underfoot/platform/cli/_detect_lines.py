@@ -82,7 +82,7 @@ def _source(row: dict[str, Any]) -> str:
     return (
         printable(row["source"])
         + (f" channel {row['channel']}" if row["channel"] else "")
-        + " (simulated)" * row["simulated"]
+        + (" (simulated)" if row["simulated"] else "")
     )
 
 

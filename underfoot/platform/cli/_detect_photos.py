@@ -44,15 +44,15 @@ def print_findings(result: dict[str, list[dict[str, Any]]], *, rows: bool) -> No
     headings = ("Photo", "Finding", "Score", "Latitude", "Longitude", "Within m", "Size m", "Seen in")
     table = [
         (
-            printable(found["photo"]) + " (simulated)" * found["simulated"],
+            printable(found["photo"]) + (" (simulated)" if found["simulated"] else ""),
             found["label"],
             shown(found["score"], 2),
             *(shown(found[name], 6) for name in ("lat", "lon")),
             *(shown(found[name], 1) for name in ("uncertainty_m", "length_m")),
             f"{found['seen_in']} of {found['seen_in'] + found['missed_in']}",
         )
-        for found in result["findings"] * rows
+        for found in (result["findings"] if rows else [])
     ]
     print_table([headings, *table], numbers=headings[2:])
     for (source, reason), count in Counter((row["source"], row["reason"]) for row in result["not_assessed"]).items():
-        click.echo(printable(f"Could not be assessed: {source}{f' ({count:,} parts)' * (count > 1)}: {reason}"))
+        click.echo(printable(f"Could not be assessed: {source}{f' ({count:,} parts)' if count > 1 else ''}: {reason}"))

@@ -15,7 +15,7 @@ def printable(text: str) -> str:
 
 
 def print_warnings(opened: Opened) -> None:
-    """What was read with doubts, and what was passed over."""
+    """Print what was read with doubts, and what was passed over."""
     for name, warning in dict.fromkeys((line.name, warning) for line in opened.lines for warning in line.warnings):
         click.echo(printable(f"Warning: {name}: {warning}"), err=True)
     if opened.lines:
@@ -30,7 +30,7 @@ def print_ignored(wanted: str, ignored: Sequence[str]) -> None:
 
 
 def exit_if_failed(failures: Sequence[Failure]) -> None:
-    """Call last, once the results of the good files are printed."""
+    """Print the failures and exit, if there are any. Call last, once the good files' results are printed."""
     for failure in failures:
         click.echo(printable(f"Error: {failure}"), err=True)
     if failures:

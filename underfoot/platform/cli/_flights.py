@@ -76,7 +76,7 @@ def print_flight_warnings(warnings: Sequence[str]) -> None:
 
 
 def print_photo_warnings(photos: Sequence[dict[str, Any]], ignored: Sequence[str] = ()) -> None:
-    """One line for each warning, however many photos it concerns."""
+    """Print one line for each warning, however many photos it concerns."""
     files: dict[str, dict[str, None]] = {}
     for photo in photos:
         for warning in photo["warnings"]:

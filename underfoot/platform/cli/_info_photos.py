@@ -59,7 +59,7 @@ def print_flight(described: dict[str, Any]) -> None:
         table.append(
             (
                 printable(file) + (f" ({counted(1 + len(others), part)})" if part else ""),
-                photo["kind"] + " (simulated)" * photo["simulated"],
+                photo["kind"] + (" (simulated)" if photo["simulated"] else ""),
                 f"{photo['width']}x{photo['height']}",
                 (photo["taken_at"] or "-").replace("T", " "),
                 *(shown(where.get(name), 6) for name in ("lat", "lon")),

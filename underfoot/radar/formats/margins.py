@@ -70,7 +70,7 @@ def _inside_own_colour(pixels: NDArray, colour: FloatArray, full_scale: float) -
     if not _differs(zero, colour, _DISTINCT * full_scale) or _is_middle_of_scale(colour, data):
         return None
     if columns == _whole(pixels)[1]:  # so it may be a clipped direct wave
-        borders = [data[0]] * (rows.start > 0) + [data[-1]] * (rows.stop < len(pixels))
+        borders = ([data[0]] if rows.start > 0 else []) + ([data[-1]] if rows.stop < len(pixels) else [])
         if any(_differs(border, colour, _ABRUPT * full_scale).mean() < 0.75 for border in borders):
             return None
     # JPEG smears the data's colour over the first pixels of the margin.

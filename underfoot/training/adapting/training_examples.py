@@ -90,7 +90,7 @@ class TrainingExample:
         return replace(self, marks=marks, checked=tuple(one for one in self.checked if one.part == part))
 
 
-def of_part(examples: Sequence[TrainingExample], part: Subset) -> list[TrainingExample]:
+def of_subset(examples: Sequence[TrainingExample], part: Subset) -> list[TrainingExample]:
     return [own for example in examples if (own := example.only(part)).judged or own.checked]
 
 

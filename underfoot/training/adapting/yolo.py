@@ -9,7 +9,7 @@ from PIL import Image
 
 from underfoot.detectors.catalogue import Detector, Entry
 from underfoot.detectors.photos import BLANK
-from underfoot.training.adapting.training_examples import Crop, Subset, TrainingExample, of_part
+from underfoot.training.adapting.training_examples import Crop, Subset, TrainingExample, of_subset
 
 GREYS_PER_UNIT = 48  # of a canvas
 ABOUT = """Made by Underfoot from one project's reviews, for its {key} detector.{simulated}
@@ -44,7 +44,7 @@ def zipped(detector: Entry, examples: Sequence[TrainingExample]) -> Iterator[byt
         splits = "".join(f"{part}: images/{part}\n" for part in Subset)
         archive.writestr("data.yaml", f"{splits}names: [{', '.join(detector.labels)}]\n")
         for part in Subset:
-            for example in of_part(examples, part):
+            for example in of_subset(examples, part):
                 for number, crop in enumerate(example.source.crops(example, detector, None), start=1):
                     name = f"{part}/{example.source.name}-{part}-{number}"
                     archive.writestr(f"images/{name}.png", _png(crop, detector))

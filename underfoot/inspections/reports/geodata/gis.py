@@ -80,7 +80,7 @@ def geopackage(asset: Asset, part: ReportScope, code: str) -> bytes:
 
 
 def _column(name: str, values: list[Any]) -> tuple[np.ndarray, np.ndarray]:
-    """Its values in their type, and which of them are empty."""
+    """A column's values in their type, and which of them are empty."""
     kind = attributes.kind_of(name)
     if kind is str:
         kind = next((type(value) for value in values if isinstance(value, int | float)), str)

@@ -76,7 +76,7 @@ boxes.addEventListener("change", () => stage.redraw());
 const pixels = numbers(query.get("pixels"), 4);
 stage.show(pixels ?? undefined);
 const arriving = sharpen();
-await loadFindings().catch((error) => say(status, `Its findings could not be loaded. ${error.message}`));
+await loadFindings().catch((error) => say(status, `The findings could not be loaded. ${error.message}`));
 const asked = pane.findings.find(({ id }) => `${id}` === query.get("finding"));
 stage.view.addEventListener(
   "change",

@@ -127,7 +127,7 @@ export class Picking {
     const { stage, source } = this.#active;
     const [button, fault] = [form.querySelector(".primary"), form.querySelector(".error")];
     if (button.disabled) return;
-    if (stage.tool.isFresh) return say(fault, "Draw a box round it first.");
+    if (stage.tool.isFresh) return say(fault, "Draw a box around the target first.");
     if (this.#isAdding && !form.elements.label.value) return say(fault, "Choose its class.");
     const sent = { box: stage.tool.box.map((value) => Number(value.toFixed(2))), note: form.elements.note.value };
     button.disabled = true;
