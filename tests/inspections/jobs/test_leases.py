@@ -13,6 +13,7 @@ from underfoot.inspections.models import Finding, Queue, Report, RunItem, Survey
 from underfoot.inspections.models.jobs import TRIES
 from underfoot.inspections.reports.reporting import request_report
 from underfoot.inspections.surveying import runs, surveys
+from underfoot.messages import code_of
 from underfoot.radar import reading
 from underfoot.workers.dispatch import perform
 from underfoot.workers.sweeping import sweep
@@ -133,7 +134,7 @@ def test_files_that_kill_the_worker_that_first_reads_them_fail_alone(road, manag
     work()
     survey.refresh_from_db()
     assert (survey.status, [line.name for line in survey.lines.all()]) == ("done", names[:2])
-    assert [file.name for file in survey.files.filter(error__startswith="stopped the worker")] == names[2:]
+    assert [file.name for file in survey.files.all() if code_of(file.error) == "worker_stopped"] == names[2:]
 
     monkeypatch.setattr(reading, "identify", identify)
     surveys.rerun(survey)
