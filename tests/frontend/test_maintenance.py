@@ -29,14 +29,14 @@ def test_a_rule_is_edited_moved_removed_and_restored_as_versions(send, signed_in
     assert road.defects.get(state="confirmed").rule == "Void with under 0.3 m of cover, or of unknown depth"
     ours = {"labels": "void", "rating": "act_now", "statement": "Any <void>", "work": "Call us", "due_days": 3}
     assert not send("rules", road, "rule", query={"rule": "new"}, **ours)
-    assert first_segment() == ("act_now", "Void\nAny <void>")
+    assert first_segment() == ("act_now", "Void (note: Any <void>)")
     assert "Any &lt;void&gt;" in signed_in.get(address).text
     assert not send("rules", road, "rule", query={"rule": 1}, position=99)
     assert first_segment()[0] == "verify"
 
     assert "changed meanwhile" in sent(signed_in, address, "remove", number=1, version=2)
     assert not sent(signed_in, address, "restore", number=2, version=3)
-    assert first_segment() == ("act_now", "Void\nAny <void>")
+    assert first_segment() == ("act_now", "Void (note: Any <void>)")
     assert not sent(signed_in, address, "remove", number=1, version=4)
     assert not sent(signed_in, address, "restore", number=0, version=5)
     assert first_segment() == original

@@ -32,7 +32,7 @@ _WORDS: dict[Kind | Literal["terrain"], str] = {
 
 
 def raster_kind(raster: DatasetReader, name: str) -> Kind | Literal["terrain"] | None:
-    """None for one band that does not say: a polder's elevations and a morning's temperatures are the same numbers."""
+    """A raster's kind. None for one band that does not say: elevations and temperatures can be the same numbers."""
     if len(shown_bands(raster)) == 3:
         return "visible"
     if raster.count - bool(alpha_band(raster)) > 1:
@@ -58,7 +58,7 @@ def shown_bands(raster: DatasetReader) -> list[int]:
 
 
 def alpha_band(raster: DatasetReader) -> int | None:
-    """One that is tagged so; or a last one, after grey or after colours, that is only ever clear or opaque."""
+    """The alpha band: one tagged so; or a last one, after grey or colours, that is only ever clear or opaque."""
     if ColorInterp.alpha in raster.colorinterp:
         return raster.colorinterp.index(ColorInterp.alpha) + 1
     if raster.count not in (2, 4):

@@ -36,7 +36,7 @@ class Camera(ABC):
 
     @abstractmethod
     def to_pixels(self, xy_m: FloatArray) -> FloatArray:
-        """They may lie outside the picture."""
+        """The pixels of points on the ground. They may lie outside the picture."""
 
     def to_ground(self, pixels: FloatArray) -> FloatArray:
         return self.project(pixels)[0]
@@ -142,7 +142,7 @@ class MosaicCamera(Camera):
 
 
 def camera_of(photo: AerialImage, terrain: "Terrain | None" = None) -> Camera | None:
-    """None unless the photo states enough to project it; `lacking` says what is missing."""
+    """A photo's camera, or None unless it states enough to project it; `lacking` says what is missing."""
     if photo.window:
         return MosaicCamera(photo, photo.window)
     pose = photo.pose

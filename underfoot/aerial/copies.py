@@ -62,7 +62,7 @@ def find_copies(
 
 
 def _groups(names: Iterable[str], key: Callable[[str], Hashable]) -> Iterator[list[str]]:
-    """Those of two or more."""
+    """The groups of two or more names with one key."""
     groups = defaultdict(list)
     for name in names:
         groups[key(name)].append(name)

@@ -103,7 +103,7 @@ def find_ground(pose: Pose, axis: FloatArray, terrain: "Terrain | None") -> Grou
 def _camera_elevation(
     pose: Pose, axis: FloatArray, patch: "Patch", take_off_m: float | None
 ) -> tuple[float, float, str | None] | None:
-    """With its uncertainty. A tagged altitude can be 100 m from a model's datum, so it is used only if it fits."""
+    """The camera's elevation and uncertainty. A tagged altitude can be 100 m off, so it is used only if it fits."""
     if take_off_m is not None and pose.height_m is not None:
         return take_off_m + pose.height_m, 1.5, None
     if pose.range_m and np.isfinite(target_m := patch.at(pose.range_m * axis[None, :2])[0]):

@@ -55,7 +55,7 @@ def neighbours(photos: Sequence[AerialImage]) -> list[tuple[str, str]]:
 
 
 def check_headings(photos: Sequence[AerialImage], links: Iterable[Link]) -> dict[str, Heading]:
-    """By name, for the photos that could be checked. Give the photos as they were read."""
+    """The checked headings by name, for the photos that could be checked. Give the photos as they were read."""
     cameras = {photo.name: one for photo in photos if isinstance(one := camera_of(photo), FrameCamera)}
     index = {name: at for at, name in enumerate(cameras)}
     rows = []

@@ -78,7 +78,7 @@ def find_landmarks(photo: AerialImage, image: Image.Image) -> Landmarks | None:
 def link_photos(
     first: AerialImage, first_marks: Landmarks, second: AerialImage, second_marks: Landmarks
 ) -> Link | None:
-    """None unless enough spots agree on how one photo lies on the other."""
+    """Lay one photo on another. None unless enough spots agree on how it lies."""
     cameras = camera_of(first), camera_of(second)
     if not (cameras[0] and cameras[1]):
         return None
@@ -157,7 +157,7 @@ def _blurred(values: FloatArray, sigma: float) -> FloatArray:
 
 
 def _highest_near(values: FloatArray) -> FloatArray:
-    """Of the 7 x 7 cells round each, in the same way."""
+    """The highest of the 7 x 7 cells around each, in the same way."""
     for _ in range(2):
         values = np.pad(values, [(3, 3), (0, 0)], "edge")
         for step in (1, 2, 3):

@@ -69,7 +69,7 @@ def window_pixels(path: Path, photo: AerialImage, size: tuple[int, int]) -> Imag
 
 
 def _ground(values: np.ndarray, mask: BoolArray) -> BoolArray:
-    """Without a black or white collar that is not marked as empty, or the rim where averaging mixed it in."""
+    """The ground's pixels, less an unmarked black or white collar and the rim where averaging mixed it in."""
     ground = mask & values.any(axis=0)
     if values.dtype.kind in "iu":
         ground &= (values != np.iinfo(values.dtype).max).any(axis=0)

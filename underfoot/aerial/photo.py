@@ -119,5 +119,5 @@ def is_fix(lon: float, lat: float) -> bool:
 
 
 def turn_between(from_deg: float, to_deg: float) -> float:
-    """From -180 to 180."""
+    """The turn from one heading to another, from -180 to 180."""
     return (to_deg - from_deg + 180) % 360 - 180

@@ -32,7 +32,7 @@ _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, O
 
 
 def read_still(path: Path, name: str) -> AerialImage:
-    """Only the tags are read; damage further in shows when the pixels are."""
+    """Read a photo's tags. Damage further in shows only when its pixels are read."""
     with _opened(path) as image:
         tags, notes = Tags(image), Warnings()
         if tags.is_damaged:

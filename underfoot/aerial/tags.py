@@ -39,7 +39,7 @@ class Tags:
                     self._xmp.setdefault(name, []).append((namespace.lower(), text.strip()))
 
     def text(self, name: str, namespace: str | None = None) -> str:
-        """From EXIF, unless a namespace is given; an empty one matches any."""
+        """A tag as text: from EXIF, unless a namespace is given. An empty namespace matches any."""
         if namespace is None:
             value = self._exif.get(name)
             return value.partition("\0")[0].strip()[:200] if isinstance(value, str) else ""

@@ -30,7 +30,7 @@ class Cue:
 
 
 def read_telemetry(path: Path) -> list[Cue]:
-    """In order of time. At least one cue has a position."""
+    """The cues of a subtitle file, in order of time. At least one cue has a position."""
     if path.stat().st_size > limits.MAX_TELEMETRY_BYTES:
         raise InputError("is larger than the limit of {} MB for telemetry", limits.MAX_TELEMETRY_BYTES // limits.MB)
     with path.open(encoding="utf-8-sig", errors="replace") as lines:

@@ -27,7 +27,7 @@ class Patch:
     warning: str | None = None
 
     def at(self, xy_m: FloatArray) -> FloatArray:
-        """For (..., 2) metres east and north of the camera."""
+        """The elevations at (..., 2) metres east and north of the camera."""
         cells = np.moveaxis(xy_m @ self.to_cells[:2] + self.to_cells[2], -1, 0)[::-1]
         return map_coordinates(self.elevations_m, cells, order=1, cval=np.nan)
 
@@ -42,7 +42,7 @@ class Terrain:
 
     @lru_cache(maxsize=16)  # noqa: B019
     def around(self, lon: float, lat: float, reach_m: float) -> Patch | None:
-        """None where the model has nothing, or while no shift is known for its datum."""
+        """The patch around a place. None where the model has nothing, or while no shift is known for its datum."""
         corners_m = reach_m * np.array([[-1.0, -1], [1, -1], [1, 1], [-1, 1]])
         with open_raster(self.path) as raster:
             try:

@@ -32,7 +32,7 @@ _ONLY_THIS_FILE = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist":
 
 
 def read_video(path: Path, name: str, cues: Sequence[Cue] | None) -> list[AerialImage]:
-    """With no cues given, those inside the video are used, if it has any."""
+    """Sample a video's frames. With no cues given, those inside the video are used, if it has any."""
     with _opened(path) as container:
         stream, frame = container.streams.video[0], _frame_at(container, 0)
         duration_s = (container.duration or 0) / av.time_base

@@ -35,7 +35,7 @@ class Card:
 
     @property
     def lowest_score(self) -> float:
-        """From here up to `threshold`, a candidate is kept as a possible finding."""
+        """The lowest score that is kept. From here up to `threshold`, a candidate is a possible finding."""
         return min(self.possible_threshold or self.threshold / 2, self.threshold)
 
     @property

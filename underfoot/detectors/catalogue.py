@@ -13,7 +13,7 @@ WEIGHTS = Path(__file__).parent / "weights"
 
 @dataclass(frozen=True)
 class Entry:
-    """What is said of every detector, whether it reads radar lines or photos."""
+    """A trained network, whether it reads radar lines or photos."""
 
     key: str
     labels: tuple[str, ...]

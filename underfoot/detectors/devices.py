@@ -41,7 +41,7 @@ def device() -> str:
 
 
 def device_name() -> str:
-    """What a run records."""
+    """The name of the device, as a run records it."""
     return gpus()[0] if device() == "cuda" else {"cpu": "CPU", "torch-cpu": "CPU (torch)"}[device()]
 
 

@@ -75,5 +75,5 @@ def _looked_at_again(canvas: FloatArray, boxes: Boxes, model: Runtime) -> Boxes:
 
 
 def _of_any_class(class_scores: FloatArray) -> FloatArray:
-    """What may be a void or may be loosening is surely a defect."""
+    """The score for any class: what may be a void or may be loosening is surely a defect."""
     return np.minimum(class_scores.sum(axis=1), 1)

@@ -58,7 +58,7 @@ def _one_point(best: _Shape, other: _Shape, period: float) -> bool:
 
 
 def _one_body(best: _Shape, other: _Shape, period: float) -> bool:
-    """What lies under a body is its own ringing, unless it lies well clear."""
+    """Whether two boxes are one body. What lies under a body is its own ringing, unless it lies well clear."""
     (x, y, width, height), (other_x, other_y, other_width, other_height) = best, other
     shared_width, gap = (width + other_width) / 2 - abs(other_x - x), abs(other_y - y) - (height + other_height) / 2
     return shared_width > 0.4 * min(width, other_width) and gap < period

@@ -83,7 +83,7 @@ def _in_tiles(model: Runtime, photo: Image.Image, zoom: float) -> Boxes:
 
 
 def _as_a_whole(model: Runtime, photo: Image.Image) -> Boxes:
-    """What a few sizes of the photo, and their mirror images, agree on."""
+    """The boxes that a few sizes of the photo, and their mirror images, agree on."""
     views = []
     for side in WHOLE_SIDES_PX:
         zoom = side / max(photo.size)
@@ -121,7 +121,7 @@ def _mirrored(photo: Image.Image, centre: FloatArray, zoom: float) -> ByteArray:
 
 
 def _on_tiles(model: Runtime, tiles: list[ByteArray]) -> Iterator[Boxes]:
-    """What each of several pictures of one size holds."""
+    """The boxes on each of several pictures of one size."""
     if not tiles:
         return
     rows, columns, _ = tiles[0].shape

@@ -74,7 +74,7 @@ class TorchEngine:
                 self._waiting.remove(request)
 
     def _answer(self, request: _Request) -> Answer:
-        """Unless it has shared a batch already, it shares one with others of its kind that wait."""
+        """Answer a request. Unless it has been in a batch already, it shares one with others of its kind that wait."""
         while request.answer is None:
             alike = [one for one in self._waiting.copy() if one.answer is None and one.kind == request.kind]
             # Batches are powers of two, filled up by repeating, so that few shapes are ever met.
@@ -98,7 +98,7 @@ class TorchEngine:
 
 
 def _folded(stages: Stages) -> Stages:
-    """With each normalisation folded into the convolution before it, as the ONNX files have it."""
+    """The network with each normalisation folded into the convolution before it, as the ONNX files have it."""
     for block in list(stages.modules()):
         if hasattr(block, "forward_fuse") and isinstance(getattr(block, "bn", None), nn.BatchNorm2d):
             block.conv = nn.utils.fuse_conv_bn_eval(block.get_submodule("conv"), block.get_submodule("bn"))  # type: ignore[type-var, arg-type]

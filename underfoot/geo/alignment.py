@@ -47,7 +47,7 @@ class Alignment:
         return format_chainage(chainage_m, self.notation)
 
     def chainage_at(self, distance_m: float, *, back: bool = False) -> float:
-        """At an equation itself this is the label ahead, unless `back`."""
+        """The chainage at a distance. At an equation itself this is the label ahead, unless `back`."""
         return float(self.labels.chainage_at(np.array([distance_m]), back=back)[0])
 
     def distances_of(self, chainage_m: float) -> list[float]:

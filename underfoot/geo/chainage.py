@@ -90,7 +90,7 @@ class Labels:
         _, self.knot_m, self.label_m = np.array(sorted(knots, key=lambda knot: knot[:2])).T
 
     def chainage_at(self, distance_m: FloatArray, *, back: bool = False) -> FloatArray:
-        """At an equation itself this is the label ahead, unless `back`."""
+        """The chainages at distances. At an equation itself this is the label ahead, unless `back`."""
         after = np.searchsorted(self.knot_m, distance_m, side="left" if back else "right").clip(1, len(self.knot_m) - 1)
         share = (distance_m - self.knot_m[after - 1]) / (self.knot_m[after] - self.knot_m[after - 1])
         return np.round(self.label_m[after - 1] + share * (self.label_m[after] - self.label_m[after - 1]), 6)

@@ -59,7 +59,7 @@ class DatumShift:
 
 @dataclass(frozen=True)
 class Conversion:
-    """Of (n, 2) points, east before north."""
+    """A conversion of (n, 2) points, east before north."""
 
     steps: tuple[pyproj.Transformer, ...]
     accuracy_m: float
@@ -89,12 +89,12 @@ def parse_crs(text: str) -> pyproj.CRS:
 
 
 def roughly_in_degrees(crs: pyproj.CRS, xy: FloatArray) -> FloatArray:
-    """Within a kilometre or so, which is enough to choose a shift by."""
+    """Degrees to within a kilometre or so, which is enough to choose a shift by."""
     return Conversion((_with_any_shift(horizontal(crs)),), np.inf).to_degrees(xy)
 
 
 def conversion_at(crs: pyproj.CRS, lon: float, lat: float, shift: DatumShift | None = None) -> Conversion:
-    """By the project's own shift if it is for this datum, else by the most accurate that is published for the place."""
+    """Convert by the project's shift if it is for this datum, else by the best that is published for the place."""
     plain = horizontal(crs)
     if shift and _datum(parse_crs(shift.crs)) == _datum(plain):
         return Conversion((_with_own_shift(plain, shift),), shift.accuracy_m)
@@ -108,7 +108,7 @@ def conversion_at(crs: pyproj.CRS, lon: float, lat: float, shift: DatumShift | N
 
 
 def horizontal(crs: pyproj.CRS) -> pyproj.CRS:
-    """Without heights, and without any shift that its definition brings."""
+    """The same system without heights, and without any shift that its definition brings."""
     if crs.is_bound and crs.source_crs:
         return horizontal(crs.source_crs)
     return horizontal(crs.sub_crs_list[0]) if crs.is_compound else crs.to_2d()
@@ -132,7 +132,7 @@ def _with_own_shift(crs: pyproj.CRS, shift: DatumShift) -> pyproj.Transformer:
 
 @lru_cache(maxsize=16)
 def _published(crs: pyproj.CRS) -> list[tuple[Conversion, Bounds]]:
-    """Each with the area of the shift alone, since a projection is often used a little outside its own."""
+    """The published shifts, each with its own area, since a projection is often used a little outside its area."""
     unproject = pyproj.Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
     with warnings.catch_warnings(action="ignore"):  # that a better one would need a grid file
         group = TransformerGroup(crs.geodetic_crs, WGS84, always_xy=True, allow_ballpark=False)

@@ -54,7 +54,7 @@ class Fixes:
         return Fixes(self.trace[order], self.lon[order], self.lat[order], self.accuracy_m[order], self.dropped)
 
     def joined(self, traces: int) -> "Fixes":
-        """With the pieces of a merged line put end to end. Raises InputError if they do not add up to it."""
+        """The fixes of a merged line's pieces, put end to end. Raises InputError if they do not add up to it."""
         if self.unjoined is None or not len(self):
             return self.in_order()
         numbers, is_fix = self.unjoined

@@ -21,7 +21,7 @@ def kind_of(sentence: str) -> str:
 
 
 def parse_sentence(text: str) -> Sentence:
-    """Of a damaged one, nothing is known."""
+    """Read an NMEA sentence. Of a damaged one, nothing is known."""
     import pynmea2
 
     try:

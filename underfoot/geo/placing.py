@@ -82,7 +82,7 @@ class PlacedLine:
         return _path(self._sampled(first_trace, last_trace).on_plan())
 
     def _sampled(self, first_trace: float, last_trace: float | None, most: int = _MOST_SAMPLES) -> Positions:
-        """At about every half metre."""
+        """The positions at about every half metre."""
         if self.route is None:
             return Positions.known(0)
         knots, travelled_m = self.route.trace, self.route.travelled_m

@@ -85,7 +85,7 @@ def from_geojson(geometry: GeoJson) -> shapely.Geometry:
 
 
 def to_geojson(geometry: shapely.Geometry) -> GeoJson:
-    """With lists, not tuples, so that it equals itself after a trip through JSON."""
+    """GeoJSON with lists, not tuples, so that it equals itself after a trip through JSON."""
 
     def lists(value: Any) -> Any:
         if isinstance(value, dict):

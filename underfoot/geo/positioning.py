@@ -56,7 +56,7 @@ class Track:
 
 @dataclass(frozen=True)
 class ByTrack:
-    """By satellite fixes from the radar's own side file, or by a track that the user supplies."""
+    """Positioning by satellite fixes from the radar's own side file, or by a track that the user supplies."""
 
     track: Track
     antenna_forward_m: float = 0.0  # the radar antenna is this far ahead of the GPS antenna
@@ -69,7 +69,7 @@ class ByTrack:
 
 @dataclass(frozen=True)
 class ByChainage:
-    """Along the centre-line from a start chainage, by the wheel; or stretched to reach an end chainage."""
+    """Positioning along the centre-line from a start chainage, by the wheel; or stretched to an end chainage."""
 
     start_m: float
     decreasing: bool = False  # ignored where there is an end

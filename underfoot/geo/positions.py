@@ -16,7 +16,7 @@ from underfoot.geo.site import Site
 
 @dataclass(frozen=True)
 class Position:
-    """None is unknown."""
+    """A place in every frame. None is unknown."""
 
     lon: float | None = None
     lat: float | None = None
@@ -81,7 +81,7 @@ def from_map(shape: Shape | None, lonlat: FloatArray, uncertainty_m: FloatArray,
 
 
 def from_alignment(alignment: Alignment, along: FloatArray, uncertainty_m: FloatArray) -> Positions:
-    """From (n, 2) distances and offsets. Well past an end, chainage counts on but the coordinates are unknown."""
+    """Positions at (n, 2) distances and offsets. Well past an end, chainage counts on but coordinates are unknown."""
     distance_m, offset_m = along.T
     mapped = (distance_m >= -FAR_M) & (distance_m <= alignment.length_m + FAR_M)
     lon, lat = alignment.line.lonlat_at(np.where(mapped, distance_m, np.nan), offset_m).T
@@ -92,7 +92,7 @@ def from_alignment(alignment: Alignment, along: FloatArray, uncertainty_m: Float
 
 
 def from_grid(shape: Shape | None, origin: Plane | None, xy_m: FloatArray, uncertainty_m: FloatArray) -> Positions:
-    """From (n, 2) x and y on a grid with its own origin, or else on the site's grid."""
+    """Positions at (n, 2) x and y on a grid with its own origin, or else on the site's grid."""
     origin = origin or (shape.grid.origin if isinstance(shape, Site) else None)
     known = {"x_m": xy_m[:, 0], "y_m": xy_m[:, 1], "uncertainty_m": uncertainty_m}
     if origin:

@@ -12,7 +12,7 @@ from underfoot.messages import Warnings
 
 @dataclass(frozen=True)
 class SiteGrid:
-    """With neither an origin nor a size, the grid is north-up from the south-west corner of the outline."""
+    """A site's grid. With no origin or size, it is north-up from the south-west corner of the outline."""
 
     origin: Plane | None = None  # ties the site's own x and y to the map
     size_m: tuple[float, float] | None = None  # x by y from (0, 0); the cells fill this instead of the outline

@@ -58,7 +58,7 @@ def structures_at(
 
 
 def _on_alignment(alignment: Alignment, structure: KnownStructure) -> shapely.Geometry | None:
-    """In distance and offset."""
+    """A structure's shape, in distance and offset."""
     if structure.start_m is not None:
         try:
             start_m, end_m = alignment.stretch(structure.start_m, structure.end_m, structure.occurrence)

@@ -92,6 +92,6 @@ class RequestLog:
 
 
 def _user_id(request: HttpRequest) -> int | None:
-    """Only if the view looked the user up, so that logging never needs the database."""
+    """The user's id, if the view looked the user up, so that logging never needs the database."""
     user = getattr(request, "user", None)
     return None if user is None or getattr(user, "_wrapped", None) is empty else user.pk

@@ -26,7 +26,7 @@ def unread_lines(opened: Opened) -> list[str]:
 
 
 def places(chosen: Sequence[str], read: Sequence[str], unread: Sequence[str]) -> dict[str, int]:
-    """From 0, for the chosen files in their order. `read` and `unread` are all the survey's.
+    """The chosen files' places in a grid, from 0. `read` and `unread` are all the survey's.
 
     Unread files count where they lie between two neighbours, or before the survey's first line.
     """

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 
 @dataclass(frozen=True)
 class Setup:
-    """What a file states, a user enters or the signal shows. None is unknown."""
+    """How a line was recorded, as a file states, a user enters or the signal shows. None is unknown."""
 
     sample_interval_ns: float | None = None
     trace_spacing_m: float | None = None

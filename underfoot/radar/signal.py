@@ -93,7 +93,7 @@ def _stretches(line: Radargram) -> list[FloatArray]:
 
 
 def _usual_gain(traces: FloatArray, degree: int) -> FloatArray:
-    """What makes the line fade as most do, so that nothing measured depends on the gain that it was recorded with.
+    """The gain that makes a line fade as most do, so that nothing measured depends on its recorded gain.
 
     Its own fading is taken to be a polynomial of this degree, in decibels.
     """
@@ -158,7 +158,7 @@ def _flat_arrivals(traces: FloatArray, gain: FloatArray, period: int) -> tuple[f
 
 
 def _onset(mean: FloatArray, direct_sample: float, period: float) -> float | None:
-    """On the unfiltered mean trace, since a filter would let later echoes reach back."""
+    """The direct wave's onset, on the unfiltered mean trace: a filter would let later echoes reach back."""
     first = max(round(direct_sample - 1.5 * period), 0)
     wave = mean[first : round(direct_sample + period / 4) + 1]
     swing = np.abs(wave - wave[0])

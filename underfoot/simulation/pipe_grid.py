@@ -27,7 +27,7 @@ class Pipe:
     depth_m: float
 
     def offset_m(self, xy_m: FloatArray) -> FloatArray:
-        """To its left, of (n, 2) points."""
+        """The distance to its left of (n, 2) points."""
         angle = np.radians(self.angle_deg)
         return (xy_m - [self.x_m, self.y_m]) @ [-np.sin(angle), np.cos(angle)]
 
@@ -64,7 +64,7 @@ class PipeGround:
     def write_line(
         self, path: Path, start_m: Sequence[float], heading: Sequence[float], length_m: float, lag_m: float = 0
     ) -> None:
-        """As a DZT. Each trace is truly `lag_m` further on than it seems."""
+        """Write a line as a DZT. Each trace is truly `lag_m` further on than it seems."""
         along_m = np.arange(round(length_m / self.rig.spacing_m) + 1) * self.rig.spacing_m + lag_m
         seed = int.from_bytes(path.name.encode())
         values = self.record(np.add(start_m, np.outer(along_m, heading)), np.array(heading), seed)

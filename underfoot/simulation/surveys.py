@@ -24,7 +24,7 @@ def as_recorded(recording: Recording, seed: int) -> FloatArray:
 
 
 def write_line(path: Path, scene: Scene, fixes: Fixes | None = None, *, with_answers: bool = False) -> Recording:
-    """In the format that the suffix of `path` names, with its side files."""
+    """Write a scene in the format that the suffix of `path` names, with its side files."""
     recording = simulate(scene, beam=1.5)
     WRITERS[path.suffix.lower()](
         path, [as_recorded(recording, scene.seed)], scene.rig.setup(recording.sample_interval_ns), fixes

@@ -60,7 +60,7 @@ def try_out(folder: Path) -> None:
 
 
 def _unpack(path: Path, folder: Path, name: str) -> None:
-    """Only the files of a model, under their own names, whatever folder they were zipped in."""
+    """Unpack only the files of a model, under their own names, whatever folder they were zipped in."""
     if name.lower().endswith(_PICKLES):
         raise InputError(f"this is a pickle, which can run code, so it is never loaded. {_WANTED}.")
     try:

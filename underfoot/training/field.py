@@ -54,7 +54,7 @@ def field_example(picture: Picture, detector: Detector) -> Example:
 
 
 def _model_marks(picture: Picture, detector: Detector, filtered: FloatArray, step: float) -> list[Mark]:
-    """What the picture's own boxes leave unsaid."""
+    """Model-labelled marks for what the picture's own boxes leave out."""
     period, marks = SAMPLES_PER_PERIOD, []
     if picture.kind and (detector.finds_points or picture.kind in detector.labels):
         strongest, others = disturbed_boxes(filtered, period, picture.kind)

@@ -47,7 +47,7 @@ class Stages(nn.Module):
 
     @classmethod
     def trained(cls, card: Card, weights: bytes) -> Self:
-        """As a card describes it, with the contents of its safetensors file."""
+        """The network that a card describes, with the contents of its safetensors file."""
         (trunk, base), network = PAPERS[card.detector], card.network
         without = [block for block in trunk.BLOCKS if block not in network["blocks"]]
         stages = cls(card.detector, network["width"], network["depth"], without, network["name"] == base)

@@ -125,7 +125,7 @@ class Row:
         return None if (value := self.value(role)) is None else round(value)
 
     def metres(self, role: str) -> float | None:
-        """In the unit that the cell or its heading states, else metres."""
+        """A cell as metres. It is in the unit that the cell or its heading states, else in metres."""
         if not (text := self.text(role)):
             return None
         number = text.rstrip("cdfhikmty")
@@ -160,7 +160,7 @@ class Row:
 
 
 def tidy(cell: str) -> str:
-    """On one line, with no control characters, and with the digits and signs of a Western keyboard."""
+    """A cell on one line, with no control characters, and with the digits and signs of a Western keyboard."""
     if cell.isascii() and cell.isprintable():
         return cell.strip()
     return " ".join(unicodedata.normalize("NFC", cell).translate(_PLAIN_TEXT).split())

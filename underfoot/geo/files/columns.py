@@ -124,7 +124,7 @@ def recognise(heading: str) -> tuple[str, int, str | None] | None:
 
 
 def words_of(heading: str) -> list[str]:
-    """In lower case, whether spaces, signs or capitals part them."""
+    """A heading's words in lower case, whether spaces, signs or capitals separate them."""
     spaced = re.sub(
         r"(?<=[a-zA-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", heading[:80])
     )

@@ -48,7 +48,7 @@ def naming_no_files(definition: str) -> str | None:
 
 
 def defined_by(definition: str) -> pyproj.CRS | None:
-    """From the WKT or PROJ string in a text file. None if it cannot be used, so that the user is asked."""
+    """The system of a WKT or PROJ string. None if it cannot be used, so that the user is asked."""
     try:
         return pyproj.CRS(safe) if (safe := naming_no_files(definition)) else None
     except pyproj.exceptions.CRSError:
@@ -60,7 +60,7 @@ def is_on_earth(crs: pyproj.CRS | None) -> bool:
 
 
 def in_degrees(geometries: NDArray, stated: pyproj.CRS | None, entered: str | None, name: str) -> NDArray:
-    """By the system that the file states, or else the one that the user entered."""
+    """Convert to degrees, from the system that the file states, or else the one that the user entered."""
     crs = stated if is_on_earth(stated) else parse_crs(entered) if entered else None
     if crs is None:
         raise CrsNeeded(name)

@@ -169,7 +169,7 @@ def in_layers(table: CellTable, geometries: NDArray, layer: str | None, *, must_
 
 
 def layer_names(table: CellTable, geometries: NDArray) -> list[str]:
-    """Those that hold lines or areas; or else those that hold points."""
+    """The layers that hold lines or areas; or else those that hold points."""
     dimensions = shapely.get_dimensions(geometries)
     holding = dimensions > 0 if (dimensions > 0).any() else dimensions == 0
     return sorted({row.text("layer") for row in compress(table.rows, holding)})

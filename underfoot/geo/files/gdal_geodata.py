@@ -133,7 +133,7 @@ def open_archive(content: bytes) -> ZipFile:
 
 
 def members_of(archive: ZipFile) -> list[ZipInfo]:
-    """Without the hidden files that macOS adds."""
+    """An archive's members, without the hidden files that macOS adds."""
     return [member for member in archive.infolist() if not PurePosixPath(member.filename).name.startswith(".")]
 
 

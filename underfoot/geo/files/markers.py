@@ -83,7 +83,7 @@ def measures_of(features: Features, unit: str | None = None) -> tuple[tuple[Mark
 
 
 def parse_equation(text: str, notation: Notation) -> Equation:
-    """From a text such as "K50+622.760 = K50+621.166": the label back, then the label ahead."""
+    """Read an equation such as "K50+622.760 = K50+621.166": the label back, then the label ahead."""
     back, equals, ahead = text.partition("=")
     if not equals:
         raise InputError('"{}" is not an equation. Write the chainage back, then "=", then the one ahead.', text[:40])

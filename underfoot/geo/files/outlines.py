@@ -30,7 +30,7 @@ def read_geometry(path: Path, crs: str | None = None, area: bool = False, layer:
 def read_with_chainage(
     path: Path, crs: str | None = None, area: bool = False, layer: str | None = None, notation: Notation = "km"
 ) -> tuple[GeoJson, Chainage | None]:
-    """Also the chainage that the file gives its line: by measures, by stations, or in a column."""
+    """As `read_geometry`, with the chainage that the file gives by measures, by stations, or in a column."""
     geometry, features = _read(path, crs, area, layer, notation)
     if geometry["type"] != "LineString":
         return geometry, None

@@ -22,7 +22,7 @@ _DRAWN_TO_DEG = 1e-7  # about 1 cm
 
 
 def read_segments(path: Path, alignment: Alignment) -> list[SegmentShape]:
-    """In order along the asset. They may leave gaps, but may not overlap."""
+    """A table's segments, in order along the asset. They may leave gaps, but may not overlap."""
     table = read_table(path, "name,from,to")
     if not table.has("start", "end"):
         raise table.lacks('columns "from" and "to"')

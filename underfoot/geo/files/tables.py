@@ -59,7 +59,7 @@ def read_table(path: Path, example: str) -> CellTable:
 
 
 def _split(path: Path) -> tuple[Rows, str]:
-    """By the separator that gives the best header; and the decimal mark that is usual with it."""
+    """The rows, split by the separator that gives the best header; and the decimal mark that is usual with it."""
     text = read_text(path)
 
     def merit(separator: str) -> tuple[float, float]:

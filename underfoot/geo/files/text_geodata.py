@@ -49,7 +49,7 @@ def read_gpx(content: bytes) -> geopandas.GeoDataFrame:
 
 
 def read_gpx_points(content: bytes) -> geopandas.GeoDataFrame:
-    """Of the track, else the route, else the waypoints; with all that each states, its extensions too."""
+    """The points of the track, else the route, else the waypoints; with all that each states, extensions too."""
     root = parse_xml(content)
     points = root.findall(".//{*}trkpt") or root.findall(".//{*}rtept") or root.findall("{*}wpt")
     return _frame(

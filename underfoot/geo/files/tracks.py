@@ -80,7 +80,7 @@ def _track(path: Path, crs: str | None, line: str | None) -> Track:
 
 
 def _track_table(path: Path) -> CellTable | None:
-    """None for geodata. A receiver's log is often named .txt."""
+    """A track's table, or None for geodata. A receiver's log is often named .txt."""
     suffix = path.suffix.lower()
     if suffix in WORKBOOK_SUFFIXES + OTHER_WORKBOOKS:
         return read_table(path, "trace,time,lon,lat")

@@ -22,7 +22,7 @@ _LONGER_LEG_M, _SHORTER_LEG_M = 25, 5
 
 
 def line_through(features: Features, notation: Notation) -> shapely.LineString:
-    """In the order of a column of chainages or numbers, part by part, or as listed: whichever is shortest.
+    """Join points by a column of chainages or numbers, part by part, or as listed: whichever is shortest.
 
     A wrong order can only be longer, and so a column that means something else does no harm.
     """
@@ -91,7 +91,7 @@ def _orders(lonlat: FloatArray, rows: list[Row], notation: Notation) -> Iterator
 
 
 def _keys(rows: list[Row], role: str, notation: Notation) -> list[float] | None:
-    """None unless every row has one. For the order alone, any notation that reads them all will do."""
+    """The rows' sort keys, or None unless all have one. For ordering, any notation that reads them all will do."""
     for one in [notation, *NOTATIONS] if role == "chainage" else [None]:
         with suppress(InputError):
             keys = [row.chainage_m(role, one) if one else row.metres(role) for row in rows]

@@ -22,7 +22,7 @@ _DAMAGE = (
 
 
 def read_sheets(content: bytes, name: str) -> dict[str, Rows]:
-    """Those that hold anything, by their titles."""
+    """The sheets that hold anything, by their titles."""
     try:
         _check_parts(ZipFile(io.BytesIO(content)))
         with warnings.catch_warnings(action="ignore"):  # of styles and extensions that are not read

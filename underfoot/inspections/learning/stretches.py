@@ -1,4 +1,4 @@
-"""Ground that a reviewer has checked from end to end, and the lots that choose some of it."""
+"""Ground that a reviewer has checked from end to end, and the random spot checks that choose some of it."""
 
 import random
 from collections.abc import Sequence

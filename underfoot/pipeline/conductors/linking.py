@@ -151,7 +151,7 @@ def _depth_step(before_m: float, after_m: float) -> float:
 
 
 def _sound_parts(chain: _Chain, free: BoolArray) -> list[_Chain]:
-    """What is left without the picks that other runs took, and without lone picks beyond or between misses."""
+    """The parts of a chain left without other runs' picks, and without lone picks beyond or between misses."""
     before = [MOST_MISSES, *(missed for _, missed in chain[1:]), MOST_MISSES]
     parts: list[_Chain] = [[]]
     gap = 0

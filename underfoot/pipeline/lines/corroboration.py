@@ -181,7 +181,7 @@ class _Field:
         return np.where(longer_m, longer_m / 2, np.clip((self.depth_m[one] + self.depth_m[other]) / 4, *POINT_APART_M))
 
     def _are_alike(self, one: np.ndarray | int, other: np.ndarray) -> BoolArray:
-        """At a like depth, on lines that are neighbours."""
+        """Whether picks are at a like depth, on lines that are neighbours."""
         first_m, second_m = self.depth_m[one], self.depth_m[other]
         spare_m = np.where(self.length_m[other], BODY_DEPTH_M, POINT_DEPTH_M)
         is_level = np.abs(first_m - second_m) <= spare_m + DEPTH_SHARE * np.maximum(first_m, second_m)

@@ -66,7 +66,7 @@ def _scan_window(view: View, detector: Detector, lowest_score: float, window: Wi
 
 
 def _detections(found: Found, echoes: Echoes, view: View, detector: Detector, first_column: int) -> list[Detection]:
-    """What was found on one canvas, in the line's own traces and samples."""
+    """The detections on one canvas, in the line's own traces and samples."""
 
     def source(points: FloatArray) -> FloatArray:
         return view.to_source(points + np.array([first_column - 0.5, -0.5])).round(2)

@@ -75,7 +75,7 @@ def search_line(
 
 
 def _candidates(results: dict[str, LineResult]) -> list[ScoredDetection]:
-    """Of every detector, in order along the line, less the echoes of bodies."""
+    """Every detector's detections, in order along the line, less the echoes of bodies."""
     found = [
         ScoredDetection(detection, key, is_weak)
         for key, result in results.items()

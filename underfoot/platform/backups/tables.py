@@ -72,7 +72,7 @@ def dump(backup: Path, migrations: list[tuple[str, str]]) -> dict[str, BackedUpT
 
 
 def _names(migrations: list[tuple[str, str]]) -> list[str]:
-    """Of the tables that these migrations made, which need not be those of today's models."""
+    """The names of the tables that these migrations made, which need not be those of today's models."""
     models = MigrationLoader(None).project_state(migrations).apps.get_models(include_auto_created=True)
     return sorted({model._meta.db_table for model in models if model._meta.managed})
 
@@ -120,7 +120,7 @@ def load(backup: Path, manifest: Manifest) -> None:
 
 @contextmanager
 def _without_foreign_keys(cursor: Any, tables: list[str]) -> Iterator[None]:
-    """They are checked afterwards, each by one join and not row by row."""
+    """Suspend the foreign keys. They are checked afterwards, each by one join and not row by row."""
     cursor.execute(
         "SELECT conrelid::regclass::text, quote_ident(conname), pg_get_constraintdef(oid) FROM pg_constraint "
         "WHERE contype = 'f' AND conrelid = ANY(%s::regclass[])",

@@ -80,7 +80,7 @@ def command(
 
 
 def _files(paths: Sequence[Path]) -> dict[str, Path]:
-    """By their names in the survey, which start with that of the folder that was given."""
+    """The files by their names in the survey, which start with that of the folder that was given."""
     files: dict[str, Path] = {}
     for given in paths:
         inside = sorted(path for path in given.rglob("*") if path.is_file()) if given.is_dir() else [given]
@@ -105,7 +105,7 @@ def _options(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _draft(client: Client, asset: int, files: dict[str, Path], options: dict[str, Any]) -> dict[str, Any]:
-    """One that holds nothing but some of these files is gone on with."""
+    """The draft to upload into. One that holds nothing but some of these files is continued."""
     ours = {(name, path.stat().st_size) for name, path in files.items()}
     for draft in client.json("get", "surveys/", params={"asset": asset, "status": "draft"})["results"]:
         if set() < {(one["name"], one["size_bytes"]) for one in draft["transfers"]} <= ours:

@@ -37,7 +37,7 @@ def command(data_dir: Path | None, host: str, port: int) -> None:
 
 
 def _clear() -> None:
-    """What killed requests left on this machine, which may have no worker to do it."""
+    """Remove what killed requests left on this machine, which may have no worker to do it."""
     from underfoot.inspections.storage import copies
     from underfoot.inspections.storage.receiving import clear_incoming
 

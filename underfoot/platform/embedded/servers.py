@@ -44,7 +44,7 @@ def started(data: Path) -> Iterator[list[Child]]:
 
 @contextmanager
 def _sockets_folder(data: Path) -> Iterator[Path]:
-    """Not in the data folder, whose path may be longer than the 107 bytes that a socket's can be.
+    """A folder for sockets. The data folder's path may be longer than the 107 bytes that a socket's can be.
 
     Its name is the same at each start, so that other workers find the servers again.
     """

@@ -29,7 +29,7 @@ _WITH_UNIT = re.compile(r"(\d+(?:[.,]\d+)?)(?:/[\d.]+)?[ _]*([MG])HZ")
 
 
 def antenna_mhz(name: str) -> float | None:
-    """From `500 MHz shielded`, `1.5/1.6GHz` or `500_shielded`. A bare number of four digits may be a model."""
+    """The frequency in `500 MHz shielded`, `1.5/1.6GHz` or `500_shielded`. A bare four-digit number may be a model."""
     name = name.strip().upper()[:200]
     if found := _WITH_UNIT.search(name):
         return float(found[1].replace(",", ".")) * (1000 if found[2] == "G" else 1)

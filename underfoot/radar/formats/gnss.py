@@ -18,7 +18,7 @@ _NO_FIX = (np.nan,) * 3
 
 
 def collect_fixes(records: Iterable[tuple[int, Fix | None]]) -> Fixes:
-    """From (0-based trace, fix) pairs. Where the numbers start again, `Source.line` joins the pieces."""
+    """Fixes from (0-based trace, fix) pairs. Where the numbers start again, `Source.line` joins the pieces."""
     values, count = array("d"), 0
     for trace, fix in records:
         count += 1

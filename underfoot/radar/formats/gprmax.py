@@ -68,7 +68,7 @@ def read(source: Source) -> list[Radargram]:
 
 
 def _model_setup(path: Path) -> Setup:
-    """What the model's commands say outright. Version 3 leaves all of it out of a merged file."""
+    """The setup that the model's commands state. Version 3 leaves all of it out of a merged file."""
     lines = list(text_lines(path, limits.MAX_HEADER_BYTES))
     model = Header.parse(path.name, lines, ":")
 
@@ -101,7 +101,7 @@ def _opened(path: Path) -> Iterator[Any]:
 
 
 def _member(group: Any, name: str) -> Any:
-    """Only what lies in this file: a link could lead to any file that we can read."""
+    """A member that lies in this file: a link could lead to any file that we can read."""
     import h5py
 
     link = group.get(name, getlink=True)

@@ -14,7 +14,7 @@ _TRACES_COMPARED = 64
 
 
 def bare_traces(source: Source, header: Header, stored: str, channels: int = 1) -> list[MappedTraces]:
-    """One for each channel, where channels take turns trace by trace."""
+    """The traces of each channel, where channels take turns trace by trace."""
     samples = checked_samples(header.required("SAMPLES"))
     size = np.dtype(stored).itemsize
     stride = samples * size * channels

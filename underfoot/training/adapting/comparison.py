@@ -83,7 +83,7 @@ def best_shift(detector: Entry, examples: Sequence[TrainingExample], guesses: Se
 
 
 def compare(detector: Entry, examples: Sequence[TrainingExample], current: Errors, candidate: Errors) -> dict[str, Any]:
-    """By a sign test, on the errors that only one of the two makes."""
+    """Compare two models by a sign test, on the errors that only one of the two makes."""
     sample = sizes(examples)
     fixed, broken = _only(detector, current, candidate), _only(detector, candidate, current)
     if _by_chance(broken, fixed) <= CHANCE:
@@ -111,7 +111,7 @@ def compare(detector: Entry, examples: Sequence[TrainingExample], current: Error
 
 
 def has_forgotten(current: dict[str, int], candidate: dict[str, int]) -> bool:
-    """From `rehearsal.examine` of each."""
+    """Whether the candidate is worse on general ground, given `rehearsal.examine` of each."""
     before, after = (figures["missed"] + figures["false_alarms"] for figures in (current, candidate))
     return _by_chance(after, before) <= CHANCE
 
@@ -143,5 +143,5 @@ def _only(detector: Entry, own: Errors, other: Errors) -> int:
 
 
 def _by_chance(more: int, fewer: int) -> float:
-    """That a fair coin falls one way at least `more` times in `more + fewer`."""
+    """The chance that a fair coin falls one way at least `more` times in `more + fewer`."""
     return sum(math.comb(more + fewer, count) for count in range(fewer + 1)) / 2 ** (more + fewer)

@@ -35,7 +35,7 @@ class Judged:
 
 @dataclass(frozen=True)
 class Stretch:
-    """From top to bottom, there is nothing here but what is marked."""
+    """A checked stretch: from top to bottom, there is nothing here but what is marked."""
 
     first: float
     last: float
@@ -62,7 +62,7 @@ class Crop:
 
 
 class ExampleSource(Protocol):
-    """Either method raises InputError if the file can no longer be read."""
+    """A line or a photo. Either method raises InputError if the file can no longer be read."""
 
     @property
     def name(self) -> str: ...
@@ -85,7 +85,7 @@ class TrainingExample:
         return [mark for mark in self.marks if mark.is_there is not None]
 
     def only(self, part: Subset) -> "TrainingExample":
-        """What belongs to other parts becomes unknown."""
+        """The example for one subset. What belongs to the others becomes unknown."""
         marks = tuple(mark if mark.part == part else replace(mark, is_there=None) for mark in self.marks)
         return replace(self, marks=marks, checked=tuple(one for one in self.checked if one.part == part))
 
@@ -95,7 +95,7 @@ def of_subset(examples: Sequence[TrainingExample], part: Subset) -> list[Trainin
 
 
 def spans_taught(examples: Sequence[TrainingExample]) -> dict[str, list[tuple[float, float]]]:
-    """By source, where along it there is known ground that does not judge."""
+    """By source, the stretches of known ground that are used in training and not in judging."""
     return {
         example.source.name: [
             *((mark.box[0], mark.box[2]) for mark in example.judged if mark.part != Subset.JUDGE),
@@ -106,7 +106,7 @@ def spans_taught(examples: Sequence[TrainingExample]) -> dict[str, list[tuple[fl
 
 
 def untaught(example: TrainingExample, taught: Mapping[str, Sequence[Sequence[float]]]) -> TrainingExample:
-    """What a model has been taught cannot judge it, even if the split has since moved, as it does with a line."""
+    """An example less what a model was trained on, which cannot judge it, even if the split has since moved."""
     first, last = np.array(taught.get(example.source.name, ()), float).reshape(-1, 2).T
 
     def was_taught(start: float, end: float) -> bool:
