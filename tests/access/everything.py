@@ -1,7 +1,13 @@
 """A project that holds one record of every kind."""
 
+from dataclasses import asdict
+
+from affine import Affine
+
 from tests.aerial.builders import drone_jpeg
 from tests.scenes import body, starting_at
+from underfoot.geo.raster_layers import Band, RasterGrid, write_raster
+from underfoot.inspections import storage
 from underfoot.inspections.intake import drafts, transfers
 from underfoot.inspections.learning import stretches
 from underfoot.inspections.models import LinkedLine, Review, Span
@@ -9,6 +15,18 @@ from underfoot.inspections.models.learning import Candidate
 from underfoot.inspections.rating import rule_sets
 from underfoot.inspections.reports.reporting import request_report
 from underfoot.inspections.reviewing import checks
+from underfoot.pipeline.slices.slicing import Slices
+
+
+def _slices(survey, path):
+    """One blank cell, on the survey's line."""
+    grid, name = RasterGrid(1, 1, Affine(1, 0, 637_000, 0, -1, 5_763_000), 32631), f"rasters/{survey.key}/a.tif"
+    write_raster(path, grid, [Band("1 m")], [], dtype="uint16")
+    storage.store(name, path)
+    facts = asdict(Slices([1.0], 1, 1, 400, 0.25, 0.1, "assumed", 0, 1, 1, 1, 0, [0, 0], True, [1.0]))
+    facts |= {"grid": grid.as_json(), "members": [{"name": "line.dzt", "channel": 0, "lag_m": 0}]}
+    file = {"name": "a.tif", "stored_name": name, "size_bytes": path.stat().st_size, "sha256": storage.sha256_of(path)}
+    return survey.results.create(analysis="slices", status="done", rasters=[file | {"metadata": facts}])
 
 
 def one_of_everything(road, planted, manager, work, folder):
@@ -20,7 +38,6 @@ def one_of_everything(road, planted, manager, work, folder):
     check = checks.record_check(checked, manager, "as_reported", photo=photo)
     report = request_report(road, manager, "csv")
     work()
-    raster = {"name": "a.tif", **survey.files.values("stored_name", "size_bytes", "sha256")[0]}
     draft = drafts.create_draft(road, manager)
     return {
         **dict.fromkeys(("projects", "learning"), road.project),
@@ -33,7 +50,7 @@ def one_of_everything(road, planted, manager, work, folder):
         "transfers": transfers.begin(draft, "b.dzt", 10),
         "files": survey.files.first(),
         **dict.fromkeys(("lines", "radargrams"), survey.lines.get()),
-        "results": survey.results.create(analysis="slices", status="done", rasters=[raster]),
+        **dict.fromkeys(("results", "slices"), _slices(survey, folder / "a.tif")),
         "photos": survey.photos.get(),
         "findings": defect.best_finding,
         "defects": defect,

@@ -23,7 +23,7 @@ _API = {
         rule-set-in-force map-place map-sheet map-strip map-tile
         asset-list asset-detail asset-segments asset-structures asset-work-lengths
         survey-list survey-detail survey-compare survey-deletion transfer-detail file-detail file-original
-        result-list result-detail result-file
+        result-list result-detail result-file map-slices slice-tile slice-overlay slice-nearest
         line-list line-detail photo-list photo-detail photo-picture
         radargram-detail radargram-neighbour radargram-tile radargram-window
         finding-list finding-detail finding-crop linked-line-list linked-line-detail span-list span-detail

@@ -38,6 +38,7 @@ def address(route, records):
         "photo-panel": {"panel": road},
         "api:defect-near": {"lon": 5, "lat": 52},
         "api:learning-data-set": {"detector": "road_voids"},
+        "api:slice-nearest": {"x": 5, "y": 52, "depth_m": 1},
         "api:map-place": {"q": 50},
         "api:survey-compare": {"earlier": records["drafts"].pk},
         "api:rule-set-in-force": {"project": project, "kind": "road"},

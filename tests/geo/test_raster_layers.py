@@ -16,5 +16,5 @@ def test_pieces_come_back_at_each_level_and_what_was_not_written_is_blank(tmp_pa
         assert (layer.read(0, grid.window(0, 0, 0)) == BLANK).all()
         whole = layer.read(2, bands=[1])
     assert whole.shape == (1, 75, 150) and whole[0, -1, -1] == 9 and set(np.unique(whole)) == {BLANK, 9}
-    assert grid.on_map(np.zeros((1, 2)))[0] == pytest.approx([9, 45.1535], abs=1e-4)
+    assert grid.corners()[0] == pytest.approx([9, 45.1535], abs=1e-4)
     assert [grid.window(*tile) for tile in ((0, 3, 0), (0, -1, 0), (3, 0, 0), (-1, 0, 0))] == [None] * 4

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 from underfoot.aerial.photo import AerialImage
 from underfoot.detectors.catalogue import Entry
+from underfoot.detectors.detection import Detection
 from underfoot.geo.placing import PlacedLine
+from underfoot.pipeline.lines.depths import Depth
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
@@ -45,3 +47,5 @@ class MeasuredLine:
     placed: PlacedLine
     signal: Signal  # with the time zero and the velocity that it shares with its neighbours
     velocities: Sequence[tuple[float, str]]  # of its surest findings: m/ns, and where that came from
+    depths: Sequence[tuple[Detection, Depth]] = ()  # the very surest of those findings, in full
+    dug_velocities: Sequence[float] = ()  # in m/ns, above each finding whose depth was measured on site

@@ -10,6 +10,7 @@ MODULES = (
     "mud_pumping",
     "grounding_lines",
     "embankment",
+    "slices",
 )
 _ALL: list[Analysis] = [import_module(f"underfoot.analyses.{name}").ANALYSIS for name in MODULES]
 

@@ -4,8 +4,10 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pyproj
@@ -31,6 +33,17 @@ class RasterGrid:
     height: int
     transform: Affine  # from column and row to x and y, in metres
     epsg: int | None = None  # None on a local grid
+
+    def as_json(self) -> dict[str, Any]:
+        return {"width": self.width, "height": self.height, "transform": self.transform[:6], "epsg": self.epsg}
+
+    @classmethod
+    def from_json(cls, record: Mapping[str, Any]) -> "RasterGrid":
+        return cls(record["width"], record["height"], Affine(*record["transform"]), record["epsg"])
+
+    @property
+    def tiles(self) -> int:
+        return math.ceil(self.width / TILE) * math.ceil(self.height / TILE)
 
     @property
     def cell_m(self) -> float:
@@ -61,12 +74,13 @@ class RasterGrid:
     def metres(self, cells: FloatArray) -> FloatArray:
         return np.column_stack(self.transform @ tuple(cells.T))
 
-    def on_map(self, cells: FloatArray) -> FloatArray:
-        """(n, 2) longitude and latitude; or x and y, on a local grid."""
-        xy_m = self.metres(cells)
+    def corners(self, window: Window | None = None) -> FloatArray:
+        """Clockwise from that of the first cell, (4, 2): longitude and latitude; or x and y, on a local grid."""
+        left, top, width, height = window.flatten() if window else (0, 0, self.width, self.height)
+        xy_m = self.metres(np.array([[0, 0], [width, 0], [width, height], [0, height]]) + np.array([left, top]))
         if self.epsg is None:
             return xy_m
-        return np.column_stack(pyproj.Transformer.from_crs(self.epsg, 4326, always_xy=True).transform(*xy_m.T))
+        return np.column_stack(_projection(self.epsg).transform(xy_m[:, 0], xy_m[:, 1], direction="INVERSE"))
 
 
 @dataclass(frozen=True)
@@ -77,6 +91,17 @@ class Band:
 
 def utm_epsg(lon: float, lat: float) -> int:
     return (32601 if lat >= 0 else 32701) + int((lon + 180) % 360 // 6)
+
+
+def projected(lonlat: FloatArray, epsg: int) -> FloatArray:
+    """(n, 2) eastings and northings. NaN stays NaN."""
+    xy_m = np.column_stack(_projection(epsg).transform(*lonlat.T))
+    return np.where(np.isfinite(xy_m), xy_m, np.nan)
+
+
+@lru_cache(8)
+def _projection(epsg: int) -> pyproj.Transformer:
+    return pyproj.Transformer.from_crs(4326, epsg, always_xy=True)
 
 
 def write_raster(

@@ -1,11 +1,15 @@
 """Asking for a report or an export."""
 
+import re
+
 from django import forms
 from django.urls import reverse
 
+from underfoot import units
 from underfoot.errors import InputError
 from underfoot.frontend.forms.action import Action, choice, shown, text
-from underfoot.inspections.models import Report, Role
+from underfoot.inspections.models import Report, Role, Status
+from underfoot.inspections.presentation import slices
 from underfoot.inspections.presentation.headline import piece
 from underfoot.inspections.reports.reporting import request_report
 
@@ -24,6 +28,7 @@ class RequestReport(Action):
     end = text("To", "The end, if left empty. It is widened to whole segments.", "scope=range")
     segment = shown(forms.ModelChoiceField(None, empty_label=None), "scope=segment")
     crs = text("Coordinate system", "An EPSG code, such as EPSG:28992. Optional.", "format=geojson gpkg dxf")
+    slices = text("Depth slices", "", "format=pdf")
 
     def prepare(self) -> None:
         scopes, segments = self.fields["scope"], self.subject.segments.only("asset", "name")
@@ -31,13 +36,33 @@ class RequestReport(Action):
         if segments.exists():
             scopes.choices += [("segment", f"One {piece(self.subject)}")]
         self.fields["segment"].queryset, self.fields["segment"].label = segments, piece(self.subject).capitalize()
+        self.initial = {"slices": self.request.GET.get("slices", "")}
         if asked := self.request.GET.get("segment"):
-            self.initial = {"scope": "segment", "segment": asked}
+            self.initial |= {"scope": "segment", "segment": asked}
+        usual = "the most telling" if self.subject.kind == "site" else "none"
+        self.fields[
+            "slices"
+        ].help_text = f"Depths in {units.current().symbol}, such as “0.3, 0.6-0.9”, or “none”. If left empty, {usual}."
+        if not slices.results_of(self.subject).exclude(status=Status.DONE, rasters=[]).exists():
+            del self.fields["slices"]
+
+    def clean_slices(self) -> list[list[float]] | None:
+        typed = self.cleaned_data["slices"].strip().lower()
+        if typed in ("", "none"):
+            return [] if typed else None
+        number, unit = r"(\d+(?:\.\d*)?|\.\d+)", units.current()
+        one = re.compile(rf"{number}(?:\s*(?:-|\u2013|to)\s*{number})?\s*(?:{unit.symbol})?")
+        # A comma between digits may be a decimal one, so it needs a space to part two depths.
+        found = [one.fullmatch(part.strip()) for part in re.split(r";|,\s", typed)]
+        if not all(found):
+            raise forms.ValidationError("Give depths with a decimal point, and a comma and a space between them.")
+        return [[float(end) * unit.size_m for end in match.groups() if end] for match in found if match]
 
     def save(self) -> str:
         part = self.given("start", "end", "segment", "crs")
         if self.cleaned_data["scope"] == "range" and not part.keys() & {"start", "end"}:
             raise InputError("Give a chainage to start from, or one to end at.")
+        part["slice_depths_m"] = self.cleaned_data.get("slices") if self.cleaned_data["format"] == "pdf" else None
         request_report(self.subject, self.request.user, self.cleaned_data["format"], **part)
         return ""
 

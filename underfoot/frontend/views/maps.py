@@ -31,7 +31,10 @@ def asset_map(request: HttpRequest, asset: Asset) -> HttpResponse:
         asset,
         asset=asset,
         frames=frames,
-        frame=request.GET["frame"] if request.GET.get("frame") in frames else next(iter(frames), None),
+        frame=next(
+            (one for one in (request.GET.get("frame"), _frame_of_slices(request, asset), *frames) if one in frames),
+            None,
+        ),
         filter=Filter(asset, {}).for_map(),
         summary=summary,
         verdict=headline.verdict(asset, summary),
@@ -40,6 +43,15 @@ def asset_map(request: HttpRequest, asset: Asset) -> HttpResponse:
         first=rows.worst_first(asset.defects.reported()).first(),
         unfinished=asset.surveys.exclude(status=Status.DONE),
     )
+
+
+def _frame_of_slices(request: HttpRequest, asset: Asset) -> str | None:
+    """That of the survey whose slices the address asks for."""
+    survey = request.GET.get("slices", "").partition(".")[0]
+    if not (survey.isascii() and survey.isdigit() and len(survey) < 18):
+        return None
+    lines = rows.lines(asset).filter(survey=survey, is_placed=True)
+    return "grid" if 2 * lines.filter(track=None).count() >= lines.count() else "globe"
 
 
 @about(Segment)

@@ -1,5 +1,7 @@
 """Uploads, their progress, and what was made of each line."""
 
+from typing import Any
+
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -14,7 +16,7 @@ from underfoot.inspections.formatting import wording
 from underfoot.inspections.jobs.health import readiness
 from underfoot.inspections.models import Asset, RadarLine, Role, State, Status, Survey
 from underfoot.inspections.models.findings import ACCEPTED_STATES
-from underfoot.inspections.presentation import reach_text, rows
+from underfoot.inspections.presentation import reach_text, rows, slices
 from underfoot.inspections.surveying.corrections import in_natural_order
 
 
@@ -59,9 +61,18 @@ def survey(request: HttpRequest, survey: Survey) -> HttpResponse:
         reach=reach_text.summary(counted) if survey.status == Status.DONE else "",
         unsearched=survey.photos.exclude(not_assessed="").count(),
         failed=failed,
+        slices=_slices_of(survey),
         warnings=rows.other_warnings(survey.warnings, failed),
         no_worker=survey.has_no_worker or (survey.status == Status.QUEUED and not readiness()["broker"]),
     )
+
+
+def _slices_of(survey: Survey) -> dict[str, Any]:
+    """Its result, its sets of slices, and why there are none."""
+    results = slices.results_of(survey.asset).filter(survey=survey)
+    result, sets = results.first(), slices.sets_of(results)
+    reasons = [result.error, *(gap["reason"] for gap in result.not_assessed)] if result and not sets else []
+    return {"result": result, "sets": sets, "why_none": wording.sentence(next(filter(None, reasons), ""))}
 
 
 def _start_of(line: RadarLine, asset: Asset) -> str:

@@ -24,6 +24,7 @@ from underfoot.inspections.reports import reporting
 
 class ReportSerializer(serializers.ModelSerializer):
     manifest, error_code = fields.Record(), fields.Code(source="error")
+    slice_depths_m = serializers.ListField(child=serializers.ListField(child=serializers.FloatField()), allow_null=True)
 
     class Meta:
         model = Report
@@ -37,6 +38,11 @@ class NewReportSerializer(serializers.Serializer):
     end = serializers.CharField(required=False, allow_blank=True)
     segment = serializers.IntegerField(required=False, help_text="In place of a range")
     crs = serializers.CharField(required=False, allow_blank=True, help_text="For GeoJSON, GeoPackage and DXF")
+    slice_depths_m = serializers.ListField(
+        child=serializers.ListField(child=serializers.FloatField()),
+        required=False,
+        help_text="For a PDF: each depth slice, as [depth] or [top, bottom]. By default, a site has one or two",
+    )
 
 
 class ReportFilter(FilterSet):

@@ -18,6 +18,7 @@ from underfoot.inspections.api import (
     results,
     reviews,
     rules,
+    slices,
     status,
     stretches,
     surveys,
@@ -48,6 +49,7 @@ router.register("rule-sets", rules.RuleSets, "rule-set")
 router.register("linked-lines", findings.LinkedLines, "linked-line")
 router.register("spans", findings.Spans)
 router.register("maps", maps.Maps, "map")
+router.register("slices", slices.Slices, "slice")
 router.register("overview", overview.Overview, "overview")
 router.register("reports", reports.Reports)
 router.register("models", learning.Models, "model")

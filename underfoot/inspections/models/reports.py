@@ -32,6 +32,9 @@ class Report(Job):
     along_to_m = models.FloatField(null=True)
     segment_name = models.CharField(blank=True)
     crs = models.CharField(blank=True, help_text="Of an export's coordinates, such as EPSG:28992")
+    slice_depths_m = models.JSONField(
+        null=True, help_text="Top and bottom of each depth slice in a PDF; null if not chosen"
+    )
     requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     name = models.TextField(blank=True, help_text="Of the file")
     size_bytes = models.BigIntegerField(null=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -11,6 +12,8 @@ from underfoot.analyses.registry import MEASUREMENTS
 from underfoot.inspections import storage
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.models import AnalysisResult, Asset, RadarLine, Stage, Survey
+
+SNAKING = 1.8  # its length, against the diagonal of the box round it
 
 
 def queue_results(survey: Survey, lines: Sequence[RadarLine], asset: Asset) -> None:
@@ -34,12 +37,18 @@ def queue_results(survey: Survey, lines: Sequence[RadarLine], asset: Asset) -> N
 def _wanted(survey: Survey, lines: Sequence[RadarLine], asset: Asset) -> dict[tuple[str, int | None], str]:
     """By analysis and line, a hash of the inputs. A new run changes it too, so that a failed result is tried again."""
     inputs, run = {line.pk: _inputs(line) for line in lines}, survey.runs.latest().pk
-    placed, wanted = sum(line.is_placed for line in lines), {}
+    placed, wanted = sum(map(_passes, lines)), {}
     for key, analysis in MEASUREMENTS.items():
         if lines and asset.kind in analysis.asset_kinds and placed >= analysis.least_placed_lines:
             for line, own in inputs.items() if analysis.input == "line" else [(None, inputs)]:
                 wanted[key, line] = _hash([analysis.version, run, own])
     return wanted
+
+
+def _passes(line: RadarLine) -> int:
+    """A line that snakes over an area counts as two."""
+    is_snaking = line.track and line.track.length > SNAKING * math.dist(line.track.extent[:2], line.track.extent[2:])
+    return line.is_placed + bool(is_snaking)
 
 
 def _inputs(line: RadarLine) -> str:

@@ -89,9 +89,11 @@ def frames(asset: Asset) -> list[Frame]:
     on_globe = asset.geometry or asset.grid.get("origin") or any(some.exists() for some in placed)
     local_cells = asset.segments.filter(geometry=None).exists()
     local_findings = asset.defects.current().filter(IS_LOCAL).exists()
-    offered: dict[Frame, Any] = {"globe": on_globe, "grid": local_cells or local_findings}
+    local_lines = rows.lines(asset).filter(positioning__kind="grid", is_placed=True, track=None).exists()
+    offered: dict[Frame, Any] = {"globe": on_globe, "grid": local_cells or local_findings or local_lines}
     found = [frame for frame, wanted in offered.items() if wanted]
-    return found[::-1] if local_findings and not asset.defects.exclude(geometry=None).exists() else found
+    is_local = (local_findings or local_lines) and not asset.defects.exclude(geometry=None).exists()
+    return found[::-1] if is_local else found
 
 
 def ground(asset: Asset, frame: Frame, part: ReportScope = WHOLE) -> Iterator[Feature]:

@@ -1,5 +1,6 @@
 """A plan of an asset as SVG, with a scale bar and north. It needs no base map."""
 
+from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, product
@@ -32,6 +33,14 @@ class Caption:
     at: shapely.Point
 
 
+@dataclass(frozen=True, eq=False)
+class Underlay:
+    """A picture that the features are drawn over."""
+
+    png: bytes
+    corners_m: FloatArray  # (4, 2), clockwise from its top left
+
+
 def lengthwise(start: Sequence[float], end: Sequence[float]) -> Plane:
     """The plane in which a line between these longitudes and latitudes runs from left to right."""
     east_m, north_m = Plane(*start).metres(np.array([end]))[0]
@@ -57,8 +66,11 @@ def _flag(feature: Feature) -> tuple[str, float, float, str]:
 class Drawing(Canvas):
     """Features in metres, fitted to the sheet. `north_deg` is clockwise from the top, or None where it is unknown."""
 
-    def __init__(self, bounds_m: Bounds, north_deg: float | None, *, has_axes: bool = False) -> None:
+    def __init__(
+        self, bounds_m: Bounds, north_deg: float | None, *, has_axes: bool = False, underlay: Underlay | None = None
+    ) -> None:
         super().__init__()
+        self._underlay = underlay
         self.north_deg, self.has_axes, self._bounds_m = north_deg, has_axes, bounds_m
         low, high = np.reshape(bounds_m, (2, 2))
         size_m = np.maximum(high - low, [_LEAST_SPAN_M, 1e-6])
@@ -67,6 +79,8 @@ class Drawing(Canvas):
         self._centre_m = (low + high) / 2
 
     def plan(self, title: str, features: Sequence[Feature], captions: Sequence[Caption] = ()) -> Figure:
+        if self._underlay:
+            self._lay_under(self._underlay)
         order = list(STYLES)
         shown = [seen for feature in features if (seen := self._on_sheet(feature))]
         shown.sort(key=lambda feature: order.index(feature.style))
@@ -85,6 +99,12 @@ class Drawing(Canvas):
 
     def _pixels(self, xy_m: FloatArray) -> FloatArray:
         return (xy_m - self._centre_m) * [self.scale, -self.scale] + [WIDTH / 2, self.height / 2]
+
+    def _lay_under(self, underlay: Underlay) -> None:
+        origin, right, _, bottom = self._pixels(underlay.corners_m)
+        matrix = " ".join(f"{value:.3f}" for value in (*(right - origin), *(bottom - origin), *origin))
+        href = f"data:image/png;base64,{b64encode(underlay.png).decode()}"
+        self.add("image", href=href, width=1, height=1, preserveAspectRatio="none", transform=f"matrix({matrix})")
 
     def _on_sheet(self, feature: Feature) -> Feature | None:
         moved = shapely.transform([feature.geometry, feature.extent], self._pixels)
@@ -106,7 +126,8 @@ class Drawing(Canvas):
             self.path(feature.extent, style.colour, 5)
         if style.mark == "dot":
             radius = 1.2 if self._is_crowded and not style.is_prominent else style.width * 0.4
-            self.add("circle", cx=shape.x, cy=shape.y, r=radius, fill=style.colour)
+            edge = "#fff" if self._underlay else "none"
+            self.add("circle", cx=shape.x, cy=shape.y, r=radius, fill=style.colour, stroke=edge)
         elif isinstance(shape, shapely.Point):
             self.path(shape.buffer(8), style.colour, 1, fill=f"{style.colour}50")
         elif style.mark == "band" and shape.area:
@@ -126,7 +147,7 @@ class Drawing(Canvas):
             if self.text(caption.text, at.x, at.y + 28, room=14):
                 self.path(shapely.LineString([(at.x, at.y + 6), (at.x, at.y + 16)]), palette.OUTLINE, 1)
         wanted = [feature for feature in shown if STYLES[feature.style].is_prominent]
-        if len(wanted) > _MOST_LABELS:  # It would be chance which of them fitted.
+        if len(wanted) > _MOST_LABELS or self._underlay:  # It would be chance which fitted, or they would hide it.
             wanted = [feature for feature in wanted if feature.kind == "structure"][:_MOST_LABELS]
         self.flags([_flag(feature) for feature in wanted], 7, (13, -13, 27, -27, 41))
         for cell in shown:

@@ -11,7 +11,7 @@ from underfoot.inspections.models.findings import IN_QUEUE
 from underfoot.inspections.presentation import headline, reach_text, rows, tables
 from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.rating.work_lengths import WorkLength
-from underfoot.inspections.reports import blocks, cover_pages, method, plans, sheets, strips
+from underfoot.inspections.reports import blocks, cover_pages, method, plans, sheets, slice_plans, strips
 from underfoot.inspections.reports.typesetting import Block, typeset
 from underfoot.inspections.reviewing import checks
 
@@ -29,6 +29,7 @@ def render(report: Report, part: ReportScope) -> bytes:
             cover_pages.opening(report, part, "Maintenance report"),
             _first_page(asset, part, work, reach_text.summary(lines)),
             _figures(asset, part, folder),
+            slice_plans.section(report, part, folder),
             _work(asset, part, work),
             _ratings(asset, part),
             _not_assessed(asset, part),

@@ -1,5 +1,7 @@
 """Asks for a report, which a worker then issues."""
 
+from collections.abc import Sequence
+
 from django.contrib.auth.models import User
 from django.db import transaction
 
@@ -14,6 +16,7 @@ from underfoot.inspections.models import Asset, Report, Segment
 from underfoot.inspections.shapes import alignment_of
 
 WITH_A_CRS = ("geojson", "gpkg", "dxf")
+MOST_SLICES, DEEPEST_SLICE_M = 24, 10_000
 
 
 @transaction.atomic
@@ -26,6 +29,7 @@ def request_report(
     end: str = "",
     segment: Segment | None = None,
     crs: str = "",
+    slice_depths_m: Sequence[Sequence[float]] | None = None,
 ) -> Report:
     """Queue a report of the whole asset, of a range between chainages in its notation, or of one segment."""
     if format not in Report.Format.values:
@@ -33,6 +37,8 @@ def request_report(
     if segment and (start or end):
         raise InputError("Give a range or a segment, not both.")
     report = Report(asset=asset, requested_by=user, format=format, crs=_checked_crs(crs, format) if crs else "")
+    if slice_depths_m is not None:
+        report.slice_depths_m = _checked_depths(slice_depths_m, format)
     if segment:
         if segment.asset_id != asset.pk:
             raise InputError(f"That segment is not of {asset.name}.")
@@ -64,6 +70,17 @@ def _limit(report: Report, alignment: Alignment, start: str, end: str) -> None:
         raise InputError(f"That range holds none of {report.asset.name}, which runs from {first} to {last}.")
     report.along_from_m, report.along_to_m = from_m, to_m
     report.scope = segment_between(alignment, from_m, to_m).name
+
+
+def _checked_depths(ranges_m: Sequence[Sequence[float]], format: str) -> list[list[float]]:
+    """Each is one depth, or a top and a bottom."""
+    if format != Report.Format.PDF:
+        raise InputError("Depth slices can be chosen only for a PDF.")
+    if len(ranges_m) > MOST_SLICES:
+        raise InputError(f"A report holds up to {MOST_SLICES} depth slices.")
+    if not all(len(ends) in (1, 2) and all(0 <= end <= DEEPEST_SLICE_M for end in ends) for ends in ranges_m):
+        raise InputError("A depth slice is one depth below the surface, or a top and a bottom.")
+    return sorted([min(ends), max(ends)] for ends in ranges_m)
 
 
 def _checked_crs(text: str, format: str) -> str:

@@ -11,20 +11,23 @@ from underfoot.analyses.definition import LineProfile, Raster, SurveyRaster
 from underfoot.analyses.inputs import MeasuredLine
 from underfoot.analyses.registry import MEASUREMENTS
 from underfoot.arrays import FloatArray
-from underfoot.detectors.detection import NotAssessed
+from underfoot.detectors.detection import Detection, NotAssessed
 from underfoot.geo.records import to_json
 from underfoot.inspections import storage
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.models import AnalysisResult, RadarLine, Survey
+from underfoot.inspections.models.findings import DETECTED, IS_DUG, detection_of
 from underfoot.inspections.placing import reaches
 from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.shapes import shape_of
 from underfoot.inspections.surveying.originals import open_line
 from underfoot.messages import Message, code_of
+from underfoot.pipeline.lines.depths import Depth
 from underfoot.pipeline.lines.georeferencing import assessed_cover
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
 
+MOST_DEPTHS = 200
 UNSEARCHED = Message("not_searched_yet", "its search failed, so its signal has not been measured")
 
 
@@ -61,7 +64,17 @@ def _measure_rasters(lease: leases.Lease, analysis: SurveyRaster, opened: ExitSt
 
 def _open(line: RadarLine, opened: ExitStack) -> MeasuredLine:
     radargram, placed = opened.enter_context(open_line(line)), place_line(line, shape_of(line.survey.asset))
-    return MeasuredLine(radargram, Setup(**line.entered), placed, Signal(**line.measured), reaches.velocities_of(line))
+    signal, velocities = Signal(**line.measured), reaches.velocities_of(line)
+    dug = line.findings.filter(IS_DUG, velocity_source="calibrated").values_list("velocity_m_per_ns", flat=True)
+    return MeasuredLine(radargram, Setup(**line.entered), placed, signal, velocities, _depths(line), list(dug))
+
+
+def _depths(line: RadarLine) -> list[tuple[Detection, Depth]]:
+    surest = line.findings.exclude(velocity_m_per_ns=None).order_by("-score", "id")[:MOST_DEPTHS]
+    rows = surest.values_list(
+        "depth_m", "depth_low_m", "depth_high_m", "velocity_m_per_ns", "velocity_source", *DETECTED
+    )
+    return [(detection_of(*row[5:]), Depth(*row[:5])) for row in rows]
 
 
 def _with_nulls(values: FloatArray) -> list[float | None]:

@@ -42,14 +42,14 @@ def survey_lines(opened: Opened, entered: Setup, layout: GridLayout | None) -> d
     found = {}
     for line, signal in zip(opened.lines, share(recorded), strict=True):
         placed = place(sampling_of(line, entered, with_marks=False), positioning(line))
-        found[SurveyLine(line.name, line.channel, line.samples, line.setup, entered, signal, placed)] = line
+        found[SurveyLine.of(line, entered, signal, placed)] = line
     return found
 
 
 def fitted_velocity(group: LineGroup, radargrams: Mapping[SurveyLine, Radargram]) -> Velocity:
     """The one entered; or else the median over the hyperbolas found on some of the lines."""
-    if entered := group.lines[0].entered.velocity_m_per_ns:
-        return Velocity(entered, "entered")
+    if group.lines[0].entered.velocity_m_per_ns:
+        return velocity_of(group, [])
     starts = np.linspace(0, max(len(group.lines) - BLOCK_LINES, 0), BLOCKS).round().astype(int)
     chosen = list(dict.fromkeys(line for start in starts for line in group.lines[start : start + BLOCK_LINES]))
     searched = [_search(line, radargrams[line]) for line in chosen]
@@ -57,11 +57,11 @@ def fitted_velocity(group: LineGroup, radargrams: Mapping[SurveyLine, Radargram]
     for line, one, signal in zip(chosen, searched, share(searched), strict=True):
         depths = measure_depths(one.detections, line.read, line.entered, signal, distance_m=line.travelled_m)
         findings += [
-            FindingVelocity(line, detection, depth.depth_m, depth.velocity_m_per_ns, depth.velocity_source)
+            FindingVelocity(line, detection, depth)
             for detection, depth in zip(one.detections, depths, strict=True)
             if depth
         ]
-    return velocity_of(findings, group.epsg)
+    return velocity_of(group, findings)
 
 
 def _measure(line: Radargram, entered: Setup) -> Signal:

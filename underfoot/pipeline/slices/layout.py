@@ -32,6 +32,7 @@ class Layout:
     xy_m: FloatArray  # points along all the lines
     axis: FloatArray  # the unit vector of direction 0; direction 1 lies across it
     neighbours: tuple[list[Neighbour], list[Neighbour]]  # in each direction
+    line_directions: list[int]  # the one that most of each line runs in
 
     def spacing_m(self, direction: int) -> float | None:
         """The wider of the usual gaps between its lines; None if most of their length has no neighbour."""
@@ -64,7 +65,8 @@ def layout_of(group: LineGroup) -> Layout:
     heading, xy_m, along_m = np.vstack(heads), np.vstack(paths), np.concatenate(along)
     angle = np.angle(((heading @ [1, 1j]) ** 4).sum()) / 4
     axis = np.array([np.cos(angle), np.sin(angle)])
-    direction = np.concatenate([directions(one, axis) for one in heads])
+    ways = [directions(one, axis) for one in heads]
+    direction = np.concatenate(ways)
     line, known = np.repeat(np.arange(len(paths)), list(map(len, paths))), np.isfinite(xy_m[:, 0])
 
     def neighbours(wanted: int) -> list[Neighbour]:
@@ -73,7 +75,7 @@ def layout_of(group: LineGroup) -> Layout:
             return []
         return _neighbours(xy_m[own], heading[own], line[own], along_m[own], np.diff(own) == 1)
 
-    return Layout(xy_m[known], axis, (neighbours(0), neighbours(1)))
+    return Layout(xy_m[known], axis, (neighbours(0), neighbours(1)), [round(one.mean()) for one in ways])
 
 
 def _neighbours(

@@ -2,20 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
-import pyproj
 
 from underfoot.arrays import FloatArray
 from underfoot.geo.placing import PlacedLine
-from underfoot.geo.raster_layers import utm_epsg
+from underfoot.geo.raster_layers import projected, utm_epsg
+from underfoot.messages import Message
 from underfoot.pipeline.lines.depths import resolve_setup, surface_time
+from underfoot.pipeline.lines.velocities import metres_along
+from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
 
 OTHER_ANTENNA = 1.4  # times the frequency
 LEAST_COHERENCE = 0.15
+NOT_POSITIONED = Message("not_positioned", "it is not positioned")
+NO_TIME_SCALE = Message("no_time_scale", "it has no time scale")
+NO_SIGNAL = Message("no_signal", "it has no signal")
+OTHER_FRAME = Message("other_frame", "it is not positioned in the same way as the others")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +35,10 @@ class SurveyLine:
     entered: Setup
     signal: Signal
     placed: PlacedLine
+
+    @classmethod
+    def of(cls, line: Radargram, entered: Setup, signal: Signal, placed: PlacedLine) -> "SurveyLine":
+        return cls(line.name, line.channel, line.samples, line.setup, entered, signal, placed)
 
     @cached_property
     def _resolved(self) -> tuple[Setup, dict[str, str]]:
@@ -60,31 +70,27 @@ class SurveyLine:
         """From its first trace to each, if it has no wheel."""
         return self.placed.travelled_m()
 
-    @property
-    def along_m(self) -> FloatArray:
-        """From its first trace to each."""
-        sampling = self.placed.sampling
-        return (
-            np.arange(sampling.traces) * (sampling.trace_spacing_m or 0)
-            if self.travelled_m is None
-            else self.travelled_m
-        )
-
     @cached_property
     def length_m(self) -> float:
-        return float(self.along_m[-1])
+        return float(self.metres_at(self.placed.sampling.traces - 1))
+
+    def metres_at(self, traces: FloatArray | float) -> FloatArray:
+        """From its first trace."""
+        return metres_along(np.asarray(traces), self.setup, self.travelled_m)
 
     def traces_at(self, along_m: FloatArray) -> FloatArray:
         """Fractional traces, at distances from the first."""
-        return np.interp(along_m, self.along_m, np.arange(self.placed.sampling.traces))
+        traces = self.placed.sampling.traces
+        if self.travelled_m is None:
+            return np.clip(along_m / (self.setup.trace_spacing_m or 1), 0, traces - 1)
+        return np.interp(along_m, self.travelled_m, np.arange(traces))
 
     def xy_m(self, along_m: FloatArray, epsg: int | None) -> FloatArray:
         """(n, 2) on a projected system, or with none on the local grid. NaN where the line is not positioned."""
         at = self.placed.at(self.traces_at(along_m))
         if epsg is None:
             return np.column_stack([at.x_m, at.y_m])
-        xy_m = np.column_stack(_projection(epsg).transform(at.lon, at.lat))
-        return np.where(np.isfinite(xy_m), xy_m, np.nan)
+        return projected(np.column_stack([at.lon, at.lat]), epsg)
 
     @cached_property
     def lonlat(self) -> tuple[float, float] | None:
@@ -100,22 +106,14 @@ class SurveyLine:
         return float(np.median(route.uncertainty_m)) if route and route.frame == "map" else 0.0
 
     @property
-    def fault(self) -> str | None:
-        """Why it cannot go into slices, as a key of `FAULTS`."""
+    def fault(self) -> Message | None:
+        """Why it cannot go into slices."""
         route = self.placed.route
         if route is None or not self.length_m or not (self.lonlat or route.frame == "grid"):
-            return "not_positioned"
+            return NOT_POSITIONED
         if not self.interval_ns:
-            return "no_time_scale"
-        return "no_signal" if self.signal.coherence < LEAST_COHERENCE or not self.signal.strength else None
-
-
-FAULTS = {
-    "not_positioned": "it is not positioned",
-    "no_time_scale": "it has no time scale",
-    "no_signal": "it has no signal",
-    "other_frame": "it is not positioned in the same way as the others",
-}
+            return NO_TIME_SCALE
+        return NO_SIGNAL if self.signal.coherence < LEAST_COHERENCE or not self.signal.strength else None
 
 
 @dataclass(frozen=True)
@@ -134,7 +132,7 @@ class LineGroup:
         return float(np.median([line.period_ns for line in self.lines]))
 
 
-def group_lines(lines: Sequence[SurveyLine]) -> tuple[list[LineGroup], list[tuple[SurveyLine, str]]]:
+def group_lines(lines: Sequence[SurveyLine]) -> tuple[list[LineGroup], list[tuple[SurveyLine, Message]]]:
     """The groups, largest first; and the lines that are in none, each with its fault."""
     left_out = [(line, fault) for line in lines if (fault := line.fault)]
     sound = [line for line in lines if not line.fault]
@@ -143,14 +141,9 @@ def group_lines(lines: Sequence[SurveyLine]) -> tuple[list[LineGroup], list[tupl
     by_antenna: dict[float, list[SurveyLine]] = {}
     for line in sound:
         if bool(line.lonlat) != bool(epsg):
-            left_out.append((line, "other_frame"))
+            left_out.append((line, OTHER_FRAME))
             continue
         own_mhz = line.setup.antenna_mhz or 1
         alike = (mhz for mhz in by_antenna if 1 / OTHER_ANTENNA < own_mhz / mhz < OTHER_ANTENNA)
         by_antenna.setdefault(next(alike, own_mhz), []).append(line)
     return [LineGroup(some, epsg) for some in sorted(by_antenna.values(), key=len, reverse=True)], left_out
-
-
-@lru_cache(4)
-def _projection(epsg: int) -> pyproj.Transformer:
-    return pyproj.Transformer.from_crs(4326, epsg, always_xy=True)

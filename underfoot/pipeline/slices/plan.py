@@ -9,7 +9,7 @@ from affine import Affine
 
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
-from underfoot.geo.raster_layers import RasterGrid
+from underfoot.geo.raster_layers import TILE, RasterGrid
 from underfoot.pipeline.slices.layout import Layout, layout_of
 from underfoot.pipeline.slices.lines import LineGroup, SurveyLine
 from underfoot.pipeline.slices.velocity import Velocity
@@ -21,16 +21,20 @@ NEAR_SPACINGS = 0.75  # so that a line that is missing from a grid leaves a blan
 NEAR_WAVELENGTHS, NEAR_M = 4, 0.5  # however far apart the lines are, nothing beyond the larger of these is near one
 WIDEST_SPACING = 4  # times that
 FEWEST_CELLS = 15_000  # so that a small area is not drawn in blocks
-MOST_VALUES = 1_000_000_000  # cells by slices, blank ones too
+MOST_VALUES = 1_000_000_000  # cells by slices, in whole tiles, blank ones too
 TURNED_CELLS = 4_000_000  # a larger raster is turned to follow its lines, if most of it would otherwise be blank
 
 
 class NoAreaError(InputError):
     """The lines do not lie side by side."""
 
+    code = "no_area"
+
 
 class TooLargeError(InputError):
     """The lines reach so far that one raster could not tell them apart."""
+
+    code = "area_too_large"
 
 
 @dataclass(frozen=True)
@@ -68,8 +72,8 @@ def plan_slices(group: LineGroup, velocity: Velocity, choices: Choices = Choices
     spacings_m = [layout.spacing_m(direction) or math.inf for direction in (0, 1)]
     if (spacing_m := min(spacings_m)) > WIDEST_SPACING * farthest_m:
         raise NoAreaError(
-            f"The lines do not cover an area: slices need lines side by side, {WIDEST_SPACING * farthest_m:.2g} m "
-            "apart or less with this antenna."
+            "The lines do not cover an area: slices need lines side by side, {:.2g m} apart or less with this antenna.",
+            WIDEST_SPACING * farthest_m,
         )
     ends_m = np.array([_ends_m(line, velocity.m_per_ns) for line in group.lines])
     reach_m, recorded_m = np.median(ends_m, axis=0).tolist()
@@ -81,8 +85,8 @@ def plan_slices(group: LineGroup, velocity: Velocity, choices: Choices = Choices
     thickness_m = choices.thickness_m or max(_round_size(finest_m), _round_size(deepest_m / MOST_SLICES, up=True))
     if not 1 <= (count := int(deepest_m / thickness_m + 1e-6)) <= 5 * MOST_SLICES:
         raise InputError(
-            f"Slices {thickness_m:g} m thick, down to {deepest_m:.3g} m, would be {count:,}; "
-            f"choose a thickness that gives 1 to {5 * MOST_SLICES:,}."
+            "Slices {:m} thick, down to {:.3g m}, would be {:,}; choose a thickness that gives 1 to {:,}.",
+            *(thickness_m, deepest_m, count, 5 * MOST_SLICES),
         )
 
     usual_m = min(float(np.clip(spacing_m / 5, wavelength_m / 8, wavelength_m / 3)), spacing_m / 2 + 1e-6)
@@ -90,12 +94,12 @@ def plan_slices(group: LineGroup, velocity: Velocity, choices: Choices = Choices
     cell_m = choices.cell_m or _round_size(max(usual_m, wavelength_m / 30))
     edge_m = min(spacing_m, wavelength_m) / 2
     grid = _grid(layout, cell_m, edge_m + wavelength_m, group.epsg)
-    while grid.width * grid.height * count > MOST_VALUES:
+    while grid.tiles * TILE**2 * count > MOST_VALUES:
         cell_m = _round_size(1.01 * cell_m, up=True)
         if choices.cell_m or cell_m > max(wavelength_m, spacing_m / 2):
-            extent = " by ".join(f"{side_m:,.0f}" for side_m in np.ptp(layout.xy_m, axis=0))
             advice = "Choose larger cells." if choices.cell_m else "Slice a shorter stretch."
-            raise TooLargeError(f"The lines spread over {extent} m, which is too much for one set of slices. {advice}")
+            words = "The lines spread over {:,.0f m} by {:,.0f m}, which is too much for one set of slices. " + advice
+            raise TooLargeError(words, *np.ptp(layout.xy_m, axis=0))
         grid = _grid(layout, cell_m, edge_m + wavelength_m, group.epsg)
     edge_m = max(edge_m, 0.75 * cell_m)
     along, across = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import median_low
+from statistics import median, median_low
 
 import numpy as np
 
@@ -10,11 +10,10 @@ from underfoot.arrays import FloatArray
 from underfoot.detectors.detection import Detection
 from underfoot.pipeline.conductors.linking import link_picks
 from underfoot.pipeline.conductors.survey_grid import GridPick, straight_fit
-from underfoot.pipeline.lines.depths import line_velocity
-from underfoot.pipeline.slices.lines import SurveyLine
+from underfoot.pipeline.lines.depths import Depth, line_velocity
+from underfoot.pipeline.slices.lines import LineGroup, SurveyLine
 from underfoot.radar.travel import TYPICAL_M_PER_NS
 
-SOURCES = ("calibrated", "entered", "fitted", "pooled", "assumed")  # One is used only if no finding has an earlier one.
 MOST_LINKED = 600  # findings, on consecutive lines
 SQUARE_SINE = 0.95  # about 72°
 STRAIGHT_PICKS = 3  # on each side of a pick, that give the direction of its pipe
@@ -33,17 +32,19 @@ class Velocity:
 class FindingVelocity:
     line: SurveyLine
     detection: Detection
-    depth_m: float
-    m_per_ns: float
-    source: str
+    depth: Depth
 
 
-def velocity_of(findings: Sequence[FindingVelocity], epsg: int | None) -> Velocity:
-    """The median over the findings with the best source. Give them line after line."""
-    for source in SOURCES:
-        if some := [one for one in findings if one.source == source]:
-            speeds = _squared_up(some[:MOST_LINKED], epsg) if source == "fitted" else [one.m_per_ns for one in some]
-            return Velocity(round(median_low(speeds), 4), source, len(speeds))
+def velocity_of(group: LineGroup, findings: Sequence[FindingVelocity], dug: Sequence[float] = ()) -> Velocity:
+    """The median of the best that there is. Give findings line after line; `dug` are the velocities above digs."""
+    entered = [speed for line in group.lines if (speed := line.entered.velocity_m_per_ns)]
+    if dug or entered:
+        return Velocity(round(median(dug or entered), 4), "calibrated" if dug else "entered", len(dug))
+    if fitted := [one for one in findings if one.depth.velocity_source == "fitted"][:MOST_LINKED]:
+        return Velocity(round(median_low(_squared_up(fitted, group.epsg)), 4), "fitted", len(fitted))
+    for source in ("pooled", "assumed"):
+        if speeds := [one.depth.velocity_m_per_ns for one in findings if one.depth.velocity_source == source]:
+            return Velocity(round(median(speeds), 4), source, len(speeds))
     return Velocity()
 
 
@@ -57,8 +58,14 @@ def _squared_up(findings: Sequence[FindingVelocity], epsg: int | None) -> list[f
         line, refitted = one.line, None
         if sine < SQUARE_SINE:
             alone = replace(line.signal, shared_velocity=None)
-            refitted = line_velocity([one.detection], line.read, line.entered, alone, sine * line.along_m)
-        speeds.append(refitted[0] if refitted else one.m_per_ns)
+            refitted = line_velocity(
+                [one.detection],
+                line.read,
+                line.entered,
+                alone,
+                sine * line.metres_at(np.arange(line.placed.sampling.traces, dtype=float)),
+            )
+        speeds.append(refitted[0] if refitted else one.depth.velocity_m_per_ns)
     return speeds
 
 
@@ -71,10 +78,10 @@ def _crossing_sines(findings: Sequence[FindingVelocity], epsg: int | None) -> Fl
         path = path[np.isfinite(path[:, 0])]
         paths[name] = [tuple(map(tuple, path.tolist()))] if len(path) > 1 else []
     reach_m = np.array([-0.25, 0, 0.25])
-    around = np.array([one.line.xy_m(one.line.along_m[int(one.detection.trace)] + reach_m, epsg) for one in findings])
+    around = np.array([one.line.xy_m(one.line.metres_at(one.detection.trace) + reach_m, epsg) for one in findings])
     known = np.flatnonzero(np.isfinite(around).all(axis=(1, 2)))
     picks = [
-        GridPick(around[i, 1, 0], around[i, 1, 1], findings[i].depth_m, PICK_M, names[findings[i].line])
+        GridPick(around[i, 1, 0], around[i, 1, 1], findings[i].depth.depth_m, PICK_M, names[findings[i].line])
         for i in known.tolist()
     ]
     sines = np.ones(len(findings))

@@ -80,16 +80,16 @@ def command(paths: tuple[Path, ...], output: Path, as_json: bool, **given: Any) 
 
 
 def _groups(lines: list["SurveyLine"]) -> list["LineGroup"]:
-    from underfoot.pipeline.slices.lines import FAULTS, group_lines
+    from underfoot.pipeline.slices.lines import NOT_POSITIONED, group_lines
 
     groups, left_out = group_lines(lines)
-    if not groups and all(fault == "not_positioned" for _, fault in left_out):
+    if not groups and all(fault is NOT_POSITIONED for _, fault in left_out):
         raise InputError(
             "No line is positioned. For a grid, give --grid and --between-lines-m, "
             "and --line-length-m if the lines were recorded with no wheel."
         )
     warnings = [f"{line.name}: {warning}" for line in lines if not line.fault for warning in line.placed.warnings]
-    warnings += [f"{line.name} is left out: {FAULTS[fault]}" for line, fault in left_out]
+    warnings += [f"{line.name} is left out: {fault}" for line, fault in left_out]
     for warning in dict.fromkeys(warnings):
         click.echo(printable(f"Warning: {warning}"), err=True)
     if not groups:

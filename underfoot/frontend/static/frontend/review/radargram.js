@@ -33,6 +33,7 @@ const panes = [];
 const picking = new Picking(panes, loadWindows);
 const checking = new Checking(panes, own);
 let cursor = null; // The trace under the pointer, marked on every channel.
+const spot = numbers(query.get("at"), 2); // The trace and sample that a click on a depth slice meant.
 let locator;
 let turn = 0;
 
@@ -53,6 +54,7 @@ function paint(pen, pane) {
     drawGaps(pen, stage, line, detectors);
     checking.draw(pen, pane);
     if (controls.boxes.checked || stage.tool) picking.draw(pen, pane);
+    if (spot && line.id === own) drawSpot(pen, stage.toScreen(spot));
     if (cursor === null) return;
     Object.assign(pen, { fillStyle: "#ff3d8b" }).fillRect(
       stage.toScreen([cursor, 0])[0],
@@ -64,6 +66,14 @@ function paint(pen, pane) {
   drawAxes(pen, stage, line, along);
   stack.ariaBusy = !panes.every((one) => one.tiles.isComplete && one.along);
   say(status, panes.map((one) => one.tiles.failure || one.failure).find(Boolean));
+}
+
+function drawSpot(pen, [x, y]) {
+  for (const [strokeStyle, lineWidth] of [["#fff", 4], ["#ff3d8b", 2]]) {
+    Object.assign(pen, { strokeStyle, lineWidth }).beginPath();
+    pen.arc(x, y, 14, 0, 2 * Math.PI);
+    pen.stroke();
+  }
 }
 
 function addPane(line) {
@@ -182,6 +192,7 @@ async function open() {
   wireZoom(stage);
   const [traces, samples] = [numbers(query.get("traces"), 2), numbers(query.get("samples"), 2) ?? [-0.5, line.samples]];
   if (asked && !traces) reveal(asked, true);
+  else if (spot && !traces) stage.show([spot[0] - stage.area.width / 4, samples[0], spot[0] + stage.area.width / 4, samples[1]]);
   else stage.show([traces?.[0] ?? -0.5, samples[0], traces?.[1] ?? TRACES_TO_A_PIXEL * stage.area.width, samples[1]]);
   view.addEventListener("change", settled(loadWindows, rememberView));
   const { stations } = await api("GET", `radargrams/${own}/window/?first=0&last=${line.traces}&ticks=1`);
@@ -191,6 +202,7 @@ async function open() {
     stage.show([trace - (last - first) / 2, top, trace + (last - first) / 2, bottom]);
   };
   await loadWindows();
+  if (spot) follow(panes.find((pane) => pane.line.id === own) ?? panes[0], spot);
   picking.open(asked);
   checking.open();
 }

@@ -11,7 +11,10 @@ export function asker(kind) {
   };
 }
 
-export async function ask(url, kind) {
+export const ask = async (url, kind) => (await respond(url))[kind]();
+
+/** The answer, if it is no refusal. */
+export async function respond(url) {
   const answer = await fetch(url).catch(() => null);
   if (!answer) throw new Error("The server does not answer.");
   // A page sends the signed-out to the sign-in form, with its own address inside the query.
@@ -23,5 +26,5 @@ export async function ask(url, kind) {
     throw new Error(refusal.detail ?? Object.values(refusal).flat().join(" "));
   }
   if (!answer.ok) throw new Error(`The server answered ${answer.status}. Try again.`);
-  return answer[kind]();
+  return answer;
 }

@@ -8,7 +8,7 @@ const PROMINENT = 10; // A dot wider than this is a defect.
 const CROWD = 500; // With more small dots than this in view, they shrink, so that the ratings under them show.
 
 /** A feature's Leaflet paths: its outlines, and what lies on top of them. The last is the mark itself. */
-function pathsOf({ geometry, extent }, { mark, colour, width, dashed }) {
+function pathsOf({ geometry, extent }, { mark, colour, width, dashed }, isOverSlice) {
   const dashArray = dashed ? "6 5" : null;
   const path = (shape, style) => {
     const options = { lineCap: "butt", bubblingMouseEvents: false, ...style };
@@ -21,6 +21,10 @@ function pathsOf({ geometry, extent }, { mark, colour, width, dashed }) {
     // A possible finding is hollow.
     const hollow = { radius: width / 2, color: colour, weight: 2, fillColor: "#fff", fillOpacity: 1 };
     return [[], [...path(extent, { color: colour, weight: 3, dashArray: "4 3" }), ...path(geometry, hollow)]];
+  }
+  if (mark === "dot" && isOverSlice) {
+    const dot = { radius: width / 2 - 1, color: "#fff", weight: 1.5, fillColor: colour, fillOpacity: 1 };
+    return [path(extent, { color: "#fff", weight: 6 }), [...path(extent, { color: colour, weight: 4 }), ...path(geometry, dot)]];
   }
   if (mark === "dot") {
     // A defect has its segment's colour, so a white ring sets it off.
@@ -48,8 +52,10 @@ function pathsOf({ geometry, extent }, { mark, colour, width, dashed }) {
   if (mark === "halo")
     return [[], path(geometry, { color: colour, weight: isLine ? width : 2, opacity: isLine ? 0.45 : 1 })];
   if (isArea)
-    return [[], path(geometry, { color: OUTLINE, weight: 1, dashArray, fillColor: colour, fillOpacity: 0.35 })];
-  if (mark === "line") return [[], path(geometry, { color: colour, weight: width, dashArray })];
+    return [[], path(geometry, { color: OUTLINE, weight: 1, dashArray, fillColor: colour, fillOpacity: isOverSlice ? 0 : 0.35 })];
+  if (mark === "line")
+    return [[], path(geometry, { color: colour, weight: width, dashArray, opacity: isOverSlice && width < 2 ? 0.35 : 1 })];
+  if (isOverSlice) return [[], path(geometry, { color: colour, weight: 2, dashArray })];
   return [
     path(geometry, { color: OUTLINE, weight: width + 2, dashArray }),
     path(geometry, { color: colour, weight: width }),
@@ -70,6 +76,8 @@ export class Layers {
   #features = [];
   #styles = {};
   #small = [];
+  #defects = new Set();
+  #depthOf = null;
 
   constructor(map, legend, onSelect) {
     Object.assign(this, { map, legend, onSelect, group: L.layerGroup().addTo(map) });
@@ -85,6 +93,15 @@ export class Layers {
     const known = this.#met.size;
     for (const { style } of features) this.#met.add(style);
     if (this.#met.size > known) this.#list();
+  }
+
+  /** Over a depth slice, marks are lighter, and only those at its depth are drawn. A defect at another depth is still a
+   * faint ring, since the map must never look clear of it. Null ends all that. */
+  overSlice(depthOf) {
+    const isRestyled = !depthOf !== !this.#depthOf;
+    this.#depthOf = depthOf;
+    if (isRestyled) this.#draw();
+    else this.#sift();
   }
 
   /** The topmost path of what is drawn under a key such as "segment=3". */
@@ -105,6 +122,7 @@ export class Layers {
   #draw() {
     this.group.clearLayers();
     this.#drawn.clear();
+    this.#defects.clear();
     this.#small = [];
     this.tooltip.close();
     // Outlines go under all of their kind, or those of marks that overlap would blot out their colours.
@@ -112,15 +130,30 @@ export class Layers {
     for (const feature of this.#features.filter(({ style }) => !this.#hidden.has(style))) {
       const style = this.#styles[feature.style];
       const kind = feature.style.split(" ")[0];
-      const levels = pathsOf(feature, style);
+      const levels = pathsOf(feature, style, Boolean(this.#depthOf));
       const paths = this.#listen(levels.flat(), `${kind}=${feature.id}`, feature.title);
+      if (kind === "finding" && style.width > PROMINENT) this.#defects.add(`${kind}=${feature.id}`);
       const pass = `${kind} ${style.width > PROMINENT}`;
       if (!passes.has(pass)) passes.set(pass, [[], []]);
       levels.forEach((level, index) => passes.get(pass)[index].push(...level));
-      if (style.mark === "dot" && style.width <= PROMINENT) this.#small.push([paths.at(-1), style.width / 2]);
+      if (style.mark === "dot" && style.width <= PROMINENT && !this.#depthOf) this.#small.push([paths.at(-1), style.width / 2]);
     }
     this.#thin();
     for (const path of [...passes.values()].flat(2)) this.group.addLayer(path);
+    this.#sift();
+  }
+
+  #sift() {
+    if (!this.#depthOf) return;
+    for (const [key, paths] of this.#drawn) {
+      const where = this.#depthOf(key);
+      const isShown = where === "here" || (where === "elsewhere" && this.#defects.has(key));
+      const fillOpacity = where === "here" ? 1 : 0;
+      if (this.#defects.has(key) && paths.at(-1).options.fillOpacity !== fillOpacity)
+        for (const path of paths) path.setStyle({ fillOpacity, opacity: fillOpacity || 0.4 });
+      if (isShown !== this.group.hasLayer(paths[0]))
+        for (const path of paths) this.group[isShown ? "addLayer" : "removeLayer"](path);
+    }
   }
 
   #listen(paths, key, title) {
@@ -143,7 +176,7 @@ export class Layers {
     if (!this.find(key).getLatLng || !key.startsWith("finding")) return key;
     const point = this.map.mouseEventToLayerPoint(event);
     const away = (name) => point.distanceTo(this.map.latLngToLayerPoint(this.find(name).getLatLng()));
-    const dots = [...this.#drawn.keys()].filter((name) => name.startsWith("finding"));
+    const dots = [...this.#drawn.keys()].filter((name) => name.startsWith("finding") && this.group.hasLayer(this.find(name)));
     const nearest = dots.reduce((best, name) => (away(name) < away(best) - 0.5 ? name : best), key);
     return away(nearest) <= PROMINENT ? nearest : key; // Else it was on the length of a body.
   }

@@ -10,6 +10,7 @@ import { Axis } from "./axis.js";
 import { boundsOfBox, Captions } from "./captions.js";
 import { Layers } from "./layers.js";
 import { part } from "./parts.js";
+import { Slices } from "./slices.js";
 import { Strip } from "./strip.js";
 import { levelOf, Tiles } from "./tiles.js";
 
@@ -24,7 +25,12 @@ const DASHED = { ...INK, weight: 1.5, dashArray: "4 4" };
 const WATCH_MS = 5000;
 
 const map = createMap(container, { local: isLocal });
-const layers = new Layers(map, legend, (key, at) => select(key.split("=")[0] in pages ? key : segmentAt(at)));
+const layers = new Layers(map, legend, clicked);
+const slices = new Slices(map, document.getElementById("slices"), {
+  frame,
+  onDepth: (depthOf) => layers.overSlice(depthOf),
+  onTrouble: (error) => say(error.message),
+});
 const captions = new Captions(map);
 const [ring, cursor] = [L.layerGroup().addTo(map), L.layerGroup().addTo(map)];
 const tiles = new Tiles(api);
@@ -44,6 +50,13 @@ const told = (work) =>
     if (error.constructor !== Error) reportError(error); // a fault in these scripts, and no refusal
   });
 const inView = () => ({ [isLocal ? "grid_box" : "box"]: map.getBounds().toBBoxString() });
+
+/** On a depth slice, the ground and the radar lines lead to the radargram. */
+function clicked(key, at) {
+  const [kind] = key.split("=");
+  if (["", "segment", "track", "linked"].includes(kind) && slices.openLineAt(at)) return;
+  select(kind in pages || !kind ? key : segmentAt(at));
+}
 
 /** Radar lines run along the middle of segments, and must not swallow a click that was meant for one. */
 function segmentAt(at) {
@@ -89,7 +102,8 @@ async function follow() {
 /** After a review or a change of filter, nothing that was fetched still holds. */
 async function refresh() {
   tiles.forget();
-  if (await told(loadSheet())) await follow();
+  const [fresh] = await Promise.all([told(loadSheet()), told(slices.refresh())]);
+  if (fresh) await follow();
 }
 
 function mark() {
@@ -242,7 +256,7 @@ function listen() {
   });
   document.getElementById("fit-all").addEventListener("click", () => fit(boxed(sheet.boxes.whole)));
   document.getElementById("fit-surveyed").addEventListener("click", () => fit(boxed(sheet.boxes.surveyed)));
-  map.on("click", () => select(""));
+  map.on("click", ({ latlng }) => clicked("", latlng));
   map.on("moveend", follow);
 }
 
@@ -267,7 +281,6 @@ async function watch(surveys) {
 async function start() {
   const view = address.view();
   legend.open = container.clientWidth > 600;
-  table.open = address.get("table") ? address.get("table") === "open" : innerHeight >= 900 && innerWidth > 900;
   // The form cannot hold a filter that makes no sense, so passing through it drops any such.
   showFilters();
   address.change(Object.fromEntries(address.FILTERS.map((name) => [name, filters.elements[name].value])));
@@ -281,11 +294,14 @@ async function start() {
     await strip.show([0, axis.length], address.filters(), sheet.styles); // Its lanes decide how tall the map is.
   }
   layers.set(sheet.styles, sheet.features);
+  await told(slices.refresh()); // Its controls too decide how tall the map is.
+  const hasRoom = innerHeight >= (slices.set ? 1100 : 900) && innerWidth > 900;
+  table.open = address.get("table") ? address.get("table") === "open" : hasRoom;
   map.invalidateSize();
   document.getElementById("fit-surveyed").hidden = !sheet.boxes.surveyed;
   if (view) map.setView(view.centre, view.zoom, { animate: false });
   else {
-    fit(opening());
+    fit(((address.get("slices") || slices.count === 1) && slices.bounds) || opening() || slices.bounds);
     reveal();
   }
   listen();

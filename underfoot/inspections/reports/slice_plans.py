@@ -1,0 +1,100 @@
+"""Depth slices in a PDF: each a plan to scale, with the findings at its depth on top."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import shapely
+from PIL import Image, ImageColor
+
+from underfoot.analyses.slices import ANALYSIS
+from underfoot.geo.plane import Plane
+from underfoot.geo.site import Site
+from underfoot.inspections.formatting import wording
+from underfoot.inspections.models import Report
+from underfoot.inspections.presentation import features, slices
+from underfoot.inspections.presentation.features import Style
+from underfoot.inspections.presentation.scopes import ReportScope
+from underfoot.inspections.presentation.slices import SliceSet
+from underfoot.inspections.reports import blocks, drawing
+from underfoot.inspections.reports.canvas import Figure
+from underfoot.inspections.reports.drawing import Drawing, Underlay
+from underfoot.inspections.reports.typesetting import Block
+from underfoot.inspections.shapes import shape_of
+
+MOST_SETS = 4  # of the latest surveys
+UNASKED_DEPTHS = 2
+MOST_PIXELS = 2000
+MOST_DRAWN = 5000
+_PALETTE = slices.PALETTES["heat"]
+_KEY = [Style("Weak echo", "band", _PALETTE[0], 9), Style("Strong echo", "band", _PALETTE[-1], 9)]
+
+
+def section(report: Report, part: ReportScope, folder: Path) -> Iterator[Block]:
+    """The slices that were chosen; or, for the whole of a site, the most telling of its latest survey."""
+    asset, chosen = report.asset, report.slice_depths_m
+    if chosen == [] or (chosen is None and (asset.kind != "site" or part.title)):
+        return
+    results = slices.results_of(asset)
+    sets, is_waiting = slices.sets_of(results), any(not one.is_finished for one in results)
+    if sets or chosen:
+        yield blocks.heading("Depth slices")
+        yield blocks.aside(" ".join(ANALYSIS.limits) if sets else "There are none.")
+    if is_waiting and (sets or chosen):
+        yield blocks.notice("Not all here.", "Some slices were still being made when this report was issued.")
+    for one in sets[: MOST_SETS if chosen else 1]:
+        yield blocks.aside(f"{one.title}. {' '.join(one.notes())}")
+        for top_m, bottom_m in chosen or [(depth_m, depth_m) for depth_m in sorted(one.telling_depths(UNASKED_DEPTHS))]:
+            if bands := bands_between(one, top_m, bottom_m):
+                yield blocks.figure(plan(one, bands), folder)
+            else:
+                deepest = wording.depth(one.facts["depths_m"][-1])
+                yield blocks.prose(f"There is no slice at {wording.depth(top_m)}: these end at {deepest}.")
+    if chosen and len(sets) > MOST_SETS:
+        yield blocks.prose(f"Only the latest {MOST_SETS} of {len(sets)} sets of slices are shown.")
+
+
+def bands_between(one: SliceSet, top_m: float, bottom_m: float) -> list[int]:
+    """Those whose middles lie between two depths, or else the nearest. None below the last."""
+    depths_m = np.array(one.facts["depths_m"])
+    if top_m > depths_m[-1] + one.facts["thickness_m"]:
+        return []
+    inside = np.flatnonzero((depths_m >= top_m - 1e-6) & (depths_m <= bottom_m + 1e-6))
+    return inside.tolist() or [int(np.abs(depths_m - (top_m + bottom_m) / 2).argmin())]
+
+
+def underlay(one: SliceSet, bands: Sequence[int], plane: Plane | None) -> Underlay:
+    """The strongest echo in these slices. Slices that are on the globe need the plane of the drawing."""
+    level = max(math.ceil(math.log2(max(one.grid.width, one.grid.height) / MOST_PIXELS)), 0)
+    levels = one.levels(level, bands=bands).max(axis=0)
+    shares = slices.HEADROOM * ((np.arange(256) - 1) / 254) ** 2
+    stops = np.transpose([ImageColor.getrgb(colour) for colour in _PALETTE])
+    colours = [np.interp(shares, np.linspace(0, 1, len(_PALETTE)), channel) for channel in stops]
+    table = np.column_stack([*colours, 255 * (np.arange(256) > 0)]).astype(np.uint8)
+    Image.fromarray(table[levels]).save(png := BytesIO(), "PNG")
+    return Underlay(png.getvalue(), plane.metres(one.grid.corners()) if plane else one.grid.corners())
+
+
+def plan(one: SliceSet, bands: Sequence[int]) -> Figure:
+    asset, half_m = one.result.survey.asset, one.facts["thickness_m"] / 2
+    top_m, bottom_m = one.facts["depths_m"][bands[0]] - half_m, one.facts["depths_m"][bands[-1]] + half_m
+    at_depth = [pk for pk, at_m in one.finding_depths.items() if top_m - one.blur_m <= at_m <= bottom_m + one.blur_m]
+    defects = features.drawable(asset, one.frame).filter(pk__in=at_depth)
+    drawn, plane, shape = list(features.findings(defects[:MOST_DRAWN])), None, shape_of(asset)
+    site_plane = shape.plane if isinstance(shape, Site) else None
+    if one.frame == "globe":
+        plane = site_plane or Plane(*one.grid.corners().mean(axis=0))
+        drawn = [drawing.in_metres(feature, plane) for feature in drawn]
+    picture = underlay(one, bands, plane)
+    title = f"{wording.depth(top_m, bottom_m)} to {wording.depth(bottom_m)} deep"
+    if top_m > one.facts["reach_m"]:
+        title += ", where the signal has sunk into noise"
+    bounds_m = shapely.multipoints(picture.corners_m).bounds
+    sheet = Drawing(
+        bounds_m, -plane.bearing_deg if plane else None, has_axes=plane is site_plane or not plane, underlay=picture
+    )
+    figure = sheet.plan(title, drawn)
+    return replace(figure, legend=[*_KEY, *figure.legend])
