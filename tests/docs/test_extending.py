@@ -121,7 +121,7 @@ def test_a_search_a_profile_and_a_raster_of_lines(extended, tmp_path):
     text = " ".join(" ".join(page.extract_text() for page in pages).split())
     assert all(words in text for words in ("Steel plate", "Lift it before milling", "any clipped echo", "not tested"))
 
-    extended.api("delete", f"surveys/{survey}/")
+    extended.api("delete", f"surveys/{survey}/?confirm=true")
     assert not list(extended.data.rglob("*starts.tif"))
 
 

@@ -127,7 +127,7 @@ class DefectFilter(FilterSet):
         return defects
 
     def _rated(self, defects: QuerySet, _: str, ratings: list[str]) -> QuerySet:
-        return defects.alias(category=CATEGORY).filter(standing__in=ratings)
+        return defects.alias(category=CATEGORY).filter(category__in=ratings)
 
     def _changed(self, defects: QuerySet, _: str, changes: list[str]) -> QuerySet:
         """The stored change narrows them first, where it can, because it has an index."""
