@@ -23,7 +23,7 @@ def _slices(survey, path):
     grid, name = RasterGrid(1, 1, Affine(1, 0, 637_000, 0, -1, 5_763_000), 32631), f"rasters/{survey.key}/a.tif"
     write_raster(path, grid, [Band("1 m")], [], dtype="uint16")
     storage.store(name, path)
-    facts = asdict(Slices([1.0], 1, 1, 400, 0.25, 0.1, "assumed", 0, 1, 1, 1, 0, [0, 0], True, [1.0]))
+    facts = asdict(Slices([1.0], 1, 1, 400, 0.25, 0.1, "assumed", 0, 1, 1, 1, 0, [0, 0], True, [1.0], [1.0]))
     facts |= {"grid": grid.as_json(), "members": [{"name": "line.dzt", "channel": 0, "lag_m": 0}]}
     file = {"name": "a.tif", "stored_name": name, "size_bytes": path.stat().st_size, "sha256": storage.sha256_of(path)}
     return survey.results.create(analysis="slices", status="done", rasters=[file | {"metadata": facts}])

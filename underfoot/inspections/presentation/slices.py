@@ -101,11 +101,11 @@ class SliceSet:
 
     def telling_depths(self, most: int) -> list[float]:
         """Those with the most findings, and then the strongest echoes, a period or more apart. At least one."""
-        depths_m, bright = np.array(self.facts["depths_m"]), np.array(self.facts["bright"])
+        depths_m, strong = np.array(self.facts["depths_m"]), np.array(self.facts["strong"])
         found_m = np.sort(list(self.finding_depths.values()))
         near = [np.searchsorted(found_m, depths_m + side * self.blur_m) for side in (-1, 1)]
-        score = (1 + near[1] - near[0]) * bright * (depths_m <= max(self.facts["reach_m"], depths_m[0]))
-        score[(near[1] == near[0]) & (bright < bright[score > 0].max() / 2)] = 0
+        score = (1 + near[1] - near[0]) * strong * (depths_m <= max(self.facts["reach_m"], depths_m[0]))
+        score[(near[1] == near[0]) & (strong < strong[score > 0].max() / 2)] = 0
         chosen: list[float] = []
         while len(chosen) < most and score.any():
             chosen.append(float(depths_m[score.argmax()]))

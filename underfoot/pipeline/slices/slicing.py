@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from rasterio.windows import Window
+from scipy.ndimage import maximum_filter1d
 
 from underfoot.geo.raster_layers import BLANK, Band, write_raster
 from underfoot.pipeline.slices.gridding import Direction, grid_tile
@@ -43,6 +44,7 @@ class Slices:
     track_uncertainty_m: float  # 0 unless satellites gave the positions
     zigzag_lag_m: list[float]  # corrected, in each of the two directions
     simulated: bool
+    strong: list[float]  # that of each slice's strongest echoes
     bright: list[float]  # the strength at which each slice is drawn brightest
 
 
@@ -64,7 +66,7 @@ def write_slices(
             Band(f"{depth_m:g} m", {"depth_m": depth_m, "bright": bright})
             for depth_m, bright in zip(slices.depths_m, slices.bright, strict=True)
         ]
-        tags = {name: value for name, value in asdict(slices).items() if name not in ("depths_m", "bright")}
+        tags = {name: value for name, value in asdict(slices).items() if name not in ("depths_m", "strong", "bright")}
         write_raster(path, plan.grid, bands, tiles, dtype="uint16", scale=scale, tags=tags)
     return slices
 
@@ -107,6 +109,8 @@ def _describe(plan: SlicePlan, stations: Stations, lags_m: list[float], simulate
     live = np.flatnonzero(stations.is_live)
     sample = np.sort(np.random.default_rng(0).permutation(live)[:SAMPLED_STATIONS])
     usual, strong = np.quantile(np.nan_to_num(stations.read(sample), nan=1), [0.5, BRIGHT_QUANTILE], axis=0)
+    # Within a period the slices share a scale, so that a target looks brightest at its own depth, and fades from there.
+    nearby = maximum_filter1d(strong, 2 * round(plan.wavelength_m / 2 / plan.thickness_m) + 1)
     return Slices(
         depths_m=plan.depths_m.tolist(),
         thickness_m=plan.thickness_m,
@@ -122,5 +126,6 @@ def _describe(plan: SlicePlan, stations: Stations, lags_m: list[float], simulate
         track_uncertainty_m=round(float(np.median([line.uncertainty_m for line in plan.group.lines])), 2),
         zigzag_lag_m=[round(lag_m, 3) for lag_m in lags_m],
         simulated=simulated,
-        bright=np.maximum(strong, BRIGHT_TIMES_USUAL * usual + FINEST_SCALE).round(2).tolist(),
+        strong=np.maximum(strong, FINEST_SCALE).round(2).tolist(),
+        bright=np.maximum(nearby, BRIGHT_TIMES_USUAL * usual + FINEST_SCALE).round(2).tolist(),
     )
