@@ -37,7 +37,8 @@ _API = {
         POST:transfer-list PATCH:transfer-detail DELETE:transfer-detail
         POST:survey-cancel POST:survey-retry POST:survey-rerun POST:survey-setup POST:survey-flight
         POST:survey-positioning POST:survey-tie-points POST:survey-track PUT:line-known-depths
-        POST:finding-list POST:finding-box POST:finding-known-depth POST:review-undo POST:span-reviews
+        POST:finding-list POST:finding-box POST:finding-velocity
+        POST:finding-known-depth POST:review-undo POST:span-reviews
         POST:defect-reviews POST:defect-review-many POST:defect-checks POST:defect-merge POST:defect-split
         POST:checked-stretch-list DELETE:checked-stretch-detail""",
     "manager": """PATCH:project-detail POST:membership-list DELETE:membership-detail POST:rule-set-list audit-list

@@ -89,3 +89,10 @@ def test_an_archive_from_a_mac_with_another_inside(tmp_path):
         )
         np.testing.assert_array_equal(build.values_of(result.lines[0]), build.ECHOES)
     assert not result.lines[0].files[0].exists()
+
+
+def test_fixes_keep_their_elevation(real_data):
+    with open_lines([real_data / "raw/mala-tencol-gps", real_data / "raw/ss-flagogna-gps-grid/XLINE004.DT1"]) as opened:
+        from_cor, from_gga = (line.fixes.elevation_m for line in opened.lines)
+    assert from_cor[:2].tolist() == [2663.65, 2663.61]
+    assert 120 < np.median(from_gga) < 192

@@ -21,17 +21,22 @@ class Fix(NamedTuple):
     lat: float
     lon: float
     accuracy_m: float
+    elevation_m: float = np.nan
 
 
 def usable_fix(
-    lat: float | None, lon: float | None, quality: int = STANDALONE, dilution: float | None = None
+    lat: float | None,
+    lon: float | None,
+    quality: int = STANDALONE,
+    dilution: float | None = None,
+    elevation_m: float | None = None,
 ) -> Fix | None:
     if lat is None or lon is None or lat == lon == 0 or not (abs(lat) <= 90 and abs(lon) <= 180):
         return None
     dilution = dilution or _UNSTATED_DILUTION
     if quality not in ERROR_BY_QUALITY_M or dilution > _WORST_DILUTION:
         return None
-    return Fix(lat, lon, ERROR_BY_QUALITY_M[quality] * max(dilution, 1))
+    return Fix(lat, lon, ERROR_BY_QUALITY_M[quality] * max(dilution, 1), np.nan if elevation_m is None else elevation_m)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +50,15 @@ class Fixes:
     dropped: int = 0  # records that held no usable fix
     # Only until a merged line's pieces are joined: every record's number, in the file's order, and which are fixes.
     unjoined: tuple[FloatArray, BoolArray] | None = None
+    elevation_m: FloatArray | None = None  # as the receiver gave it; NaN where it gave none
 
     def __len__(self) -> int:
         return len(self.trace)
 
     def in_order(self) -> "Fixes":
         order = np.argsort(self.trace, kind="stable")
-        return Fixes(self.trace[order], self.lon[order], self.lat[order], self.accuracy_m[order], self.dropped)
+        columns = self.trace[order], self.lon[order], self.lat[order], self.accuracy_m[order]
+        return Fixes(*columns, self.dropped, elevation_m=None if self.elevation_m is None else self.elevation_m[order])
 
     def joined(self, traces: int) -> "Fixes":
         """The fixes of a merged line's pieces, put end to end. Raises InputError if they do not add up to it."""

@@ -32,11 +32,17 @@ def parse_sentence(text: str) -> Sentence:
         else:
             mode = said.data[11] if len(said.data) > 11 else ""
             date, quality, dilution = said.data[8], _QUALITY_BY_MODE.get(mode, 0) if said.status == "A" else 0, None
+        elevation_m = _number(said.data[8]) if kind_of(text) == "GGA" and len(said.data) > 8 else None
         is_placed = said.lat and said.lon and said.lat_dir in ("N", "S") and said.lon_dir in ("E", "W")
-        fix = usable_fix(said.latitude, said.longitude, quality, dilution) if is_placed else None
+        fix = usable_fix(said.latitude, said.longitude, quality, dilution, elevation_m) if is_placed else None
     except (ValueError, OverflowError, IndexError):
         return Sentence()
     return Sentence(said.data[0], date, fix)
+
+
+def _number(text: str) -> float | None:
+    size = _dilution(text.removeprefix("-"))
+    return -size if size and text.startswith("-") else size
 
 
 def _dilution(text: str) -> float | None:

@@ -4,7 +4,7 @@ from tests.scenes import starting_at
 from tests.slabs import PIPES, line_over, pipes_scene, traces_of
 from underfoot.detectors.catalogue import DETECTORS
 from underfoot.inspections.intake.uploads import create_survey
-from underfoot.inspections.placing.recompute import place_asset
+from underfoot.inspections.placing.recompute import place_asset, place_surveys
 from underfoot.inspections.reviewing.marking import adjust_box
 from underfoot.inspections.shapes import locked
 from underfoot.pipeline.lines.findings import describe_lines
@@ -47,3 +47,10 @@ def test_a_moved_box_gives_what_placing_afresh_gives(survey, road, manager):
     with locked(road.pk) as asset:
         place_asset(asset)
     assert depths(survey) == pytest.approx(after, abs=1e-9)
+
+
+def test_lines_whose_files_carry_a_date_are_placed(road, planted):
+    survey = planted(road, {f"{name}.dzt": [] for name in "abc"})
+    survey.lines.update(recorded_at="2026-05-04T09:30:00")
+    place_surveys([survey], road)
+    assert all(line.measured for line in survey.lines.all())

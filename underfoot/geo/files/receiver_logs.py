@@ -39,7 +39,7 @@ def nmea_table(text: str, name: str) -> CellTable:
         if kind == used:
             is_usable = said.fix and re.fullmatch(r"([01]\d|2[0-3])[0-5]\d[0-5]\d(\.\d*)?", said.time)
             clock = f"{said.time[:2]}:{said.time[2:4]}:{said.time[4:].rstrip('.')}"
-            rows.append([clock, *(f"{value:.9f}" for value in said.fix)] if said.fix and is_usable else [])
+            rows.append([clock, *(f"{value:.9f}" for value in said.fix[:3])] if said.fix and is_usable else [])
     # Later rows are counted on from the first, since a GGA may come before or after the RMC of its own second.
     dates = (said.date for _, said in sentences if said.fix and said.date)
     with suppress(StopIteration, ValueError):

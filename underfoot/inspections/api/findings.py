@@ -63,7 +63,7 @@ class FindingSerializer(GeoFeatureModelSerializer):
         model = Finding
         geo_field = "geometry"
         id_field = "id"
-        exclude = ["model", "pin", "observation", "lines_agreeing", "is_unsupported", "repaired_on"]
+        exclude = ["model", "pin", "entered_m_per_ns", "observation", "lines_agreeing", "is_unsupported", "repaired_on"]
 
 
 class DepthSerializer(SureSerializer):
@@ -75,6 +75,13 @@ class BoxSerializer(serializers.Serializer):
 
 
 class AdjustmentSerializer(BoxSerializer):
+    version, note = fields.version(), fields.note()
+
+
+class VelocitySerializer(serializers.Serializer):
+    velocity_m_per_ns = serializers.FloatField(
+        min_value=0.02, max_value=0.3, allow_null=True, help_text="Null takes it back"
+    )
     version, note = fields.version(), fields.note()
 
 
@@ -108,6 +115,13 @@ class Findings(GeoJsonViewSet):
     def box(self, request: Request, pk: str) -> Response:
         """Put its box right. Its size, position and depth follow."""
         review = marking.adjust_box(self.get_object(), request.user, **self.given(AdjustmentSerializer))
+        return Response(ReviewSerializer(review).data, 201)
+
+    @extend_schema(request=VelocitySerializer, responses={201: ReviewSerializer, 409: OpenApiTypes.OBJECT})
+    @action(["post"], detail=True)
+    def velocity(self, request: Request, pk: str) -> Response:
+        """Give it a velocity of its own. Its depth follows."""
+        review = marking.set_velocity(self.get_object(), request.user, **self.given(VelocitySerializer))
         return Response(ReviewSerializer(review).data, 201)
 
     @extend_schema(responses={(200, kind): OpenApiTypes.BINARY for kind in ("image/png", "image/jpeg")})

@@ -27,12 +27,14 @@ class RadargramSerializer(serializers.ModelSerializer):
     channels = serializers.SerializerMethodField(help_text="The lines that were recorded with it, from left to right")
     depth = serializers.SerializerMethodField(help_text="Depths at evenly spaced samples, and their velocity")
     tiles = serializers.SerializerMethodField()
+    geometry = serializers.SerializerMethodField(help_text="What shapes a hyperbola on it, beside the velocity")
+    elevations = serializers.SerializerMethodField(help_text="By trace, from its own GPS side file")
 
     class Meta:
         model = RadarLine
         fields = [
             *("id", "title", "traces", "samples", "offset_m", "used"),
-            *("not_assessed", "reach", "channels", "depth", "tiles"),
+            *("not_assessed", "reach", "channels", "depth", "tiles", "geometry", "elevations", "survey"),
         ]
 
     def get_channels(self, line: RadarLine) -> list[int]:
@@ -40,6 +42,12 @@ class RadargramSerializer(serializers.ModelSerializer):
 
     def get_depth(self, line: RadarLine) -> dict[str, Any] | None:
         return radargrams.depth_scale(line)
+
+    def get_geometry(self, line: RadarLine) -> dict[str, float] | None:
+        return radargrams.geometry(line)
+
+    def get_elevations(self, line: RadarLine) -> dict[str, list[float]] | None:
+        return radargrams.elevations(line)
 
     def get_tiles(self, line: RadarLine) -> dict[str, float]:
         return {
@@ -57,7 +65,13 @@ class TileQuery(serializers.Serializer):
         min_value=0, max_value=32, default=0, help_text="A column stands for 2^level traces"
     )
     index = serializers.IntegerField(min_value=0, default=0)
-    raw = serializers.BooleanField(default=False)
+    raw = serializers.BooleanField(default=False, help_text="As recorded, whatever the rest say")
+    low_mhz = serializers.FloatField(required=False, min_value=0, max_value=1e5, help_text="Of the band-pass")
+    high_mhz = serializers.FloatField(required=False, min_value=1, max_value=1e5)
+    background = serializers.BooleanField(default=False, help_text="Keep it")
+    auto_gain = serializers.BooleanField(default=True)
+    migrate_m_per_ns = serializers.FloatField(required=False, min_value=0.02, max_value=0.3)
+    envelope = serializers.BooleanField(default=False)
 
 
 class TierQuery(serializers.Serializer):
@@ -96,6 +110,8 @@ class MarkSerializer(serializers.ModelSerializer):
             "box",
             "keypoints",
             "curve",
+            "apex",
+            "velocity_m_per_ns",
         ]
 
 
@@ -120,7 +136,9 @@ class Radargrams(mixins.RetrieveModelMixin, ProjectViewSet):
     @action(detail=True)
     def tile(self, request: Request, pk: str) -> HttpResponse:
         """Grey level g is the amplitude knee * sinh((g - 127.5) / 127.5 * asinh(limit / knee)); 1 is a strong echo."""
-        png = radargrams.tiles_of(self.get_object()).png(**self.asked(TileQuery))
+        line, asked = self.get_object(), self.asked(TileQuery)
+        tile = {name: asked.pop(name) for name in ("level", "index", "raw")}
+        png = radargrams.tiles_of(line).png(**tile, processing=radargrams.processing_of(line, **asked))
         return HttpResponse(png, "image/png", headers={"Cache-Control": "private, max-age=600", "Vary": "Cookie"})
 
     @extend_schema(parameters=[WindowQuery], responses=WindowSerializer)

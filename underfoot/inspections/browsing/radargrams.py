@@ -13,22 +13,27 @@ import numpy as np
 from django.db.models import Q, QuerySet
 
 from underfoot.arrays import FloatArray
+from underfoot.errors import InputError
 from underfoot.geo.alignment import Alignment
+from underfoot.geo.fixes import Fixes
 from underfoot.geo.placing import PlacedLine
 from underfoot.inspections import storage
 from underfoot.inspections.browsing.tiers import of_tier
+from underfoot.inspections.line_files import line_in
 from underfoot.inspections.models import Finding, RadarLine
 from underfoot.inspections.models.findings import IS_POSSIBLE
 from underfoot.inspections.placing import reaches
 from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.shapes import shape_of
-from underfoot.inspections.surveying.originals import line_in
+from underfoot.pipeline.lines.depths import resolve_setup, surface_time
+from underfoot.pipeline.lines.display import Migration, Processing
 from underfoot.pipeline.lines.tiles import Tiles
+from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal, measure_signal
 from underfoot.units import CHAIN_M, FOOT_M, MILE_M, YARD_M
 
 STATIONS = 901
-MOST_FINDINGS = 2000
+MOST_FINDINGS, MOST_ELEVATIONS = 2000, 5000
 _LOCKS = [Lock() for _ in range(16)]
 _TICK_UNITS_M = {"km": 1, "miles_chains": CHAIN_M, "miles_yards": YARD_M, "station": FOOT_M, "milepost": MILE_M}
 
@@ -39,17 +44,72 @@ def _lock_of(line: RadarLine) -> AbstractContextManager:
 
 
 def tiles_of(line: RadarLine) -> Tiles:
+    return _opened(line)[0]
+
+
+def elevations(line: RadarLine) -> dict[str, list[float]] | None:
+    """At evenly spaced traces, if its own GPS side file has heights."""
+    return _opened(line)[1]
+
+
+def _opened(line: RadarLine) -> tuple[Tiles, dict[str, list[float]] | None]:
     with _lock_of(line):
-        return _tiles(line, str(line.survey.key), json.dumps(line.measured))
+        return _open(line, str(line.survey.key), json.dumps(line.measured))
 
 
 @lru_cache(maxsize=8)
-def _tiles(line: RadarLine, *version: str) -> Tiles:
-    """A line's tiles. Cached, because opening a line parses its side files, and originals never change."""
+def _open(line: RadarLine, *version: str) -> tuple[Tiles, dict[str, list[float]] | None]:
+    """Its tiles and elevations. Cached, because opening a line parses its side files, and originals never change."""
     scratch = storage.Scratch()
-    radargram = replace(line_in(scratch.path, line), fixes=None)
+    whole = line_in(scratch.path, line)
+    radargram = replace(whole, fixes=None)
     weakref.finalize(radargram, scratch.remove)
-    return Tiles(radargram, Signal(**line.measured) if line.measured else measure_signal(radargram, radargram.setup))
+    signal = Signal(**line.measured) if line.measured else measure_signal(radargram, radargram.setup)
+    return Tiles(radargram, signal), _elevations(whole.fixes, line.traces)
+
+
+def _elevations(fixes: Fixes | None, traces: int) -> dict[str, list[float]] | None:
+    if not fixes or fixes.elevation_m is None:
+        return None
+    known = np.isfinite(fixes.elevation_m) & (fixes.trace < traces)
+    if known.sum() < 2 or not fixes.elevation_m[known].any():  # Some instruments write 0 for none.
+        return None
+    at = np.linspace(fixes.trace[known][0], fixes.trace[known][-1], min(known.sum(), MOST_ELEVATIONS))
+    elevation_m = np.interp(at, fixes.trace[known], fixes.elevation_m[known])
+    return {"trace": at.round(2).tolist(), "elevation_m": elevation_m.round(3).tolist()}
+
+
+def geometry(line: RadarLine) -> dict[str, float] | None:
+    """What the shape of a hyperbola depends on, beside the velocity. None without both of its scales."""
+    signal = tiles_of(line).signal
+    setup, sources = resolve_setup(Setup(**line.read), Setup(**line.entered), signal)
+    if not (setup.sample_interval_ns and line.length_m and line.traces > 1):
+        return None
+    surface_ns, separation_m = surface_time(setup, sources, signal, over_ballast=False)
+    surface = {"surface_sample": surface_ns / setup.sample_interval_ns, "separation_m": separation_m}
+    return surface | {"trace_m": line.length_m / (line.traces - 1), "interval_ns": setup.sample_interval_ns}
+
+
+def processing_of(
+    line: RadarLine,
+    low_mhz: float | None = None,
+    high_mhz: float | None = None,
+    migrate_m_per_ns: float | None = None,
+    **switches: bool,
+) -> Processing:
+    """With one corner of the band, the other is open."""
+    band = migration = None
+    if low_mhz or high_mhz:
+        if not (interval_ns := (line.read | line.entered).get("sample_interval_ns")):
+            raise InputError("A band in MHz needs the line's time window.")
+        if low_mhz and high_mhz and low_mhz >= high_mhz:
+            raise InputError("The band's low corner must lie below its high one.")
+        band = (low_mhz or 0) * interval_ns / 1000, high_mhz * interval_ns / 1000 if high_mhz else np.inf
+    if migrate_m_per_ns:
+        if not (known := geometry(line)):
+            raise InputError("Migration needs the line's time window and its length.")
+        migration = Migration(sample_m=known.pop("interval_ns") * migrate_m_per_ns / 2, **known)
+    return Processing(band, migration=migration, **switches)
 
 
 def channels_of(line: RadarLine) -> list[RadarLine]:
@@ -73,7 +133,7 @@ def findings_between(line: RadarLine, first: float, last: float, possible: str) 
     """Highest score first."""
     inside = of_tier(Finding.objects.over(line, first, last).exclude(defect=None), possible, IS_POSSIBLE)
     of_defect = (f"defect__{name}" for name in ("asset", "number", "label", "state"))
-    own = ("line", "score", "box", "keypoints", "curve", "state", "is_unsupported")
+    own = ("line", "score", "box", "keypoints", "curve", "apex", "velocity_m_per_ns", "state", "is_unsupported")
     drawn = inside.select_related("defect").only(*own, *of_defect)
     return drawn.order_by("-score", "id")
 

@@ -17,13 +17,13 @@ from underfoot.detectors.finding import BODY_HEADROOM_PERIODS
 from underfoot.geo.segments import merge_intervals
 from underfoot.inspections.learning import splitting, stretches
 from underfoot.inspections.learning.splitting import Block
+from underfoot.inspections.line_files import open_line
 from underfoot.inspections.models import Finding, Photo, Project, RadarLine, Reason, Review, State
 from underfoot.inspections.models.learning import Split
 from underfoot.inspections.models.surveys import MANUAL
 from underfoot.inspections.placing.photo_inputs import as_tagged, terrain_of
 from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.shapes import shape_of
-from underfoot.inspections.surveying.originals import open_line
 from underfoot.radar.curves import SHOULDER_DROP_PERIODS
 from underfoot.radar.setup import Setup
 from underfoot.training.adapting.sources import LineSource, PhotoSource
@@ -140,7 +140,11 @@ def _of_line(line: RadarLine, detector: Detector) -> _Draft:
 
 def _findings(source: RadarLine | Photo) -> QuerySet:
     verdicts = Review.objects.filter(findings=OuterRef("pk"), undone_by=None, verdict=State.REJECTED)
-    last = verdicts.exclude(kind__in=[Review.Kind.BOX, Review.Kind.UNDO]).order_by("-pk").values("reason")[:1]
+    last = (
+        verdicts.exclude(kind__in=[Review.Kind.BOX, Review.Kind.VELOCITY, Review.Kind.UNDO])
+        .order_by("-pk")
+        .values("reason")[:1]
+    )
     findings = source.findings.exclude(defect=None).exclude(_WITHDRAWN).exclude(_UNJUDGED_POSSIBLE)
     return findings.annotate(reason=Subquery(last)).values(
         "label", "box", "apex", "echo_sample", "state", "reason", "original", "defect", "model__detector", "is_weak"

@@ -128,6 +128,8 @@ class Finding(Placed):
     original = models.JSONField(null=True, help_text="The detector's label and box, if a reviewer changed either")
     pin = models.UUIDField(null=True)  # Findings with one pin are one defect, and those with different pins never are.
 
+    entered_m_per_ns = models.FloatField(null=True, help_text="A velocity that a reviewer gave this finding alone")
+
     position_m = models.FloatField(null=True, help_text="From the line's first trace")
     start_m = models.FloatField(null=True)
     end_m = models.FloatField(null=True)

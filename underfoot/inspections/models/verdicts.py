@@ -51,6 +51,7 @@ class Review(Statement):
         VERDICT = "verdict"
         CLASS = "class", "Changed the class"
         BOX = "box", "Adjusted the box"
+        VELOCITY = "velocity", "Set the velocity"
         ADDED = "added", "Added"
         CHECK = "check", "Checked on site"
         SPLIT = "split"

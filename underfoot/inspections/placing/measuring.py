@@ -32,7 +32,17 @@ DERIVED = (
     *("warnings", "not_assessed", "surveyed_cover", "assessed_cover", "assessed_paths"),
 )
 BATCH = 2000
-_KEPT = ("id", "state", "version", "pin", "is_weak", "lines_agreeing", "is_unsupported", "true_depth_m")
+_KEPT = (
+    "id",
+    "state",
+    "version",
+    "pin",
+    "is_weak",
+    "lines_agreeing",
+    "is_unsupported",
+    "true_depth_m",
+    "entered_m_per_ns",
+)
 UNPLACED = Message(
     "not_placed",
     "It has no position, so it is on no map and counts in no segment. Give it a start, a track or tie points.",
@@ -70,9 +80,10 @@ def measure(
         known.append(dict(zip(_KEPT, row, strict=False)))
         detections.append(detection_of(*row[len(_KEPT) :]))
     # Of all at once, because they share their velocities.
-    estimates = depths = _depths(line, detections, ruler)
+    speeds = {index: row["entered_m_per_ns"] for index, row in enumerate(known) if row["entered_m_per_ns"]}
+    estimates = depths = _depths(line, detections, ruler, speeds)
     if dug := {index: row["true_depth_m"] for index, row in enumerate(known) if row["true_depth_m"]}:
-        depths = _depths(line, detections, ruler, dug)
+        depths = _depths(line, detections, ruler, speeds, dug)
     if only is not None:
         wanted = [row["id"] in only for row in known]
         known, detections = list(compress(known, wanted)), list(compress(detections, wanted))
@@ -105,12 +116,18 @@ def measure(
 
 
 def _depths(
-    line: RadarLine, detections: Sequence[Detection], ruler: Ruler, known: dict[int, float] | None = None
+    line: RadarLine,
+    detections: Sequence[Detection],
+    ruler: Ruler,
+    speeds: dict[int, float],
+    known: dict[int, float] | None = None,
 ) -> Sequence[Depth | None]:
     if not detections:
         return []
     setups = Setup(**line.read), Setup(**line.entered)
-    return measure_depths(detections, *setups, Signal(**line.measured), distance_m=ruler.travelled_m, known=known)
+    return measure_depths(
+        detections, *setups, Signal(**line.measured), distance_m=ruler.travelled_m, known=known, velocities=speeds
+    )
 
 
 def _describe(line: RadarLine, placed: PlacedLine, ruler: Ruler, ground: AssetGround) -> None:

@@ -15,12 +15,12 @@ from underfoot.detectors.detection import Detection, NotAssessed
 from underfoot.geo.records import to_json
 from underfoot.inspections import storage
 from underfoot.inspections.jobs import leases
+from underfoot.inspections.line_files import open_line
 from underfoot.inspections.models import AnalysisResult, RadarLine, Survey
 from underfoot.inspections.models.findings import DETECTED, IS_DUG, detection_of
 from underfoot.inspections.placing import reaches
 from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.shapes import shape_of
-from underfoot.inspections.surveying.originals import open_line
 from underfoot.messages import Message, code_of
 from underfoot.pipeline.lines.depths import Depth
 from underfoot.pipeline.lines.georeferencing import assessed_cover

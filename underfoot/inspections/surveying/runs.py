@@ -18,6 +18,7 @@ from underfoot.geo.records import to_json
 from underfoot.inspections import bulk
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.jobs.failure_messages import OUTAGES
+from underfoot.inspections.line_files import open_line
 from underfoot.inspections.model_versions import detector_of
 from underfoot.inspections.models import Asset, Finding, Photo, RadarLine, Run, RunItem, Stage, State, Status, Survey
 from underfoot.inspections.models.findings import DETECTED
@@ -31,7 +32,6 @@ from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.placing.recompute import place_surveys
 from underfoot.inspections.shapes import locked, shape_of
 from underfoot.inspections.surveying import flights
-from underfoot.inspections.surveying.originals import open_line
 from underfoot.messages import Message, about, code_of
 from underfoot.pipeline.lines.corroboration import fingerprint
 from underfoot.radar.setup import Setup

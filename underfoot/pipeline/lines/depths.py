@@ -73,12 +73,14 @@ def measure_depths(
     *,
     distance_m: FloatArray | None = None,
     known: Mapping[int, float] | None = None,
+    velocities: Mapping[int, float] | None = None,
 ) -> list[Depth | None]:
     """The depth to the top of each detection of one line, or None where the line has no time scale.
 
     Give the detections of every detector together, and the possible ones with them: velocities fitted to hyperbolas
     serve the others. `known` holds true depths, by the index of the detection. Each is that detection's depth, and
     calibrates the line unless the velocity that it implies is impossible.
+    `velocities` holds those that were entered for single detections.
     """
     setup, sources = resolve_setup(read, entered, measured)
     if not detections or not setup.sample_interval_ns:
@@ -123,6 +125,9 @@ def measure_depths(
         for i, speed in exact.items():
             speeds[i], origins[i] = speed * GIVEN_RANGE, "calibrated"
 
+    for i, speed in (velocities or {}).items():
+        if i not in exact:
+            speeds[i], origins[i] = speed * GIVEN_RANGE, "entered"
     by_speed = depth_m(twt_ns[:, None], speeds, separation_m)
     by_time = depth_m(np.maximum(twt_ns[:, None] + np.outer(timing_ns, [-1, 0, 1]), 0), speeds[:, 1:2], separation_m)
     best = by_speed[:, 1]

@@ -14,7 +14,8 @@ from PIL import Image
 from underfoot.arrays import FloatArray
 from underfoot.detectors.canvas import row_filter
 from underfoot.errors import InputError
-from underfoot.radar.processing import REACH, remove_background
+from underfoot.pipeline.lines.display import Processing, band_pass, migrated
+from underfoot.radar.processing import REACH, analytic, remove_background
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.signal import Signal
 
@@ -27,6 +28,7 @@ KNEE, LIMIT = 0.02, 20.0
 STRONG = 6.0  # an echo of this many times the usual one at its depth
 STRONG_RAW = 3.0  # likewise, of a whole trace's root mean square
 _READ_COLUMNS = 64
+USUAL = Processing()
 
 
 def rows_to_samples(samples: int, period_samples: float) -> int:
@@ -45,13 +47,14 @@ class Tiles:
     line: Radargram
     signal: Signal
 
-    def png(self, level: int, index: int, *, raw: bool = False) -> bytes:
-        grey = 128 + 127.5 * np.arcsinh(self.amplitudes(level, index, raw=raw).T / KNEE) / math.asinh(LIMIT / KNEE)
+    def png(self, level: int, index: int, *, raw: bool = False, processing: Processing = USUAL) -> bytes:
+        amplitudes = self.amplitudes(level, index, raw=raw, processing=processing)
+        grey = 128 + 127.5 * np.arcsinh(amplitudes.T / KNEE) / math.asinh(LIMIT / KNEE)
         png = BytesIO()
         Image.fromarray(grey.clip(0, 255).astype(np.uint8)).save(png, "PNG", compress_level=1)
         return png.getvalue()
 
-    def amplitudes(self, level: int, index: int, *, raw: bool = False) -> FloatArray:
+    def amplitudes(self, level: int, index: int, *, raw: bool = False, processing: Processing = USUAL) -> FloatArray:
         """(columns, rows). Only the last tile of a level is narrower than COLUMNS."""
         count = math.ceil(self.line.traces / 2**level) if 0 <= level <= top_level(self.line.traces) else 0
         first, stop = index * COLUMNS, min((index + 1) * COLUMNS, count)
@@ -61,9 +64,25 @@ class Tiles:
         if raw:
             return self._columns(level, first, stop) / (STRONG_RAW * strength)
         start = max(first - REACH, 0)
-        filtered = (self._columns(level, start, min(stop + REACH, count)) / strength) @ self._filter
-        echoes = remove_background(filtered, self._period_rows, live=np.abs(filtered).max(axis=1) > 1e-4)
-        return echoes.gained[first - start : stop - start] / STRONG
+        columns = self._columns(level, start, min(stop + REACH, count)) / strength
+        shown = self._processed(columns, 2**level, processing)[first - start : stop - start]
+        return np.abs(analytic(shown)) if processing.envelope else shown
+
+    def _processed(self, columns: FloatArray, traces_to_a_column: int, processing: Processing) -> FloatArray:
+        if processing.band:
+            low, high = (corner * self._row_samples for corner in processing.band)
+            values = band_pass(columns, low, high, self.signal.direct_phase)
+        else:
+            values = columns @ self._filter
+        echoes = remove_background(values, self._period_rows, live=np.abs(values).max(axis=1) > 1e-4)
+        if not processing.auto_gain:
+            values = (values if processing.background else echoes.values) / STRONG_RAW
+        else:
+            values = (echoes.unfaded(values) if processing.background else echoes.gained) / STRONG
+        if processing.migration:
+            period = self.signal.period_samples
+            return migrated(values, processing.migration, traces_to_a_column, self._row_samples, period)
+        return values
 
     @cached_property
     def _row_samples(self) -> int:

@@ -9,7 +9,7 @@ from underfoot.radar.formats.gnss import collect_fixes
 from underfoot.radar.formats.text import number, text_lines
 
 _TRACE = re.compile(r"\d{1,12}\b")
-_POSITION = re.compile(r"(?<![^ ])([-+\d.:]{1,40}) ?([NS]) ([-+\d.:]{1,40}) ?([EW])\b(?: \S+? ?M (\S+))?")
+_POSITION = re.compile(r"(?<![^ ])([-+\d.:]{1,40}) ?([NS]) ([-+\d.:]{1,40}) ?([EW])\b(?: (\S+?) ?M (\S+))?")
 
 
 def read_cor(path: Path, *, ends_in_quality: bool = False) -> Fixes:
@@ -25,10 +25,11 @@ def _fix(row: str, ends_in_quality: bool) -> Fix | None:
     found = _POSITION.search(row)
     if not found:
         return None
-    lat, lon, grade = _degrees(found[1], found[2]), _degrees(found[3], found[4]), found[5] or ""
+    lat, lon, grade = _degrees(found[1], found[2]), _degrees(found[3], found[4]), found[6] or ""
+    elevation_m = number(found[5] or "")
     if ends_in_quality and len(grade) == 1 and grade.isdecimal():
-        return usable_fix(lat, lon, quality=int(grade))
-    return usable_fix(lat, lon, dilution=number(grade))
+        return usable_fix(lat, lon, quality=int(grade), elevation_m=elevation_m)
+    return usable_fix(lat, lon, dilution=number(grade), elevation_m=elevation_m)
 
 
 def _spaced(line: str) -> str:

@@ -14,7 +14,7 @@ from underfoot.geo.restarts import restarts_in
 from underfoot.radar import limits
 from underfoot.radar.formats.text import text_lines
 
-_NO_FIX = (np.nan,) * 3
+_NO_FIX = (np.nan,) * 4
 
 
 def collect_fixes(records: Iterable[tuple[int, Fix | None]]) -> Fixes:
@@ -24,10 +24,10 @@ def collect_fixes(records: Iterable[tuple[int, Fix | None]]) -> Fixes:
         count += 1
         if 0 <= trace <= limits.MAX_TRACES:
             values.extend((trace, *(fix or _NO_FIX)))
-    rows = np.frombuffer(values).reshape(-1, 4)
+    rows = np.frombuffer(values).reshape(-1, 5)
     is_fix = np.isfinite(rows[:, 1])
-    traces, lat, lon, accuracy_m = rows[is_fix].T.copy()
-    fixes = Fixes(traces, lon, lat, accuracy_m, count - len(traces))
+    traces, lat, lon, accuracy_m, elevation_m = rows[is_fix].T.copy()
+    fixes = Fixes(traces, lon, lat, accuracy_m, count - len(traces), elevation_m=elevation_m)
     return replace(fixes, unjoined=(rows[:, 0].copy(), is_fix)) if len(restarts_in(rows[:, 0])) else fixes.in_order()
 
 

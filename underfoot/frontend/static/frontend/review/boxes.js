@@ -14,7 +14,7 @@ function rectangle(stage, box) {
 }
 
 /** A dark edge keeps a line visible on any ground. */
-function outline(pen, path, colour, width) {
+export function outline(pen, path, colour, width) {
   for (const [strokeStyle, lineWidth] of [
     [`${INK}a0`, width + 2],
     [colour, width],

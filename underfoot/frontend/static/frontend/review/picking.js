@@ -37,9 +37,9 @@ export class Picking {
     const { stage } = pane;
     this.#active ??= pane;
     stage.addEventListener("pick", ({ detail }) => this.choose(findingAt(stage, pane.findings, detail)));
-    stage.canvas.addEventListener("keydown", ({ key }) => key === "Enter" && stage.tool && form.requestSubmit());
+    stage.canvas.addEventListener("keydown", ({ key }) => key === "Enter" && stage.tool instanceof BoxTool && form.requestSubmit());
     const activate = () => {
-      if (this.#active.stage.tool && !this.#isAdding) return;
+      if (this.#active.stage.tool && (!this.#isAdding || form.hidden)) return;
       if (this.#active.stage.tool && this.#active !== pane) this.#giveTool(pane);
       this.#active = pane;
     };
@@ -59,7 +59,7 @@ export class Picking {
     const isChosen = ({ id }) => id === this.chosen?.id;
     for (const finding of findings) if (!isChosen(finding)) drawFinding(pen, stage, finding, false);
     const chosen = findings.find(isChosen);
-    if (chosen && (!stage.tool || this.#isAdding)) drawFinding(pen, stage, chosen, true);
+    if (chosen && (!(stage.tool instanceof BoxTool) || this.#isAdding)) drawFinding(pen, stage, chosen, true);
     stage.tool?.draw(pen);
   }
 
@@ -153,16 +153,23 @@ export class Picking {
     button.disabled = false;
   }
 
+  /** A review that was made beside this, and that Undo should take back. */
+  made(review, pane, undone) {
+    this.#made.push({ review, id: this.chosen.id, pane, undone });
+    document.getElementById("undo").hidden = false;
+  }
+
   async #undo() {
-    const { review, id, pane, isAdded } = this.#made.pop();
+    const made = this.#made.pop();
+    const { review, id, pane, isAdded, undone = "has its earlier box" } = made;
     try {
       await api("POST", `reviews/${review}/undo/`);
       await this.reload();
       await this.choose(pane.findings.find((finding) => finding.id === id));
-      const done = isAdded ? "was taken back. It stays as rejected, and does not count" : "has its earlier box";
+      const done = isAdded ? "was taken back. It stays as rejected, and does not count" : undone;
       say(news, `${this.chosen?.reference ?? "It"} ${done}.`);
     } catch (error) {
-      if (!error.status) this.#made.push({ review, id, pane, isAdded });
+      if (!error.status) this.#made.push(made);
       say(news, `It was not taken back. ${error.message}`);
     }
     document.getElementById("undo").hidden = !this.#made.length;

@@ -16,8 +16,11 @@ import {
   valueAt,
 } from "./axes.js";
 import { Checking } from "./checking.js";
+import { Hyperbola } from "./hyperbola.js";
 import { Locator } from "./locator.js";
 import { Picking } from "./picking.js";
+import { Processing } from "./processing.js";
+import { drawElevation, drawTrace, elevationAt } from "./profiles.js";
 import { Stage, View } from "./stage.js";
 import { Tiles } from "./tiles.js";
 import { numbers, remember, settled, wireZoom } from "./viewing.js";
@@ -32,16 +35,13 @@ const view = new View();
 const panes = [];
 const picking = new Picking(panes, loadWindows);
 const checking = new Checking(panes, own);
+const processing = new Processing(controls);
+const hyperbola = new Hyperbola(panes, picking, reloadLines);
 let cursor = null; // The trace under the pointer, marked on every channel.
 const spot = numbers(query.get("at"), 2); // The trace and sample that a click on a depth slice meant.
 let locator;
 let turn = 0;
 
-const look = () => ({
-  raw: controls.show.value === "raw",
-  gain: controls.gain.valueAsNumber,
-  palette: controls.palette.value,
-});
 const tier = () => `possible=${controls.possible.checked ? "include" : "exclude"}`;
 const redraw = () => panes.forEach(({ stage }) => stage.redraw());
 
@@ -49,13 +49,15 @@ function paint(pen, pane) {
   const { stage, line, tiles, along } = pane;
   stage.within(pen, () => {
     Object.assign(pen, { fillStyle: "#e9edf0" }).fillRect(0, 0, stage.canvas.clientWidth, stage.canvas.clientHeight);
-    tiles.draw(pen, stage, look());
+    tiles.draw(pen, stage, processing.look(line));
+    if (controls.elevation.checked) drawElevation(pen, stage, line);
     drawReach(pen, stage, line);
     drawGaps(pen, stage, line, detectors);
     checking.draw(pen, pane);
     if (controls.boxes.checked || stage.tool) picking.draw(pen, pane);
     if (spot && line.id === own) drawSpot(pen, stage.toScreen(spot));
     if (cursor === null) return;
+    if (controls.trace.checked) drawTrace(pen, stage, line, cursor, tiles.column(stage, cursor, processing.look(line)));
     Object.assign(pen, { fillStyle: "#ff3d8b" }).fillRect(
       stage.toScreen([cursor, 0])[0],
       0,
@@ -82,15 +84,26 @@ function addPane(line) {
   const shape = { size: [line.traces, line.samples], origin: -0.5, margin: MARGIN };
   pane.stage = new Stage(canvas, { ...shape, view, paint: (pen) => paint(pen, pane) });
   pane.stage.addEventListener("hover", ({ detail }) => follow(pane, detail));
+  pane.caption = element("span", "muted end");
+  canvas.closest("figure").querySelector("figcaption").append(pane.caption);
+  describe(pane);
+  panes.push(pane);
+  picking.watch(pane);
+  hyperbola.watch(pane);
+}
+
+/** After a change of velocity, the depth scales and the findings are all new. */
+async function reloadLines() {
+  await Promise.all(panes.map(async (pane) => Object.assign(pane.line, await api("GET", `radargrams/${pane.line.id}/`))));
+  panes.forEach(describe);
+  await loadWindows();
+}
+
+function describe({ line, caption }) {
   const { velocity_m_per_ns: speed, velocity_source: source } = line.depth ?? {};
   const scale = speed ? `Depths at ${length(speed, 3)}/ns (${source})` : "No time scale, so no depths";
   const reach = line.reach ? `Not assessed below ${levelOf(line.reach)}` : "How deep it saw was not measured";
-  canvas
-    .closest("figure")
-    .querySelector("figcaption")
-    .append(element("span", "muted end", `${scale}. ${reach}`));
-  panes.push(pane);
-  picking.watch(pane);
+  caption.textContent = `${scale}. ${reach}`;
 }
 
 function gapsAt({ not_assessed: gaps }, trace) {
@@ -111,6 +124,7 @@ function follow({ line, along }, [trace, sample]) {
     depth !== null &&
       (isAboveGround(line, sample) ? "in the air or the direct wave" : `${length(depth, depth < 0.2 ? 3 : 2)} deep`),
     time === null ? `sample ${Math.round(sample)}` : `${time.toFixed(1)} ns`,
+    elevationAt(line, cursor) !== null && `ground at ${length(elevationAt(line, cursor), 2)} by GPS`,
     ...(line.reach && sample > line.reach.sample ? ["not assessed"] : gapsAt(line, cursor)),
   ]
     .filter(Boolean)
@@ -147,9 +161,9 @@ async function loadWindows() {
 
 function rememberView() {
   const [first, top, last, bottom] = panes[0].stage.shown.map((value) => Number(value.toFixed(1)));
-  const { show, gain, palette, boxes, possible } = controls;
+  const { boxes, possible } = controls;
   remember({ traces: `${first}_${last}`, samples: `${top}_${bottom}`, boxes: boxes.checked ? "" : "off" });
-  remember({ show: show.value, gain: gain.value, palette: palette.value, possible: possible.checked ? "" : "off" });
+  remember({ possible: possible.checked ? "" : "off" });
 }
 
 /** Among its surroundings, at the present depth range if that holds it. */
@@ -174,21 +188,12 @@ picking.neighbour = async (isBack) => {
 async function open() {
   for (const line of await Promise.all(shownIds.map((id) => api("GET", `radargrams/${id}/`)))) addPane(line);
   const [{ stage, line }] = panes;
-  for (const name of ["show", "gain", "palette"]) {
-    const usual = controls[name].value;
-    controls[name].value = query.get(name) ?? usual;
-    controls[name].value ||= usual;
-  }
+  processing.open(line);
   controls.boxes.checked = query.get("boxes") !== "off";
   controls.possible.checked = query.get("possible") !== "off";
   controls.possible.addEventListener("change", loadWindows);
-  const changed = () => {
-    controls.decibels.value = `${controls.gain.value} dB`;
-    redraw();
-  };
-  controls.addEventListener("input", changed);
+  controls.addEventListener("input", redraw);
   controls.addEventListener("change", rememberView);
-  changed();
   wireZoom(stage);
   const [traces, samples] = [numbers(query.get("traces"), 2), numbers(query.get("samples"), 2) ?? [-0.5, line.samples]];
   if (asked && !traces) reveal(asked, true);

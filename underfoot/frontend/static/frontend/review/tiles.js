@@ -1,4 +1,5 @@
 // A line's tiles: fetched as they come into view, coloured here, and forgotten when long unseen.
+import { valueAt } from "./axes.js";
 
 const KEPT = 48;
 const AT_ONCE = 3; // Few, so that a quick pan leaves no queue of tiles that are no longer wanted.
@@ -12,12 +13,18 @@ const PALETTES = {
   strength: ["#fde725", "#21918c", "#24043a", "#21918c", "#fde725"],
 };
 
+const amplitudeOf = ({ knee, limit }, grey) => knee * Math.sinh((grey / 127.5 - 1) * Math.asinh(limit / knee));
+
+/** In dB, at a share of the way down. The curve's points are evenly spaced. */
+const gainAt = ({ gain, curve }, share) => gain + valueAt(curve, share * (curve.length - 1));
+
 /** The colour of each grey level of a tile, as it lies in an ImageData. */
-function colourTable({ knee, limit }, { gain, palette }) {
+function colourTable(coding, gain, { palette, isEnvelope }) {
   const stops = PALETTES[palette].map((hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)));
   const bytes = Array.from({ length: 256 }, (_, grey) => {
-    const amplitude = knee * Math.sinh((grey / 127.5 - 1) * Math.asinh(limit / knee));
-    const place = ((1 + Math.tanh(amplitude * 10 ** (gain / 20))) / 2) * (stops.length - 1);
+    const swing = Math.tanh(amplitudeOf(coding, grey) * 10 ** (gain / 20));
+    // An envelope is never negative, so it takes the whole of a grey scale.
+    const place = (isEnvelope && stops.length === 2 ? Math.max(swing, 0) : (1 + swing) / 2) * (stops.length - 1);
     const below = Math.min(Math.floor(place), stops.length - 2);
     return [...stops[below].map((value, i) => value + (place - below) * (stops[below + 1][i] - value)), 255];
   });
@@ -51,7 +58,7 @@ export class Tiles {
       );
       return Array.from({ length: to - from + 1 }, (_, i) => from + i);
     };
-    const query = (at, index) => `level=${at}&index=${index}&raw=${look.raw}`;
+    const query = (at, index) => `level=${at}&index=${index}&${look.query}`;
     const missing = indexes(level).filter((index) => !this.#kept.has(query(level, index)));
     this.isComplete = !missing.length;
     // Other levels stand in until the right tiles come.
@@ -61,19 +68,34 @@ export class Tiles {
     for (const index of missing) this.#load(query(level, index));
   }
 
+  /** The column that is drawn at a trace, top to bottom, where 1 is a strong echo. Null until its tile has come. */
+  column(stage, trace, look) {
+    const [level, { columns }] = [this.level(stage), this.line.tiles];
+    const at = Math.floor(Math.round(trace) / 2 ** level);
+    const tile = this.#kept.get(`level=${level}&index=${Math.floor(at / columns)}&${look.query}`);
+    if (!tile) return null;
+    const { width, height } = tile.canvas;
+    const amplitude = (row) => amplitudeOf(this.line.tiles, tile.levels[row * width + (at % columns)]);
+    return Array.from({ length: height }, (_, row) => amplitude(row) * 10 ** (gainAt(look, row / height) / 20));
+  }
+
   #drawOne(pen, stage, key, look, step, firstColumn) {
     const tile = this.#kept.get(key);
     if (!tile) return;
     this.#kept.delete(key);
     this.#kept.set(key, tile);
     const { canvas, levels } = tile;
-    if (tile.look !== `${look.gain} ${look.palette}`) {
-      const table = colourTable(this.line.tiles, look);
+    if (tile.look !== JSON.stringify(look)) {
+      const tables = {};
       const image = new ImageData(canvas.width, canvas.height);
       const pixels = new Uint32Array(image.data.buffer);
-      for (let i = 0; i < pixels.length; i++) pixels[i] = table[levels[i]];
+      for (let row = 0; row < canvas.height; row++) {
+        const gain = Math.round(2 * gainAt(look, row / canvas.height)) / 2;
+        const table = (tables[gain] ??= colourTable(this.line.tiles, gain, look));
+        for (let i = row * canvas.width; i < (row + 1) * canvas.width; i++) pixels[i] = table[levels[i]];
+      }
       canvas.getContext("2d").putImageData(image, 0, 0);
-      tile.look = `${look.gain} ${look.palette}`;
+      tile.look = JSON.stringify(look);
     }
     const bottom = canvas.height * this.line.tiles.samples_to_a_row;
     const [x0, y0] = stage.toScreen([firstColumn * step - 0.5, -0.5]).map(Math.round);
