@@ -13,7 +13,7 @@ from underfoot.geo.fixes import Fixes
 from underfoot.geo.plane import Plane
 from underfoot.platform.cli import main
 from underfoot.simulation.pipe_grid import SAMPLES_PER_PERIOD, Pipe, PipeGround
-from underfoot.simulation.writers import write_dt1
+from underfoot.simulation.writers import write_dt1, write_rd3
 
 BETWEEN_M, LENGTH_M, LINES = 0.25, 8, 13
 GRID = ("--grid", "x", "--between-lines-m", BETWEEN_M)
@@ -123,6 +123,19 @@ def test_a_line_that_cannot_be_read_keeps_its_place_and_leaves_a_blank(tmp_path)
     assert result.exit_code == 1 and "line5.dzt" in result.stderr
     shallowest = Written(tmp_path / "a.tif", None).at(2.0, np.array([-0.3, 0, 1.25, 2.0, 2.75, 4.0, 4.3]))[0]
     assert np.isfinite(shallowest).tolist() == [False, True, True, False, True, True, False]
+
+
+def test_the_channels_of_one_pass_lie_side_by_side(tmp_path, slices):
+    ground, x_m = PipeGround([Pipe(2, 0, 60, 0.6)]), np.arange(201) * 0.02
+    channels = [ground.record(np.column_stack([x_m, 0 * x_m - 0.1 * one]), np.array([1, 0]), one) for one in range(6)]
+    setup = ground.rig.setup(ground.rig.period_ns / SAMPLES_PER_PERIOD)
+    write_rd3(tmp_path / "array.rd3", [np.stack(channels, axis=1).reshape(6 * len(x_m), -1)], setup)
+    with (tmp_path / "array.rad").open("a") as header:
+        header.write("NUMBER_OF_CH:6\nCH_X_OFFSETS:0 0.1 0.2 0.3 0.4 0.5\n")
+    written = slices(tmp_path / "array.rd3", *KNOWN)
+    for y_m in (-0.05, -0.45):
+        x_m, depth_m, true_m = written.brightest(ground.pipes[0], y_m)
+        assert (x_m, depth_m) == (pytest.approx(true_m, abs=0.05), pytest.approx(0.6, rel=0.1))
 
 
 def test_one_gps_line_that_snakes_over_an_area_is_sliced_on_the_map(tmp_path, slices):
