@@ -235,7 +235,10 @@ function listen() {
     address.change({ possible: possible.checked ? "" : "exclude" }, true);
     refresh();
   });
+  let wasOpen = table.open; // Opening it at the start fires the event too, a moment later.
   table.addEventListener("toggle", () => {
+    if (table.open === wasOpen) return;
+    wasOpen = table.open;
     address.change({ table: table.open ? "open" : "shut" });
     list();
   });
