@@ -14,7 +14,7 @@ from underfoot.inspections.models import LinkedLine, Review, Span
 from underfoot.inspections.models.learning import Candidate
 from underfoot.inspections.rating import rule_sets
 from underfoot.inspections.reports.reporting import request_report
-from underfoot.inspections.reviewing import checks
+from underfoot.inspections.reviewing import checks, sign_offs, utility_runs
 from underfoot.pipeline.slices.slicing import Slices
 
 
@@ -58,6 +58,8 @@ def one_of_everything(road, planted, manager, work, folder):
         "checks": check,
         "linked-lines": LinkedLine.objects.create(survey=survey, plan=[[0, 0], [1, 0]], finding_ids=[], length_m=1),
         "spans": Span.objects.create(survey=survey, kind="shallow", plan=[[0, 0], [1, 0]], length_m=1),
+        "utility-runs": utility_runs.draw(road, manager, [[5, 52.001], [5, 52.0011]], "globe"),
+        "sign-offs": sign_offs.sign_off(road, manager, "A. Locator"),
         "reports": report,
         "checked-stretches": stretches.mark_checked(survey.lines.get(), manager, 0, 100)[0],
         "models": Candidate.objects.create(

@@ -11,7 +11,7 @@ _PAGES = {
     "nobody": "healthz sign-in POST:sign-out",
     "outsider": "projects account audit source nearby status",
     "viewer": """project members asset segments findings linked gaps surveys compare work rules reports settings segment
-        photo-panel finding span survey line review-panel radargram photo models candidate""",
+        utility-plan utility-run photo-panel finding span survey line review-panel radargram photo models candidate""",
     "inspector": "review upload draft field-check spot-check",
     "manager": "new-asset geometry project-audit",
     "administrator": "users",
@@ -27,7 +27,7 @@ _API = {
         line-list line-detail photo-list photo-detail photo-picture
         radargram-detail radargram-neighbour radargram-tile radargram-window
         finding-list finding-detail finding-crop linked-line-list linked-line-detail span-list span-detail
-        span-reviews
+        span-reviews utility-run-list utility-run-detail sign-off-list
         defect-list defect-detail defect-near defect-queue defect-reviews defect-timeline
         review-list review-detail check-list check-detail check-photo check-hit-rates
         report-list report-detail report-file POST:report-list
@@ -40,9 +40,11 @@ _API = {
         POST:finding-list POST:finding-box POST:finding-velocity
         POST:finding-known-depth POST:review-undo POST:span-reviews
         POST:defect-reviews POST:defect-review-many POST:defect-checks POST:defect-merge POST:defect-split
+        POST:utility-run-list PATCH:utility-run-detail DELETE:utility-run-detail POST:utility-run-review
+        POST:utility-run-join POST:utility-run-restore POST:sign-off-list
         POST:checked-stretch-list DELETE:checked-stretch-detail""",
     "manager": """PATCH:project-detail POST:membership-list DELETE:membership-detail POST:rule-set-list audit-list
-        DELETE:project-detail
+        DELETE:project-detail POST:project-logo DELETE:project-logo
         POST:asset-list PATCH:asset-detail DELETE:asset-detail POST:asset-design POST:asset-geometry POST:asset-markers
         POST:asset-segments POST:asset-structures PUT:asset-structures DELETE:survey-detail
         POST:model-list POST:model-import DELETE:model-detail POST:model-promote POST:model-compare

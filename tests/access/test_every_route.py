@@ -64,6 +64,8 @@ def sent(route, records):
         "api:report-list": {"asset": road, "format": "csv"},
         "api:rule-set-list": {"project": project, "kind": "road", "rules": None},
         "api:model-list": {"project": project, "detector": "road_voids"},
+        "api:utility-run-list": {"asset": road, "frame": "globe", "points": [[5, 52.001], [5, 52.002]]},
+        "api:sign-off-list": {"asset": road, "name": "A"},
         "api:checked-stretch-list": {"line": line},
         "api:survey-drafts": {"asset": road},
         "api:finding-list": {"line": line, "label": "void", "box": [5, 5, 9, 9]},

@@ -40,7 +40,10 @@ def requests_for(records):
         {"kind": "chainage", "start": "K0+120", "end": "K0+020", "decreasing": True, "offset_m": 1.5},
         {"kind": "tie_points", "points": [{"trace": 0, "chainage_m": 10}, {"trace": 900, "chainage": "K0+100"}]},
     ]
+    run = {"frame": "globe", "points": [[5, 52.001], [5, 52.002]], "type": "gas", "entered_depth_m": 1, "owner": "A"}
     return [
+        ("post", "utility-runs/", {"asset": asset, **run}),
+        ("patch", f"utility-runs/{records['utility-runs'].pk}/", {"version": 1, **run}),
         ("patch", f"assets/{asset}/", {"name": "A", "geometry": ROAD, "chainage": chainage, "segment_size_m": 50}),
         ("post", "assets/", {"project": project, "name": "Yard", "kind": "substation", **yard}),
         ("put", f"assets/{asset}/structures/", {"structures": structures}),

@@ -17,6 +17,7 @@ from underfoot.frontend.views import (
     status,
     surveys,
     tables,
+    utility_plan,
     work,
 )
 
@@ -36,6 +37,7 @@ urlpatterns = [
     path("assets/<int:pk>/segments/", tables.segments, name="segments"),
     path("assets/<int:pk>/findings/", tables.findings, name="findings"),
     path("assets/<int:pk>/linked/", tables.linked, name="linked"),
+    path("assets/<int:pk>/utility-plan/", utility_plan.plan, name="utility-plan"),
     path("assets/<int:pk>/not-assessed/", tables.gaps, name="gaps"),
     path("assets/<int:pk>/surveys/", surveys.surveys, name="surveys"),
     path("assets/<int:pk>/compare/", comparison.compare, name="compare"),
@@ -48,6 +50,7 @@ urlpatterns = [
     path("photos/<int:pk>/on-the-map/", maps.photo_panel, name="photo-panel"),
     path("findings/<int:pk>/", findings.finding, name="finding"),
     path("spans/<int:pk>/", spans.span, name="span"),
+    path("utility-runs/<int:pk>/", utility_plan.run, name="utility-run"),
     path("surveys/<int:pk>/", surveys.survey, name="survey"),
     path("lines/<int:pk>/", surveys.line, name="line"),
     *status.urlpatterns,

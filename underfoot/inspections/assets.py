@@ -117,6 +117,8 @@ def delete_asset(asset: Asset) -> None:
     with locked(asset.pk) as current:
         if current.surveys.exists() or current.reports.exists():
             raise InputError(f"{asset.name} has surveys or reports, so it cannot be deleted.")
+        if current.utility_runs.on_plan().exists():
+            raise InputError("{} has utility runs on its plan. Delete those first.", asset.name)
         audit.record("asset.deleted", current)
         current.delete()
 

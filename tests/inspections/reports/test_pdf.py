@@ -14,7 +14,7 @@ from underfoot.inspections import assets
 from underfoot.inspections.models import Project
 from underfoot.inspections.presentation.scopes import WHOLE
 from underfoot.inspections.rating import rule_sets
-from underfoot.inspections.reports import blocks, pdf, strips, typesetting
+from underfoot.inspections.reports import blocks, sections, strips, typesetting
 from underfoot.inspections.reviewing import checks, reviews
 
 
@@ -112,7 +112,7 @@ def glyphs_of(report):
 
 def test_a_report_set_in_batches_loses_no_defect_and_numbers_its_pages(planted, road, manager, work, monkeypatch):
     monkeypatch.setattr(typesetting, "BATCH_ROWS", 50)
-    monkeypatch.setattr(pdf, "MOST_UNRATED", 3)
+    monkeypatch.setattr(sections, "MOST_UNRATED", 3)
     found = [*(point(50 * n) for n in range(1, 9)), *(body(500 + 30 * n, 510 + 30 * n) for n in range(12))]
     planted(road, found, positioning=starting_at(0))
     path = issued(road, manager, work, "pdf").path

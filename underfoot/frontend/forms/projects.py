@@ -1,11 +1,12 @@
 """Projects and their members."""
 
 from django import forms
+from django.db import transaction
 from django.urls import reverse
 
 from underfoot.errors import InputError
-from underfoot.frontend.forms.action import Action, choice, text
-from underfoot.inspections.accounts import access
+from underfoot.frontend.forms.action import Action, choice, file, text, tick
+from underfoot.inspections.accounts import access, letterhead
 from underfoot.inspections.models import Project, Role
 
 _PARAMETERS = {"translation_m": "{} translation in metres", "rotation_arcsec": "{} rotation in arc-seconds"}
@@ -33,6 +34,29 @@ class ChangeProject(Action):
     def save(self) -> str:
         access.change_project(self.subject, **self.cleaned_data)
         return "The project was saved."
+
+
+class SetLetterhead(Action):
+    key, role, title, button = "letterhead", Role.MANAGER, "On its reports", "Save for reports"
+
+    client = text("Client")
+    job_number = text("Job number", max_length=50)
+    logo = file("Logo", "A PNG, JPEG or WebP picture of up to 5 MB.")
+    remove_logo = tick("Remove the present logo")
+    has_signature_block = tick("Give every PDF a block to sign. A site's always has one")
+
+    def prepare(self) -> None:
+        self.initial = {name: getattr(self.subject, name) for name in letterhead.DETAILS}
+        if not self.subject.logo_name:
+            del self.fields["remove_logo"]
+
+    @transaction.atomic
+    def save(self) -> str:
+        values = self.cleaned_data
+        if values["logo"] or values.get("remove_logo"):
+            letterhead.set_logo(self.subject, values["logo"])
+        letterhead.set_details(self.subject, **{name: values[name] for name in letterhead.DETAILS})
+        return "Reports issued from now on will carry these."
 
 
 class DeleteProject(Action):

@@ -16,7 +16,7 @@ from underfoot import units
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.maps.styles import CHANGES
 from underfoot.inspections.models import Asset, Rating, Status
-from underfoot.inspections.presentation import headline, palette, reach_text, rows
+from underfoot.inspections.presentation import headline, palette, reach_text, rows, run_rows
 
 register = template.Library()
 
@@ -137,6 +137,7 @@ def asset_tabs(context: Any, asset: Asset) -> dict[str, Any]:
         *([("Review", "review")] if context["is"]["inspector"] else []),
         (f"{headline.piece(asset).capitalize()}s", "segments"),
         ("Findings", "findings finding"),
+        *([("Utility plan", "utility-plan utility-run")] if has_links or run_rows.expects_runs(asset) else []),
         *([("Linked lines", "linked")] if has_links or not asset.is_linear else []),
         ("Not assessed", "gaps"),
         ("Surveys", "surveys upload draft survey line radargram photo"),

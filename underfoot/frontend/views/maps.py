@@ -9,8 +9,8 @@ from django.urls import reverse
 
 from underfoot.frontend.forms.filters import Filter
 from underfoot.frontend.views.page import about, is_panel, show
-from underfoot.inspections.models import Asset, Photo, Segment, Status
-from underfoot.inspections.presentation import features, headline, rows
+from underfoot.inspections.models import Asset, Photo, Segment, Status, UtilityRun
+from underfoot.inspections.presentation import features, headline, rows, run_rows
 from underfoot.inspections.shapes import geojson_of
 
 _LISTED = 8
@@ -36,6 +36,7 @@ def asset_map(request: HttpRequest, asset: Asset) -> HttpResponse:
             None,
         ),
         filter=Filter(asset, {}).for_map(),
+        run_types=UtilityRun.Type.choices if run_rows.expects_runs(asset) else (),
         summary=summary,
         verdict=headline.verdict(asset, summary),
         remarks=headline.remarks(asset, summary),

@@ -15,6 +15,7 @@ from underfoot.frontend.forms.projects import (
     DeleteProject,
     RemoveMember,
     SetDatumShift,
+    SetLetterhead,
 )
 from underfoot.frontend.views.page import about, paged, show
 from underfoot.inspections.browsing import overview
@@ -52,6 +53,6 @@ def project(request: HttpRequest, project: Project) -> HttpResponse:
 
 @about(Project)
 def members(request: HttpRequest, project: Project) -> HttpResponse:
-    actions = AddMember, ChangeRole, RemoveMember, ChangeProject, SetDatumShift, DeleteProject
+    actions = AddMember, ChangeRole, RemoveMember, ChangeProject, SetLetterhead, SetDatumShift, DeleteProject
     listed = project.memberships.select_related("user")
     return show(request, "members", project, actions, project=project, members=listed, roles=Role.choices)

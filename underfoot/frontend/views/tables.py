@@ -108,6 +108,12 @@ def gaps(request: HttpRequest, asset: Asset) -> HttpResponse:
 
 @about(Asset)
 def linked(request: HttpRequest, asset: Asset) -> HttpResponse:
+    run_of = {pk: run for run in rows.utility_runs(asset) for pk in run.finding_ids}
+
+    def link(line: Any) -> str:
+        run = next((run_of[pk] for pk in line.finding_ids if pk in run_of), None)
+        return _on_map(asset, "run", run) if run else _on_map(asset, "linked", line)
+
     return show(
         request,
         "linked",
@@ -115,7 +121,5 @@ def linked(request: HttpRequest, asset: Asset) -> HttpResponse:
         asset=asset,
         statistics=listing_of(request, tables.STATISTICS, rows.statistics(asset), name="families"),
         spans=span_listing(request, asset, rows.spans(asset)),
-        lines=listing_of(
-            request, tables.linked_lines(asset), rows.linked_lines(asset), lambda one: _on_map(asset, "linked", one)
-        ),
+        lines=listing_of(request, tables.linked_lines(asset), rows.linked_lines(asset), link),
     )

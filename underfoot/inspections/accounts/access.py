@@ -17,7 +17,7 @@ from django.utils import timezone
 from underfoot.errors import InputError
 from underfoot.geo.datums import DatumShift
 from underfoot.geo.records import from_json, to_json
-from underfoot.inspections.accounts import audit, signing_in
+from underfoot.inspections.accounts import audit, letterhead, signing_in
 from underfoot.inspections.models import Membership, Project, Role, Token
 
 
@@ -153,6 +153,8 @@ def delete_project(project: Project) -> None:
     project = Project.objects.select_for_update().get(pk=project.pk)
     if project.assets.exists() or project.candidates.exists():
         raise InputError(f"{project} has assets or models of its own, so it cannot be deleted.")
+    if project.logo_name:
+        letterhead.set_logo(project, None)
     audit.record("project.deleted", project)
     project.delete()
 

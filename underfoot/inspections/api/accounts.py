@@ -7,12 +7,13 @@ from django_filters import FilterSet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
+from rest_framework.decorators import action
 from rest_framework.permissions import AllowAny, BasePermission
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from underfoot.inspections.accounts import access, signing_in
+from underfoot.inspections.accounts import access, letterhead, signing_in
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import ProjectViewSet
 from underfoot.inspections.browsing.filters import IdFilter
@@ -134,7 +135,12 @@ class ProjectSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Project
-        fields = ["id", "name", "units", "datum_shift", "created_at"]
+        fields = ["id", "name", "units", "datum_shift", *letterhead.DETAILS, "logo_sha256", "created_at"]
+        read_only_fields = ["logo_sha256"]
+
+
+class LogoSerializer(serializers.Serializer):
+    file = serializers.FileField(help_text="PNG, JPEG or WebP, of up to 5 MB")
 
 
 class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, ProjectViewSet):
@@ -146,7 +152,10 @@ class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyM
     def create(self, request: Request) -> Response:
         """The caller becomes its manager."""
         given = self.given(ProjectSerializer)
+        details = {name: given.pop(name) for name in letterhead.DETAILS if name in given}
         shift, project = given.pop("datum_shift", None), access.create_project(request.user, **given)
+        if details:
+            letterhead.set_details(project, **details)
         if shift:
             access.set_datum_shift(project, shift)
         return self.answer(project, 201)
@@ -155,9 +164,24 @@ class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyM
         project, given = self.get_object(), self.given(ProjectSerializer, partial=True)
         if "datum_shift" in given:
             access.set_datum_shift(project, given.pop("datum_shift"))
+        if details := {name: given.pop(name) for name in letterhead.DETAILS if name in given}:
+            letterhead.set_details(project, **details)
         if given:
             access.change_project(project, **given)
         return self.answer(project)
+
+    @extend_schema(request={"multipart/form-data": LogoSerializer})
+    @action(detail=True, methods=["post"])
+    def logo(self, request: Request, pk: str) -> Response:
+        """Set the logo that its reports carry."""
+        letterhead.set_logo(project := self.get_object(), self.given(LogoSerializer)["file"])
+        return self.answer(project)
+
+    @extend_schema(responses={204: None})
+    @logo.mapping.delete
+    def remove_logo(self, request: Request, pk: str) -> Response:
+        letterhead.set_logo(self.get_object(), None)
+        return Response(status=204)
 
     def perform_destroy(self, instance: Project) -> None:
         access.delete_project(instance)

@@ -23,6 +23,7 @@ from underfoot.inspections.api import (
     stretches,
     surveys,
     transfers,
+    utility_runs,
 )
 
 _DOCS = "frontend/api_docs.html"  # The stock page has inline styles, which the content security policy forbids.
@@ -47,6 +48,8 @@ router.register("reviews", reviews.Reviews)
 router.register("checks", reviews.Checks, "check")
 router.register("rule-sets", rules.RuleSets, "rule-set")
 router.register("linked-lines", findings.LinkedLines, "linked-line")
+router.register("utility-runs", utility_runs.UtilityRuns, "utility-run")
+router.register("sign-offs", utility_runs.SignOffs, "sign-off")
 router.register("spans", findings.Spans)
 router.register("maps", maps.Maps, "map")
 router.register("slices", slices.Slices, "slice")

@@ -124,11 +124,16 @@ def _decimals(depth_m: float, unit: units.Unit) -> int:
 def depth_range(defect: Defect) -> str:
     if defect.depth_low_m is None or defect.depth_high_m is None:
         return ""
-    unit = _depth_unit(defect.depth_m)
-    decimals = _decimals(defect.depth_m, unit)
+    return range_of_depths(defect.depth_m, defect.depth_low_m, defect.depth_high_m)
+
+
+def range_of_depths(depth_m: float, low_m: float, high_m: float) -> str:
+    """In the unit in which `depth_m` is shown."""
+    unit = _depth_unit(depth_m)
+    decimals = _decimals(depth_m, unit)
     scale = 10**decimals  # Rounded outwards: a range must not shrink in print.
-    low = floor(defect.depth_low_m / unit.size_m * scale + 1e-6) / scale
-    high = ceil(defect.depth_high_m / unit.size_m * scale - 1e-6) / scale
+    low = floor(low_m / unit.size_m * scale + 1e-6) / scale
+    high = ceil(high_m / unit.size_m * scale - 1e-6) / scale
     return f"{low:.{decimals}f} to {high:.{decimals}f}"
 
 

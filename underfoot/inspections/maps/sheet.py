@@ -72,14 +72,14 @@ def _globe_boxes(asset: Asset) -> dict[str, list[float] | None]:
 
 
 def _grid_boxes(drawn: list[Feature]) -> dict[str, list[float] | None]:
-    surveyed = [one.geometry.bounds for one in drawn if one.kind in ("track", "finding")]
+    surveyed = [one.geometry.bounds for one in drawn if one.kind in ("track", "run", "finding")]
     return {"whole": _round([one.geometry.bounds for one in drawn]), "surveyed": _round(surveyed)}
 
 
 def _captions(asset: Asset, drawn: list[Feature], frame: Frame) -> list[dict[str, Any]]:
     """The chainage at which each segment starts, with a distance on the axis; or each cell's name, with its box."""
     if frame == "grid":
-        return [{"text": one.caption, "box": one.geometry.bounds} for one in drawn if one.caption]
+        return [{"text": one.caption, "box": one.geometry.bounds} for one in drawn if one.kind == "segment"]
     if asset.is_linear:
         starts = list(asset.segments.values_list("start_m", "along_from_m"))
         every = 10 ** int(np.ceil(np.log10(max(len(starts) / _MOST_CAPTIONS, 1))))

@@ -19,6 +19,7 @@ from underfoot.inspections.models.surveys import (
     Survey,
     Transfer,
 )
+from underfoot.inspections.models.utility_runs import PlanSignOff, UtilityRun
 from underfoot.inspections.models.verdicts import FieldCheck, KnownDepth, Reason, Review, SpanReview, State
 
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "Photo",
     "PhotoLandmarks",
     "PhotoPair",
+    "PlanSignOff",
     "Project",
     "Queue",
     "RadarLine",
@@ -61,5 +63,6 @@ __all__ = [
     "Survey",
     "Token",
     "Transfer",
+    "UtilityRun",
     "Worker",
 ]

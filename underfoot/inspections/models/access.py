@@ -6,6 +6,8 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from underfoot.inspections import storage
+
 
 class Role(models.TextChoices):
     """Roles in rising order: each may do all that the one before may."""
@@ -45,6 +47,10 @@ class Project(ProjectRecord):
     name = models.CharField(max_length=200)
     units = models.CharField(choices=Units, default=Units.METRES, help_text="Of pages and reports, not of the API")
     datum_shift = models.JSONField(null=True)  # a `DatumShift`, for a datum that has no published one
+    client = models.CharField(max_length=200, blank=True, default="", help_text="Printed on its reports")
+    job_number = models.CharField(max_length=50, blank=True, default="", help_text="Printed on its reports")
+    has_signature_block = models.BooleanField(default=False, help_text="Every PDF has a block to sign")
+    logo_sha256 = models.CharField(blank=True, default="", help_text="Empty if it has no logo")
     is_demo = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -53,6 +59,14 @@ class Project(ProjectRecord):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def logo_name(self) -> str | None:
+        """In storage. It is a PNG."""
+        return f"{storage.REPORTS}/logo-{self.pk}-{self.logo_sha256}.png" if self.logo_sha256 else None
+
+    def stored_files(self) -> dict[str, str]:
+        return {name: self.logo_sha256} if (name := self.logo_name) else {}
 
 
 class Membership(ProjectRecord):

@@ -19,6 +19,7 @@ from underfoot.inspections import bulk
 from underfoot.inspections.models import Asset, LinkedLine, Span, State, Survey
 from underfoot.inspections.models.findings import IS_POSSIBLE
 from underfoot.inspections.placing.ground import lines_on_plan
+from underfoot.inspections.placing.utility_runs import follow_links
 from underfoot.inspections.shapes import stored
 from underfoot.pipeline.conductors.design_check import Design, check_design
 from underfoot.pipeline.conductors.families import families_of
@@ -53,7 +54,10 @@ def relink(survey: Survey, asset: Asset, shape: Shape | None) -> None:
 
 
 def supersede(asset: Asset, shape: Shape | None) -> None:
-    """Mark the linked lines and spans whose course a later survey has followed. Call after relinking."""
+    """Mark the linked lines and spans whose course a later survey has followed. Call after relinking.
+
+    The utility runs then follow the linked lines that stand.
+    """
     is_local = isinstance(shape, Site) and shape.plane is None
     courses = defaultdict(list)
     for model in (LinkedLine, Span):
@@ -80,6 +84,7 @@ def supersede(asset: Asset, shape: Shape | None) -> None:
             course.is_superseded = (is_local or course.is_mapped) and shared_m > SAME_COURSE_SHARE * line.length
     for model in (LinkedLine, Span):
         bulk.update([one for some in courses.values() for one in some if isinstance(one, model)], ["is_superseded"])
+    follow_links(asset, shape)
 
 
 def _on_plan(course: LinkedLine | Span) -> shapely.LineString:

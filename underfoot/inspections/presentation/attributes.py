@@ -7,6 +7,8 @@ from underfoot import units
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Defect, LinkedLine, Segment, Span
 from underfoot.inspections.models.surveys import MANUAL
+from underfoot.inspections.presentation import palette
+from underfoot.inspections.presentation.run_rows import RunRow
 from underfoot.inspections.rating.work_lengths import WorkLength
 
 Attributes = dict[str, Any]
@@ -79,6 +81,18 @@ def of_span(span: Span) -> Attributes:
 
 def of_linked_line(linked: LinkedLine) -> Attributes:
     return {**_taken(linked, "label", "length_m", "depth_m", "least_depth_m"), "picks": len(linked.finding_ids)}
+
+
+def of_run(row: RunRow) -> Attributes:
+    return {
+        **_taken(row.run, "reference", "type", "owner", "quality_level", "note", "state"),
+        **_taken(row.run, "length_m", "depth_m", "least_depth_m"),
+        "depth_source": row.depth_source,
+        "course": "drawn" if row.run.drawn_points else "detected" if row.run.is_detected else "no_longer_detected",
+        "picks": len(row.picks),
+        "rating": row.rating,
+        "colour": palette.RUN_COLOURS[row.run.type],
+    }
 
 
 def data(is_simulated: bool) -> str:

@@ -15,9 +15,10 @@ from underfoot.geo.records import from_json
 from underfoot.geo.site import Site
 from underfoot.geo.structures import KnownStructure
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.models import Asset, Rating, Span
+from underfoot.inspections.models import Asset, Rating, Span, State, UtilityRun
 from underfoot.inspections.models.assets import SEVERITY
 from underfoot.inspections.models.findings import IS_LOCAL
+from underfoot.inspections.models.utility_runs import RUN_LABEL
 from underfoot.inspections.presentation import palette, rows
 from underfoot.inspections.presentation.scopes import WHOLE, ReportScope
 from underfoot.inspections.shapes import shape_of
@@ -29,7 +30,7 @@ Frame = Literal["globe", "grid"]
 @dataclass(frozen=True)
 class Style:
     title: str
-    mark: Literal["halo", "band", "line", "dot", "area", "pin"]
+    mark: Literal["halo", "band", "line", "dot", "area", "pin", "run"]
     colour: str
     width: float  # in screen pixels
     dashed: bool = False
@@ -56,8 +57,12 @@ STYLES: dict[str, Style] = {
     "linked": Style("Linked line", "line", palette.INVENTORY, 2),
     f"span {Span.Kind.NOT_SURVEYED}": Style("Span not surveyed", "line", palette.REJECTED, 3, dashed=True),
     f"span {Span.Kind.NOT_ON_THE_DRAWING}": Style("Not on the drawing", "line", palette.STRUCTURE, 4),
-    f"span {Span.Kind.SHALLOW}": Style("Shallow span", "line", palette.RATING_COLOURS[Rating.ACT_NOW], 5),
+    f"span {Span.Kind.SHALLOW}": Style("Shallow span", "line", palette.RATING_COLOURS[Rating.ACT_NOW], 8),
     f"span {Span.Kind.NOT_DETECTED}": Style("Span not detected", "line", palette.INK, 3, dashed=True),
+    **{
+        f"run {key}": Style(f"Run: {title.lower()}", "run", palette.RUN_COLOURS[key], 3)
+        for key, title in reversed(UtilityRun.Type.choices)
+    },
     "finding rejected": Style("Rejected", "dot", palette.REJECTED, 7),
     "finding repaired": Style("Repaired", "dot", palette.REPAIRED, 7),
     "finding possible": Style("Possible finding", "dot", palette.POSSIBLE, 9, dashed=True),
@@ -76,7 +81,7 @@ class Feature:
     title: str
     geometry: shapely.Geometry
     extent: shapely.Geometry | None = None  # of a body, whose geometry is its middle
-    caption: str = ""  # of a segment: the chainage at its start, or a cell's name
+    caption: str = ""  # of a segment: the chainage at its start, or a cell's name; of a run: its label
 
     @property
     def kind(self) -> str:
@@ -87,8 +92,10 @@ def frames(asset: Asset) -> list[Frame]:
     """The frames in which there is something to draw, the more useful first."""
     placed = rows.lines(asset).exclude(track=None), rows.photos(asset).exclude(position=None)
     on_globe = asset.geometry or asset.grid.get("origin") or any(some.exists() for some in placed)
-    local_cells = asset.segments.filter(geometry=None).exists()
-    local_findings = asset.defects.current().filter(IS_LOCAL).exists()
+    local_cells = not asset.is_linear and asset.segments.filter(geometry=None).exists()
+    runs = UtilityRun.objects.none() if asset.is_linear else rows.utility_runs(asset)
+    on_globe = on_globe or runs.exclude(geometry=None).exists()
+    local_findings = asset.defects.current().filter(IS_LOCAL).exists() or runs.filter(geometry=None).exists()
     local_lines = rows.lines(asset).filter(positioning__kind="grid", is_placed=True, track=None).exists()
     offered: dict[Frame, Any] = {"globe": on_globe, "grid": local_cells or local_findings or local_lines}
     found = [frame for frame, wanted in offered.items() if wanted]
@@ -114,15 +121,27 @@ def ground(asset: Asset, frame: Frame, part: ReportScope = WHOLE) -> Iterator[Fe
 
 
 def overlays(asset: Asset, frame: Frame, part: ReportScope = WHOLE) -> Iterator[Feature]:
-    """Structures, linked lines and spans."""
+    """Structures, conductors, utility runs and spans."""
     local = frame == "grid"
     yield from _structures(asset, frame)
-    for linked in rows.linked_lines(asset, part).filter(geometry__isnull=local).iterator():
-        title = f"{wording.label(linked.label)}, {wording.metres(linked.length_m)} long"
-        yield Feature("linked", linked.pk, f"{title}, {wording.depth(linked.depth_m)} deep", _course(linked))
+    yield from linked(rows.linked_lines(asset, part).exclude(label=RUN_LABEL), frame)
+    yield from map(_run, rows.utility_runs(asset, part).filter(geometry__isnull=local).iterator())
     for span in rows.spans(asset, part).filter(~rows.CLOSED, geometry__isnull=local).iterator():
         title = f"{STYLES[f'span {span.kind}'].title}, {wording.metres(span.length_m)} long"
         yield Feature(f"span {span.kind}", span.pk, title, _course(span))
+
+
+def linked(lines: QuerySet, frame: Frame) -> Iterator[Feature]:
+    for line in lines.filter(geometry__isnull=frame == "grid").iterator():
+        title = f"{wording.label(line.label)}, {wording.metres(line.length_m)} long"
+        yield Feature("linked", line.pk, f"{title}, {wording.depth(line.depth_m)} deep", _course(line))
+
+
+def _run(run: UtilityRun) -> Feature:
+    depth = "depth unknown" if run.depth_m is None else f"{wording.depth(run.depth_m)} deep"
+    name = f"{run.reference}{'?' if run.state == State.UNREVIEWED else ''} {run.get_type_display().lower()}"
+    caption = ", ".join(filter(None, [name, depth, run.quality_level]))
+    return Feature(f"run {run.type}", run.pk, f"{name}, {depth}", _course(run), caption=caption)
 
 
 def _structures(asset: Asset, frame: Frame) -> Iterator[Feature]:

@@ -3,7 +3,7 @@
 from underfoot import units
 from underfoot.analyses.registry import SEARCHES
 from underfoot.inspections.formatting.wording import counted, metres, sentence, share, unseen
-from underfoot.inspections.models import Asset, Change, ModelVersion, Rating, Span
+from underfoot.inspections.models import Asset, Change, ModelVersion, Project, Rating, Span
 from underfoot.inspections.presentation import rows
 from underfoot.inspections.presentation.rows import Summary
 from underfoot.inspections.presentation.scopes import ReportScope
@@ -17,6 +17,12 @@ def subject(asset: Asset, part: ReportScope) -> str:
     """What a file is about, for a title."""
     flag = " (simulated data)" if rows.is_simulated(asset) and "simulated" not in asset.name.lower() else ""
     return asset.name + (part.title and f", {part.title}") + flag
+
+
+def job(project: Project) -> str:
+    """Blank if it has neither a client nor a job number."""
+    named = (("Client", project.client), ("Job", project.job_number))
+    return " · ".join(f"{title}: {text}" for title, text in named if text)
 
 
 def verdict(asset: Asset, summary: Summary) -> str:

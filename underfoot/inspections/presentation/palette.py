@@ -22,6 +22,17 @@ STRUCTURE = "#7b5ea7"
 REJECTED = "#b4bcc6"
 REPAIRED = "#3f8f6b"
 POSSIBLE, POSSIBLE_GROUND = "#b0308a", "#efc3e2"
+# The colours in which services are usually marked on the ground. Bars and tendons have none, and take two others.
+RUN_COLOURS = {
+    "gas": "#f2c400",
+    "water": "#0a64e6",
+    "power": "#e31b23",
+    "telecoms": "#ff7f00",
+    "sewer": "#009a44",
+    "bar": "#00a3b4",
+    "tendon": "#8a4b1f",
+    "unknown": "#ff5fb4",
+}
 CATEGORIES = RATING_COLOURS | {
     "possible": POSSIBLE_GROUND,
     "inventory": INVENTORY,

@@ -129,6 +129,10 @@ def linked_lines(asset: Asset, part: ReportScope = WHOLE) -> QuerySet:
     return part.crossed_by(LinkedLine.objects.filter(survey__asset=asset, is_superseded=False))
 
 
+def utility_runs(asset: Asset, part: ReportScope = WHOLE) -> QuerySet:
+    return part.crossed_by(asset.utility_runs.on_plan())
+
+
 def spans(asset: Asset, part: ReportScope = WHOLE) -> QuerySet:
     return part.crossed_by(Span.objects.filter(survey__asset=asset, is_superseded=False)).order_by(SEVERITY, "id")
 

@@ -11,6 +11,7 @@ from underfoot.inspections.reports.typesetting import Block
 
 NEW_PAGE: Block = {"kind": "page", "only_from_first": False}
 OFF_THE_FIRST_PAGE: Block = NEW_PAGE | {"only_from_first": True}
+SIGNATURES: Block = {"kind": "signatures"}
 
 
 def heading(text: str, level: int = 1) -> Block:

@@ -32,6 +32,7 @@ class Figure:
     svg: bytes
     labels: list[TextLabel]
     legend: list[Style]
+    ratio: float = 0  # 50 for a plan that is printed at 1:50; 0 if it has no round scale
 
 
 def round_down(value: float) -> float:

@@ -1,12 +1,14 @@
 """How each PDF begins, and what is at the foot of its every page."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from django.db.models import Max, Min
 from django.db.models.functions import Coalesce, TruncDate
 from django.utils import timezone
 
+from underfoot.inspections import storage
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Report
 from underfoot.inspections.presentation import headline, palette, rows
@@ -20,7 +22,12 @@ def head(report: Report, part: ReportScope, title: str) -> dict[str, Any]:
     return {
         "title": f"{headline.subject(asset, part)}: {title.lower()}",
         "author": report.requested_by.get_username(),
-        "footer": " · ".join(filter(None, [asset.name, part.title, f"Report {report.pk}", f"{timezone.localdate()}"])),
+        "footer": " · ".join(
+            filter(
+                None,
+                [asset.name, part.title, asset.project.job_number, f"Report {report.pk}", f"{timezone.localdate()}"],
+            )
+        ),
         "is_simulated": rows.is_simulated(asset),
         "ratings": {
             key: {"title": wording.category_title(key), "colour": colour} for key, colour in palette.CATEGORIES.items()
@@ -28,15 +35,32 @@ def head(report: Report, part: ReportScope, title: str) -> dict[str, Any]:
     }
 
 
-def opening(report: Report, part: ReportScope, title: str) -> Iterator[Block]:
-    asset = report.asset
+def opening(report: Report, part: ReportScope, name: str, folder: Path) -> Iterator[Block]:
+    """With the client, the job number and a block to sign, if the project has them."""
+    project = report.asset.project
+    yield from title(report, part, name, folder, headline.job(project))
+    if project.has_signature_block:
+        yield blocks.SIGNATURES
+
+
+def title(report: Report, part: ReportScope, name: str, folder: Path, job: str = "") -> Iterator[Block]:
+    asset, logo = report.asset, ""
+    try:
+        if asset.project.logo_name:
+            logo = blocks.saved(storage.local(asset.project.logo_name).read_bytes(), ".png", folder)
+    except FileNotFoundError:
+        yield blocks.aside("The project's logo is missing from storage.")
     issued = f"Report {report.pk}, issued {timezone.localtime():%Y-%m-%d %H:%M %Z} by {report.requested_by}"
     yield {
         "kind": "title",
-        "above": title,
+        "above": name,
+        "logo": logo,
         "text": asset.name,
         "part": part.title and f"{part.title} only",
-        "below": [f"{asset.project.name} · {wording.extent(asset)}", " · ".join([*_surveyed(asset), issued])],
+        "below": [
+            " · ".join(filter(None, [asset.project.name, wording.extent(asset), job])),
+            " · ".join([*_surveyed(asset), issued]),
+        ],
     }
     simulated = list(rows.surveys(asset).filter(is_simulated=True).values_list("name", flat=True))
     if simulated and len(simulated) == rows.surveys(asset).count():

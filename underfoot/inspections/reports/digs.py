@@ -76,7 +76,9 @@ def on_paper(report: Report, part: ReportScope) -> bytes:
     with TemporaryDirectory() as name:
         folder, head = Path(name), cover_pages.head(report, part, "Dig list") | {"is_landscape": True}
         return typeset(
-            head, chain(cover_pages.opening(report, part, "Dig list"), _list(report.asset, part, folder)), folder
+            head,
+            chain(cover_pages.opening(report, part, "Dig list", folder), _list(report.asset, part, folder)),
+            folder,
         )
 
 

@@ -17,9 +17,10 @@ from underfoot.inspections.presentation.features import STYLES, Feature
 from underfoot.inspections.reports.canvas import WIDTH, Canvas, Figure, round_down
 
 MARGIN, FOOT = 48.0, 34.0
-_LEAST_HEIGHT, _GREATEST_HEIGHT = 70.0, 480.0
+_LEAST_HEIGHT = 70.0
 _LEAST_SPAN_M = 1.0
 _MOST_LABELS = 100
+_MOST_DESCRIBED = 8  # With more runs than this, each is labelled with its reference alone.
 _CROWD = 300  # With more findings than this, inventory is drawn small, so that the ratings show.
 
 Bounds = tuple[float, float, float, float]
@@ -57,6 +58,9 @@ def bounds_of(features: Sequence[Feature]) -> Bounds:
 
 
 def _flag(feature: Feature) -> tuple[str, float, float, str]:
+    if feature.kind == "run":  # At its upper end, where it is clear of its neighbours.
+        x, y = min(shapely.get_coordinates(feature.geometry)[[0, -1]].tolist(), key=lambda end: end[1])
+        return feature.caption, x, y, palette.INK
     at = feature.geometry.centroid
     if feature.kind == "structure":
         return feature.title[:24], at.x, at.y, palette.STRUCTURE
@@ -66,6 +70,8 @@ def _flag(feature: Feature) -> tuple[str, float, float, str]:
 class Drawing(Canvas):
     """Features in metres, fitted to the sheet. `north_deg` is clockwise from the top, or None where it is unknown."""
 
+    greatest_height = 480.0
+
     def __init__(
         self, bounds_m: Bounds, north_deg: float | None, *, has_axes: bool = False, underlay: Underlay | None = None
     ) -> None:
@@ -74,7 +80,7 @@ class Drawing(Canvas):
         self.north_deg, self.has_axes, self._bounds_m = north_deg, has_axes, bounds_m
         low, high = np.reshape(bounds_m, (2, 2))
         size_m = np.maximum(high - low, [_LEAST_SPAN_M, 1e-6])
-        self.scale = min((WIDTH - 2 * MARGIN) / size_m[0], _GREATEST_HEIGHT / size_m[1])
+        self.scale = self._rounded(min((WIDTH - 2 * MARGIN) / size_m[0], self.greatest_height / size_m[1]))
         self.height = max(size_m[1] * self.scale, _LEAST_HEIGHT) + 2 * MARGIN
         self._centre_m = (low + high) / 2
 
@@ -96,6 +102,10 @@ class Drawing(Canvas):
         self._label(shown[::-1], captions)
         used = {feature.style for feature in shown}
         return self.figure(title, self.height + FOOT, [STYLES[key] for key in reversed(order) if key in used])
+
+    def _rounded(self, scale: float) -> float:
+        """The pixels to a metre that are used, given the most that fit."""
+        return scale
 
     def _pixels(self, xy_m: FloatArray) -> FloatArray:
         return (xy_m - self._centre_m) * [self.scale, -self.scale] + [WIDTH / 2, self.height / 2]
@@ -149,7 +159,14 @@ class Drawing(Canvas):
         wanted = [feature for feature in shown if STYLES[feature.style].is_prominent]
         if len(wanted) > _MOST_LABELS or self._underlay:  # It would be chance which fitted, or they would hide it.
             wanted = [feature for feature in wanted if feature.kind == "structure"][:_MOST_LABELS]
-        self.flags([_flag(feature) for feature in wanted], 7, (13, -13, 27, -27, 41))
+        runs = [feature for feature in shown if feature.kind == "run"]
+        if len(runs) > _MOST_DESCRIBED:
+            runs = [replace(run, caption=run.title.split()[0]) for run in runs[:_MOST_LABELS]]
+        self.flags(
+            [_flag(feature) for feature in (*runs, *wanted)],
+            7,
+            (13, 27, 41, -13, -27) if runs else (13, -13, 27, -27, 41),
+        )
         for cell in shown:
             west, north, east, south = cell.geometry.bounds
             if cell.kind == "segment" and cell.geometry.area and min(east - west, south - north) > 32:

@@ -11,17 +11,22 @@ from django.utils.text import slugify
 from underfoot.inspections import storage
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.jobs import leases
-from underfoot.inspections.models import Report
+from underfoot.inspections.models import Asset, Report
 from underfoot.inspections.presentation import rows
 from underfoot.inspections.presentation.scopes import ReportScope, part_of
-from underfoot.inspections.reports import digs, method, pdf, spreadsheets
+from underfoot.inspections.reports import digs, method, pdf, site_pdf, spreadsheets
 from underfoot.inspections.reports.geodata import dxf, gis, kml
 
 Format = Report.Format
 
+
+def _pdf(report: Report, part: ReportScope) -> bytes:
+    return (site_pdf if report.asset.kind == Asset.Kind.SITE else pdf).render(report, part)
+
+
 # For each format: how its file's name ends, and what writes it.
 _WRITERS: dict[Any, tuple[str, Callable[[Report, ReportScope], bytes]]] = {
-    Format.PDF: ("report.pdf", pdf.render),
+    Format.PDF: ("report.pdf", _pdf),
     Format.CSV: ("segments.csv", lambda report, part: spreadsheets.segments_csv(report.asset, part)),
     Format.DEFECTS_CSV: ("defects.csv", lambda report, part: spreadsheets.defects_csv(report.asset, part)),
     Format.GEOJSON: ("map.geojson", lambda report, part: gis.geojson(report.asset, part, report.crs)),

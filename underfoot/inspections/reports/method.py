@@ -61,7 +61,6 @@ _INPUTS = (
 
 
 def sections(asset: Asset) -> Iterator[Block]:
-    yield from [blocks.NEW_PAGE] if rows.surveys(asset).exists() else []
     yield blocks.heading("Method")
     if rows.lines(asset).exists():
         yield blocks.prose(_RADAR)

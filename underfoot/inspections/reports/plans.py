@@ -1,11 +1,12 @@
 """Which plans a report holds: the whole asset, and a closer look where the survey is small beside it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from math import dist
 
 import numpy as np
 import shapely
+from django.db.models import QuerySet
 
 from underfoot.geo.alignment import Alignment
 from underfoot.geo.plane import Plane
@@ -25,13 +26,17 @@ _NEAR_M = 1000
 _SMALL = 0.3  # of the whole plan's diagonal
 
 
-def plans(asset: Asset, part: ReportScope) -> Iterator[Figure]:
+def plans(
+    asset: Asset, part: ReportScope, sheet: Callable[..., Drawing] = Drawing, among: QuerySet | None = None
+) -> Iterator[Figure]:
+    """They show the defects that are reported, unless `among` chooses others."""
     for frame in features.frames(asset):
-        yield from _plans_in(asset, part, frame)
+        yield from _plans_in(asset, part, frame, sheet, features.drawable(asset, frame, part, among))
 
 
-def _plans_in(asset: Asset, part: ReportScope, frame: Frame) -> Iterator[Figure]:
-    defects = features.drawable(asset, frame, part)
+def _plans_in(
+    asset: Asset, part: ReportScope, frame: Frame, sheet: Callable[..., Drawing], defects: QuerySet
+) -> Iterator[Figure]:
     drawn = [*features.ground(asset, frame, part), *features.findings(defects[:MOST_DRAWN])]
     # Lines and structures run on beyond a part of the asset, so they do not decide its frame.
     framing = ("segment", "finding") if part.title else tuple(key.split()[0] for key in STYLES)
@@ -54,14 +59,14 @@ def _plans_in(asset: Asset, part: ReportScope, frame: Frame) -> Iterator[Figure]
         title += f", showing the worst {MOST_DRAWN:,} of {total:,} findings"
     whole = drawing.bounds_of([one for one in drawn if one.kind in framing])
     has_axes = frame == "grid" or bool(isinstance(shape, Site) and shape.plane)
-    yield Drawing(whole, north_deg, has_axes=has_axes).plan(title, drawn, captions)
-    if not part.title and (surveyed := [one for one in drawn if one.kind in ("track", "searched", "finding")]):
+    yield sheet(whole, north_deg, has_axes=has_axes).plan(title, drawn, captions)
+    if not part.title and (surveyed := [one for one in drawn if one.kind in ("track", "searched", "run", "finding")]):
         close = drawing.bounds_of(surveyed)
         if dist(close[:2], close[2:]) < _SMALL * dist(whole[:2], whole[2:]):
             if isinstance(shape, Alignment) and frame == "globe":
                 located = defects.exclude(chainage="").order_by("along_from_m")[:100]
                 captions += [_caption(one.chainage, one.geometry.coords, plane) for one in located]
-            yield Drawing(close, north_deg, has_axes=has_axes).plan("The surveyed part, enlarged", drawn, captions)
+            yield sheet(close, north_deg, has_axes=has_axes).plan("The surveyed part, enlarged", drawn, captions)
 
 
 def _near_the_asset(drawn: list[Feature]) -> list[Feature]:

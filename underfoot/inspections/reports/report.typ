@@ -101,12 +101,33 @@
   drawn.legend.map(style => box[#key-mark(style)#h(3pt)#style.title]).join(h(9pt))
 })
 
-#let opening(title) = {
+#let titles(title) = {
   text(fill: accent, weight: 600, title.above)
   block(above: 9pt, below: 9pt, text(size: 19pt, weight: 600, breakable(title.text)))
   if title.part != "" { block(below: 9pt, text(size: 13pt, weight: 600, title.part)) }
   text(fill: muted, title.below.map(breakable).join(linebreak()))
 }
+
+#let opening(title) = if title.logo == "" { titles(title) } else {
+  let logo = image(title.logo, width: 42mm, height: 20mm, fit: "contain", alt: "Logo")
+  grid(columns: (1fr, auto), gutter: 12pt, titles(title), logo)
+}
+
+// Each cell is a title, its words, and how many of the four columns it takes.
+#let title-block(sheet) = block(above: 10pt, below: 0pt, breakable: false, grid(
+  columns: (1fr,) * 4,
+  inset: 5pt,
+  stroke: 0.5pt + ink,
+  ..sheet.cells.map(((title, words, width)) => grid.cell(colspan: width)[#text(size: 6.5pt, fill: muted, title) \ #text(size: 8pt, breakable(words))]),
+))
+
+#let signatures(_) = block(above: 8pt, breakable: false, grid(
+  columns: (1fr, 2fr, 2fr, 1fr),
+  rows: 8mm,
+  inset: 4pt,
+  stroke: 0.5pt + ink,
+  ..("Prepared by", "Checked by").map(role => (align(horizon, role), ..("Name", "Signature", "Date").map(title => text(size: 6.5pt, fill: muted, title)))).flatten(),
+))
 
 #let tiles(tally) = {
   let tile(figure, caption) = [#text(size: 14pt, weight: 600, figure) \ #text(size: 7.5pt, caption)]
@@ -147,6 +168,8 @@
 #let setters = (
   page: it => if it.only_from_first { leave-first-page } else { pagebreak(weak: true) },
   title: opening,
+  title_block: title-block,
+  signatures: signatures,
   verdict: it => block(above: 14pt, below: 10pt, text(size: 13pt, weight: 600, it.text)),
   tiles: tiles,
   heading: it => heading(level: it.level, breakable(it.text)),

@@ -29,11 +29,11 @@ Event = tuple[str, str]  # a day, and what happened
 
 def of_defects(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
     found = rows.worst_first(rows.defects(asset, part).filter(rows.OPEN))
-    yield from _sheets("Defect sheets", "One for each open defect, worst first.", found, folder)
+    yield from of_these("Defect sheets", "One for each open defect, worst first.", found, folder)
     shallow = rows.spans(asset, part).filter(kind=Span.Kind.SHALLOW).values_list("finding_ids", flat=True)
     least = (Finding.objects.filter(pk__in=ids).order_by("depth_m").values_list("defect", flat=True) for ids in shallow)
     picks = rows.defects(asset).filter(rows.INVENTORY, pk__in=[defects.first() for defects in least])
-    yield from _sheets("Evidence of the shallow spans", "The shallowest pick of each.", picks, folder)
+    yield from of_these("Evidence of the shallow spans", "The shallowest pick of each.", picks, folder)
 
 
 def of_inventory(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
@@ -42,10 +42,10 @@ def of_inventory(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Bloc
     sample = picks[:: -(-len(picks) // INVENTORY_SHEETS) or 1]
     checked = list(rows.field_checks(asset, part).values_list("finding__defect", flat=True))
     note = f"An even sample: {len(sample)} of {len(picks):,}, and any that was checked on site."
-    yield from _sheets("Evidence of the inventory", note, found.filter(pk__in=[*sample, *checked]), folder)
+    yield from of_these("Evidence of the inventory", note, found.filter(pk__in=[*sample, *checked]), folder)
 
 
-def _sheets(title: str, note: str, defects: QuerySet, folder: Path) -> Iterator[Block]:
+def of_these(title: str, note: str, defects: QuerySet, folder: Path) -> Iterator[Block]:
     if first := defects.first():
         surveys = surveys_in_order(first.asset)
         yield from (blocks.heading(title), blocks.aside(note))

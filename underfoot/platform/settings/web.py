@@ -118,7 +118,7 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {
         f"{name.replace('.', '')}Enum": f"underfoot.inspections.models.{name}"
-        for name in ("State", "Asset.Kind", "Review.Kind", "Span.Kind")
+        for name in ("State", "Asset.Kind", "Review.Kind", "Span.Kind", "UtilityRun.Type")
     },
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",

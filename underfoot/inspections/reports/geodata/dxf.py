@@ -12,10 +12,11 @@ from ezdxf.enums import InsertUnits, MTextEntityAlignment, TextEntityAlignment
 from underfoot.errors import InputError
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Rating
-from underfoot.inspections.presentation import palette
+from underfoot.inspections.models.utility_runs import RUN_LABEL
+from underfoot.inspections.presentation import headline, palette, rows
 from underfoot.inspections.presentation.features import STYLES, Feature
-from underfoot.inspections.presentation.headline import subject
 from underfoot.inspections.presentation.scopes import ReportScope
+from underfoot.inspections.presentation.sign_off_state import sign_off_text
 from underfoot.inspections.reports.geodata import layers, systems
 from underfoot.units import FOOT_M
 
@@ -35,15 +36,21 @@ def dxf(asset: Asset, part: ReportScope, code: str) -> bytes:
     plan = _Plan(system.unit_m, shapely.total_bounds([shape for *_, shape in placed]))
     for entry, feature, shape in placed:
         plan.draw(entry, feature, shape)
-    unplaced = sum(entry.layer == "defects" and not entry.feature for entry in entries)
+    unplaced = sum((entry.layer == "defects" or entry.is_run) and not entry.feature for entry in entries)
     notes = [
-        subject(asset, part),
+        headline.subject(asset, part),
         f"Coordinates: {system.title}. Depths are to the top, below the surface (z = 0).",
         "Check on site before digging. What was not detected may still be there.",
     ]
+    if job := headline.job(asset.project):
+        notes.append(job)
+    if any(entry.is_run for entry in entries):
+        notes.append(f"{sign_off_text(asset)}. A run marked ? is not reviewed. Quality levels are the user's.")
     if unplaced:
         notes.append(f"Not drawn: {wording.counted(unplaced, 'finding')} with no position in these coordinates.")
-    return plan.finished(notes)
+    # The runs stand in place of the linked lines that they were made from.
+    has_conductors = rows.linked_lines(asset, part).exclude(label=RUN_LABEL).exists()
+    return plan.finished(notes, _SWITCHED_OFF if has_conductors else (*_SWITCHED_OFF, "LINKED", "LINKED_DEPTHS"))
 
 
 class _Plan:
@@ -60,7 +67,14 @@ class _Plan:
         style = STYLES[feature.style]
         layer = self._layer(feature.style, style.colour, style.dashed)
         if entry.layer == "linked_lines":
-            self._conductor(shape, entry.depths_m, layer)
+            self._course(shape, entry.depths_m, layer)
+            known_m = [depth_m for depth_m in entry.depths_m if depth_m is not None]
+            ends = dict.fromkeys(map(wording.depth, (min(known_m, default=None), max(known_m, default=None))))
+            self._along(shape, f"depth {' to '.join(ends)}", "LINKED_DEPTHS", 0.25, above=True)
+        elif entry.is_run:
+            self._course(shape, entry.depths_m, layer)
+            self._layer(labels := f"{feature.style} labels", style.colour)
+            self._along(shape, ", ".join(filter(None, [feature.caption, entry.values["owner"]])), labels, 0.5, True)
         elif entry.layer == "defects":
             self._finding(feature, shape, entry.depths_m[0], layer)
         else:
@@ -68,12 +82,12 @@ class _Plan:
         if entry.layer in ("segments", "structures", "spans", "work_lengths"):
             self._name(feature, shape)
 
-    def finished(self, notes: list[str]) -> bytes:
+    def finished(self, notes: list[str], switched_off: tuple[str, ...]) -> bytes:
         west, south, east, north = self._bounds
         for row, note in enumerate(notes):
             self._text(note, (west, south - (4 + 2 * row) * self._height), "NOTES")
         for layer in self._drawing.layers:
-            if layer.dxf.name in _SWITCHED_OFF:
+            if layer.dxf.name in switched_off:
                 layer.off()
         size = max(east - west, north - south) + 30 * self._height
         self._drawing.set_modelspace_vport(size, ((west + east) / 2, (south + north) / 2))
@@ -88,7 +102,7 @@ class _Plan:
             layer = self._drawing.layers.add(name, linetype="DASHED" if dashed else "Continuous")
             if colour and colour not in (palette.INK, "#ffffff"):
                 layer.rgb = RGB.from_hex(_BRIGHTER.get(colour, colour))
-            if name == "LINKED" or name.startswith("SPAN_"):
+            if name == "LINKED" or name.startswith(("SPAN_", "RUN_")):
                 layer.dxf.lineweight = 50  # hundredths of a millimetre
         return {"layer": name}
 
@@ -100,15 +114,13 @@ class _Plan:
             for run in shapely.get_rings(part) if part.area else [part]:
                 self._space.add_lwpolyline(run.coords, dxfattribs=layer)
 
-    def _conductor(self, line: shapely.LineString, depths_m: list[float | None], layer: dict[str, str]) -> None:
+    def _course(self, line: shapely.LineString, depths_m: list[float | None], layer: dict[str, str]) -> None:
         known_m = [depth_m for depth_m in depths_m if depth_m is not None]
         if len(known_m) < len(depths_m):
             self._outline(line, layer)
         else:
             picks = zip(line.coords, known_m, strict=True)
             self._space.add_polyline3d([(*at, -depth_m / self._unit_m) for at, depth_m in picks], dxfattribs=layer)
-        ends = dict.fromkeys(map(wording.depth, (min(known_m, default=None), max(known_m, default=None))))
-        self._along(line, f"depth {' to '.join(ends)}", "LINKED_DEPTHS", 0.25, above=True)
 
     def _finding(self, feature: Feature, at: shapely.Point, depth_m: float | None, layer: dict[str, str]) -> None:
         self._space.add_point((at.x, at.y, -(depth_m or 0) / self._unit_m), layer)

@@ -13,6 +13,7 @@ import numpy as np
 import pyogrio
 import shapely
 
+from underfoot import units
 from underfoot.errors import InputError
 from underfoot.geo.datums import WGS84
 from underfoot.geo.plane import to_geojson
@@ -21,6 +22,11 @@ from underfoot.inspections.presentation import attributes
 from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.reports.geodata import layers, systems
 
+_LINE_STYLE = (
+    '<qgis styleCategories="Symbology"><renderer-v2 type="singleSymbol"><symbols><symbol type="line" name="0">'
+    '<layer class="SimpleLine"><prop k="line_color" v="{colour}"/><prop k="line_width" v="0.7"/></layer>'
+    "</symbol></symbols></renderer-v2></qgis>"
+)
 _TYPES: dict[type, tuple[Any, Any]] = {
     str: (object, None),
     date: ("datetime64[D]", "NaT"),
@@ -52,7 +58,7 @@ def geopackage(asset: Asset, part: ReportScope, code: str) -> bytes:
     system = systems.for_gis(asset, code)
     with TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")  # A site's own grid has none.
-        path = Path(folder, "export.gpkg")
+        path, styles = Path(folder, "export.gpkg"), {}
         for layer, group in groupby(
             layers.entries(asset, part, system.frame, system.accuracy_m), lambda entry: entry.layer
         ):
@@ -61,8 +67,9 @@ def geopackage(asset: Asset, part: ReportScope, code: str) -> bytes:
             columns, empty = zip(
                 *(_column(name, [entry.values[name] for entry in entries]) for name in names), strict=True
             )
-            shapes = geopandas.GeoSeries([system.placed(entry.geometry) for entry in entries])
+            shapes = geopandas.GeoSeries([_shape(entry, system) for entry in entries])
             kinds = shapes.geom_type.dropna().unique()
+            is_uniform = len(kinds) == 1 and shapes.has_z.nunique() == 1 if entries[0].is_run else len(kinds) == 1
             pyogrio.raw.write(
                 str(path),
                 shapes.to_wkb().to_numpy(),
@@ -70,13 +77,46 @@ def geopackage(asset: Asset, part: ReportScope, code: str) -> bytes:
                 names,
                 field_mask=list(empty),
                 layer=layer,
-                geometry_type=kinds[0] if len(kinds) == 1 else "Unknown",
+                geometry_type=kinds[0] + (" Z" if shapes.has_z.all() else "") if is_uniform else "Unknown",
                 crs=system.crs and system.crs.to_wkt(),
                 dataset_options={"VERSION": "1.2"},  # Older readers warn of later ones.
             )
+            if entries[0].is_run:
+                styles[layer] = entries[0].values["colour"]
+        if styles:
+            _write_styles(path, styles)
         if not path.exists():
             raise InputError(f"{asset.name} has nothing to export yet.")
         return path.read_bytes()
+
+
+def _shape(entry: layers.LayerItem, system: systems.System) -> shapely.Geometry | None:
+    """A run whose depth is known lies at that depth, below a surface of z = 0."""
+    shape = system.placed(entry.geometry)
+    if shape is None or not entry.is_run or None in entry.depths_m:
+        return shape
+    return shapely.LineString(
+        np.column_stack([shape.coords, -np.array(entry.depths_m, float) / units.current().size_m])
+    )
+
+
+def _write_styles(path: Path, colours: dict[str, str]) -> None:
+    """The table from which QGIS takes each layer's colour."""
+    styles = [
+        {
+            "f_table_catalog": "",
+            "f_table_schema": "",
+            "f_table_name": layer,
+            "f_geometry_column": "geom",
+            "styleName": layer,
+            "styleQML": _LINE_STYLE.format(colour=colour),
+            "styleSLD": "",
+            "useAsDefault": True,
+            "description": "",
+        }
+        for layer, colour in colours.items()
+    ]
+    pyogrio.write_dataframe(geopandas.GeoDataFrame(styles), path, layer="layer_styles")
 
 
 def _column(name: str, values: list[Any]) -> tuple[np.ndarray, np.ndarray]:

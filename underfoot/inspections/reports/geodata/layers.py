@@ -9,7 +9,7 @@ import shapely
 from underfoot.errors import InputError
 from underfoot.geo.plane import from_geojson
 from underfoot.inspections.models import Asset
-from underfoot.inspections.presentation import attributes, features, rows
+from underfoot.inspections.presentation import attributes, features, rows, run_rows
 from underfoot.inspections.presentation.attributes import Attributes
 from underfoot.inspections.presentation.features import Feature, Frame
 from underfoot.inspections.presentation.scopes import ReportScope
@@ -24,6 +24,10 @@ class LayerItem:
     feature: Feature | None  # None where it has no position in this frame
     values: Attributes
     depths_m: list[float | None] = field(default_factory=list)  # at each vertex
+
+    @property
+    def is_run(self) -> bool:
+        return self.layer.startswith("runs_")
 
     @property
     def geometry(self) -> shapely.Geometry | None:
@@ -53,6 +57,7 @@ def entries(asset: Asset, part: ReportScope, frame: Frame, datum_accuracy_m: flo
 
 def _entries(asset: Asset, part: ReportScope, frame: Frame) -> Iterator[LayerItem]:
     drawn = [*features.ground(asset, frame, part), *features.findings(features.drawable(asset, frame, part))]
+    drawn += features.linked(rows.linked_lines(asset, part), frame)
     shapes = {(feature.kind, feature.id): feature for feature in drawn}
     for segment in rows.segments(asset, part).defer("geometry").iterator(2000):
         yield LayerItem("segments", shapes.get(("segment", segment.pk)), attributes.of_segment(segment, asset))
@@ -62,6 +67,9 @@ def _entries(asset: Asset, part: ReportScope, frame: Frame) -> Iterator[LayerIte
     for linked in rows.linked_lines(asset, part).iterator(2000):
         depths_m = [depth_m for *_, depth_m in linked.plan]
         yield LayerItem("linked_lines", shapes.get(("linked", linked.pk)), attributes.of_linked_line(linked), depths_m)
+    for row in sorted(run_rows.on_plan(asset, part), key=lambda row: row.run.type):
+        depths_m = [depth_m for *_, depth_m in row.run.plan]
+        yield LayerItem(f"runs_{row.run.type}", shapes.get(("run", row.run.pk)), attributes.of_run(row), depths_m)
     for span in rows.spans(asset, part).iterator(2000):
         yield LayerItem("spans", shapes.get(("span", span.pk)), attributes.of_span(span))
     found = [

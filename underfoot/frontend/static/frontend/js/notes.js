@@ -9,6 +9,6 @@ export function keepNote(key, text) {
 /** Fills a field with the note that was kept, and keeps what is then typed into it. */
 export function offerNote(field, key) {
   if (!field) return;
-  field.value = sessionStorage.getItem(`note ${key}`) ?? "";
+  field.value = sessionStorage.getItem(`note ${key}`) ?? field.defaultValue;
   field.oninput = () => keepNote(key, field.value);
 }

@@ -1,5 +1,5 @@
 // The page's address is the state of the map: its query holds the selection and the filters, and its #part the view.
-export const SELECTABLE = ["finding", "segment", "photo", "span", "linked"];
+export const SELECTABLE = ["finding", "segment", "photo", "span", "linked", "run"];
 export const FILTERS = ["label", "rating", "state", "change", "min_score", "survey", "since", "until"];
 
 export function get(name) {

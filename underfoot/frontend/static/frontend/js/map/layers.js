@@ -53,6 +53,8 @@ function pathsOf({ geometry, extent }, { mark, colour, width, dashed }, isOverSl
     return [[], path(geometry, { color: colour, weight: isLine ? width : 2, opacity: isLine ? 0.45 : 1 })];
   if (isArea)
     return [[], path(geometry, { color: OUTLINE, weight: 1, dashArray, fillColor: colour, fillOpacity: isOverSlice ? 0 : 0.35 })];
+  if (mark === "run")
+    return [path(geometry, { color: isOverSlice ? "#fff" : INK, weight: width + 2 }), path(geometry, { color: colour, weight: width })];
   if (mark === "line")
     return [[], path(geometry, { color: colour, weight: width, dashArray, opacity: isOverSlice && width < 2 ? 0.35 : 1 })];
   if (isOverSlice) return [[], path(geometry, { color: colour, weight: 2, dashArray })];

@@ -10,6 +10,7 @@ import { Axis } from "./axis.js";
 import { boundsOfBox, Captions } from "./captions.js";
 import { Layers } from "./layers.js";
 import { part } from "./parts.js";
+import { RunEditor } from "./run_editor.js";
 import { Slices } from "./slices.js";
 import { Strip } from "./strip.js";
 import { levelOf, Tiles } from "./tiles.js";
@@ -30,6 +31,15 @@ const slices = new Slices(map, document.getElementById("slices"), {
   frame,
   onDepth: (depthOf) => layers.overSlice(depthOf),
   onTrouble: (error) => say(error.message),
+});
+const editor = new RunEditor(map, document.getElementById("run-editor"), panel, {
+  frame,
+  asset,
+  sliceDepth: () => slices.middleDepth,
+  async onSaved(id) {
+    address.select(`run=${id}`);
+    await Promise.all([describe(), refresh()]);
+  },
 });
 const captions = new Captions(map);
 const [ring, cursor] = [L.layerGroup().addTo(map), L.layerGroup().addTo(map)];
@@ -54,6 +64,7 @@ const inView = () => ({ [isLocal ? "grid_box" : "box"]: map.getBounds().toBBoxSt
 /** On a depth slice, the ground and the radar lines lead to the radargram. */
 function clicked(key, at) {
   const [kind] = key.split("=");
+  if (editor.takesClick(key, at)) return;
   if (["", "segment", "track", "linked"].includes(kind) && slices.openLineAt(at)) return;
   select(kind in pages || !kind ? key : segmentAt(at));
 }
@@ -243,7 +254,7 @@ function listen() {
     list();
   });
   document.addEventListener("keydown", ({ key, target }) => {
-    if (key !== "Escape") return;
+    if (key !== "Escape" || editor.cancel()) return;
     if (panel.contains(target) && target.matches("input, select, textarea")) return panel.focus({ preventScroll: true });
     const menu = filters.closest("details");
     if (!menu.open) return select("");

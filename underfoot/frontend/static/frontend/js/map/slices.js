@@ -24,6 +24,7 @@ function colourTable(colours, headroom, contrast) {
 }
 
 export class Slices {
+  #middle = null;
   set = null; // that is on show
   #listing = { sets: [] };
   #askListing = asker("json");
@@ -189,6 +190,7 @@ export class Slices {
     controls.depth.ariaValueText = controls.shown.value = `${inUnits(top)} to ${inUnits(bottom)} ${UNIT.symbol}`;
     controls.thickness.ariaValueText = length(bottom - top, 3);
     this.form.querySelector("[data-report]").search = `slices=${inUnits(top)}-${inUnits(bottom)}`;
+    this.#middle = (top + bottom) / 2;
     this.#table = colourTable(palettes[controls.palette.value], headroom, controls.contrast.valueAsNumber);
     this.#layer.holder.style.opacity = controls.opacity.valueAsNumber / 100;
     this.#layer.repaint();
@@ -204,6 +206,11 @@ export class Slices {
       if (depth === undefined) return "here";
       return controls.marks.checked ? (isNear(depth) ? "here" : "elsewhere") : "off";
     });
+  }
+
+  /** In metres; null while no slice is shown. */
+  get middleDepth() {
+    return this.set ? this.#middle : null;
   }
 
   /** The strongest echo within the thickness, so that a pipe that dips shows whole. */
