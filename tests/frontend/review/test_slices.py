@@ -104,7 +104,7 @@ def test_from_upload_to_the_slider_the_radargram_and_the_report(works, tmp_path)
     pages = PdfReader(BytesIO(download(page, "Issue", "report.pdf"))).pages
     (plan,) = [one for one in pages if "Strong echo" in one.extract_text()]
     assert re.search(r"0\.[89]\d m to [01]\.\d\d m deep", plan.extract_text())
-    assert len(plan.images) == 1
+    assert len(plan.images) == 1 + ("The amber box" in plan.extract_text())  # A radargram may share its page.
 
 
 def test_slices_follow_corrections_and_go_with_their_survey(works, tmp_path):
