@@ -67,7 +67,7 @@ def test_from_upload_to_the_slider_the_radargram_and_the_report(works, tmp_path)
     depth, shown = page.get_by_label("Depth", exact=True), page.locator("#slices [name=shown]")
     expect(depth).to_be_visible()
     # Runs are drawn at every depth, and would cover the pixels that are measured.
-    page.goto(f"/assets/{works.asset}/?slices={survey}&depth=0.48&thickness=0.1&hide=linked")
+    page.goto(f"/assets/{works.asset}/?slices={survey}&depth=0.48&thickness=0.1&hide=run+unknown")
     between_lines = (SHALLOW.x_m, 0.62), (DEEP.x_m, 0.62)
     shallow, deep = brightness(page, *between_lines)
     assert shallow > 180 > 60 > deep
