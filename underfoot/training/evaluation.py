@@ -22,7 +22,7 @@ RADAR_MISS_COST = 4  # in false alarms: a missed pipe or void costs far more tha
 MOST_FALSE_ALARMS_PER_KM = 1.0
 MOST_POSSIBLE_PER_KM = 5.0
 LEAST_POSSIBLE_PRECISION = 0.6  # of findings and possible ones together, on real ground
-MARGIN = 0.7  # of a limit, since a few dozen kilometres or photos measure so low a rate only roughly
+PHOTO_MARGIN = 0.7  # of the limit, since a few photos measure so low a rate only roughly
 MOST_FALSE_ALARMS_PER_PHOTO = 0.25
 
 
@@ -115,11 +115,11 @@ def best_threshold(real: Sequence[MatchCounts], simulated: Sequence[MatchCounts]
         rate, most = "false_alarms_per_km", np.inf if detector.finds_points else MOST_FALSE_ALARMS_PER_KM
         judges, miss_cost = [tally for tally in real if tally.targets], RADAR_MISS_COST
     else:
-        rate, most = "false_alarms_per_photo", MOST_FALSE_ALARMS_PER_PHOTO
+        rate, most = "false_alarms_per_photo", PHOTO_MARGIN * MOST_FALSE_ALARMS_PER_PHOTO
         judges, miss_cost = [tally for tally in tallies if tally.targets], 1
     if not (judges := judges or [tally for tally in simulated if tally.targets]):
         return None
-    quiet = _quiet(tallies, rate, MARGIN * most)
+    quiet = _quiet(tallies, rate, most)
 
     def merit(tally: MatchCounts, threshold: float) -> float:
         """F1, or F2 where a miss costs 4."""
