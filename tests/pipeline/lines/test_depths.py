@@ -147,6 +147,9 @@ def test_a_pipe_crossed_askew_takes_the_velocity_of_its_neighbour(found):
 
 def test_close_mesh_gives_no_fitted_velocity():
     mesh = pipes_scene([(x_m, 0.12) for x_m in np.arange(2, 4.1, 0.15)], 6, soil=Material(7, 0.01, 0.01, 0.02))
-    depths = depths_on(line_over(mesh)).values()
+    result = detect_line(line := line_over(mesh), "hyperbola")
+    found = [*result.detections, *result.possible]
+    measured = zip(found, measure_depths(found, line.setup, Setup(), result.measured), strict=True)
+    depths = [depth for one, depth in measured if one.apex[1] * line.setup.sample_interval_ns < 10]  # the bars
     assert len(depths) > 5
     assert all(depth.velocity_m_per_ns < 0.125 and depth.low_m < 0.12 < depth.high_m for depth in depths)
