@@ -42,7 +42,7 @@ ODD_NAME = "día 1/线 #1+?%.dzt"
 def elsewhere(request):
     """Call it to become a machine that has only what all machines share."""
     move = request.getfixturevalue("in_s3") if request.param == "s3" else lambda: None
-    return lambda: (move(), radargrams._tiles.cache_clear())
+    return lambda: (move(), radargrams._open.cache_clear())
 
 
 def zipped(path, members):
