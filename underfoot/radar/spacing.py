@@ -68,4 +68,7 @@ def moving(line: Radargram, signal: Signal) -> BoolArray:
     near, far = (np.pad(running_mean(change, lag), lag // 2, mode="edge") for change in changes)
     noise = np.minimum(1.6 * near, max(0.1 * np.percentile(far, 90), 1.25 * np.median(near)))
     drift = np.minimum(4 * near, len(at) * (DRIFT * signal.strength / (signal.peak or 1)) ** 2)
-    return far > np.maximum(noise, drift) + 1e-10  # rounding alone is not movement
+    still = far <= np.maximum(noise, drift) + 1e-10  # rounding alone is not movement
+    # The comparison reaches 1.5 lags each way, so it misses both ends of a halt. Left in, they flatten a hyperbola.
+    within_a_halt = running_mean(still.astype(float), lag) > 0.99
+    return ~(still | (running_mean(within_a_halt.astype(float), 2 * lag + lag // 2) > 0.01))
