@@ -11,7 +11,7 @@ demo: install
 	$(BIN)/underfoot demo $(ARGS)
 
 test: .venv/installed-test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(ARGS)
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

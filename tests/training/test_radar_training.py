@@ -8,6 +8,7 @@ from tests.slabs import line_over, pipes_scene, traces_of
 from underfoot.detectors.catalogue import DETECTORS
 from underfoot.detectors.runtime import Runtime
 from underfoot.errors import InputError
+from underfoot.simulation.rays import simulate
 from underfoot.simulation.scenes.builder import Dice
 from underfoot.training.cases import Case, picture_cases
 from underfoot.training.evaluation import MatchCounts, best_threshold, evaluate, possible_threshold
@@ -16,7 +17,7 @@ from underfoot.training.field import field_example
 from underfoot.training.folders import YoloFolder, read_folder
 from underfoot.training.real_variation import laid_in
 from underfoot.training.recipe import Recipe
-from underfoot.training.stream import Stream, random_recording
+from underfoot.training.stream import Stream
 
 HYPERBOLA, VOIDS = DETECTORS["hyperbola"], DETECTORS["road_voids"]
 
@@ -60,10 +61,11 @@ def test_a_faulty_folder_is_named(folder, file, text, cause):
 def test_a_loose_box_becomes_an_apex_and_unsure_ground(folder):
     picture = read_folder(folder, "test", 0)[0]
     example = field_example(picture, HYPERBOLA)
-    apex, rest = example.marks
+    *_, apex, rest = example.marks  # after the strong echoes that nobody boxed
     x0, _, x1, _ = apex.box
     assert (x0 + x1) / 2 / len(example.values) == pytest.approx(0.4, abs=0.015)
     assert (apex.kind, rest.kind) == (0, UNSURE)
+    assert [mark for mark in example.marks if mark.kind != UNSURE] == [apex]
 
 
 def test_evaluation_counts_hits_misses_and_false_alarms(folder):
@@ -144,7 +146,7 @@ def test_the_stream_is_seeded_and_its_labels_lie_on_the_signal(key):
 
 
 def test_a_target_that_noise_hides_is_not_asked_for():
-    recording = random_recording(HYPERBOLA, Dice(np.random.default_rng(0)))
+    recording = simulate(pipes_scene())
     assert {mark.kind for mark in simulated_marks(recording, HYPERBOLA, np.zeros(recording.values.shape))} == {UNSURE}
 
 
