@@ -71,7 +71,11 @@ def test_from_upload_to_the_slider_the_radargram_and_the_report(works, tmp_path)
     between_lines = (SHALLOW.x_m, 0.62), (DEEP.x_m, 0.62)
     shallow, deep = brightness(page, *between_lines)
     assert shallow > 180 > 60 > deep
-    expect(page.locator("#slices [name=count]")).to_have_text("7 of 14 at this depth")
+    found, with_possible = (
+        len(works.get(f"findings/?survey={survey}&possible={which}")["features"]) for which in ("exclude", "include")
+    )
+    assert found == 14
+    expect(page.locator("#slices [name=count]")).to_have_text(f"7 of {with_possible} at this depth")
     accessible(page)
 
     asked = []

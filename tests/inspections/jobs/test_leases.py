@@ -113,30 +113,42 @@ def test_a_line_that_kills_its_workers_fails_alone_at_the_cap(road, manager, pla
     assert not survey.lines.get(name="deadly.dzt").not_assessed
 
 
-def test_files_that_kill_the_worker_that_first_reads_them_fail_alone(road, manager, work, tmp_path, monkeypatch):
-    names = ["a/good.dzt", "b/good.dzt", *(f"a/deadly{number}.dzt" for number in range(TRIES))]
-    files = [write_line(tmp_path / f"{number}.dzt", traces=201) for number in range(len(names))]
-    survey = create_survey(road, manager, files, paths=names, detectors=["hyperbola"])
+def die_reading(survey, name, times, monkeypatch):
     identify, at_death = reading.identify, {}
 
     def deadly(source):
-        if "deadly" in source.name:
+        if name in source.name:
             at_death.update(Survey.objects.values("fatal_files", "tries_left").get())
             raise SystemExit
         return identify(source)
 
-    monkeypatch.setattr(reading, "identify", deadly)
-    for _ in range(TRIES + 1):
-        with pytest.raises(SystemExit):
-            perform("survey", survey.pk)
-        Survey.objects.update(**at_death)  # A process that is killed tidies nothing.
-        expire(survey)
+    with monkeypatch.context() as patch:
+        patch.setattr(reading, "identify", deadly)
+        for _ in range(times):
+            with pytest.raises(SystemExit):
+                perform("survey", survey.pk)
+            Survey.objects.update(**at_death)  # A process that is killed tidies nothing.
+            expire(survey)
+
+
+def test_a_sound_file_is_not_blamed_for_a_worker_that_happened_to_die(road, manager, work, tmp_path, monkeypatch):
+    survey = create_survey(road, manager, [write_line(tmp_path / "good.dzt", traces=201)], detectors=["hyperbola"])
+    die_reading(survey, "good", 2, monkeypatch)
+    work()
+    survey.refresh_from_db()
+    assert (survey.status, survey.lines.count()) == ("done", 1)
+
+
+def test_files_that_kill_the_worker_that_first_reads_them_fail_alone(road, manager, work, tmp_path, monkeypatch):
+    names = ["a/good.dzt", "b/good.dzt", *(f"a/deadly{number}.dzt" for number in range(TRIES))]
+    files = [write_line(tmp_path / f"{number}.dzt", traces=201) for number in range(len(names))]
+    survey = create_survey(road, manager, files, paths=names, detectors=["hyperbola"])
+    die_reading(survey, "deadly", 1 + 2 * TRIES, monkeypatch)
     work()
     survey.refresh_from_db()
     assert (survey.status, [line.name for line in survey.lines.all()]) == ("done", names[:2])
     assert [file.name for file in survey.files.all() if code_of(file.error) == "worker_stopped"] == names[2:]
 
-    monkeypatch.setattr(reading, "identify", identify)
     surveys.rerun(survey)
     work()
     assert survey.lines.count() == len(names) and not survey.files.exclude(error="").exists()

@@ -1,6 +1,7 @@
 """Finds the file that kills the process which reads a survey, so that it fails alone like any other bad file.
 
-After a try has been lost, the next notes each file before it opens it. A note that is still there names the culprit.
+After a try has been lost, the next notes each file before it opens it. A note that is still there names a suspect.
+A worker may die of anything, so only a file that is named twice running is blamed.
 """
 
 import os
@@ -31,15 +32,16 @@ def watched(survey: Survey, tree: Tree) -> Iterator[None]:
         yield
         return
     noted = survey.fatal_files
-    fatal = noted.get("fatal", [])
+    fatal, suspect = noted.get("fatal", []), noted.get("suspect")
     if "reading" in noted and noted["tries_left"] > survey.tries_left:  # A worker that is shut down costs no try.
-        fatal = [*fatal, noted["reading"]]
-        survey.tries_left = TRIES - 2  # so that there are tries enough for any number of them
+        if noted["reading"] == suspect:
+            fatal = [*fatal, suspect]
+            survey.tries_left = TRIES - 2  # so that there are tries enough for any number of them
+        suspect = noted["reading"]
 
     def note(**reading: Any) -> None:
-        row.update(
-            tries_left=survey.tries_left, fatal_files={"fatal": fatal, "tries_left": survey.tries_left, **reading}
-        )
+        noted = {"fatal": fatal, "suspect": suspect, "tries_left": survey.tries_left, **reading}
+        row.update(tries_left=survey.tries_left, fatal_files=noted)
 
     def note_file(path: Path) -> None:
         name = Path(os.path.relpath(path, tree.root)).as_posix()
