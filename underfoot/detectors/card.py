@@ -11,7 +11,7 @@ from underfoot.errors import InputError
 FIELD_TESTED, SIMULATION_TESTED = "tested on field data", "tested on simulation only"
 GROUND_TESTED = "tested on ground-level photos and simulation only, not on real hazards from the air"
 CARD_FILE, WEIGHTS_FILE = "card.json", "weights.safetensors"
-BOXES_FILE, KEYPOINTS_FILE = "boxes.onnx", "keypoints.onnx"
+BOXES_FILE, KEYPOINTS_FILE, JUDGE_FILE = "boxes.onnx", "keypoints.onnx", "judge.safetensors"
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,10 @@ class Card:
 
     @property
     def sha256(self) -> str:
-        return self.files[BOXES_FILE]
+        """What tells one model from another: the hash of its network, or of that and its judge's."""
+        if JUDGE_FILE not in self.files:
+            return self.files[BOXES_FILE]
+        return hashlib.sha256((self.files[BOXES_FILE] + self.files[JUDGE_FILE]).encode()).hexdigest()
 
     def read(self, path: Path) -> bytes:
         """One of the model's files, checked against its hash."""

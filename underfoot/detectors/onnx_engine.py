@@ -17,7 +17,7 @@ Answer = tuple[FloatArray, FloatArray]
 class OnnxEngine:
     def __init__(self, folder: Path, card: Card) -> None:
         names = [BOXES_FILE, *card.files.keys() & {KEYPOINTS_FILE}]
-        self._sessions = {name: _session(card.read(folder / name), "tile_px" in card.network) for name in names}
+        self._sessions = {name: session(card.read(folder / name), "tile_px" in card.network) for name in names}
 
     def boxes(self, canvases: list[np.ndarray]) -> list[Answer]:
         return [self._run(BOXES_FILE, canvas=canvas) for canvas in canvases]
@@ -33,7 +33,7 @@ class OnnxEngine:
         return first[0], second[0]
 
 
-def _session(graph: bytes, has_one_size: bool) -> Any:
+def session(graph: bytes, has_one_size: bool) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 

@@ -17,7 +17,7 @@ RIDGE = 1e-2
 
 
 def load_early_layers(early: nn.Module, source: str) -> None:
-    weights = _published(source).state_dict()
+    weights = published(source).state_dict()
     try:
         early.load_state_dict({name: weights[name] for name in early.state_dict()})
     except (KeyError, RuntimeError) as error:
@@ -28,7 +28,7 @@ class Teacher:
     """Holds a trunk's maps to those of a vision transformer, such as DINOv2, which is too slow to run on flights."""
 
     def __init__(self, source: str, trunk: nn.Module, device: str) -> None:
-        self.network = _published(source).eval().requires_grad_(False).to(device)
+        self.network = published(source).eval().requires_grad_(False).to(device)
         if not hasattr(self.network, "patch_embed"):
             raise InputError(f"{source}: not a vision transformer")
         self.maps: list[Tensor] = []
@@ -59,7 +59,7 @@ def unexplained(given: Tensor, wanted: Tensor) -> Tensor:
     return (given @ mapping - wanted).square().mean() / wanted.square().mean()
 
 
-def _published(source: str) -> Any:
+def published(source: str) -> Any:
     """A timm model, by folder or Hugging Face name. Only safetensors are read: pickles run code."""
     from huggingface_hub import snapshot_download
 
