@@ -5,8 +5,9 @@ import tempfile
 
 _folder = tempfile.TemporaryDirectory(prefix="underfoot-tests-")
 # Tests never touch the servers or the data that the environment names.
-for _variable in ("DATABASE_URL", "REDIS_URL", *(name for name in os.environ if name.startswith("UNDERFOOT_S3_"))):
-    os.environ.pop(_variable, None)
+_SERVERS = ("DATABASE_URL", "REDIS_URL", "UNDERFOOT_S3_", "UNDERFOOT_SMTP_", "UNDERFOOT_OIDC_", "UNDERFOOT_WEBHOOK_")
+for _variable in [name for name in os.environ if name.startswith(_SERVERS)]:
+    del os.environ[_variable]
 os.environ.update(UNDERFOOT_DATA_DIR=_folder.name, UNDERFOOT_BASEMAP="none")
 
 from underfoot.platform.settings import *  # noqa: E402, F403

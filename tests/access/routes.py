@@ -40,6 +40,7 @@ _API = {
         POST:finding-list POST:finding-box POST:finding-velocity
         POST:finding-known-depth POST:review-undo POST:span-reviews
         POST:defect-reviews POST:defect-review-many POST:defect-checks POST:defect-merge POST:defect-split
+        POST:defect-assign
         POST:utility-run-list PATCH:utility-run-detail DELETE:utility-run-detail POST:utility-run-review
         POST:utility-run-join POST:utility-run-restore POST:sign-off-list
         POST:checked-stretch-list DELETE:checked-stretch-detail""",

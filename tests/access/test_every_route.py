@@ -69,6 +69,7 @@ def sent(route, records):
         "api:checked-stretch-list": {"line": line},
         "api:survey-drafts": {"asset": road},
         "api:finding-list": {"line": line, "label": "void", "box": [5, 5, 9, 9]},
+        "api:defect-assign": {"defects": [records["defects"].pk], "order_number": "1"},
         "api:defect-review-many": {"defects": [{"id": records["defects"].pk}], "verdict": "confirmed"},
     }
     return {"data": bodies.get(route.name, {}), "format": "json"}

@@ -13,7 +13,7 @@ from underfoot import units
 from underfoot.analyses.labels import ON_PHOTOS
 from underfoot.frontend.forms.action import choice, length, number, shown
 from underfoot.frontend.forms.confirmations import WithDepth
-from underfoot.frontend.views.page import about, show
+from underfoot.frontend.views.page import about, paged, show
 from underfoot.geo.plane import EARTH
 from underfoot.inspections.browsing import worklist
 from underfoot.inspections.formatting import wording
@@ -32,6 +32,7 @@ class PositionForm(forms.Form):
     lon = number("Longitude", required=True, min_value=-180, max_value=180)
     accuracy = forms.FloatField(required=False, min_value=0, widget=forms.HiddenInput)
     inventory = forms.BooleanField(label="Pipes, bars and conductors too", required=False)
+    mine = forms.BooleanField(label="Only my work", required=False)
 
 
 def _roughly(length_m: float) -> str:
@@ -64,11 +65,14 @@ def _suspect(defect: Any, lon: float, lat: float) -> dict[str, Any]:
 @never_cache
 @login_required
 def nearby(request: HttpRequest) -> HttpResponse:
-    form = PositionForm(request.GET or None, label_suffix="")
+    form = PositionForm(request.GET if request.GET.keys() - {"page"} else None, label_suffix="")
+    own_work = paged(request, worklist.assigned_to(request.user))
     if not form.is_valid():
-        return show(request, "review/nearby", None, form=form)
+        return show(request, "review/nearby", None, form=form, own_work=own_work)
     here = form.cleaned_data
     defects = Defect.objects.visible_to(request.user).current().select_related("asset__project", "survey")
+    if here["mine"]:
+        defects = defects.filter(assignee=request.user)
     near = worklist.near(defects, here["lon"], here["lat"], inventory=here["inventory"])
     listed = list(near[:LISTED])
     project = listed[0].asset.project if listed else Project.objects.visible_to(request.user).first()
@@ -80,6 +84,7 @@ def nearby(request: HttpRequest) -> HttpResponse:
         None,
         form=form,
         here=here,
+        own_work=own_work,
         suspects=[_suspect(defect, here["lon"], here["lat"]) for defect in listed],
         within=f"{worklist.NEAR_M / unit.long_size_m:.2g} {unit.long_symbol}",
         accuracy=accuracy,

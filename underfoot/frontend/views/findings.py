@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
+from underfoot.frontend.forms.assignments import AssignDefect
 from underfoot.frontend.forms.findings import Calibrate, Merge, ReviewDefect, SplitDefect
 from underfoot.frontend.views.maps import map_focus
 from underfoot.frontend.views.page import about, is_panel, show
@@ -24,7 +25,7 @@ def finding(request: HttpRequest, defect: Defect) -> HttpResponse:
         request,
         "parts/finding" if is_panel(request, defect.asset_id) else "finding",
         defect,
-        [ReviewDefect, Calibrate, SplitDefect, Merge],
+        [ReviewDefect, AssignDefect, Calibrate, SplitDefect, Merge],
         asset=defect.asset,
         defect=defect,
         facts=wording.facts(defect),

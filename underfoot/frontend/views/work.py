@@ -2,6 +2,7 @@
 
 from django.http import HttpRequest, HttpResponse
 
+from underfoot.frontend.forms.assignments import AssignWork
 from underfoot.frontend.forms.reports import RequestDigList
 from underfoot.frontend.views.page import about, paged, show
 from underfoot.frontend.views.tables import span_listing
@@ -22,7 +23,7 @@ def work(request: HttpRequest, asset: Asset) -> HttpResponse:
         request,
         "work",
         asset,
-        [RequestDigList],
+        [RequestDigList, AssignWork],
         asset=asset,
         page=paged(request, work_lengths(asset)),
         spans=span_listing(request, asset, rows.spans(asset).filter(rows.OPEN)),

@@ -18,7 +18,7 @@ from underfoot.errors import InputError
 from underfoot.geo.datums import DatumShift
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.accounts import audit, letterhead, signing_in
-from underfoot.inspections.models import Membership, Project, Role, Token
+from underfoot.inspections.models import Defect, Membership, Project, Role, Token
 
 
 def find(model: Any, user: User, pk: int, role: str = Role.VIEWER) -> Any:
@@ -181,7 +181,13 @@ def set_member(project: Project, username: str, role: str) -> Membership:
 @transaction.atomic
 def remove_member(membership: Membership) -> None:
     _require_another_manager(membership.project, membership.user)
+    end_membership(membership)
+
+
+def end_membership(membership: Membership) -> None:
+    """Their work goes back to nobody, so that it does not seem to be in hand."""
     audit.record("member.removed", membership.project, member=membership.user)
+    Defect.objects.filter(asset__project=membership.project, assignee=membership.user).update(assignee=None)
     membership.delete()
 
 

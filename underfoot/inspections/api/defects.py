@@ -24,7 +24,7 @@ from underfoot.inspections.browsing.filters import DefectFilter
 from underfoot.inspections.browsing.tiers import Possible
 from underfoot.inspections.models import Change, Defect, FieldCheck, Finding, Reason, State
 from underfoot.inspections.models.tallies import Tally
-from underfoot.inspections.reviewing import checks, regrouping, reviews
+from underfoot.inspections.reviewing import assignments, checks, regrouping, reviews
 
 REVIEWED = {201: ReviewSerializer, 409: OpenApiTypes.OBJECT}
 
@@ -40,6 +40,7 @@ class DefectSerializer(GeoFeatureModelSerializer):
     labels = serializers.SerializerMethodField(help_text="The classes to which it may be changed")
     is_simulated = serializers.BooleanField(source="survey.is_simulated")
     structure = serializers.StringRelatedField(allow_null=True)
+    assignee = serializers.SlugRelatedField("username", read_only=True, allow_null=True)
     missed_by = serializers.ListField(
         child=serializers.IntegerField(), help_text="Surveys that searched its place in vain"
     )
@@ -92,6 +93,17 @@ class OutcomeSerializer(serializers.Serializer):
     reviews, conflicts = ReviewSerializer(many=True), ConflictSerializer(many=True)
 
 
+class AssignmentSerializer(serializers.Serializer):
+    defects = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=2**63 - 1),
+        allow_empty=False,
+        max_length=100_000,
+        help_text="Of one asset: one defect, or those of a work length",
+    )
+    assignee = serializers.CharField(required=False, allow_null=True, allow_blank=True, help_text="A username")
+    order_number = serializers.CharField(required=False, allow_null=True, allow_blank=True, max_length=50)
+
+
 class SplitSerializer(serializers.Serializer):
     findings = serializers.ListField(child=serializers.IntegerField(), help_text="Those that are another thing")
     version = fields.version()
@@ -112,7 +124,7 @@ class NewCheckSerializer(SureSerializer):
 
 class Defects(GeoJsonViewSet):
     queryset = Defect.objects.current().prefetch_related(
-        "survey", Prefetch("findings", Finding.objects.only("defect")), "best_finding__model", "structure"
+        "survey", Prefetch("findings", Finding.objects.only("defect")), "best_finding__model", "structure", "assignee"
     )
     serializer_class = DefectSerializer
     filterset_class = DefectFilter
@@ -163,6 +175,15 @@ class Defects(GeoJsonViewSet):
         made, conflicts = reviews.review_many(defects, request.user, versions=versions, **given)
         left = [{"id": pk, "detail": detail} for pk, detail in conflicts.items()]
         return Response(OutcomeSerializer({"reviews": made, "conflicts": left}).data)
+
+    @extend_schema(request=AssignmentSerializer, responses={204: None})
+    @action(["post"], detail=False)
+    def assign(self, request: Request) -> Response:
+        """Set the assignee or the order number of defects. Null clears one, and one that is left out stays."""
+        given = self.given(AssignmentSerializer)
+        ids = given.pop("defects")
+        assignments.assign(access.find(Defect, request.user, ids[0], self.writer).asset, ids, **given)
+        return Response(status=204)
 
     @extend_schema(responses=StepSerializer(many=True))
     @action(**WHOLE)

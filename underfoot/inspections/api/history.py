@@ -36,6 +36,9 @@ class WorkLengthSerializer(serializers.Serializer):
     along_from_m, along_to_m = serializers.FloatField(allow_null=True), serializers.FloatField(allow_null=True)
     length_m, affected_m = serializers.FloatField(allow_null=True), serializers.FloatField()
     defects = serializers.SerializerMethodField()
+    assignees = serializers.ListField(child=serializers.CharField(), help_text="Of its defects")
+    unassigned = serializers.IntegerField(help_text="How many of its defects have no assignee")
+    order_numbers = serializers.ListField(child=serializers.CharField())
 
     def get_defects(self, length: WorkLength) -> list[int]:
         return [defect.pk for defect in length.defects]

@@ -82,6 +82,8 @@ class DefectFilter(FilterSet):
     change = _AnyOf(choices=Change.choices, method="_changed")
     side = _AnyOf(choices=Side.choices)
     is_inventory = BooleanFilter()
+    assignee = CharFilter("assignee__username")
+    order_number = CharFilter()
     possible = ChoiceFilter(choices=Possible.choices, method="_with_the_others", help_text=tiers.HELP)
     min_score = NumberFilter("score", "gte")
     survey = IdFilter(method="_with_the_others", help_text="Seen in this survey")

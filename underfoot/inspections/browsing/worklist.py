@@ -1,5 +1,6 @@
 """What to look at next: at a desk, and on site."""
 
+from django.contrib.auth.models import User
 from django.contrib.gis.db.models.functions import Distance
 from django.contrib.gis.geos import Point
 from django.db.models import FloatField, Q, QuerySet
@@ -7,7 +8,8 @@ from django.db.models.functions import Cast
 
 from underfoot.analyses.labels import INVENTORY
 from underfoot.errors import InputError
-from underfoot.inspections.models import State
+from underfoot.inspections.models import Defect, State
+from underfoot.inspections.models.assets import SEVERITY
 from underfoot.inspections.models.findings import IN_QUEUE, IS_CLOSED, IS_WAITING
 
 NEAR_M = 5000
@@ -19,6 +21,12 @@ def queue(defects: QuerySet) -> QuerySet:
     Possible findings come after all of those, in the same order.
     """
     return defects.filter(IS_WAITING).order_by(*IN_QUEUE)
+
+
+def assigned_to(user: User) -> QuerySet:
+    """A user's own open defects, the most urgent first."""
+    own = Defect.objects.visible_to(user).open().filter(assignee=user)
+    return own.select_related("asset__project", "survey").order_by(SEVERITY, "due_on", "asset", "number")
 
 
 def near(defects: QuerySet, lon: float, lat: float, within_m: float = NEAR_M, *, inventory: bool = False) -> QuerySet:

@@ -271,6 +271,8 @@ def facts(defect: Defect) -> list[tuple[str, str]]:
         ("Last repaired", str(defect.repaired_on or "")),
         ("Rule", str(defect.rule)),
         ("Action", action(defect)),
+        ("Assignee", str(defect.assignee or "")),
+        ("Order number", defect.order_number),
     ]
     return [(title, text) for title, text in known if text]
 

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any, Self
 
+from django.conf import settings
 from django.contrib.gis.db import models
 from django.contrib.postgres.fields import BigIntegerRangeField
 from django.contrib.postgres.indexes import GistIndex
@@ -235,6 +236,8 @@ class Defect(Measured, Rated):
     last_seen_on = models.DateField(null=True)
     missed_by = models.JSONField(default=list, help_text="Later surveys that searched its place and did not see it")
     last_change = models.CharField(choices=Change, default=Change.NEW)  # by the last survey that searched its place
+    assignee = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", db_index=False)
+    order_number = models.CharField(max_length=50, blank=True, default="", help_text="In the owner's own system")
 
     objects = WithChange.from_queryset(DefectQuerySet)()
 
@@ -248,6 +251,7 @@ class Defect(Measured, Rated):
             models.Index("asset", "last_change", condition=~Q(last_change="new"), name="defects_by_change"),
             models.Index("asset", *IN_PLACE, name="defects_in_place"),
             models.Index("asset", *IN_PLACE, condition=Q(is_possible=True), name="possible_defects"),
+            models.Index("assignee", condition=Q(assignee__isnull=False), name="assigned_defects"),
             models.Index("asset", CATEGORY, "along_from_m", name="defects_by_standing"),
             models.Index("asset", *WORST_FIRST, name="defects_worst_first"),
             models.Index("asset", *IN_QUEUE, condition=IS_WAITING, name="defects_in_queue"),

@@ -119,8 +119,20 @@ def _store(
         written += [pk, *(heir.pk for heir in claimants[1:])]
         unsure += [pk] if claimants or chain.seen[1:] or chain.missed_by else []
     bulk.update(absorbed, ["merged_into", "best_finding", "survey", "segment", "structure"])
+    _pass_on_assignments(absorbed)
     bulk.update(observations, ["defect", "defect_from_m", "change"])
     _write_defects(asset, lasting, [one.pk for one in observations])
+
+
+def _pass_on_assignments(absorbed: Sequence[Defect]) -> None:
+    """Work that was given to someone stays theirs when its defect becomes part of one that was given to nobody."""
+    if not absorbed:
+        return
+    going = Defect.objects.filter(pk__in=bulk.ids(one.pk for one in absorbed))
+    for name, empty in (("assignee_id", None), ("order_number", "")):
+        for pk, heir, value in going.exclude(**{name: empty}).values_list("pk", "merged_into", name):
+            if Defect.objects.filter(pk=heir, **{name: empty}).update(**{name: value}):
+                Defect.objects.filter(pk=pk).update(**{name: empty})  # or each placement would pass it on again
 
 
 def _write_defects(asset: Asset, lasting: Sequence[tuple], observations: Sequence[int]) -> None:

@@ -36,11 +36,24 @@ class WorkLength:
     chainage_to: str = ""
     length_m: float | None = None
 
+    @property
+    def assignees(self) -> list[str]:
+        return sorted({defect.assignee.username for defect in self.defects if defect.assignee_id})
+
+    @property
+    def unassigned(self) -> int:
+        return sum(not defect.assignee_id for defect in self.defects)
+
+    @property
+    def order_numbers(self) -> list[str]:
+        return sorted({defect.order_number for defect in self.defects} - {""})
+
 
 def work_lengths(asset: Asset, gap_m: float | None = None) -> list[WorkLength]:
     """Defects no more than `gap_m` apart share one. What is only monitored needs no visit."""
     gap_m = GAP_M.get(asset.kind, USUAL_GAP_M) if gap_m is None else gap_m
-    defects = asset.defects.current().filter(rating__in=NEEDING_A_VISIT).only(*_READ, "x_m", "y_m")
+    defects = asset.defects.current().filter(rating__in=NEEDING_A_VISIT).select_related("assignee")
+    defects = defects.only(*_READ, "x_m", "y_m", "assignee__username", "order_number")
     lengths = []
     if isinstance(shape := shape_of(asset), Alignment):
         groups: list[list[Defect]] = []

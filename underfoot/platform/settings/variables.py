@@ -10,6 +10,12 @@ def listed(variable: str) -> list[str]:
     return os.environ.get(variable, "").replace(",", " ").split()
 
 
+def require(reason: str, *needed: str) -> None:
+    """The variables that must be set because the variable `reason` is."""
+    if missing := [variable for variable in needed if not os.environ.get(variable, "").strip()]:
+        raise InputError(f"{reason} is set, so {' and '.join(missing)} must be too.")
+
+
 def chosen(variable: str, default: str, *choices: str) -> str:
     if (value := (os.environ.get(variable) or default).strip().lower()) not in choices:
         raise InputError(f"{variable} is {value!r}, and must be one of {', '.join(choices)}.")
