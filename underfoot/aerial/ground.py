@@ -21,6 +21,10 @@ _STEPS = 600
 _HALF_VIEW_DEG, _USUAL_CEILING_M = 55, 120
 _LEAST_REACH_M = 300  # the take-off point is looked for within this
 _DATUM_SLACK_M = 3.0
+UNEVEN = Message(
+    "uneven_ground",
+    "shows hills or tall trees, so its positions are given a wider uncertainty; a terrain model would narrow it",
+)
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,8 @@ def find_ground(pose: Pose, axis: FloatArray, terrain: "Terrain | None") -> Grou
     elif pose.height_m and pose.height_m >= LOWEST_M:
         # A take-off from the crest is some metres above the land behind it.
         level = Ground(pose.height_m, math.hypot(3, 0.07 * pose.height_m), "take-off level")
+    if level and pose.relief_m > level.uncertainty_m:
+        level = replace(level, uncertainty_m=pose.relief_m, warning=UNEVEN)
     if not terrain:
         return level
     shallowest = max(math.radians(SHALLOWEST_DEG), math.asin(min(abs(axis[2]), 1)) - math.radians(_HALF_VIEW_DEG))

@@ -97,16 +97,20 @@ def corrected(photo: AerialImage, headings: Mapping[str, Heading]) -> AerialImag
     )
 
 
+def drift_m(first: FrameCamera, second: FrameCamera) -> float:
+    """The uncertainty of one camera's position from the other's."""
+    return max(_DRIFT_M, 0.35 * first.pose.accuracy_m, 0.35 * second.pose.accuracy_m)
+
+
 def _evidence(
     first: FrameCamera, second: FrameCamera, turn: complex, shift: complex, misfit_m: float
 ) -> tuple[complex, complex, float]:
     """Unit turns: of the second photo from the first, and of the first from the truth, with the latter's weight."""
     base = complex(as_complex(first.plane.metres(np.array([[second.pose.lon, second.pose.lat]])))[0])
-    drift_m = max(_DRIFT_M, 0.35 * first.pose.accuracy_m, 0.35 * second.pose.accuracy_m)
     tilt_m = first.ground.height_m * math.radians(math.hypot(first.pose.tilt_uncertainty_deg, 1))
     # If the photos lie much nearer or farther apart than the cameras did, the match or a position is wrong.
     fits = bool(base and shift) and 0.5 < abs(base / shift) < 2
-    weight = abs(base) ** 2 / (drift_m**2 + tilt_m**2 + (2 * misfit_m) ** 2) if fits else 0.0
+    weight = abs(base) ** 2 / (drift_m(first, second) ** 2 + tilt_m**2 + (2 * misfit_m) ** 2) if fits else 0.0
     return turn / abs(turn), base / shift / abs(base / shift) if fits else 1, weight
 
 

@@ -50,6 +50,7 @@ class Pose:
     range_m: float | None = None  # by laser, to what the middle of the picture shows
     yaw_uncertainty_deg: float = 3.0
     tilt_uncertainty_deg: float = 1.0
+    relief_m: float = 0.0  # the root mean square height of the ground over its assumed level, where matches show it
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ def link_pairs(
 
 
 def checked_with_neighbours(flight: Flight, photo: AerialImage, terrain: "Terrain | None" = None) -> PlacedPhoto:
-    """One photo, with its heading checked. Only its few neighbours are decoded, and nothing is detected."""
+    """One photo, with its heading and relief checked. Only its few neighbours are decoded, and nothing is detected."""
     named = {one.name: one for one in flight.photos}
 
     @cache

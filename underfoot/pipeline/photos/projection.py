@@ -13,6 +13,7 @@ from underfoot.aerial.camera import camera_of, lacking
 from underfoot.aerial.headings import check_headings, corrected
 from underfoot.aerial.landmarks import Link
 from underfoot.aerial.photo import AerialImage
+from underfoot.aerial.relief import with_relief
 from underfoot.arrays import FloatArray
 from underfoot.geo.alignment import Alignment
 from underfoot.geo.assets import Shape
@@ -123,9 +124,14 @@ class PlacedPhoto:
 def place_photos(
     photos: Sequence[AerialImage], scans: Mapping[str, Scan], links: Iterable[Link], terrain: "Terrain | None" = None
 ) -> list[PlacedPhoto]:
-    """Place photos, with wrong headings corrected. Scans are by name; photos that have none yet are placed too."""
+    """Place photos, with wrong headings corrected and with the relief that their links show.
+
+    Scans are by name; photos that have none yet are placed too.
+    """
+    links = list(links)
     headings = check_headings(photos, links)
-    return [PlacedPhoto(corrected(photo, headings), scans.get(photo.name), terrain) for photo in photos]
+    checked = with_relief([corrected(photo, headings) for photo in photos], links)
+    return [PlacedPhoto(photo, scans.get(photo.name), terrain) for photo in checked]
 
 
 def positions_of(spots: Sequence[Spot], shape: Shape | None) -> list[Position]:
