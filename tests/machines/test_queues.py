@@ -53,7 +53,7 @@ def test_detection_goes_to_a_card_but_never_waits_for_one(survey, sent):
     sweeping.sweep()
     assert sent() == ["gpu"] * 2
 
-    RunItem.objects.update(created_at=timezone.now() - 2 * sweeping.PATIENCE)
+    RunItem.objects.update(created_at=timezone.now() - 2 * leases.PATIENCE)
     sweeping.sweep()
     assert sent() == ["gpu", "radar"]
     Worker.objects.filter(queue="gpu").update(seen_at=timezone.now() - timedelta(minutes=1))
@@ -83,7 +83,7 @@ def test_a_worker_that_is_stopped_gives_its_jobs_back_with_their_tries(road, man
 
 def test_each_card_gets_one_process_that_sees_no_other(monkeypatch):
     monkeypatch.setattr(devices, "device", lambda: "cuda")
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,5")
+    monkeypatch.setattr(devices, "usable_gpus", lambda: [devices.Gpu(uuid, "1", "A GPU") for uuid in "25"])
     planned = pools.plan("here", ["gpu", "radar"], 6)
     seen = [(one.name, one.processes, one.environment.get("CUDA_VISIBLE_DEVICES")) for one in planned]
     assert seen == [("radar@here", 6, None), ("gpu0@here", 1, "2"), ("gpu1@here", 1, "5")]

@@ -25,7 +25,7 @@ def run(*command, **variables):
 
 def test_it_is_healthy_private_and_on_loopback(server):
     assert server.url.startswith("http://127.0.0.1:")
-    assert requests.get(f"{server.url}/healthz").json() == {"database": True, "broker": True, "worker": True}
+    assert requests.get(f"{server.url}/healthz").json() == dict.fromkeys(("database", "broker", "worker", "disk"), True)
     assert stat.S_IMODE(server.data.stat().st_mode) == 0o700
     assert PASSWORD not in server.log.read_text()
     page = requests.get(f"{server.url}/api/v1/docs/").text

@@ -1,6 +1,7 @@
 """Runs the whole platform on one machine: database, broker, web server and worker."""
 
 import http.client
+import json
 import logging.config
 import os
 import signal
@@ -73,10 +74,11 @@ def _prepare(name: str, populate: Callable[[], None] | None) -> dict[str, Any]:
 
 
 def _is_healthy(host: str, port: int) -> bool:
+    """A full disk does not count, since the server is needed to make room."""
     address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    with suppress(OSError), closing(http.client.HTTPConnection(address, port, timeout=2)) as server:
+    with suppress(OSError, ValueError), closing(http.client.HTTPConnection(address, port, timeout=2)) as server:
         server.request("GET", "/healthz", headers={"Host": "localhost"})
-        return server.getresponse().status == 200
+        return all((json.load(server.getresponse()) | {"disk": True}).values())
     return False
 
 

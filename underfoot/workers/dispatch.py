@@ -1,4 +1,4 @@
-"""What a worker does with a message: it claims the job, and calls the handler for its kind."""
+"""What a worker does with a message: it claims a job, and calls the handler for its kind."""
 
 import logging
 import time
@@ -8,13 +8,14 @@ from dataclasses import dataclass
 
 from underfoot.errors import InputError
 from underfoot.inspections.intake import ingestion
-from underfoot.inspections.jobs import leases, log_fields
-from underfoot.inspections.jobs.failure_messages import TRANSIENT_ERRORS, reason_for
+from underfoot.inspections.jobs import counts, leases, log_fields, turns
+from underfoot.inspections.jobs.failure_messages import BUSY, TRANSIENT_ERRORS, reason_for
 from underfoot.inspections.jobs.kinds import JOBS
 from underfoot.inspections.learning import fine_tuning
-from underfoot.inspections.models import AnalysisResult, Job, Report, RunItem, Stage, Survey
+from underfoot.inspections.models import AnalysisResult, Job, Queue, Report, RunItem, Stage, Survey
 from underfoot.inspections.models.learning import Candidate
 from underfoot.inspections.reports import issuing
+from underfoot.inspections.storage import space
 from underfoot.inspections.surveying import results, runs
 
 
@@ -42,22 +43,39 @@ HANDLERS: dict[type[Job], Handler] = {
 log = logging.getLogger(__name__)
 
 
+def take_turn(queue: str, worker: str = "", message: str = "") -> None:
+    """Perform the job whose turn it is in a queue, if any waits."""
+    if taken := turns.take(queue, worker, message):
+        try:
+            _perform(taken[0], has_gpu=queue == Queue.GPU)
+        finally:
+            turns.end(taken[1])
+
+
 def perform(kind: str, job_id: int, worker: str = "", *, has_gpu: bool = False) -> None:
-    """Safe to call any number of times for one job."""
-    if (lease := leases.claim(JOBS[kind], job_id, worker)) is None:
-        return
+    """Perform one job, out of turn. Safe to call any number of times."""
+    if lease := leases.claim(JOBS[kind], job_id, worker):
+        _perform(lease, has_gpu=has_gpu)
+
+
+def _perform(lease: leases.Lease, *, has_gpu: bool) -> None:
     job, started, outcome = lease.job, time.monotonic(), "superseded"
+    kind, job_id = job._meta.model_name, job.pk
     survey = job.pk if isinstance(job, Survey) else job.run.survey_id if isinstance(job, RunItem) else None
     with log_fields.about(job=f"{kind}:{job_id}", attempt=job.attempt, survey=survey):
         with suppress(leases.Superseded), lease.renewed():
             outcome = _attempt(lease, has_gpu=has_gpu)
-        log_fields.add(duration_ms=round(1000 * (time.monotonic() - started)))
+        seconds = time.monotonic() - started
+        log_fields.add(duration_ms=round(1000 * seconds))
         log.info("%s %s: %s", kind, job_id, outcome)
+        counts.add(kind, outcome, seconds)
 
 
 def _attempt(lease: leases.Lease, *, has_gpu: bool) -> str:
-    """Returns the outcome, for the log."""
+    """Returns the outcome, one of `counts.OUTCOMES`."""
     try:
+        if lease.job.survey_path:  # Its findings would take room in the database.
+            space.require_for_work()
         HANDLERS[type(lease.job)].perform(lease)
     except leases.Superseded:
         raise
@@ -66,7 +84,7 @@ def _attempt(lease: leases.Lease, *, has_gpu: bool) -> str:
         return "failed"
     except TRANSIENT_ERRORS as error:
         log.warning("A job will be tried again: %s", error)
-        lease.postpone(reason_for(error))
+        lease.postpone(reason := reason_for(error), is_blameless=reason == BUSY)
         return "postponed"
     except Exception as error:
         if not lease.renew():  # It was deleted or run again in the meantime.

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 
 from underfoot.detectors import devices
@@ -28,11 +28,13 @@ class WorkerPool:
     queue: str
     processes: int
     environment: dict[str, str] = field(default_factory=dict)
+    unused_gpus: list[str] = field(default_factory=list)  # why each GPU of the machine that is not used is not
 
 
 def plan(machine: str, queues: Sequence[str] = (), processes: int | None = None) -> list[WorkerPool]:
     """The pools that serve these queues; with none given, all that this machine is able to serve."""
     processes = processes or min(_cores(), MOST_PROCESSES)
+    unused_gpus = devices.unused_gpus()
     counts = {Queue.REPORTS: min(processes, REPORT_PROCESSES), Queue.FLIGHTS: processes, Queue.RADAR: processes}
     pools = [WorkerPool(f"{queue}@{machine}", queue, count, _ON_THE_CPU) for queue, count in counts.items()]
     pools += [WorkerPool(f"gpu{index}@{machine}", Queue.GPU, 1, variables) for index, variables in enumerate(_gpus())]
@@ -42,8 +44,8 @@ def plan(machine: str, queues: Sequence[str] = (), processes: int | None = None)
         if name not in Queue.values:
             raise InputError(f"There is no queue named {name}. Choose from {', '.join(Queue.values)}.")
         if not any(pool.queue == name for pool in pools):
-            raise InputError(f"The {name} queue needs {_NEEDS[Queue(name)]}")
-    return [pool for pool in pools if not queues or pool.queue in queues]
+            raise InputError(" ".join([*unused_gpus, f"The {name} queue needs {_NEEDS[Queue(name)]}"]))
+    return [replace(pool, unused_gpus=unused_gpus) for pool in pools if not queues or pool.queue in queues]
 
 
 def _cores() -> int:
@@ -54,7 +56,4 @@ def _gpus() -> list[dict[str, str]]:
     """For each GPU, the environment in which it is the only one."""
     if (device := devices.device()) != "cuda":
         return [] if device == "cpu" else [{}]
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    ids = visible.split(",") if visible else map(str, range(len(devices.gpus())))
-    # In the order in which nvidia-smi numbers them.
-    return [{"CUDA_DEVICE_ORDER": "PCI_BUS_ID", "CUDA_VISIBLE_DEVICES": one.strip()} for one in ids]
+    return [{"CUDA_VISIBLE_DEVICES": gpu.uuid} for gpu in devices.usable_gpus()]

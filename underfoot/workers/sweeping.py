@@ -9,10 +9,10 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from underfoot.inspections.intake import abandoned_drafts
-from underfoot.inspections.jobs import leases, queue
+from underfoot.inspections.jobs import counts, leases, queue, turns
 from underfoot.inspections.jobs.kinds import JOBS, free_jobs
-from underfoot.inspections.models import Job, Queue, Worker
-from underfoot.inspections.models.jobs import TRIES
+from underfoot.inspections.models import Worker
+from underfoot.inspections.models.jobs import TRIES, Turn
 from underfoot.inspections.storage import copies
 from underfoot.inspections.storage.receiving import clear_incoming
 from underfoot.messages import Message
@@ -23,38 +23,34 @@ GIVEN_UP = Message(
 )
 FORGOTTEN = timedelta(days=1)  # a worker that has been silent for so long
 MOST_SENT = 500  # of one kind in one sweep. The next come when these have been taken.
-PATIENCE = timedelta(seconds=5)  # for a GPU, before a CPU that has nothing to do may take the job
 
 
 def sweep() -> None:
     """Give up on the jobs that have used all their tries, and send again those that nobody holds."""
-    for model in JOBS.values():
+    for kind, model in JOBS.items():
         for job in model.objects.filter(leases.EXPIRED, tries_left=0):
             with suppress(leases.Superseded):
                 dispatch.fail(leases.Lease(job), job.error or GIVEN_UP)
+                counts.add(kind, "failed")
+    turns.end_lost()
     # While messages wait in a queue, the jobs' own may be among them.
     empty = {name for name, messages in (queue.waiting() or {}).items() if not messages}
     served, offers = Worker.objects.served(), defaultdict(list)
     for free in free_jobs():
         for job in free.order_by("pk")[:MOST_SENT]:
-            for name in _queues_for(job, served) & empty:
+            for name in leases.queues_for(job, served) & empty:
                 offers[name].append(job)
     for name, jobs in offers.items():
         queue.send(jobs, name)
 
 
-def _queues_for(job: Job, served: set[str]) -> set[str]:
-    """The queues to offer a job to, so that it never waits on a GPU that is gone or busy. The first taker wins."""
-    first = leases.queue_for(job, served)
-    return {first, job.queue} if first != Queue.GPU or job.created_at < timezone.now() - PATIENCE else {first}
-
-
 def clear() -> None:
-    """Remove old uploads, copies, drafts and workers. Each hour, on every machine with workers."""
+    """Remove old uploads, copies, drafts, workers and turns. Each hour, on every machine with workers."""
     clear_incoming()
     copies.trim()
     abandoned_drafts.clear()
     Worker.objects.filter(seen_at__lt=Now() - FORGOTTEN).delete()
+    Turn.objects.filter(ended_at__lt=Now() - FORGOTTEN).delete()
 
 
 def release(worker: str, *, is_blameless: bool) -> None:
@@ -66,7 +62,9 @@ def release(worker: str, *, is_blameless: bool) -> None:
     Worker.objects.filter(name=worker).delete()
 
 
-def release_job(kind: str, job_id: int, worker: str) -> None:
-    """The process that had its message has died."""
-    held = JOBS[kind].objects.filter(leases.HELD, pk=job_id, worker=worker)
-    held.update(lease_until=Now(), attempt=F("attempt") + 1)
+def release_job(message: str) -> None:
+    """The process that had this message has died."""
+    for turn in Turn.objects.filter(message=message, ended_at=None):
+        turns.job_of(turn).update(lease_until=Now(), attempt=F("attempt") + 1)
+        turns.end(turn)
+        counts.add(turn.kind, "lost", (timezone.now() - turn.taken_at).total_seconds())

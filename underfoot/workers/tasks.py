@@ -1,4 +1,4 @@
-"""The Celery app. A message carries only the id of a row, which says what is to be done."""
+"""The Celery app. A message only wakes a process. The rows say what is to be done."""
 
 import logging
 import os
@@ -6,6 +6,7 @@ import socket
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from importlib.metadata import version
 from math import ceil
 from typing import Any
@@ -21,6 +22,7 @@ from underfoot.inspections.jobs import health
 from underfoot.inspections.jobs.queue import TASK
 from underfoot.inspections.models import Queue, RunItem, Worker
 from underfoot.inspections.models.jobs import UNDER_WAY
+from underfoot.inspections.storage import space
 from underfoot.pipeline.threads import MOST_THREADS
 from underfoot.workers import dispatch, sweeping
 from underfoot.workers.pools import NICENESS, WorkerPool
@@ -41,7 +43,8 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 def serve(pool: WorkerPool) -> None:
     """Become the Celery worker of a pool. Its processes import torch, if at all, when they have their first job."""
     os.environ.update(pool.environment)
-    devices.gpus.cache_clear()
+    devices.listed_gpus.cache_clear()
+    settings.DATABASE_SESSION |= settings.WORKER_TIME_LIMITS
     os.nice(NICENESS.get(Queue(pool.queue), 0))
     options: dict[str, Any] = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True, "quiet": True}
     if pool.queue == Queue.TRAINING:
@@ -55,15 +58,15 @@ def serve(pool: WorkerPool) -> None:
     app.Worker(hostname=pool.name, queues=[pool.queue], concurrency=pool.processes, **options).start()
 
 
-@app.task(name=TASK)
-def run_job(kind: str, job_id: int) -> None:
+@app.task(name=TASK, bind=True)
+def take_turn(task: Any) -> None:
     close_old_connections()
     try:
         if app.own_pool.queue == Queue.RADAR:
             os.environ["UNDERFOOT_THREADS"] = str(_threads(app.own_pool.processes))
-        dispatch.perform(kind, job_id, app.own_pool.name, has_gpu=app.own_pool.queue == Queue.GPU)
+        dispatch.take_turn(app.own_pool.queue, app.own_pool.name, task.request.id)
     except Error as error:
-        log.warning("%s %s waits for the database: %s", kind, job_id, error)
+        log.warning("A job waits for the database: %s", error)
 
 
 def _threads(processes: int) -> int:
@@ -96,10 +99,10 @@ def silence_broker_warning(**_: Any) -> None:
 
 
 @signals.task_failure.connect
-def free_the_job(exception: BaseException, args: tuple[str, int], **_: Any) -> None:
+def free_the_job(exception: BaseException, task_id: str, **_: Any) -> None:
     if isinstance(exception, WorkerLostError):
         with between_forks():
-            sweeping.release_job(*args, app.own_pool.name)
+            sweeping.release_job(task_id)
 
 
 class Heartbeat(bootsteps.StartStopStep):
@@ -111,11 +114,11 @@ class Heartbeat(bootsteps.StartStopStep):
     def start(self, consumer: Any) -> None:
         pool = app.own_pool
         facts = {"queue": pool.queue, "processes": pool.processes, "device": devices.device_name()}
-        facts |= {"machine": socket.gethostname(), "release": version("underfoot")}
+        facts |= {"machine": socket.gethostname(), "release": version("underfoot"), "unused_gpus": pool.unused_gpus}
 
         def beat() -> None:
             with between_forks():
-                health.beat(pool.name, **facts)
+                health.beat(pool.name, disk=asdict(space.disk()), **facts)
 
         beat()
         self.timer = consumer.timer.call_repeatedly(BEAT_S, beat)

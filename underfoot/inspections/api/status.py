@@ -25,14 +25,23 @@ class WorkerLoadSerializer(serializers.Serializer):
     release = serializers.CharField(source="worker.release", help_text="Of Underfoot")
     processes = serializers.IntegerField(source="worker.processes")
     running = serializers.IntegerField(help_text="Jobs")
+    unused_gpus = serializers.ListField(source="worker.unused_gpus", child=serializers.CharField(), help_text="Why")
     is_alive = serializers.BooleanField()
     seen_at = serializers.DateTimeField(source="worker.seen_at")
+
+
+class DiskSerializer(serializers.Serializer):
+    machine = serializers.CharField()
+    free_bytes = serializers.IntegerField(source="disk.free_bytes")
+    room_bytes = serializers.IntegerField(source="disk.room_bytes", help_text="That uploads may still take")
+    is_low = serializers.BooleanField(source="disk.is_low")
 
 
 class WorkloadSerializer(serializers.Serializer):
     broker = serializers.BooleanField(help_text="Whether it answers")
     queues = QueueLoadSerializer(many=True)
     workers = WorkerLoadSerializer(many=True)
+    disks = DiskSerializer(many=True)
 
 
 @extend_schema(responses=WorkloadSerializer)

@@ -42,6 +42,7 @@ class SurveySerializer(serializers.ModelSerializer):
     flight = fields.FlightField()
     transfers = TransferSerializer(many=True, help_text="Of a draft")
     lines, photos = serializers.IntegerField(source="lines.count"), serializers.IntegerField(source="photos.count")
+    is_waiting = serializers.BooleanField(help_text="For its turn: it is under way, but no worker is at work on it")
     seconds_left = serializers.IntegerField(allow_null=True, help_text="At the pace so far")
     items, items_finished = serializers.SerializerMethodField(), serializers.SerializerMethodField()
 
@@ -52,7 +53,7 @@ class SurveySerializer(serializers.ModelSerializer):
             *("error", "error_code", "warnings", "warning_codes"),
             *("detectors", "is_simulated", "surveyed_on", "flown_at", "created_at"),
             *("files", "transfers", "lines", "photos", "flight", "terrain_name", "duplicate_of", "statistics"),
-            *("finished_at", "devices"),
+            *("finished_at", "devices", "is_waiting"),
         ]
 
     def get_items(self, survey: Survey) -> int | None:

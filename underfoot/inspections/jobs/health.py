@@ -7,6 +7,7 @@ from django.db.models.functions import Now
 
 from underfoot.inspections.jobs import queue
 from underfoot.inspections.models import Queue, Worker
+from underfoot.inspections.storage import space
 
 NEEDED = {Queue.REPORTS, Queue.FLIGHTS, Queue.RADAR}
 
@@ -30,4 +31,5 @@ def readiness() -> dict[str, bool]:
         database, worker = True, Worker.objects.served() >= NEEDED
     except Error:
         database = worker = False
-    return {"database": database, "broker": queue.waiting() is not None, "worker": worker}
+    broker, disk = queue.waiting() is not None, not space.disk().is_full
+    return {"database": database, "broker": broker, "worker": worker, "disk": disk}

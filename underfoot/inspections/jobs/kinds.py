@@ -1,4 +1,4 @@
-"""The kinds of job. Every model that derives from Job is one, and a message names it."""
+"""The kinds of job. Every model that derives from Job is one."""
 
 from django.apps import apps
 from django.db.models import QuerySet

@@ -17,6 +17,7 @@ from django.conf import settings
 from django.db import Error, connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from underfoot.inspections.jobs import queue
 from underfoot.inspections.models import Job, Queue, Status, Worker
@@ -24,6 +25,7 @@ from underfoot.inspections.models.jobs import TRIES
 
 LEASE = timedelta(seconds=settings.LEASE_S)
 RENEW_S = 1.0  # often, because progress is written with it
+PATIENCE = timedelta(seconds=5)  # for a GPU, before a CPU that has nothing to do may take the job
 EXPIRED = Q(status=Status.RUNNING, lease_until__lte=Now())
 HELD = Q(status=Status.RUNNING, lease_until__gt=Now())
 FREE = (Q(status=Status.QUEUED) | EXPIRED) & Q(tries_left__gt=0)
@@ -39,6 +41,12 @@ def queue_for(job: Job, served: set[str]) -> str:
     """The queue for a job. Only a first try goes to a GPU, in case the GPU is what stopped it."""
     prefers_gpu = job.can_use_gpu and Queue.GPU in served and (job.tries_left == TRIES or job.queue not in served)
     return Queue.GPU if prefers_gpu else job.queue
+
+
+def queues_for(job: Job, served: set[str]) -> set[str]:
+    """The queues that may take a job, so that it never waits on a GPU that is gone or busy. The first taker wins."""
+    first = queue_for(job, served)
+    return {first, job.queue} if first != Queue.GPU or job.created_at < timezone.now() - PATIENCE else {first}
 
 
 def announce(*jobs: Job) -> None:
@@ -58,12 +66,20 @@ def requeue(job: Job, **fields: Any) -> None:
     announce(job)
 
 
-@transaction.atomic
 def claim(model: type[Job], job_id: int, worker: str = "") -> "Lease | None":
-    row = model.objects.filter(pk=job_id)
+    return claim_first(model.objects.filter(pk=job_id), worker)
+
+
+@transaction.atomic
+def claim_first(jobs: QuerySet, worker: str) -> "Lease | None":
+    """Claim the oldest that is free. A locked row is passed over: its holder cannot renew a lease, but is alive."""
+    free = jobs.filter(FREE).select_for_update(skip_locked=True, no_key=True, of=["self"])
+    if (job_id := free.order_by("pk").values_list("pk", flat=True).first()) is None:
+        return None
+    row = jobs.model.objects.filter(pk=job_id)
     counts = {"attempt": F("attempt") + 1, "tries_left": F("tries_left") - 1}
-    taken = row.filter(FREE).update(status=Status.RUNNING, lease_until=Now() + LEASE, worker=worker, error="", **counts)
-    return Lease(row.get()) if taken else None
+    row.update(status=Status.RUNNING, lease_until=Now() + LEASE, worker=worker, error="", **counts)
+    return Lease(row.get())
 
 
 class Lease:
@@ -92,11 +108,12 @@ class Lease:
     def fail(self, reason: str) -> None:
         self.finish(status=Status.FAILED, error=reason)
 
-    def postpone(self, reason: str) -> None:
-        """Leave the job to a later try. If there is none, it fails for this reason."""
+    def postpone(self, reason: str, *, is_blameless: bool = False) -> None:
+        """Leave the job to a later try. If there is none, it fails for this reason. A blameless one loses no try."""
+        counts = {"attempt": F("attempt") + 1, "tries_left": F("tries_left") + int(is_blameless)}
         for _ in range(settings.LEASE_S):
             try:
-                self._row().update(attempt=F("attempt") + 1, lease_until=Now() + LEASE / 3, error=reason)
+                self._row().update(lease_until=Now() + LEASE / 3, error=reason, **counts)
             except Error:
                 connection.close()
                 time.sleep(1)

@@ -1,7 +1,10 @@
-"""Messages to the workers. Losing one costs only time, because the sweeper sends it again."""
+"""Messages to the workers. Each says only that a job waits, and `turns` decides which is taken.
+
+Losing one costs only time, because the sweeper sends it again.
+"""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache, partial
 
 from celery import Celery
@@ -11,27 +14,26 @@ from kombu.exceptions import OperationalError
 
 from underfoot.inspections.models.jobs import Job, Queue
 
-TASK = "underfoot.run_job"
+TASK = "underfoot.take_turn"
 
 log = logging.getLogger(__name__)
 
 
 @cache
 def _broker() -> Celery:
-    options = {"max_retries": 0, "socket_timeout": 5, "socket_connect_timeout": 5}
+    options = settings.CELERY_BROKER_TRANSPORT_OPTIONS | {"max_retries": 0}
     return Celery(broker=settings.CELERY_BROKER_URL, broker_transport_options=options, set_as_current=False)
 
 
-def send(jobs: Iterable[Job], name: str) -> None:
-    """Send the jobs' messages once the transaction commits, so that the worker finds the rows."""
-    if messages := [(job._meta.model_name, job.pk, job.priority) for job in jobs]:
-        transaction.on_commit(partial(_send, messages, name))
+def send(jobs: Sequence[Job], name: str) -> None:
+    """Send a message for each job once the transaction commits, so that the worker finds the rows."""
+    transaction.on_commit(partial(_send, len(jobs), name))
 
 
-def _send(messages: list[tuple[str, int, int]], name: str) -> None:
+def _send(count: int, name: str) -> None:
     try:
-        for kind, job_id, priority in messages:
-            _broker().send_task(TASK, (kind, job_id), queue=name, priority=priority, retry=False, ignore_result=True)
+        for _ in range(count):
+            _broker().send_task(TASK, queue=name, retry=False, ignore_result=True)
     except OperationalError as error:
         log.warning("Jobs wait for the broker: %s", error)
 

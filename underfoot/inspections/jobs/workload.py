@@ -1,5 +1,6 @@
 """Who is working on what: the queues, the workers and their devices."""
 
+import socket
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from underfoot.inspections.jobs import leases, queue
 from underfoot.inspections.jobs.health import NEEDED
 from underfoot.inspections.jobs.kinds import JOBS, free_jobs
 from underfoot.inspections.models import Queue, RunItem, Worker
+from underfoot.inspections.storage import space
 
 TITLES = {Queue.RADAR: "Radar surveys", Queue.GPU: "Detection on a GPU"}
 
@@ -40,10 +42,23 @@ class WorkerLoad:
 
 
 @dataclass(frozen=True)
+class MachineDisk:
+    machine: str
+    disk: space.Disk
+
+
+@dataclass(frozen=True)
 class Workload:
     broker: bool
     queues: list[QueueLoad]
     workers: list[WorkerLoad]
+    disks: list[MachineDisk]  # this web server's first
+
+    @property
+    def unused_gpus(self) -> list[tuple[str, str]]:
+        """Each machine that has one, with the reason."""
+        alive = (one.worker for one in self.workers if one.is_alive)
+        return list(dict.fromkeys((worker.machine, reason) for worker in alive for reason in worker.unused_gpus))
 
 
 def workload() -> Workload:
@@ -59,7 +74,15 @@ def workload() -> Workload:
     for name, count, made_at in _waiting():
         load = queues[name]
         load.waiting, load.oldest_at = load.waiting + count, min(load.oldest_at or made_at, made_at)
-    return Workload(queue.waiting() is not None, list(queues.values()), workers)
+    return Workload(queue.waiting() is not None, list(queues.values()), workers, _disks(workers))
+
+
+def _disks(workers: list[WorkerLoad]) -> list[MachineDisk]:
+    disks = {socket.gethostname(): space.disk()}
+    for one in workers:
+        if one.is_alive and one.worker.disk:
+            disks.setdefault(one.worker.machine, space.Disk(**one.worker.disk))
+    return [MachineDisk(*pair) for pair in disks.items()]
 
 
 def _waiting() -> Iterator[tuple[str, int, datetime]]:

@@ -1,13 +1,13 @@
 """What every row that stands for a piece of work holds, and the workers that do it."""
 
 from datetime import timedelta
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.db.models.functions import Now
 
 from underfoot.inspections.models.access import ProjectRecord
-from underfoot.inspections.models.message_fields import MessageField
+from underfoot.inspections.models.message_fields import JsonWithMessages, MessageField
 
 TRIES = 4
 SILENCE = timedelta(seconds=30)  # after which a worker is taken to be gone
@@ -39,6 +39,7 @@ class Job(ProjectRecord):
     """A kind of job names its `queue`, and has a handler in `workers/dispatch.py`."""
 
     can_use_gpu = False
+    survey_path: ClassVar[str | None] = None  # as `project_path`, if it is work on a survey
 
     status = models.CharField(choices=Status, default=Status.QUEUED, db_index=True)
     progress = models.FloatField(default=0, help_text="0 to 1")
@@ -56,11 +57,6 @@ class Job(ProjectRecord):
     @property
     def queue(self) -> str:
         raise NotImplementedError
-
-    @property
-    def priority(self) -> int:
-        """Within its queue: 0, 3, 6 or 9, and the lowest goes first."""
-        return 0
 
     @property
     def is_finished(self) -> bool:
@@ -84,6 +80,35 @@ class Worker(models.Model):
     device = models.CharField(blank=True)
     processes = models.PositiveSmallIntegerField(default=1)
     release = models.CharField(blank=True, help_text="Of Underfoot")
+    disk = models.JSONField(null=True)  # a `Disk`
+    unused_gpus: Any = JsonWithMessages(default=list)  # why each GPU of its machine is not used, if any is not
     seen_at = models.DateTimeField()
 
     objects = Workers.as_manager()
+
+
+class Turn(models.Model):
+    """One attempt at a job, kept for a short while, to share the workers out. It has no foreign keys to wait for."""
+
+    queue = models.CharField(choices=Queue)
+    project_id = models.BigIntegerField(null=True)
+    survey_id = models.BigIntegerField(null=True)
+    kind = models.CharField()
+    job_id = models.BigIntegerField()
+    attempt = models.PositiveIntegerField()
+    message = models.CharField()  # the id of the one that woke its process
+    taken_at = models.DateTimeField(db_default=Now())
+    ended_at = models.DateTimeField(null=True)
+
+
+class JobCount(models.Model):
+    """How many attempts at a kind of job have ever ended in one way, after about the same time."""
+
+    kind = models.CharField()
+    outcome = models.CharField()
+    within_s = models.FloatField()  # the least bound of the histogram that they kept within
+    count = models.BigIntegerField(default=0)
+    seconds = models.FloatField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["kind", "outcome", "within_s"], name="one_count_of_a_kind")]

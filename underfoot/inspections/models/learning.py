@@ -38,7 +38,6 @@ class Candidate(Job):
     """A project's own model, fine-tuned or imported. Its job trains it, if it has no weights, and compares it."""
 
     project_path = "project"
-    priority = 9
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="candidates")
     detector = models.CharField()

@@ -1,14 +1,14 @@
 """An upload, the lines read from it, and the runs of detectors over them."""
 
 import uuid
-from datetime import date, time
+from datetime import date, time, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.contrib.gis.db import models
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 
 from underfoot.analyses.registry import PHOTO_SEARCHES
@@ -17,12 +17,13 @@ from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.inspections import storage
 from underfoot.inspections.models.access import ProjectRecord
 from underfoot.inspections.models.assets import Asset, dated
-from underfoot.inspections.models.jobs import UNDER_WAY, Job, Queue, Status, Worker
+from underfoot.inspections.models.jobs import UNDER_WAY, Job, Queue, Status, Turn, Worker
 from underfoot.inspections.models.message_fields import JsonWithMessages, MessageField
 from underfoot.inspections.models.photos import Photo
 
 MANUAL = "manual"  # in place of a detector, for what a person marked
 PHOTO_TRACES = 1000  # about as much work as one photo
+PAUSE = timedelta(seconds=3)  # between two jobs of a survey. Any longer is a wait.
 
 
 class Stage(models.TextChoices):
@@ -35,6 +36,7 @@ class Stage(models.TextChoices):
 
 class Survey(Job):
     project_path = "asset__project"
+    survey_path = "pk"
 
     asset = models.ForeignKey(Asset, models.CASCADE, related_name="surveys")
     name = models.CharField(max_length=200)
@@ -110,6 +112,13 @@ class Survey(Job):
         return Queue.GPU not in served and any(name not in served and some.exists() for name, some in waiting.items())
 
     @property
+    def is_waiting(self) -> bool:
+        """Whether it is under way, but no worker is at work on it."""
+        if self.status != Status.RUNNING:
+            return self.status == Status.QUEUED
+        return not Turn.objects.filter(survey_id=self.pk).exclude(ended_at__lt=Now() - PAUSE).exists()
+
+    @property
     def seconds_left(self) -> int | None:
         """The time left at the pace so far. None until there is one, and while no worker keeps it up."""
         if self.status != Status.RUNNING or not self.tally or not self.tally["since"] or not self.tally["share"]:
@@ -183,6 +192,7 @@ class Transfer(ProjectRecord):
     size_bytes = models.BigIntegerField()
     sha256 = models.CharField(blank=True, help_text="As declared by the sender, if it was")
     fingerprint = models.TextField(blank=True)  # whatever the sender knows the file again by
+    attempt = models.PositiveIntegerField(default=0)  # Only the latest request to send it may write.
     source = models.OneToOneField(SourceFile, models.CASCADE, null=True, related_name="+")
 
     class Meta:
@@ -299,6 +309,7 @@ class RunItem(Job):
     """One detector over one photo, or over a line or a part of one: the unit of retry, and of coverage."""
 
     project_path = "run__survey__asset__project"
+    survey_path = "run__survey"
     can_use_gpu = True
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="items")
@@ -314,15 +325,11 @@ class RunItem(Job):
 
     class Meta:
         ordering = ["id"]
+        indexes = [models.Index("run", "id", condition=models.Q(status__in=UNDER_WAY), name="items_under_way")]
 
     @property
     def queue(self) -> str:
         return Queue.FLIGHTS if self.photo_id else Queue.RADAR
-
-    @property
-    def priority(self) -> int:
-        """Reading and placing go first, then photos, and a long line goes last."""
-        return 3 if self.photo_id else 6 if self.parts == 1 else 9
 
 
 def surveys_in_order(asset: Asset) -> dict[int, Survey]:

@@ -28,12 +28,12 @@ def command(data_dir: Path | None, port: int | None) -> None:
 
 
 def _ask_web_server(port: int) -> None:
-    """It is healthy without any worker, since workers wait for it to migrate."""
+    """It is healthy without any worker, since workers wait for it to migrate; and on a full disk, to delete from."""
     try:
         with closing(HTTPConnection("127.0.0.1", port, timeout=10)) as connection:
             connection.request("GET", "/healthz")
             parts = json.load(connection.getresponse())
     except (OSError, HTTPException, ValueError) as error:
         raise InputError(f"No Underfoot answers on port {port}: {error}") from error
-    if away := [part for part, is_ready in parts.items() if part != "worker" and not is_ready]:
+    if away := [part for part in ("database", "broker") if not parts.get(part)]:
         raise InputError(f"The web server cannot reach its {' or '.join(away)}.")

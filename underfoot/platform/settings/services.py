@@ -3,7 +3,7 @@
 import os
 from importlib import import_module
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import parse_qsl, quote, urlencode
 
 import dj_database_url
 
@@ -16,6 +16,16 @@ def _bundled_library(package: str, name: str) -> str | None:
     folder = Path(import_module(package).__path__[0])
     found = [*folder.parent.glob(f"{package}.libs/{name}[-.]*"), *folder.glob(f".dylibs/{name}.*")]
     return str(found[0]) if found else None
+
+
+def _verified(url: str) -> str:
+    """A `rediss://` address that checks the server's certificate and name, unless it says otherwise itself."""
+    if not url.lower().startswith("rediss://"):
+        return url
+    address, _, query = url.partition("?")
+    return (
+        f"{address}?{urlencode({'ssl_cert_reqs': 'required', 'ssl_check_hostname': 'true'} | dict(parse_qsl(query)))}"
+    )
 
 
 GDAL_LIBRARY_PATH = _bundled_library("pyogrio", "libgdal")
@@ -35,12 +45,21 @@ DATABASES = {
 }
 # Either side notices within a minute that the other's machine has gone, so that its locks do not hold up the rest.
 _PROBES = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
-_ON_THE_SERVER = " ".join(f"-c tcp_{name}={value}" for name, value in _PROBES.items())
-DATABASES["default"]["OPTIONS"] = {**_PROBES, "options": _ON_THE_SERVER, **DATABASES["default"].get("OPTIONS", {})}
+DATABASES["default"]["OPTIONS"] = {**_PROBES, **DATABASES["default"].get("OPTIONS", {})}
+DATABASE_SESSION = {f"tcp_{name}": str(value) for name, value in _PROBES.items()}  # set on each new connection
+# The web server and the workers add their limits to that. Migrations, backups and commands have none.
+LOCK_WAIT_S = variables.above_zero("UNDERFOOT_LOCK_WAIT_S", 30)
+_STATEMENT_MS = 1000 * variables.above_zero("UNDERFOOT_STATEMENT_S", 300)
+WEB_TIME_LIMITS = {"statement_timeout": f"{_STATEMENT_MS:.0f}", "lock_timeout": f"{1000 * LOCK_WAIT_S:.0f}"}
+WORKER_TIME_LIMITS = WEB_TIME_LIMITS | {"lock_timeout": f"{_STATEMENT_MS / 2:.0f}"}  # A job has results to lose.
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = os.environ.get("UNDERFOOT_TIME_ZONE") or "UTC"
 
-CELERY_BROKER_URL = os.environ.get("REDIS_URL") or f"redis+socket://{_NOT_STARTED}"
+CELERY_BROKER_URL = _verified(os.environ.get("REDIS_URL") or f"redis+socket://{_NOT_STARTED}")
+_BROKER_S = variables.above_zero("UNDERFOOT_BROKER_S", 5)  # of silence, after which a connection is made anew
+CELERY_BROKER_TRANSPORT_OPTIONS = dict.fromkeys(
+    ("socket_timeout", "socket_connect_timeout", "health_check_interval"), _BROKER_S
+)
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_TASK_ACKS_LATE = True  # so that a busy process holds no second message back from an idle one
@@ -66,6 +85,8 @@ FILE_UPLOAD_HANDLERS = ["underfoot.inspections.storage.receiving.HashingUploadHa
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "incoming"  # on the same disk as the originals, so that keeping one is a link
 FILE_UPLOAD_TEMP_DIR.mkdir(mode=0o700, exist_ok=True)
 UPLOAD_MAX_BYTES = int(variables.above_zero("UNDERFOOT_UPLOAD_MAX_GB", 64) * 1e9)
+# With none set, it follows the size of the disk.
+RESERVE_BYTES = os.environ.get("UNDERFOOT_RESERVE_GB") and int(variables.above_zero("UNDERFOOT_RESERVE_GB", 0) * 1e9)
 DRAFT_DAYS = variables.above_zero("UNDERFOOT_DRAFT_DAYS", 14)
 DATA_UPLOAD_MAX_NUMBER_FILES = 10_000
 DATA_UPLOAD_MAX_NUMBER_FIELDS = DATA_UPLOAD_MAX_NUMBER_FILES + 1_000

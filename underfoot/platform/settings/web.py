@@ -36,6 +36,7 @@ INSTALLED_APPS = [
     "leaflet",
     "underfoot.inspections",
     "underfoot.frontend",
+    "underfoot.platform.database.Sessions",
 ]
 MIDDLEWARE = [
     "underfoot.platform.logs.RequestLog",
