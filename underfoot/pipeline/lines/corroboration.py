@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from underfoot.geo.positions import Positions
 
 NEIGHBOUR_M = 1.5  # Passes farther apart than this may have seen different things.
-REACH_M = {"mud_pumping": 4.0}  # from one shoulder of a track to the other
+REACH_M = {"mud_pumping": 4.0, "deterioration": 1.0}  # from one shoulder of a track to the other; to a deck's next line
 POINT_APART_M = (0.03, 0.25)  # along the line: half of a point target's depth, within these bounds
 DEPTH_SHARE = 0.2  # Two lines' velocities can differ by this much.
 POINT_DEPTH_M, BODY_DEPTH_M = 0.02, 0.1  # and their picks by this

@@ -7,6 +7,7 @@ import numpy as np
 from underfoot.detectors.detection import Detection
 
 EDGE_SHARE = 0.15  # of a body's length: its edges diffract a little beyond its ends
+AROUND_BARS = ("deterioration",)  # The hyperbolas inside such a body are the very bars by which it was found.
 
 
 def is_echo_of_body(detections: Sequence[Detection], weak: Sequence[bool] | None = None) -> list[bool]:
@@ -20,7 +21,7 @@ def is_echo_of_body(detections: Sequence[Detection], weak: Sequence[bool] | None
     traces, samples = apexes[order].T
     echoes = np.zeros(len(detections), bool)
     is_weak = np.zeros(len(detections), bool) if weak is None else np.array(weak, bool)
-    for body in (index for index, detection in enumerate(detections) if not detection.apex):
+    for body in (index for index, one in enumerate(detections) if not one.apex and one.label not in AROUND_BARS):
         first, top, last, bottom = detections[body].box
         edge = EDGE_SHARE * (last - first)
         over = slice(*np.searchsorted(traces, [first - edge, last + edge]))

@@ -1,6 +1,6 @@
 """All that is read from one line's file, for a program with no server. Measuring it waits for its neighbours."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -47,20 +47,18 @@ def search_line(
     entered: Setup,
     known_depths: Sequence[tuple[float, float]] = (),
     threshold: float | None = None,
+    *,
+    done: Mapping[str, LineResult] | None = None,
 ) -> SearchedLine:
-    """Known depths are (position_m, depth_m)."""
-    placed = None
-    if line.fixes:
-        from underfoot.geo.placing import place  # coordinate systems take long to load, and most lines have no fixes
-        from underfoot.pipeline.lines.georeferencing import own_positioning, sampling_of
-
-        placed = place(sampling_of(line, entered, with_marks=False), own_positioning(line))
+    """Known depths are (position_m, depth_m). `done` holds, by their keys, the results of detectors that have run."""
+    placed = placed_by_fixes(line, entered)
     spacing_m = line.setup.overridden_by(entered).trace_spacing_m
     travelled_m = placed.travelled_m() if placed else None
     ruler = Ruler(spacing_m, travelled_m)
 
     results = {
-        detector.key: detect_line(line, detector, entered, travelled_m, threshold=threshold) for detector in detectors
+        one.key: (done or {}).get(one.key) or detect_line(line, one, entered, travelled_m, threshold=threshold)
+        for one in detectors
     }
     found, measured = _candidates(results), results[detectors[0].key].measured
     known = {_dug(found, ruler, position_m): depth_m for position_m, depth_m in known_depths}
@@ -72,6 +70,15 @@ def search_line(
         detections, line.setup, entered, measured, line.samples, line.channel, line.recorded_at, travelled_m
     )
     return SearchedLine(line, fingerprint(line), recorded, placed, ruler, detectors, results, found, known)
+
+
+def placed_by_fixes(line: Radargram, entered: Setup) -> "PlacedLine | None":
+    if not line.fixes:
+        return None
+    from underfoot.geo.placing import place  # coordinate systems take long to load, and most lines have no fixes
+    from underfoot.pipeline.lines.georeferencing import own_positioning, sampling_of
+
+    return place(sampling_of(line, entered, with_marks=False), own_positioning(line))
 
 
 def _candidates(results: dict[str, LineResult]) -> list[ScoredDetection]:

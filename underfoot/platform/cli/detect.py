@@ -15,17 +15,19 @@ from underfoot.detectors import devices
 from underfoot.detectors.card import Card
 from underfoot.detectors.catalogue import CATALOGUE, Detector, Entry
 from underfoot.errors import InputError
+from underfoot.pipeline.decks import detector as deck
 from underfoot.platform.cli import _detect_lines, _detect_photos
 from underfoot.platform.cli._faults import exit_if_failed, printable
 from underfoot.platform.cli._flights import FlightOptions, flight_options
 from underfoot.platform.cli._tables import counted
 
 _POSITIVE = click.FloatRange(1e-6, 1e6)
+_DETECTORS = {**CATALOGUE, deck.KEY: deck.DECK_CONDITION}
 
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
-@click.option("--detector", "keys", type=click.Choice(list(CATALOGUE)), multiple=True, help="May be repeated.")
+@click.option("--detector", "keys", type=click.Choice(list(_DETECTORS)), multiple=True, help="May be repeated.")
 @click.option("--model", type=click.Path(path_type=Path), help="A trained model, as a folder or an exported ZIP.")
 @click.option("--antenna-separation-m", type=click.FloatRange(0, 50))
 @click.option("--antenna-height-m", type=click.FloatRange(0, 50))
@@ -42,6 +44,12 @@ _POSITIVE = click.FloatRange(1e-6, 1e6)
     metavar="POSITION_M DEPTH_M",
     help="Calibrates the velocity.",
 )
+@click.option(
+    "--deterioration-db",
+    type=click.FloatRange(deck.LEAST_THRESHOLD_DB, deck.GREATEST_THRESHOLD_DB),
+    help=f"For {deck.KEY}: the attenuation from which concrete counts as deteriorated; "
+    f"by default, {deck.DEFAULT_THRESHOLD_DB:g}.",
+)
 @flight_options
 @click.option(
     "--threshold", type=click.FloatRange(0.02, 1), help="The lowest score to report; by default, the model's own."
@@ -56,7 +64,8 @@ _POSITIVE = click.FloatRange(1e-6, 1e6)
 @click.option(
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Write JSON here, or CSV if it ends in .csv. Possible findings then go to NAME.possible.csv.",
+    help="Write JSON here, or CSV if it ends in .csv. Possible findings then go to NAME.possible.csv, "
+    "and the bars of a deck to NAME.bars.csv.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, which holds more than the table does.")
 def command(
@@ -77,10 +86,11 @@ def command(
     detectors, flight = _detectors(keys, model), FlightOptions.taken_from(options)
     if output and not output.parent.is_dir():
         raise InputError(f"{output}: there is no such folder")
-    models = [
-        {"detector": each.key, "name": each.card.name, "evidence": each.card.evidence, "sha256": each.card.sha256}
-        for each in detectors
-    ]
+    if options["deterioration_db"] is not None and deck.KEY not in keys:
+        raise click.UsageError(f"--deterioration-db is for --detector {deck.KEY}.")
+    if threshold is not None and detectors == [deck.DECK_CONDITION]:
+        raise click.UsageError(f"{deck.KEY} goes by attenuation, not by score. Give --deterioration-db.")
+    models = list(map(_model, detectors))
     if of_radar := [each for each in detectors if isinstance(each, Detector)]:
         if len(of_radar) < len(detectors) or flight != FlightOptions():
             raise click.UsageError("Radar detectors take no photo detector or photo options; run each by itself.")
@@ -98,16 +108,24 @@ def command(
         click.echo(json.dumps(result))
     elif sources := result[f"{noun}s"]:
         part.print_findings(result, rows=not output)
-        evidence = "; ".join(f"{each.key}: {each.card.evidence}" for each in detectors)
+        evidence = "; ".join(f"{each['detector']}: {each['evidence']}" for each in models)
         click.echo(f"{counted(len(result['findings']), 'finding')} on {counted(len(sources), noun)} ({evidence}).")
         if possible := result["possible"]:
-            where = f" See {printable(str(_beside(output)))}." if output and _is_csv(output) else ""
+            where = f" See {printable(str(_beside(output, 'possible')))}." if output and _is_csv(output) else ""
             click.echo(f"Also {counted(len(possible), 'possible finding')}: too weak to report, not ruled out.{where}")
     exit_if_failed(failures)
 
 
+def _model(detector: Entry) -> dict[str, str]:
+    if detector is deck.DECK_CONDITION:
+        name, evidence, sha256 = f"version {deck.VERSION}", deck.EVIDENCE, deck.SHA256
+    else:
+        name, evidence, sha256 = detector.card.name, detector.card.evidence, detector.card.sha256
+    return {"detector": detector.key, "name": name, "evidence": evidence, "sha256": sha256}
+
+
 def _detectors(keys: tuple[str, ...], model: Path | None) -> list[Entry]:
-    chosen = {key: CATALOGUE[key] for key in keys}
+    chosen = {key: _DETECTORS[key] for key in keys}
     if model:
         from underfoot.training.exchange import opened
 
@@ -115,7 +133,7 @@ def _detectors(keys: tuple[str, ...], model: Path | None) -> list[Entry]:
         key = Card.load(model).detector
         chosen[key] = replace(CATALOGUE[key], folder=model)
     if not chosen:
-        raise click.UsageError(f"Give --detector, with one of {', '.join(CATALOGUE)}.")
+        raise click.UsageError(f"Give --detector, with one of {', '.join(_DETECTORS)}.")
     return list(chosen.values())
 
 
@@ -126,17 +144,19 @@ def _write(path: Path, result: dict[str, list[dict[str, Any]]], columns: Sequenc
     gaps = [row | {"label": "not assessed"} for row in result["not_assessed"]]
     _save(path, _table([*result["findings"], *gaps], columns))
     # In a file of their own, since a program may take every row of the other for a finding. An old one is emptied.
-    if result["possible"] or _beside(path).exists():
+    if result["possible"] or _beside(path, "possible").exists():
         possible = [row | {"label": f"possible {row['label']}"} for row in result["possible"]]
-        _save(_beside(path), _table(possible, columns))
+        _save(_beside(path, "possible"), _table(possible, columns))
+    if "bars" in result:
+        _save(_beside(path, "bars"), _table(result["bars"], _detect_lines.BAR_COLUMNS))
 
 
 def _is_csv(path: Path) -> bool:
     return path.suffix.lower() == ".csv"
 
 
-def _beside(path: Path) -> Path:
-    return path.with_suffix(f".possible{path.suffix}")
+def _beside(path: Path, what: str) -> Path:
+    return path.with_suffix(f".{what}{path.suffix}")
 
 
 def _table(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> str:
