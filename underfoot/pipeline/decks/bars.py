@@ -34,7 +34,7 @@ NO_SCALE = Message("no_scale", "its trace spacing or its time scale is unknown")
 
 @dataclass(frozen=True, eq=False)
 class Bars:
-    """The top mat along one line, in order. A bar that is missing from it is a row too, with the strongest echo there."""
+    """The top mat along one line, in order. A missing bar is a row too, with the strongest echo in its place."""
 
     is_pick: BoolArray  # False for a missing bar
     trace: FloatArray
