@@ -25,8 +25,21 @@ class Label:
 
 
 @dataclass(frozen=True)
+class Measure:
+    """Something that has a value all along a line. Its key is stored, and ends in its unit, if it has one."""
+
+    key: str
+    title: str
+    worse: Literal["low", "high"]
+    has_design: bool = False  # An asset can be given a design thickness for it.
+
+
+@dataclass(frozen=True)
 class RuleDefinition:
-    """Conditions on a defect, and the rating that follows. A condition that is None always holds."""
+    """Conditions on a defect, and the rating that follows. A condition that is None always holds.
+
+    A rule with a `measure` names no class. It fits a segment in which `from_share` of the values are beyond a limit.
+    """
 
     labels: tuple[str, ...]
     rating: Literal["act_now", "verify", "plan", "monitor"]
@@ -39,6 +52,9 @@ class RuleDefinition:
     carries_soil: bool | None = None  # by a field check
     has_grown: bool | None = None
     text: str = ""  # a manager's note, which is shown as it was typed. A rule that names no class has only this.
+    measure: str | None = None
+    limit: float | None = None  # in the measure's unit
+    design_share: float | None = None  # in place of a limit: this share of the asset's design thickness, if it has one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +69,8 @@ class Analysis:
     version: str = "1"  # Raise it when the results change.
     evidence: str = "not tested"
     limits: tuple[str, ...] = ()  # the gravest first
+    measures: tuple[Measure, ...] = ()  # for which it gives segments their figures
+    rules: tuple[RuleDefinition, ...] = ()  # the defaults, in the order in which they are tried
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +80,6 @@ class Search(Analysis):
     output = "findings"
 
     labels: tuple[Label, ...]
-    rules: tuple[RuleDefinition, ...] = ()  # the defaults, in the order in which they are tried
     detector: Entry | None = None  # its trained network, if it has one. A project can then adapt it.
     held_out_m: float = 25.0  # the size of the blocks of ground that are held out when it is adapted
 

@@ -18,6 +18,8 @@ SEARCHES = {one.key: one for one in _ALL if isinstance(one, Search)}
 LINE_SEARCHES = {one.key: one for one in _ALL if isinstance(one, LineSearch)}
 PHOTO_SEARCHES = {one.key: one for one in _ALL if isinstance(one, PhotoSearch)}
 MEASUREMENTS = {one.key: one for one in _ALL if isinstance(one, Measurement)}
+ANALYSES = {one.key: one for one in _ALL}
+MEASURES = {measure.key: measure for one in _ALL for measure in one.measures}
 
 
 def default_searches(asset_kind: str) -> list[str]:

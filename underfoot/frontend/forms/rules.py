@@ -5,7 +5,9 @@ from typing import Any
 from django import forms
 from django.urls import reverse
 
+from underfoot import units
 from underfoot.analyses.labels import FAMILIES
+from underfoot.analyses.registry import MEASURES
 from underfoot.errors import InputError
 from underfoot.frontend.forms.action import Action, choice, length, number, shown, text
 from underfoot.frontend.forms.confirmations import revise
@@ -15,6 +17,14 @@ from underfoot.inspections.models import Rating, Role, RuleSet
 from underfoot.inspections.presentation import rows
 from underfoot.inspections.rating import rules
 from underfoot.inspections.rating.rule_sets import LONGEST_TEXT, changes, set_rules
+from underfoot.messages import Message
+
+_OF_DEFECTS = "about=defects"
+
+
+def _unit_m(measure: str) -> float:
+    """What a typed limit is multiplied by."""
+    return units.current().size_m if units.is_length(measure) else 1.0
 
 
 def _whole(label: str, help_text: str, **limits: int) -> forms.Field:
@@ -24,7 +34,8 @@ def _whole(label: str, help_text: str, **limits: int) -> forms.Field:
 def _either(label: str, yes: str, no: str) -> forms.Field:
     choices = [("", "Either"), ("True", yes), ("False", no)]
     return shown(
-        forms.TypedChoiceField(label=label, choices=choices, coerce="True".__eq__, empty_value=None, required=False)
+        forms.TypedChoiceField(label=label, choices=choices, coerce="True".__eq__, empty_value=None, required=False),
+        _OF_DEFECTS,
     )
 
 
@@ -78,18 +89,25 @@ class EditRule(_OfRules):
     remedy = "Save again to make your change to them as they are now."
 
     opened_at = forms.IntegerField(required=False, widget=forms.HiddenInput)  # the version whose numbers it goes by
+    about = choice("Rates", {"defects": "Defects", "measure": "A measure along the segment"})
+    measure = choice("Measure", {key: one.title for key, one in MEASURES.items()}, when="about=measure")
+    limit = number("Limit", when="about=measure")
+    design_share = number("Or a share of the design thickness (%)", when="about=measure", min_value=1, max_value=1000)
     labels = shown(
         forms.MultipleChoiceField(
             label="Applies to",
             choices={label: wording.label(label) for label in FAMILIES},
             widget=forms.CheckboxSelectMultiple,
         ),
+        _OF_DEFECTS,
         wide=True,
     )
-    shallower_than_m = length("Shallower than", "An unknown depth counts as shallow.", min_value=0.001)
-    from_length_m = length("Least size", "The defect's length or width.", min_value=0.001)
+    shallower_than_m = length("Shallower than", "An unknown depth counts as shallow.", _OF_DEFECTS, min_value=0.001)
+    from_length_m = length("Least size", "The defect's length or width.", _OF_DEFECTS, min_value=0.001)
     from_share = number("Least share of the segment (%)", min_value=0.01, max_value=100)
-    side = choice("Side", {"": "Either", "land": "Land, or not known", "water": "Water"}, required=False)
+    side = choice(
+        "Side", {"": "Either", "land": "Land, or not known", "water": "Water"}, when=_OF_DEFECTS, required=False
+    )
     carries_soil = _either("Seepage water", "Carries soil", "Runs clear")
     has_grown = _either("Since the last survey", "Has grown", "Has not grown")
     statement = shown(text("Note", "Printed beside the rule, as you type it.", max_length=LONGEST_TEXT), wide=True)
@@ -110,8 +128,25 @@ class EditRule(_OfRules):
         if rule:
             share = rule.get("from_share") and round(100 * rule["from_share"], 6)
             self.initial |= rule | {"statement": rule.get("text", ""), "work": rule["action"], "from_share": share}
+        self._prepare_measure(rule or {})
         for name in ("side", "carries_soil") if self.subject.kind != "embankment" else ():
             self.fields[name].widget = forms.HiddenInput()
+
+    def _prepare_measure(self, rule: dict[str, Any]) -> None:
+        self.stored_limit, share = rule.get("limit"), rule.get("design_share")
+        self.initial |= {"about": "measure" if rule.get("measure") else "defects"}
+        self.initial["design_share"] = share and round(100 * share, 6)
+        self.initial["limit"] = self.stored_limit and round(self.stored_limit / _unit_m(rule["measure"]), 4)
+        self.fields["limit"].help_text = str(Message("limit", "A length is in {}.", units.current().symbol))
+
+    def _of_measure(self) -> dict[str, Any]:
+        given = self.given("measure", "limit", "design_share")
+        if "limit" in given:
+            is_kept = not {"limit", "measure"} & set(self.changed_data)
+            given["limit"] = self.stored_limit if is_kept else given["limit"] * _unit_m(given["measure"])
+        if "design_share" in given:
+            given["design_share"] /= 100
+        return given | {"labels": []}
 
     def save(self) -> str:
         values = self.cleaned_data
@@ -128,6 +163,8 @@ class EditRule(_OfRules):
         rule: dict[str, Any] = self.given(*kept) | {"text": values["statement"], "action": values["work"]}
         # A length in feet is shown rounded, so one that was left alone is kept as it was.
         rule |= {name: self.initial[name] for name in rule if name.endswith("_m") and name not in self.changed_data}
+        if values["about"] == "measure":
+            rule |= self._of_measure()
         if values["from_share"]:
             rule["from_share"] = values["from_share"] / 100
         index = values["position"] - 1

@@ -10,7 +10,7 @@ from django.urls import reverse
 from underfoot.frontend.forms.filters import Filter
 from underfoot.frontend.views.page import about, is_panel, show
 from underfoot.inspections.models import Asset, Photo, Segment, Status, UtilityRun
-from underfoot.inspections.presentation import features, headline, rows, run_rows
+from underfoot.inspections.presentation import features, figures, headline, rows, run_rows
 from underfoot.inspections.shapes import geojson_of
 
 _LISTED = 8
@@ -66,6 +66,7 @@ def segment_panel(request: HttpRequest, segment: Segment) -> HttpResponse:
         segment,
         segment=segment,
         rule=segment.rule,
+        figures=figures.rows_of(segment.asset, [segment.pk]),
         listed=inside.select_related("best_finding")[:_LISTED],
         count=inside.count(),
         where=map_focus(segment.geometry, segment.bounds_m),

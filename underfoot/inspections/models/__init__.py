@@ -3,6 +3,7 @@
 from underfoot.inspections.models import audit, learning  # noqa: F401
 from underfoot.inspections.models.access import Membership, Project, Role, Token
 from underfoot.inspections.models.assets import Asset, Rating, RuleSet, Segment, Structure
+from underfoot.inspections.models.figures import SegmentFigure
 from underfoot.inspections.models.findings import Change, Defect, Finding, LinkedLine, Observation, Side, Span
 from underfoot.inspections.models.jobs import Job, Queue, Status, Worker
 from underfoot.inspections.models.photos import Photo, PhotoLandmarks, PhotoPair
@@ -52,6 +53,7 @@ __all__ = [
     "Run",
     "RunItem",
     "Segment",
+    "SegmentFigure",
     "Side",
     "SourceFile",
     "Span",

@@ -71,6 +71,7 @@ class Asset(ProjectRecord):
     segment_size_m = models.FloatField(null=True, help_text="By default 100 m, or cells of 10 m")
     segment_table = models.JSONField(default=list)  # replaces the size
     design = models.JSONField(null=True)
+    design_thickness = models.JSONField(default=dict, help_text="In metres, by measure, such as asphalt_m")
     minimum_cover_m = models.FloatField(null=True, help_text="A pipe, bar or conductor above this depth is a defect")
     water_side = models.CharField(choices=Hand, blank=True, help_text="Of an embankment, facing increasing chainage")
     imports: Any = JsonWithMessages(

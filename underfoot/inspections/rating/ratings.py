@@ -18,7 +18,7 @@ from underfoot.inspections import bulk
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Defect, Rating, Segment, Span, State
 from underfoot.inspections.models.findings import IS_WAITING
-from underfoot.inspections.rating import coverage, deadlines, rules, spans
+from underfoot.inspections.rating import coverage, deadlines, figures, rules, spans
 from underfoot.inspections.rating.tallies import recount
 from underfoot.inspections.shapes import starting_in
 
@@ -91,6 +91,8 @@ def rate(asset: Asset, scope: Scope | None = None, *, by_new_rules: bool = False
             tally.fired.append((rule, defect.due_on))
     bulk.update(defects, [*RATED, *deadlines.WRITTEN])
     _add_spans(open_spans, list(tallies.values()))
+    for pk, outcome, due_on in figures.fired(asset, tallies, in_force):
+        tallies[pk].fired.append((outcome, due_on))
 
     inventory = asset.defects if scope is None else Defect.objects.filter(segment__in=bulk.ids(tallies))
     inventory = inventory.reported().filter(is_inventory=True).exclude(state__in=CLOSED)

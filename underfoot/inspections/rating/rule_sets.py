@@ -10,6 +10,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from underfoot.analyses.labels import FAMILIES, INVENTORY
+from underfoot.analyses.registry import MEASURES
 from underfoot.errors import InputError
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.accounts import audit
@@ -19,7 +20,14 @@ from underfoot.inspections.rating.rules import Rule, defaults, rule_set
 from underfoot.inspections.shapes import locked
 
 MOST_RULES, LONGEST_TEXT = 200, 300
-RANGES = {"due_days": (0, 3650), "shallower_than_m": (0.001, 100), "from_length_m": (0, 100_000), "from_share": (0, 1)}
+RANGES = {
+    "due_days": (0, 3650),
+    "shallower_than_m": (0.001, 100),
+    "from_length_m": (0, 100_000),
+    "from_share": (0, 1),
+    "limit": (-1000, 1000),
+    "design_share": (0.01, 10),
+}
 _OUTCOME = {"rating": "rating", "due_days": "days", "action": "action", "text": "note"}
 
 
@@ -75,10 +83,24 @@ def _difference(old: Rule, new: Rule) -> str:
     return ", ".join(said)
 
 
+def _check_measure(rule: Rule) -> None:
+    if rule.measure not in MEASURES:
+        raise InputError("its measure is one of {}.", ", ".join(MEASURES))
+    if (rule.limit is None) == (rule.design_share is None):
+        raise InputError("it needs either a limit or a share of the design thickness.")
+    if rule.design_share is not None and not MEASURES[rule.measure].has_design:
+        raise InputError("{} has no design thickness. Give a limit.", rule.measure)
+    of_defects = rule.shallower_than_m, rule.from_length_m, rule.side, rule.carries_soil, rule.has_grown
+    if rule.labels or any(value is not None for value in of_defects):
+        raise InputError("a rule for a measure names no class, and has only a limit and a share as conditions.")
+
+
 def _checked(record: dict[str, Any], number: int) -> Rule:
     try:
         rule = from_json(Rule, record)
-        if not rule.labels or set(rule.labels) - FAMILIES.keys():
+        if (rule.measure, rule.limit, rule.design_share) != (None, None, None):
+            _check_measure(rule)
+        elif not rule.labels or set(rule.labels) - FAMILIES.keys():
             raise InputError(f"its classes are one or more of {', '.join(FAMILIES)}.")
         if not rule.action.strip() or max(len(rule.text.strip()), len(rule.action.strip())) > LONGEST_TEXT:
             raise InputError(f"it needs an action. That and its text may each have {LONGEST_TEXT} characters.")

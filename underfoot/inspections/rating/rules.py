@@ -6,9 +6,10 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
+from underfoot import units
 from underfoot.analyses.definition import RuleDefinition
 from underfoot.analyses.labels import INVENTORY, ON_PHOTOS
-from underfoot.analyses.registry import SEARCHES, default_searches
+from underfoot.analyses.registry import ANALYSES, MEASURES
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Change, Defect, Project, Rating, RuleSet, State
@@ -25,6 +26,8 @@ class Rule(RuleDefinition):
     @property
     def description(self) -> str:
         """Of its conditions."""
+        if self.measure:
+            return self._of_measure(self.measure)
         if not self.labels:
             return self.text
         is_inventory = set(self.labels) <= set(INVENTORY)
@@ -44,6 +47,27 @@ class Rule(RuleDefinition):
         conditions = [Message("rule", said, size) for said, size in sizes.items() if size]
         conditions += [Message("rule", said) for said in states if said]
         return joined([wording.sentence(subject), joined(conditions)], " ")
+
+    def _of_measure(self, key: str) -> str:
+        if self.design_share:
+            limit = Message("rule", "{:.8g}% of the design thickness", 100 * self.design_share)
+        else:
+            with_unit = "{:m}" if units.is_length(key) else "{:g} dB" if key.endswith("_db") else "{:g}"
+            limit = Message("rule", with_unit, self.limit)
+        said = {
+            ("low", True): "{} under {} for {:.8g}% or more of what was measured in the segment",
+            ("high", True): "{} over {} for {:.8g}% or more of what was measured in the segment",
+            ("low", False): "{} under {} anywhere in the segment",
+            ("high", False): "{} over {} anywhere in the segment",
+        }[MEASURES[key].worse, bool(self.from_share)]
+        return Message("rule", said, Message("measure", MEASURES[key].title), limit, 100 * (self.from_share or 0))
+
+    def limit_on(self, asset: Asset) -> float | None:
+        """None for a rule that goes by a design thickness which the asset lacks."""
+        if not self.design_share:
+            return self.limit
+        design_m = asset.design_thickness.get(self.measure)
+        return design_m and design_m * self.design_share
 
     def fits(self, defect: Defect, share: float) -> bool:
         return (
@@ -71,7 +95,7 @@ class RuleOutcome(NamedTuple):
 
 
 RESTORE, WATCH = "Restore cover, or protect", "Survey again and compare"
-RULES = tuple(Rule(**vars(rule)) for search in SEARCHES.values() for rule in search.rules)
+RULES = tuple(Rule(**vars(rule)) for analysis in ANALYSES.values() for rule in analysis.rules)
 UNDER_COVER = Rule(INVENTORY, "plan", RESTORE, 180, text="the asset's minimum cover")
 OTHERWISE = Rule((), "monitor", WATCH, 365, text="A defect that no rule names")
 SPAN_RULES = {  # Other kinds of span are shown, and do not count.
@@ -87,7 +111,7 @@ _WORST_FIRST = Rating.values
 
 
 def defaults(kind: str) -> list[Rule]:
-    return [Rule(**vars(rule)) for key in default_searches(kind) for rule in SEARCHES[key].rules]
+    return [Rule(**vars(rule)) for one in ANALYSES.values() if kind in one.asset_kinds for rule in one.rules]
 
 
 def rule_set(project: Project, kind: str) -> RuleSet:
@@ -103,7 +127,8 @@ def rules_for(asset: Asset) -> tuple[Rule, ...]:
     named = {label for rule in (*defaults(asset.kind), *own) for label in rule.labels}
     cover = [replace(UNDER_COVER, shallower_than_m=asset.minimum_cover_m)] if asset.minimum_cover_m else []
     others = [replace(rule, labels=left) for rule in RULES if (left := tuple(x for x in rule.labels if x not in named))]
-    return (*own, *cover, *others)
+    measured = {rule.measure for rule in (*defaults(asset.kind), *own)}
+    return (*own, *cover, *others, *(rule for rule in RULES if rule.measure and rule.measure not in measured))
 
 
 def urgency(rule: RuleOutcome) -> tuple[int, int]:
@@ -120,7 +145,10 @@ def rule_for(defect: Defect, share: float, rules: Sequence[Rule] = RULES) -> Rul
 def outcome_of(rule: Rule) -> RuleOutcome:
     noted = Message("rule", "{} (note: {})", rule.description, rule.text)
     return RuleOutcome(
-        rule.rating, noted if rule.labels and rule.text else rule.description, rule.action, rule.due_days
+        rule.rating,
+        noted if (rule.labels or rule.measure) and rule.text else rule.description,
+        rule.action,
+        rule.due_days,
     )
 
 

@@ -1,0 +1,96 @@
+"""Segments' figures for what is measured along them, as the pages, the API and the reports give them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from underfoot import units
+from underfoot.analyses.definition import Measure
+from underfoot.analyses.registry import MEASURES
+from underfoot.inspections.formatting import wording
+from underfoot.inspections.models import Asset, SegmentFigure
+from underfoot.inspections.presentation.tables import Column, lines
+from underfoot.inspections.rating import figures
+from underfoot.messages import Message, joined
+
+SOURCES = {
+    "calibrated": Message("source", "calibrated on cores or pits"),
+    "plate": Message("source", "from the metal plate"),
+    "entered": Message("source", "entered"),
+    "fitted": Message("source", "fitted"),
+    "assumed": Message("source", "assumed"),
+}
+_ORDER = {key: index for index, key in enumerate(MEASURES)}
+
+
+@dataclass(frozen=True)
+class FigureRow:
+    figure: SegmentFigure
+    limit: float | None
+
+    @property
+    def measure(self) -> Measure:
+        return MEASURES[self.figure.measure]
+
+    @property
+    def share_beyond(self) -> float | None:
+        return None if self.limit is None else self.figure.share_beyond(self.limit, self.measure.worse)
+
+    @property
+    def cells(self) -> list[list[str]]:
+        """The lines of its median, worst tenth, share beyond the limit, and measured share."""
+        return [str(column.cell(self)).split("\n") for column in COLUMNS[2:6]]
+
+    @property
+    def source(self) -> str:
+        return sources(self.figure.source)
+
+    def shown(self, value: float) -> str:
+        return shown(self.figure.measure, value)
+
+
+def shown(measure: str, value: float) -> str:
+    """A value of a measure, with its unit."""
+    if units.is_length(measure):
+        return wording.depth(value)
+    return f"{value:.1f} dB" if measure.endswith("_db") else f"{value:.2f}"
+
+
+def sources(keys: str) -> str:
+    return joined([SOURCES.get(key, key) for key in keys.split(",")], ", ")
+
+
+def rows_of(asset: Asset, segments: QuerySet | Iterable[int]) -> list[FigureRow]:
+    """The figures that stand in these segments, in their order."""
+    found = figures.current(SegmentFigure.objects.filter(segment__in=segments, measure__in=MEASURES))
+    limits, named = figures.limits(asset) if found else {}, asset.segments.only("asset", "name")
+    by_id = named.in_bulk({one.segment_id for one in found})
+    for figure in found:
+        figure.segment = by_id[figure.segment_id]
+    found.sort(key=lambda one: (one.segment_id, _ORDER[one.measure], one.lane))
+    return [FigureRow(one, limits.get(one.measure)) for one in found]
+
+
+def _beyond(row: FigureRow) -> str:
+    if row.limit is None or row.share_beyond is None:
+        return ""
+    side = "under {}" if row.measure.worse == "low" else "over {}"
+    return lines(wording.share(row.share_beyond), Message("limit", side, row.shown(row.limit)))
+
+
+def _measured(row: FigureRow) -> str:
+    corrected = Message("corrected", "{} corrected", wording.share(row.figure.corrected))
+    return lines(wording.share(row.figure.measured), corrected if row.figure.corrected else "")
+
+
+COLUMNS = (
+    Column("Segment", "text", lambda row: row.figure.segment.name),
+    Column("Measure", "text", lambda row: lines(row.measure.title, row.figure.lane)),
+    Column("Median", "number", lambda row: row.shown(row.figure.median)),
+    Column("Worst tenth", "number", lambda row: row.shown(row.figure.worst_tenth)),
+    Column("Beyond the limit", "number", _beyond),
+    Column("Measured", "number", _measured),
+    Column("Velocity", "text", lambda row: row.source),
+    Column("Surveyed", "whole", lambda row: str(row.figure.survey.day)),
+)
