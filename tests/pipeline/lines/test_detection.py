@@ -104,9 +104,16 @@ def test_a_faulty_stretch_could_not_be_assessed_and_the_rest_is(line, value, rea
     assert [found.trace for found in result.detections] == pytest.approx([TRACES[0], *TRACES[2:]], abs=1)
 
 
+def direct_wave_and_noise(line):
+    traces = traces_of(line)
+    noise = np.random.default_rng(0).normal(0, 0.01 * np.abs(traces).max(), traces.shape)
+    return with_traces(line, np.median(traces, axis=0) + noise)
+
+
 @pytest.mark.parametrize(
     ("change", "detector", "reason"),
     [
+        (direct_wave_and_noise, "hyperbola", "no echo stands above the noise"),
         (lambda line: replace(line, setup=line.setup.overridden_by(Setup(antenna_mhz=100))), "road_voids", "outside"),
         (lambda line: with_traces(line, traces_of(line)[::10], trace_spacing_m=0.2), "hyperbola", "0.2 m apart"),
         (lambda line: with_traces(line, np.zeros((300, 200))), "hyperbola", "no signal"),

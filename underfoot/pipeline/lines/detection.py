@@ -80,8 +80,11 @@ def detect_line(
         for fault in sorted(scans[len(scans) // 2][1], key=lambda stretch: stretch.first_trace)
         if fault.first_trace < stop and fault.last_trace >= first
     ]
+    detections = tuple(found for found in kept if found.score >= threshold)
+    if signal.faded_sample == 0 and not detections:
+        faults = [NotAssessed(first, stop - 1, Message("only_noise", "no echo stands above the noise, at any depth"))]
     possible = tuple(found for found in kept if lowest <= found.score < threshold)
-    return LineResult(tuple(found for found in kept if found.score >= threshold), tuple(faults), signal, possible)
+    return LineResult(detections, tuple(faults), signal, possible)
 
 
 def views_of(
