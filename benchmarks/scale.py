@@ -17,6 +17,7 @@ import itertools
 import math
 import sys
 from datetime import date
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -31,7 +32,7 @@ OTHERS, LINE_KM, TRIES = 25, 100, 5
 LEVELS = (0, 4, 6, 7, 8, 9, 10, 11, 12, 13, 14, 16, 20)
 
 
-def database(size, folder):
+def database(size, fill):
     """A connection to the database of one size, which is made the one in use."""
     from django.db import connections
 
@@ -45,7 +46,7 @@ def database(size, folder):
     connection.settings_dict["NAME"] = size
     if is_new:
         startup.prepare_database()
-        build(*SIZES[size], folder)
+        fill()
     return connection
 
 
@@ -158,7 +159,7 @@ def rows(sizes, words):
 
 def main(folder=None, *words):
     with TemporaryDirectory() as scratch, network.platform(Path(folder or scratch, "data")):
-        sizes = [(database(size, scratch), requests(scratch)) for size in SIZES]
+        sizes = [(database(size, partial(build, *SIZES[size], scratch)), requests(scratch)) for size in SIZES]
         headings = ["", "10,000 findings, ms", "1,000,000 findings, ms", "ratio", "ratio of processor time"]
         table(headings, rows(sizes, words))
 

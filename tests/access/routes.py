@@ -10,7 +10,8 @@ ROLES = ["nobody", "outsider", "viewer", "inspector", "manager", "administrator"
 _PAGES = {
     "nobody": "healthz sign-in POST:sign-out",
     "outsider": "projects account audit source nearby status",
-    "viewer": """project members asset segments findings linked gaps surveys compare work rules reports settings segment
+    "viewer": """project-summary
+        project members asset segments findings linked gaps surveys compare work rules reports settings segment
         utility-plan utility-run photo-panel finding span survey line review-panel radargram photo models candidate""",
     "inspector": "review upload draft field-check spot-check",
     "manager": "new-asset geometry project-audit",
@@ -18,7 +19,8 @@ _PAGES = {
 }
 _API = {
     "nobody": "schema docs POST:sign-in",
-    "outsider": "detectors rules status token-list DELETE:token-detail POST:password POST:project-list",
+    "outsider": """detectors rules status token-list DELETE:token-detail POST:password POST:project-list overview-map
+        features-landing features-api features-conformance features-collections features-collection features-types""",
     "viewer": """project-list project-detail membership-list overview-list rule-set-list rule-set-detail
         rule-set-in-force map-place map-sheet map-strip map-tile
         asset-list asset-detail asset-segments asset-structures asset-work-lengths
@@ -32,6 +34,7 @@ _API = {
         review-list review-detail check-list check-detail check-photo check-hit-rates
         report-list report-detail report-file POST:report-list
         model-list model-detail model-file learning-detail learning-data-set
+        project-summary-pdf project-summary-csv features-items features-item
         checked-stretch-list review-offer-detail""",
     "inspector": """POST:survey-list POST:survey-drafts PATCH:survey-detail POST:survey-read POST:survey-start
         POST:transfer-list PATCH:transfer-detail DELETE:transfer-detail

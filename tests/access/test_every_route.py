@@ -32,6 +32,9 @@ def address(route, records):
     kind = "drafts" if route.name == "draft" else route.pattern.split("/")[0]
     if kind == "findings" and not route.name.startswith("api:"):  # A finding's page is that of its defect.
         kind = "defects"
+    if "collection" in route.parameters:
+        known = {"collection": "defects", "pk": records["defects"].pk}
+        return reverse(route.name, kwargs={name: known[name] for name in route.parameters})
     project, road = records["projects"].pk, records["assets"].pk
     query = {
         "segment": {"panel": road},
@@ -93,6 +96,8 @@ def ask(user, route, records):
 def is_refused(route, answer, role):
     if role == "nobody":
         return answer.status_code == 401 or answer.get("Location", "").startswith("/sign-in/?next=")
+    if route.name == "api:features-items":
+        return answer.json()["features"] == []
     if route.method == "get" and not route.parameters and answer.get("Content-Type") == "application/json":
         listed = answer.json()
         if route.name == "api:project-list":

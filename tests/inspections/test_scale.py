@@ -28,7 +28,7 @@ MOST_QUERIES = {
     "/assets/{asset}/segments/": 17,
     "/lines/{line}/radargram/": 21,
     "/api/v1/radargrams/{line}/window/": 9,
-    "/": 5,
+    "/": 12,
 }
 
 

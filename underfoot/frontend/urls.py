@@ -9,6 +9,7 @@ from underfoot.frontend.views import (
     comparison,
     findings,
     maps,
+    overview,
     projects,
     reports,
     rules,
@@ -22,14 +23,15 @@ from underfoot.frontend.views import (
 )
 
 urlpatterns = [
-    path("", projects.projects, name="projects"),
+    path("", overview.first_page, name="projects"),
     path("sign-in/", accounts.SignInPage.as_view(), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("account/", accounts.account, name="account"),
     path("users/", accounts.users, name="users"),
     path("audit/", audit.trail, name="audit"),
     path("source/", source.source, name="source"),
-    path("projects/<int:pk>/", projects.project, name="project"),
+    path("projects/<int:pk>/", overview.project_page, name="project"),
+    path("projects/<int:pk>/summary/", overview.summary, name="project-summary"),
     path("projects/<int:pk>/members/", projects.members, name="members"),
     path("projects/<int:pk>/audit/", audit.project_trail, name="project-audit"),
     path("projects/<int:pk>/new-asset/", assets.new_asset, name="new-asset"),

@@ -6,16 +6,16 @@ from html import escape
 from typing import Any
 
 from django import template
+from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
-from leaflet import app_settings
 
 from underfoot import units
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.maps.styles import CHANGES
-from underfoot.inspections.models import Asset, Rating, Status
+from underfoot.inspections.models import Asset, Status
 from underfoot.inspections.presentation import headline, palette, reach_text, rows, run_rows
 
 register = template.Library()
@@ -45,7 +45,7 @@ for _name in ("level", "limit", "velocity"):
 
 @register.simple_tag
 def base_maps() -> SafeString:
-    return json_script(app_settings["TILES"], "base-maps")
+    return json_script([one.for_leaflet() for one in settings.BASE_MAPS], "base-maps")
 
 
 @register.simple_tag(takes_context=True)
@@ -87,13 +87,6 @@ def _swatch(colour: str, title: str, *, is_unknown: bool) -> SafeString:
 @cache
 def rating(key: str) -> SafeString:
     return _swatch(palette.CATEGORIES[key], wording.category_title(key), is_unknown=key == "not_assessed")
-
-
-@register.filter
-def worst_rating(whole: Any) -> SafeString:
-    """The worst rating of an asset or a project, as the overview counts them."""
-    key = whole.rating or Rating.NOT_ASSESSED
-    return rating("possible" if key == Rating.NO_FINDING and whole.possible else str(key))
 
 
 @register.filter
@@ -154,6 +147,7 @@ def asset_tabs(context: Any, asset: Asset) -> dict[str, Any]:
 def project_tabs(context: Any, project: Any) -> dict[str, Any]:
     tabs = [
         ("Assets", "project new-asset"),
+        ("Summary", "project-summary"),
         ("Models", "models candidate"),
         ("Members and settings", "members"),
         *([("Audit trail", "project-audit")] if context["is"]["manager"] else []),

@@ -87,8 +87,8 @@ def is_panel(request: HttpRequest, asset_id: int) -> bool:
     return "panel" in request.GET
 
 
-def paged(request: HttpRequest, records: Iterable[Any], name: str = "page") -> Page:
+def paged(request: HttpRequest, records: Iterable[Any], name: str = "page", rows: int | None = None) -> Page:
     """`name` is that of its number in the address, for a page with several tables."""
-    page = Paginator(records, ROWS_A_PAGE).get_page(request.GET.get(name))
+    page = Paginator(records, rows or ROWS_A_PAGE).get_page(request.GET.get(name))
     page.name = name
     return page

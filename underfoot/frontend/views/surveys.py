@@ -11,11 +11,11 @@ from underfoot.frontend.forms.corrections import AddKnownDepth, RemoveKnownDepth
 from underfoot.frontend.forms.flights import SetFlight
 from underfoot.frontend.forms.surveys import Cancel, DeleteSurvey, Rerun, Retry, SetDetails
 from underfoot.frontend.views.page import about, paged, roles_in, show
-from underfoot.inspections.browsing.overview import UNDER_WAY
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.jobs.health import readiness
 from underfoot.inspections.models import Asset, RadarLine, Role, State, Status, Survey
 from underfoot.inspections.models.findings import ACCEPTED_STATES
+from underfoot.inspections.models.jobs import UNDER_WAY
 from underfoot.inspections.presentation import reach_text, rows, slices
 from underfoot.inspections.surveying.corrections import in_natural_order
 

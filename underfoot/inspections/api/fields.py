@@ -54,6 +54,23 @@ class PositioningField(Record):
     pass
 
 
+class Box(serializers.CharField):
+    """West, south, east and north. With six numbers, the third and the sixth are heights, and are ignored."""
+
+    default_error_messages = {"box": "A box is four numbers, in degrees: west, south, east, north."}
+
+    def to_internal_value(self, data: Any) -> Any:
+        try:
+            numbers = [float(text) for text in super().to_internal_value(data).split(",")]
+            west, south, east, north = numbers[:2] + numbers[3:5] if len(numbers) == 6 else numbers
+        except ValueError:
+            self.fail("box")
+        # A GIS that shows the whole world asks for more than there is.
+        if not (all(abs(number) < 1e4 for number in (west, south, east, north)) and south <= north):
+            self.fail("box")
+        return west, south, east, north
+
+
 def texts(**options: Any) -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField(), **options)
 

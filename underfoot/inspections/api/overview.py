@@ -11,9 +11,10 @@ from underfoot.inspections.models import Asset
 
 
 class StandingSerializer(serializers.ModelSerializer):
-    rating = serializers.CharField(allow_null=True, help_text="The worst of its segments; null with no geometry")
+    rating = serializers.CharField(allow_null=True, help_text="Its worst; null with no geometry and no defect")
+    coverage = serializers.FloatField(help_text="The share that was assessed, 0 to 1")
     act_now = serializers.IntegerField(help_text="Segments")
-    overdue = serializers.IntegerField(help_text="Defects and spans whose action is past its date")
+    overdue = serializers.IntegerField(help_text="Defects, spans and other work whose action is past its date")
     to_review = serializers.IntegerField(help_text="Defects")
     possible = serializers.IntegerField(help_text="Possible findings that nobody has looked at")
     running = serializers.IntegerField(help_text="Surveys")
@@ -23,7 +24,7 @@ class StandingSerializer(serializers.ModelSerializer):
     class Meta:
         model = Asset
         fields = [
-            *("id", "project", "name", "kind", "rating", "act_now", "overdue"),
+            *("id", "project", "name", "kind", "rating", "coverage", "act_now", "overdue"),
             *("to_review", "possible", "running", "failed", "last_surveyed_on"),
         ]
 

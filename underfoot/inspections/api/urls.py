@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
@@ -11,6 +11,7 @@ from underfoot.inspections.api import (
     learning,
     lines,
     maps,
+    network,
     overview,
     photos,
     radargrams,
@@ -25,6 +26,7 @@ from underfoot.inspections.api import (
     transfers,
     utility_runs,
 )
+from underfoot.inspections.api.features import views as features
 
 _DOCS = "frontend/api_docs.html"  # The stock page has inline styles, which the content security policy forbids.
 
@@ -32,6 +34,7 @@ router = SimpleRouter()
 router.register("tokens", accounts.Tokens)
 router.register("users", accounts.Users)
 router.register("projects", accounts.Projects)
+router.register("projects", network.Summaries, "project-summary")
 router.register("memberships", accounts.Memberships)
 router.register("audit", audit.AuditEntries, "audit")
 router.register("assets", assets.Assets)
@@ -68,6 +71,8 @@ urlpatterns = [
     path("rules/", reports.rules, name="rules"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema", template_name=_DOCS), name="docs"),
+    path("features/", include(features)),
+    *network.urlpatterns,
     *status.urlpatterns,
     *router.urls,
 ]

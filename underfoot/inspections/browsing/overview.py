@@ -1,25 +1,28 @@
-"""A user's assets, worst first, with what each needs of them."""
+"""A user's assets, worst first, with what each needs of them. It reads their stored summaries."""
 
 from typing import Any
 
-from django.db.models import Case, Exists, Func, IntegerField, OuterRef, QuerySet, Subquery, Value, When
+from django.db.models import Case, Count, F, Func, IntegerField, Min, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce, TruncDate
 from django.utils import timezone
 
-from underfoot.inspections.models import Asset, Project, Rating, Segment, Span, State, Status, Survey
+from underfoot.inspections.models import Asset, Defect, Project, Rating, Segment, Span, Status, Survey
+from underfoot.inspections.models.findings import IS_RATED
 from underfoot.inspections.models.jobs import UNDER_WAY
+from underfoot.inspections.models.summaries import ASSET_CATEGORIES, POSSIBLE
 from underfoot.inspections.models.tallies import Tally
-from underfoot.inspections.presentation import rows
+from underfoot.inspections.presentation.rows import NEEDING_WORK
+from underfoot.inspections.rating.rules import VERIFY_DAYS
 
-# Taken as a whole, ground with a part that was not assessed must not read as having no finding.
-_OF_A_WHOLE = (*rows.NEEDING_WORK, Rating.NOT_ASSESSED, Rating.NO_FINDING)
-_WORST_FIRST = Func(
-    Value(list(map(str, _OF_A_WHOLE))), "rating", function="array_position", output_field=IntegerField()
-)
+_NOT_ASSESSED = Value(str(Rating.NOT_ASSESSED))
+CATEGORY = Coalesce("summary__category", _NOT_ASSESSED)
+WAITS_FOR_REVIEW = Q(summary__unreviewed_count__gt=0) | Q(summary__possible_count__gt=0)
+_HAS_NO_GROUND = Q(summary__category=Rating.NOT_ASSESSED, summary__lengths_m={}, summary__cells={})
 
 
-def _worst(segments: QuerySet) -> Case:
-    return Case(*(When(Exists(segments.filter(rating=rating)), then=Value(str(rating))) for rating in _OF_A_WHOLE))
+def rank(category: Any) -> Func:
+    """An expression for a category's index in ASSET_CATEGORIES."""
+    return Func(Value(list(ASSET_CATEGORIES)), category, function="array_position", output_field=IntegerField()) - 1
 
 
 def _count(records: QuerySet) -> Subquery:
@@ -31,28 +34,53 @@ def _sum(tallies: QuerySet) -> Coalesce:
 
 
 def assets(user: Any) -> QuerySet:
-    """`act_now` counts segments, `overdue` defects and spans, `to_review` and `possible` defects, the rest surveys."""
+    """`act_now` counts segments, `overdue` defects and spans, `to_review` and `possible` defects, the rest surveys.
+
+    The order uses stored columns alone, so that what has to be counted is counted only for the rows of a page.
+    """
     today, spans = timezone.localdate(), Span.objects.filter(survey__asset=OuterRef("pk"))
-    segments, tallies, surveys = (model.objects.filter(asset=OuterRef("pk")) for model in (Segment, Tally, Survey))
+    tallies, surveys = (model.objects.filter(asset=OuterRef("pk")) for model in (Tally, Survey))
+    # A rule may rate a segment for what was measured along it, with no defect or span.
+    segments = Segment.objects.filter(asset=OuterRef("pk"), rating__in=NEEDING_WORK, defect_count=0, span_count=0)
+    is_late = Q(due_on__lt=today)
     days = surveys.filter(status=Status.DONE).values(day=Coalesce("surveyed_on", TruncDate("created_at")))
     visible = Asset.objects.visible_to(user).select_related("project")
-    counted = visible.defer("geometry", "segment_table", "design", "grid").annotate(
-        rating=_worst(segments),
-        act_now=_count(segments.filter(rating=Rating.ACT_NOW)),
-        overdue=_sum(tallies.filter(due_on__lt=today)) + _count(spans.filter(due_on__lt=today)),
-        to_review=_sum(tallies.filter(rows.OPEN, state=State.UNREVIEWED)),
-        possible=_sum(tallies.filter(rows.UNSEEN)),
+    counted = visible.only("name", "kind", "length_m", "created_at", "project__name").annotate(
+        category=CATEGORY,
+        rating=Case(
+            When(_HAS_NO_GROUND, then=None),
+            When(summary__category=POSSIBLE, then=Value(str(Rating.NO_FINDING))),
+            default=CATEGORY,
+        ),
+        coverage=Coalesce("summary__coverage", 0.0),
+        act_now=Coalesce("summary__act_now_count", 0),
+        overdue=_sum(tallies.filter(is_late)) + _count(spans.filter(is_late)) + _count(segments.filter(is_late)),
+        to_review=Coalesce("summary__unreviewed_count", 0),
+        possible=Coalesce("summary__possible_count", 0),
         running=_count(surveys.filter(status__in=UNDER_WAY)),
         failed=_count(surveys.filter(status=Status.FAILED)),
         last_surveyed_on=Subquery(days.order_by("-day")[:1]),
     )
-    return counted.order_by(_WORST_FIRST, "-act_now", "-overdue", "-to_review", "-possible", "name", "id")
+    return counted.order_by(
+        rank(CATEGORY), "-act_now", "summary__first_due_on", "-to_review", "-possible", "name", "id"
+    )
+
+
+def needs_action() -> Q:
+    """Of assets."""
+    return Q(summary__category=Rating.ACT_NOW) | Q(summary__first_due_on__lt=timezone.localdate())
+
+
+def urgent_defects(user: Any) -> QuerySet:
+    """Those that need action now or are overdue, and suspects that would need action now if they were confirmed."""
+    is_pressing = Q(rating=Rating.VERIFY, due_days__lte=VERIFY_DAYS[str(Rating.ACT_NOW)])
+    is_urgent = Q(rating=Rating.ACT_NOW) | is_pressing | Q(due_on__lt=timezone.localdate())
+    return Defect.objects.visible_to(user).current().filter(IS_RATED, is_urgent)
 
 
 def projects(user: Any) -> QuerySet:
-    rated = Project.objects.visible_to(user).annotate(
-        rating=_worst(Segment.objects.filter(asset__project=OuterRef("pk"))),
-        possible=_sum(Tally.objects.filter(rows.UNSEEN, asset__project=OuterRef("pk"))),
-        asset_count=_count(Asset.objects.filter(project=OuterRef("pk"))),
-    )
-    return rated.order_by(_WORST_FIRST, "name", "id")
+    """Each has the `category` of its worst asset, which is null while it has none."""
+    worst = Min(rank(Coalesce("assets__summary__category", _NOT_ASSESSED)), filter=Q(assets__isnull=False))
+    named = Case(*(When(worst=index, then=Value(key)) for index, key in enumerate(ASSET_CATEGORIES)))
+    counted = Project.objects.visible_to(user).only("name").alias(worst=worst)
+    return counted.annotate(category=named, asset_count=Count("assets")).order_by(F("worst"), "name", "id")

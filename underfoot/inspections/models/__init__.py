@@ -9,6 +9,7 @@ from underfoot.inspections.models.jobs import Job, Queue, Status, Worker
 from underfoot.inspections.models.photos import Photo, PhotoLandmarks, PhotoPair
 from underfoot.inspections.models.reports import Report
 from underfoot.inspections.models.results import AnalysisResult
+from underfoot.inspections.models.summaries import AssetSummary, DailySummary
 from underfoot.inspections.models.surveys import (
     LineFixes,
     ModelVersion,
@@ -26,7 +27,9 @@ from underfoot.inspections.models.verdicts import FieldCheck, KnownDepth, Reason
 __all__ = [
     "AnalysisResult",
     "Asset",
+    "AssetSummary",
     "Change",
+    "DailySummary",
     "Defect",
     "FieldCheck",
     "Finding",

@@ -32,6 +32,7 @@ IS_CURVED = ~Q(curve=[])
 IS_DUG = Q(true_depth_m__isnull=False)
 IS_LOCAL = Q(geometry=None, x_m__isnull=False)  # on a grid that is not tied to the map
 IS_CLOSED = Q(state__in=[str(State.REJECTED), str(State.REPAIRED)])
+IS_RATED = ~Q(rating="")
 IS_WAITING = Q(merged_into=None, state=str(State.UNREVIEWED))
 ACCEPTED_STATES = (str(State.CONFIRMED), str(State.REPAIRED))  # verdicts that make a possible finding a finding
 IS_POSSIBLE = Q(is_unsupported=True) & ~Q(state__in=ACCEPTED_STATES)  # of a finding; a defect has `is_possible`
@@ -254,6 +255,8 @@ class Defect(Measured, Rated):
             models.Index("assignee", condition=Q(assignee__isnull=False), name="assigned_defects"),
             models.Index("asset", CATEGORY, "along_from_m", name="defects_by_standing"),
             models.Index("asset", *WORST_FIRST, name="defects_worst_first"),
+            models.Index(SEVERITY, F("id").desc(), condition=IS_RATED, name="open_defects_worst_first"),
+            models.Index(F("id").desc(), condition=IS_RATED, name="open_defects_latest_first"),
             models.Index("asset", *IN_QUEUE, condition=IS_WAITING, name="defects_in_queue"),
             models.Index("asset", F("length_m").desc(nulls_last=True), F("number").desc(), name="defects_by_length"),
             *(

@@ -100,7 +100,7 @@ def remarks(asset: Asset, summary: Summary) -> list[str]:
     return said
 
 
-def _trust(model: ModelVersion) -> str:
+def trust(model: ModelVersion) -> str:
     """The level alone would promise too much."""
     level = f"{SEARCHES[model.detector].title}: the detector was {model.evidence}."
     return " ".join([level, *map(units.converted, model.gravest_limits)])
@@ -108,7 +108,7 @@ def _trust(model: ModelVersion) -> str:
 
 def cautions(asset: Asset) -> list[str]:
     """The level of evidence behind each model that ran, and what follows from it."""
-    said = list(dict.fromkeys(map(_trust, rows.models(asset))))
+    said = list(dict.fromkeys(map(trust, rows.models(asset))))
     seen = {"radar echoes": rows.lines(asset), "photos": rows.photos(asset)}
     if read := " and ".join(name for name, some in seen.items() if some.exists()):
         said.append(f"Findings are a machine's reading of {read}. Check on site before acting, or deciding not to.")

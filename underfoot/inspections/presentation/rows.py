@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from django.db.models import Count, F, FloatField, Q, QuerySet, Sum, Value
-from django.db.models.functions import Cast
+from django.db.models import Count, F, Q, QuerySet, Sum, Value
 from django.utils import timezone
 
 from underfoot.analyses.registry import SEARCHES
@@ -29,9 +28,10 @@ from underfoot.inspections.models import (
     Status,
 )
 from underfoot.inspections.models.assets import HAS_ONLY_POSSIBLE, SEVERITY, WORST_SEGMENTS
-from underfoot.inspections.models.findings import DETECTED, IN_PLACE, IS_CLOSED, WORST_FIRST
+from underfoot.inspections.models.findings import DETECTED, IN_PLACE, IS_CLOSED, IS_RATED, WORST_FIRST
 from underfoot.inspections.presentation.scopes import WHOLE, ReportScope
 from underfoot.inspections.rating.coverage import between_segments
+from underfoot.inspections.rating.summaries import segment_size
 from underfoot.inspections.rating.tallies import total
 from underfoot.inspections.rating.work_lengths import WorkLength, work_lengths
 from underfoot.inspections.shapes import alignment_of
@@ -39,7 +39,7 @@ from underfoot.messages import about
 
 NEEDING_WORK: tuple[Any, ...] = (Rating.ACT_NOW, Rating.VERIFY, Rating.PLAN, Rating.MONITOR)
 # Every defect that is reported is one of these three.
-OPEN = ~Q(rating="")
+OPEN = IS_RATED
 CLOSED = IS_CLOSED
 INVENTORY = ~OPEN & ~CLOSED & Q(is_possible=False)
 UNSEEN = Q(is_possible=True, state=State.UNREVIEWED)  # possible findings that nobody has looked at
@@ -80,9 +80,13 @@ def defects(asset: Asset, part: ReportScope = WHOLE) -> QuerySet:
 
 
 def with_possible(asset: Asset, part: ReportScope = WHOLE) -> QuerySet:
+    return with_sources(asset.defects.current().filter(part.defects)).order_by(*IN_PLACE)
+
+
+def with_sources(found: QuerySet) -> QuerySet:
+    """Defects, with the records that their values name."""
     bulky = [f"{record}__{name}" for record, names in _BULKY.items() for name in names.split()]
-    found = asset.defects.current().filter(part.defects).select_related(*_BULKY).defer(*bulky)
-    return found.prefetch_related("best_finding__model").order_by(*IN_PLACE)
+    return found.select_related(*_BULKY).defer(*bulky).prefetch_related("best_finding__model")
 
 
 def listed_defects(asset: Asset) -> QuerySet:
@@ -198,10 +202,6 @@ class Summary:
         return {rating: self.segments[rating] for rating in NEEDING_WORK} | apart | self.segments | clear
 
 
-def _edge(index: int) -> Cast:
-    return Cast(F(f"bounds_m__{index}"), FloatField())
-
-
 def summary(asset: Asset, part: ReportScope = WHOLE) -> Summary:
     pieces = segments(asset, part).order_by()
     found = asset.defects.current().filter(part.defects).annotate(count=Value(1)) if part.title else asset.tallies.all()
@@ -212,7 +212,7 @@ def summary(asset: Asset, part: ReportScope = WHOLE) -> Summary:
         here = part.defects | Q(along_from_m=None)
         unsegmented = asset.defects.reported().filter(here, segment=None).annotate(count=Value(1))
     by_rating = dict(pieces.values_list("rating").annotate(Count("id")))
-    size = F("along_to_m") - F("along_from_m") if asset.is_linear else (_edge(2) - _edge(0)) * (_edge(3) - _edge(1))
+    size = segment_size(asset)
     sums = pieces.aggregate(
         assessed=Sum(F("coverage") * size, default=0),
         whole=Sum(size, default=0),

@@ -19,6 +19,7 @@ from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Defect, Rating, Segment, Span, State
 from underfoot.inspections.models.findings import IS_WAITING
 from underfoot.inspections.rating import coverage, deadlines, figures, rules, spans
+from underfoot.inspections.rating.summaries import summarise
 from underfoot.inspections.rating.tallies import recount
 from underfoot.inspections.shapes import starting_in
 
@@ -105,6 +106,7 @@ def rate(asset: Asset, scope: Scope | None = None, *, by_new_rules: bool = False
     bulk.update([tally.segment for tally in tallies.values()], results)
     numbers = changed.order_by().values_list("number", flat=True)
     recount(asset.pk, None if scope is None else [*numbers, *(defect.number for defect in defects)])
+    summarise(asset, may_have_moved=scope is None)
 
 
 def _possible_in(segments: Sequence[Segment], asset: Asset, *, is_all: bool) -> Counter[int]:

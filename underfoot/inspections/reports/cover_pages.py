@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from underfoot.inspections import storage
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.models import Asset, Report
+from underfoot.inspections.models import Asset, Project, Report
 from underfoot.inspections.presentation import headline, palette, rows
 from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.reports import blocks
@@ -29,10 +29,20 @@ def head(report: Report, part: ReportScope, title: str) -> dict[str, Any]:
             )
         ),
         "is_simulated": rows.is_simulated(asset),
-        "ratings": {
-            key: {"title": wording.category_title(key), "colour": colour} for key, colour in palette.CATEGORIES.items()
-        },
+        "ratings": rating_keys(),
     }
+
+
+def rating_keys() -> dict[str, dict[str, str]]:
+    return {key: {"title": wording.category_title(key), "colour": colour} for key, colour in palette.CATEGORIES.items()}
+
+
+def logo_of(project: Project, folder: Path) -> tuple[str, list[Block]]:
+    """Its file in the folder, if it has one; and what to say if that is missing."""
+    try:
+        return blocks.saved(storage.local(name).read_bytes(), ".png", folder) if (name := project.logo_name) else "", []
+    except FileNotFoundError:
+        return "", [blocks.aside("The project's logo is missing from storage.")]
 
 
 def opening(report: Report, part: ReportScope, name: str, folder: Path) -> Iterator[Block]:
@@ -44,12 +54,9 @@ def opening(report: Report, part: ReportScope, name: str, folder: Path) -> Itera
 
 
 def title(report: Report, part: ReportScope, name: str, folder: Path, job: str = "") -> Iterator[Block]:
-    asset, logo = report.asset, ""
-    try:
-        if asset.project.logo_name:
-            logo = blocks.saved(storage.local(asset.project.logo_name).read_bytes(), ".png", folder)
-    except FileNotFoundError:
-        yield blocks.aside("The project's logo is missing from storage.")
+    asset = report.asset
+    logo, missing = logo_of(asset.project, folder)
+    yield from missing
     issued = f"Report {report.pk}, issued {timezone.localtime():%Y-%m-%d %H:%M %Z} by {report.requested_by}"
     yield {
         "kind": "title",

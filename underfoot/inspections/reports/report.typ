@@ -177,7 +177,7 @@
   aside: it => aside(it.text),
   notice: it => notice[#strong(it.title) #breakable(it.text)],
   bullets: it => list(..it.items.map(breakable)),
-  facts: it => block(breakable: it.pairs.len() > 14, facts(it.pairs)),
+  facts: it => block(breakable: it.pairs.len() > 14, facts(it.pairs, titles: it.at("titles_mm", default: 30) * 1mm)),
   table: it => tabulated(it, size: it.size_pt * 1pt),
   figure: drawing,
   sheet: defect-sheet,

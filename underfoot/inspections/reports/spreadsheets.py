@@ -20,13 +20,13 @@ _LONGEST_CELL = 32_000  # Excel's limit is 32,767 characters.
 def segments_csv(asset: Asset, part: ReportScope = WHOLE) -> bytes:
     own = [name for name in attributes.of_segment(Segment(), asset) if name != "possible"]
     header = [*own, "finding_chainages_m", "findings", "asset", "data", "possible"]  # Programs may count columns.
-    return _table(header, _segment_rows(asset, part))
+    return table(header, _segment_rows(asset, part))
 
 
 def defects_csv(asset: Asset, part: ReportScope = WHOLE) -> bytes:
     body = (attributes.of_defect(defect) | {"asset": asset.name} for defect in rows.defects(asset, part).iterator(2000))
     blank = Defect(asset=asset, number=0, best_finding=Finding(model=ModelVersion(), survey=Survey()))
-    return _table([*attributes.of_defect(blank), "asset"], body)
+    return table([*attributes.of_defect(blank), "asset"], body)
 
 
 def _segment_rows(asset: Asset, part: ReportScope) -> Iterator[Attributes]:
@@ -68,7 +68,7 @@ def _cell(value: Any) -> Any:
     return value
 
 
-def _table(header: Iterable[str], body: Iterable[Attributes]) -> bytes:
+def table(header: Iterable[str], body: Iterable[Attributes]) -> bytes:
     text = io.StringIO()
     writer = csv.DictWriter(text, [attributes.named(name) for name in header])
     writer.writeheader()

@@ -1,10 +1,9 @@
 """The pages and the API, and who may reach them."""
 
 import os
-from urllib.parse import urlsplit
 
 from underfoot.platform import folders
-from underfoot.platform.settings import variables
+from underfoot.platform.settings import base_maps, variables
 
 SECRET_KEY = os.environ.get("UNDERFOOT_SECRET_KEY") or folders.secret_key(folders.data_dir())
 DEBUG = False
@@ -74,15 +73,8 @@ AUTH_PASSWORD_VALIDATORS = [
 
 STATIC_URL = "static/"
 WHITENOISE_USE_FINDERS = True  # straight from the packages, with no collectstatic step
-_basemap = os.environ.get("UNDERFOOT_BASEMAP") or "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
-_basemap_options = {
-    "attribution": os.environ.get("UNDERFOOT_BASEMAP_CREDIT", "© OpenStreetMap contributors"),
-    "maxNativeZoom": 19,
-    "referrerPolicy": "origin",  # OpenStreetMap refuses a request with no Referer, which Django's policy would strip.
-}
-LEAFLET_CONFIG = {"TILES": [] if _basemap.lower() == "none" else [("Base map", _basemap, _basemap_options)]}
-_tiles = urlsplit(_basemap.replace("{s}", "*"))
-_tile_hosts = [f"{_tiles.scheme}://{_tiles.netloc}".removeprefix("://")] if _tiles.netloc else []
+BASE_MAPS = base_maps.configured()
+_tile_hosts = sorted({one.host for one in BASE_MAPS} - {""})
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         **{name: ["'none'"] for name in ("default-src", "base-uri", "frame-ancestors")},

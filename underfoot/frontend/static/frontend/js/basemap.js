@@ -4,6 +4,7 @@ import { inFeet } from "./units.js";
 
 const DEEPEST_ZOOM = 26; // About 2 mm a pixel.
 const DEEPEST_TILES = 21; // Beyond this, enlarged tiles are only a blur.
+const CHOICE = "base-map";
 
 /** Leaflet's own scale stops at one metre or one foot. */
 const Scale = L.Control.Scale.extend({
@@ -20,6 +21,29 @@ const Scale = L.Control.Scale.extend({
   },
 });
 
+function layerOf({ url, options, wms }) {
+  const all = { ...options, maxZoom: Math.max(DEEPEST_TILES, options.maxNativeZoom + 2) };
+  return wms ? L.tileLayer.wms(url, { ...all, ...wms }) : L.tileLayer(url, all);
+}
+
+/** Shows the base map that was last chosen in this browser, or else the first; and, of several, offers the choice. */
+function addBaseMaps(map, listed) {
+  const layers = new Map(listed.map((one) => [one.name, layerOf(one)]));
+  if (layers.size < 2) return layers.forEach((layer) => layer.addTo(map));
+  const select = document.getElementById("base-map-choice").content.firstElementChild.cloneNode(true);
+  select.prepend(...listed.map(({ name }) => new Option(name, name)));
+  const show = () => layers.forEach((layer, name) => (name === select.value ? layer.addTo(map) : layer.remove()));
+  const kept = localStorage.getItem(CHOICE);
+  select.value = kept === "" || layers.has(kept) ? kept : listed[0].name;
+  select.addEventListener("change", () => {
+    localStorage.setItem(CHOICE, select.value);
+    show();
+  });
+  L.DomEvent.disableClickPropagation(select).on(select, "keydown", L.DomEvent.stopPropagation);
+  Object.assign(L.control({ position: "bottomleft" }), { onAdd: () => select }).addTo(map);
+  show();
+}
+
 /** With `local`, coordinates are metres on a grid that has no place on the globe. */
 export function createMap(container, { local = false, ...options } = {}) {
   const frame = local ? { crs: L.CRS.Simple, minZoom: -6, maxZoom: 9 } : { minZoom: 1, maxZoom: DEEPEST_ZOOM };
@@ -27,9 +51,7 @@ export function createMap(container, { local = false, ...options } = {}) {
   const map = L.map(container, { renderer, zoomSnap: 0.25, ...frame, ...options });
   map.attributionControl.setPrefix(false);
   new Scale({ metric: !inFeet, imperial: inFeet }).addTo(map);
-  for (const [, url, tiles] of local ? [] : given("base-maps").slice(0, 1)) {
-    L.tileLayer(url, { ...tiles, maxZoom: DEEPEST_TILES }).addTo(map);
-  }
+  if (!local) addBaseMaps(map, given("base-maps"));
   const resizing = new ResizeObserver(() => map.invalidateSize());
   resizing.observe(container);
   map.on("unload", () => resizing.disconnect());

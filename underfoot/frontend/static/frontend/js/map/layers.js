@@ -8,7 +8,7 @@ const PROMINENT = 10; // A dot wider than this is a defect.
 const CROWD = 500; // With more small dots than this in view, they shrink, so that the ratings under them show.
 
 /** A feature's Leaflet paths: its outlines, and what lies on top of them. The last is the mark itself. */
-function pathsOf({ geometry, extent }, { mark, colour, width, dashed }, isOverSlice) {
+export function pathsOf({ geometry, extent }, { mark, colour, width, dashed }, isOverSlice) {
   const dashArray = dashed ? "6 5" : null;
   const path = (shape, style) => {
     const options = { lineCap: "butt", bubblingMouseEvents: false, ...style };

@@ -1,0 +1,1 @@
+"""Live layers for a GIS, as OGC API Features."""
