@@ -8,6 +8,7 @@ from tests.aerial.builders import drone_jpeg
 from tests.scenes import body, starting_at
 from underfoot.geo.raster_layers import Band, RasterGrid, write_raster
 from underfoot.inspections import storage
+from underfoot.inspections.accounts import identities
 from underfoot.inspections.intake import drafts, transfers
 from underfoot.inspections.learning import stretches
 from underfoot.inspections.models import LinkedLine, Review, Span
@@ -42,6 +43,7 @@ def one_of_everything(road, planted, manager, work, folder):
     return {
         **dict.fromkeys(("projects", "learning"), road.project),
         "memberships": road.project.memberships.get(),
+        "group-roles": identities.set_group_role(road.project, "crew", "viewer"),
         "rule-sets": rule_sets.set_rules(road.project, "road", manager, None),
         **dict.fromkeys(("assets", "maps", "review-offers"), road),
         "segments": road.segments.first(),

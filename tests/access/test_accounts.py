@@ -24,16 +24,16 @@ def test_the_last_manager_cannot_leave(signed_in, project):
 
 def test_a_token_is_shown_once_and_can_be_revoked_only_by_its_owner(signed_in, manager):
     key = signed_in.post("/account/", {"action": "token", "name": "Van"}, follow=True).context["new_token"]
-    assert access.user_of_token(key) == manager
+    assert access.token_of(key).user == manager
     assert key not in signed_in.get("/account/").text
 
     revoking = {"action": "revoke", "token": manager.tokens.get().pk}
     signed_in.force_login(access.create_user("other", PASSWORD))
     signed_in.post("/account/", revoking)
-    assert access.user_of_token(key) == manager
+    assert access.token_of(key).user == manager
     signed_in.force_login(manager)
     signed_in.post("/account/", revoking)
-    assert access.user_of_token(key) is None
+    assert access.token_of(key) is None
 
 
 def test_a_password_changes_only_with_the_old_one(signed_in, manager):
@@ -78,11 +78,11 @@ def test_an_administrator_adds_users_and_other_administrators(admin_client, admi
 def test_a_reset_password_ends_every_session_and_token(signed_in, admin_client, manager):
     key, resetting = access.issue_token(manager), {"action": "reset", "user": manager.pk, "password": "a long new one"}
     assert "too short" in admin_client.post("/users/", resetting | {"password": "x"}).text
-    assert access.user_of_token(key) == manager
+    assert access.token_of(key).user == manager
 
     admin_client.post("/users/", resetting)
     assert signed_in.get("/").status_code == 302
-    assert access.user_of_token(key) is None
+    assert access.token_of(key) is None
     assert signed_in.login(username="manager", password="a long new one")
     own = {"old_password": "a long new one", "password": PASSWORD}
     assert signed_in.post(reverse("api:password"), own | {"old_password": "x"}).status_code == 400
@@ -93,13 +93,13 @@ def test_a_deactivated_user_has_no_way_in(signed_in, admin_client, manager):
     key = access.issue_token(manager)
     admin_client.post("/users/", {"action": "active", "user": manager.pk, "to": "false"})
     assert signed_in.get("/").status_code == 302
-    assert access.user_of_token(key) is None
+    assert access.token_of(key) is None
     assert not signed_in.login(username="manager", password=PASSWORD)
 
     assert admin_client.patch(f"/api/v1/users/{manager.pk}/", {"is_active": True}, "application/json").json()[
         "is_active"
     ]
-    assert access.user_of_token(key) == manager
+    assert access.token_of(key).user == manager
 
 
 def test_the_source_is_offered_wherever_the_operator_keeps_it(signed_in, settings):

@@ -13,6 +13,7 @@ from underfoot.frontend.views import (
     projects,
     reports,
     rules,
+    sign_on,
     source,
     spans,
     status,
@@ -55,6 +56,7 @@ urlpatterns = [
     path("utility-runs/<int:pk>/", utility_plan.run, name="utility-run"),
     path("surveys/<int:pk>/", surveys.survey, name="survey"),
     path("lines/<int:pk>/", surveys.line, name="line"),
+    *sign_on.urlpatterns,
     *status.urlpatterns,
     *review_urls.urlpatterns,
 ]

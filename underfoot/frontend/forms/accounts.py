@@ -7,8 +7,8 @@ from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import AuthenticationForm
 
 from underfoot.errors import InputError
-from underfoot.frontend.forms.action import Action, text
-from underfoot.inspections.accounts import access, signing_in
+from underfoot.frontend.forms.action import Action, day, text, tick
+from underfoot.inspections.accounts import access, second_factor, signing_in
 
 
 def password_field(label: str, autocomplete: str, help_text: str = "") -> forms.Field:
@@ -17,11 +17,35 @@ def password_field(label: str, autocomplete: str, help_text: str = "") -> forms.
     )
 
 
+def code_field(label: str, help_text: str = "") -> forms.Field:
+    return text(label, help_text, required=True, widget=forms.TextInput({"autocomplete": "one-time-code"}))
+
+
+class Confirmed(Action):
+    """A change to how its subject signs in. It asks again for their password, and for their code if they have one."""
+
+    def prepare(self) -> None:
+        self.fields["password"] = password_field("Your password", "current-password")
+        if second_factor.is_on(self.subject):
+            self.fields["code"] = code_field("Code of your second factor")
+
+    def save(self) -> str:
+        signing_in.confirm(self.request, self.cleaned_data["password"], self.cleaned_data.get("code", ""))
+        return self.save_confirmed()
+
+    def save_confirmed(self) -> str:
+        raise NotImplementedError
+
+
 class SignInForm(AuthenticationForm):
+    needs_code = False
+
     def clean(self) -> dict[str, Any]:
         if not self.errors:
             try:
                 self.user_cache = signing_in.sign_in(self.request, **self.cleaned_data)
+            except signing_in.CodeNeeded as needed:
+                self.user_cache, self.needs_code = needed.user, True
             except InputError as error:
                 code = "throttled" if isinstance(error, signing_in.TooManyTries) else "wrong"
                 raise forms.ValidationError(str(error), code) from None
@@ -34,6 +58,10 @@ class ChangePassword(Action):
     old_password = password_field("Present password", "current-password")
     new_password1 = password_field("New password", "new-password", "At least 8 characters.")
     new_password2 = password_field("New password again", "new-password")
+
+    @classmethod
+    def applies_to(cls, subject: Any) -> bool:
+        return subject.has_usable_password()
 
     def save(self) -> str:
         values = self.cleaned_data
@@ -48,10 +76,12 @@ class IssueToken(Action):
     key, button = "token", "Create token"
 
     name = text("What it is for", required=True)
+    expires_on = day("Last day, if it is to expire")
+    is_read_only = tick("It can only read")
 
     def save(self) -> str:
         # By way of the session and not a message, which would put it in a cookie.
-        self.request.session["new_token"] = access.issue_token(self.subject, self.cleaned_data["name"])
+        self.request.session["new_token"] = access.issue_token(self.subject, **self.cleaned_data)
         return ""
 
 

@@ -2,10 +2,11 @@
 
 from django import forms
 from django.contrib.auth.models import User
+from django.utils.translation import gettext
 
 from underfoot.frontend.forms.accounts import password_field
 from underfoot.frontend.forms.action import Action, text, tick
-from underfoot.inspections.accounts import access
+from underfoot.inspections.accounts import access, second_factor
 
 
 class CreateUser(Action):
@@ -36,6 +37,14 @@ class ResetPassword(_OfAnother):
     def save(self) -> str:
         access.reset_password(**self.cleaned_data)
         return f"{self.cleaned_data['user']} has a new password."
+
+
+class RemoveSecondFactor(_OfAnother):
+    key, is_button = "second_factor", True
+
+    def save(self) -> str:
+        second_factor.remove_lost(user := self.cleaned_data["user"], self.subject)
+        return gettext("{user} can now sign in with their password alone.").format(user=user)
 
 
 class SetActive(_OfAnother):

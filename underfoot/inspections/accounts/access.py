@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from datetime import date
 from typing import Any
 
 from django.contrib.auth import SESSION_KEY
@@ -89,7 +90,7 @@ def _end_sessions(user: User) -> None:
 
 
 @transaction.atomic
-def set_administrator(user: User, is_administrator: bool, by: User) -> None:
+def set_administrator(user: User, is_administrator: bool, by: User | None) -> None:
     if user == by and not is_administrator:
         raise InputError("Only another administrator can take this from you.")
     if user.is_superuser != is_administrator:
@@ -99,10 +100,14 @@ def set_administrator(user: User, is_administrator: bool, by: User) -> None:
 
 
 @transaction.atomic
-def issue_token(user: User, name: str = "") -> str:
+def issue_token(user: User, name: str = "", expires_on: date | None = None, is_read_only: bool = False) -> str:
     """A new key, which cannot be shown again."""
+    if expires_on and expires_on < timezone.localdate():
+        raise InputError("A token's last day must be today or later.")
     key = secrets.token_hex(24)
-    token = Token.objects.create(user=user, name=name, sha256=_hash(key))
+    token = Token.objects.create(
+        user=user, name=name, sha256=_hash(key), expires_on=expires_on, is_read_only=is_read_only
+    )
     audit.record("token.issued", user, by=user, token=name or token.pk)
     return key
 
@@ -113,11 +118,14 @@ def revoke_token(token: Token) -> None:
     token.delete()
 
 
-def user_of_token(key: str) -> User | None:
-    token = Token.objects.select_related("user").filter(sha256=_hash(key), user__is_active=True).first()
-    if token and token.last_used_on != (today := timezone.localdate()):
+def token_of(key: str) -> Token | None:
+    """The token with this key, if it still works."""
+    today = timezone.localdate()
+    working = Token.objects.select_related("user").filter(user__is_active=True).exclude(expires_on__lt=today)
+    token = working.filter(sha256=_hash(key)).first()
+    if token and token.last_used_on != today:
         Token.objects.filter(pk=token.pk).update(last_used_on=today)
-    return token and token.user
+    return token
 
 
 def _hash(key: str) -> str:
@@ -175,11 +183,14 @@ def set_member(project: Project, username: str, role: str) -> Membership:
     if role != Role.MANAGER:
         _require_another_manager(project, user)
     audit.record("member.set", project, member=user, role=role)
-    return Membership.objects.update_or_create(project=project, user=user, defaults={"role": role})[0]
+    given = {"role": role, "is_by_group": False}
+    return Membership.objects.update_or_create(project=project, user=user, defaults=given)[0]
 
 
 @transaction.atomic
 def remove_member(membership: Membership) -> None:
+    if membership.is_by_group:
+        raise InputError("{} has this role through a group. Take them out of it, or remove its role.", membership.user)
     _require_another_manager(membership.project, membership.user)
     end_membership(membership)
 

@@ -1,4 +1,4 @@
-"""Checks a password, and slows down whoever guesses.
+"""Checks a password and a second factor, and slows down whoever guesses.
 
 A wrong password is counted against several allowances, in PostgreSQL, so every web process sees the same count. Those
 that strangers share do not apply to a browser or an address from which the user has signed in before, so no stranger
@@ -7,6 +7,7 @@ can lock that user out.
 
 import math
 import secrets
+from collections.abc import Callable
 from datetime import timedelta
 
 from django.conf import settings
@@ -18,12 +19,13 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from underfoot.errors import InputError
-from underfoot.inspections.accounts import audit
+from underfoot.inspections.accounts import audit, second_factor
 from underfoot.inspections.accounts.addresses import client_address, network_of
 from underfoot.inspections.models.audit import AuditEntry, FailedSignIn
 
 WINDOW = timedelta(minutes=15)
 FOR_A_NAME_AT_ONE_PLACE, FOR_AN_ADDRESS, FOR_A_NAME = 10, 50, 100
+FOR_CODES = 5  # from all addresses: only someone who has the password can use them up
 BROWSER_COOKIE, _BROWSER_AGE = "browser", timedelta(days=365)
 
 
@@ -31,27 +33,71 @@ class TooManyTries(InputError):
     def __init__(self, wait: timedelta) -> None:
         self.seconds = max(math.ceil(wait.total_seconds()), 1)
         minutes = math.ceil(self.seconds / 60)
-        super().__init__(f"Too many wrong passwords. Try again in {minutes} minute{'s' if minutes > 1 else ''}.")
+        if minutes > 1:
+            super().__init__("Too many wrong tries. Try again in {} minutes.", minutes)
+        else:
+            super().__init__("Too many wrong tries. Try again in 1 minute.")
 
 
-def sign_in(request: HttpRequest, username: str, password: str) -> User:
+class CodeNeeded(InputError):
+    """The password was right."""
+
+    code = "code_needed"
+
+    def __init__(self, user: User) -> None:
+        super().__init__("This account has a second factor. Send its code too, or make a token on the account page.")
+        self.user = user
+
+
+def sign_in(request: HttpRequest, username: str, password: str, code: str = "") -> User:
+    """The one way in by a password, for pages and the API alike."""
     if (user := check_password(request, username, password)) is None:
         raise InputError("The user name or the password is wrong.")
-    audit.record("sign_in.succeeded", user, by=user)
+    finish_sign_in(user, code)
     return user
 
 
-@transaction.atomic
+def finish_sign_in(user: User, code: str) -> None:
+    """For a user whose password was right."""
+    _require_code(user, code)
+    audit.record("sign_in.succeeded", user, by=user)
+
+
+def confirm(request: HttpRequest, password: str, code: str) -> None:
+    """Before a change to how the caller signs in, which an open session alone must not be enough for."""
+    if not check_password(request, request.user.username, password):
+        raise InputError("The present password was entered incorrectly.")
+    _require_code(request.user, code)
+
+
+def _require_code(user: User, code: str) -> None:
+    if not second_factor.is_on(user):
+        return
+    if not code:
+        raise CodeNeeded(user)
+    allowances = {f"codes of {user.pk}": FOR_CODES}
+    if not _counted(user.username, user, allowances, lambda: user if second_factor.use_code(user, code) else None):
+        raise InputError("The code is wrong, or has been used. Wait for the next one.")
+
+
 def check_password(request: HttpRequest, username: str, password: str) -> User | None:
-    """Past an allowance, even the right password is refused, unchecked."""
+    named = User.objects.filter(username=username).first()
+    allowances = _allowances(request, username, named)
+    return _counted(username, named, allowances, lambda: authenticate(request, username=username, password=password))
+
+
+@transaction.atomic
+def _counted(
+    username: str, named: User | None, allowances: dict[str, int], check: Callable[[], User | None]
+) -> User | None:
+    """Run a check, and count it if it fails. Past an allowance, even the right answer is refused, unchecked."""
     with connection.cursor() as cursor:  # so that guesses sent all at once are counted one by one
         cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [_name(username)])
-    named = User.objects.filter(username=username).first()
-    allowances, now = _allowances(request, username, named), timezone.now()
+    now = timezone.now()
     recent = FailedSignIn.objects.filter(at__gt=now - WINDOW).order_by("-at").values_list("at", flat=True)
     if full := [at for key, most in allowances.items() for at in recent.filter(allowance=key)[most - 1 : most]]:
         raise TooManyTries(max(full) + WINDOW - now)
-    if (user := authenticate(request, username=username, password=password)) is None:
+    if (user := check()) is None:
         stale = FailedSignIn.objects.filter(at__lte=now - WINDOW).select_for_update(skip_locked=True)
         FailedSignIn.objects.filter(pk__in=stale.values("pk")).delete()
         FailedSignIn.objects.bulk_create(FailedSignIn(allowance=key) for key in allowances)

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from underfoot.inspections.accounts import access, letterhead, signing_in
+from underfoot.inspections.accounts import access, letterhead, second_factor, signing_in
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import ProjectViewSet
 from underfoot.inspections.browsing.filters import IdFilter
@@ -27,6 +27,9 @@ class CredentialsSerializer(serializers.Serializer):
 
 class SignInSerializer(CredentialsSerializer):
     name = serializers.CharField(default="", allow_blank=True, max_length=200, help_text="What the token is for")
+    code = serializers.CharField(default="", allow_blank=True, max_length=100, help_text="Of a second factor")
+    expires_on = serializers.DateField(default=None, allow_null=True, help_text="The last day on which it works")
+    is_read_only = serializers.BooleanField(default=False)
 
 
 class KeySerializer(serializers.Serializer):
@@ -43,14 +46,14 @@ class SignIn(APIView):
         form = SignInSerializer(data=request.data)
         form.is_valid(raise_exception=True)
         given = form.validated_data
-        user = signing_in.sign_in(request, given["username"], given["password"])
-        return Response({"token": access.issue_token(user, given["name"])})
+        user = signing_in.sign_in(request, given["username"], given["password"], given["code"])
+        return Response({"token": access.issue_token(user, given["name"], given["expires_on"], given["is_read_only"])})
 
 
 class TokenSerializer(serializers.ModelSerializer):
     class Meta:
         model = Token
-        fields = ["id", "name", "created_at", "last_used_on"]
+        fields = ["id", "name", "created_at", "last_used_on", "expires_on", "is_read_only"]
 
 
 class Tokens(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
@@ -77,6 +80,7 @@ class UserChangeSerializer(serializers.Serializer):
     password = serializers.CharField(trim_whitespace=False, required=False)
     is_active = serializers.BooleanField(required=False)
     is_administrator = serializers.BooleanField(required=False)
+    remove_second_factor = serializers.BooleanField(required=False, help_text="Of another user, who has lost it")
 
 
 class PasswordSerializer(serializers.Serializer):
@@ -119,6 +123,8 @@ class Users(mixins.ListModelMixin, mixins.CreateModelMixin, viewsets.GenericView
         given.is_valid(raise_exception=True)
         if "password" in given.validated_data:
             access.reset_password(user, given.validated_data["password"])
+        if given.validated_data.get("remove_second_factor"):
+            second_factor.remove_lost(user, request.user)
         if "is_active" in given.validated_data:
             access.set_active(user, given.validated_data["is_active"], request.user)
         if "is_administrator" in given.validated_data:
@@ -193,7 +199,8 @@ class MembershipSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Membership
-        fields = ["id", "project", "username", "role"]
+        fields = ["id", "project", "username", "role", "is_by_group"]
+        read_only_fields = ["is_by_group"]
 
 
 class MembershipFilter(FilterSet):

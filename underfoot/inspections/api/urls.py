@@ -8,6 +8,7 @@ from underfoot.inspections.api import (
     audit,
     defects,
     findings,
+    group_roles,
     learning,
     lines,
     maps,
@@ -36,6 +37,7 @@ router.register("users", accounts.Users)
 router.register("projects", accounts.Projects)
 router.register("projects", network.Summaries, "project-summary")
 router.register("memberships", accounts.Memberships)
+router.register("group-roles", group_roles.GroupRoles, "group-role")
 router.register("audit", audit.AuditEntries, "audit")
 router.register("assets", assets.Assets)
 router.register("surveys", surveys.Surveys)

@@ -75,6 +75,7 @@ class Membership(ProjectRecord):
     project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
     role = models.CharField(choices=Role)
+    is_by_group = models.BooleanField(default=False, help_text="A group at the sign-on provider gives the role")
 
     class Meta:
         ordering = ["id"]
@@ -89,6 +90,8 @@ class Token(models.Model):
     sha256 = models.CharField(unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
     last_used_on = models.DateField(default=timezone.localdate, help_text="Or the day on which it was issued")
+    expires_on = models.DateField(null=True, help_text="The last day on which it works. Null for never")
+    is_read_only = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["-id"]
