@@ -9,6 +9,7 @@ from tests.scenes import body, starting_at
 from underfoot.geo.raster_layers import Band, RasterGrid, write_raster
 from underfoot.inspections import storage
 from underfoot.inspections.accounts import identities
+from underfoot.inspections.alerts import webhooks
 from underfoot.inspections.intake import drafts, transfers
 from underfoot.inspections.learning import stretches
 from underfoot.inspections.models import LinkedLine, Review, Span
@@ -40,10 +41,13 @@ def one_of_everything(road, planted, manager, work, folder):
     report = request_report(road, manager, "csv")
     work()
     draft = drafts.create_draft(road, manager)
+    webhook = webhooks.create(road.project, "Works", "json", "http://localhost/", ["survey_done"])
     return {
         **dict.fromkeys(("projects", "learning"), road.project),
         "memberships": road.project.memberships.get(),
         "group-roles": identities.set_group_role(road.project, "crew", "viewer"),
+        "webhooks": webhook,
+        "deliveries": webhooks.queue_test(webhook),
         "rule-sets": rule_sets.set_rules(road.project, "road", manager, None),
         **dict.fromkeys(("assets", "maps", "review-offers"), road),
         "segments": road.segments.first(),

@@ -8,13 +8,13 @@ ROLES = ["nobody", "outsider", "viewer", "inspector", "manager", "administrator"
 
 # A bare name is a GET. A page's forms have their own roles, and their own test.
 _PAGES = {
-    "nobody": "healthz sign-in POST:sign-out",
-    "outsider": "projects account audit source nearby status",
+    "nobody": "healthz lost-password new-password sign-in sign-in-code sign-on sign-on-return POST:sign-out",
+    "outsider": "own-alerts confirm-address projects account second-factor audit source nearby status",
     "viewer": """project-summary
         project members asset segments findings linked gaps surveys compare work rules reports settings segment
         utility-plan utility-run photo-panel finding span survey line review-panel radargram photo models candidate""",
     "inspector": "review upload draft field-check spot-check",
-    "manager": "new-asset geometry project-audit",
+    "manager": "new-asset geometry project-alerts project-audit",
     "administrator": "users",
 }
 _API = {
@@ -35,7 +35,7 @@ _API = {
         report-list report-detail report-file POST:report-list
         model-list model-detail model-file learning-detail learning-data-set
         project-summary-pdf project-summary-csv features-items features-item
-        checked-stretch-list review-offer-detail""",
+        checked-stretch-list review-offer-detail group-role-list""",
     "inspector": """POST:survey-list POST:survey-drafts PATCH:survey-detail POST:survey-read POST:survey-start
         POST:transfer-list PATCH:transfer-detail DELETE:transfer-detail
         POST:survey-cancel POST:survey-retry POST:survey-rerun POST:survey-setup POST:survey-flight
@@ -47,11 +47,13 @@ _API = {
         POST:utility-run-list PATCH:utility-run-detail DELETE:utility-run-detail POST:utility-run-review
         POST:utility-run-join POST:utility-run-restore POST:sign-off-list
         POST:checked-stretch-list DELETE:checked-stretch-detail""",
-    "manager": """PATCH:project-detail POST:membership-list DELETE:membership-detail POST:rule-set-list audit-list
+    "manager": """POST:group-role-list DELETE:group-role-detail
+        PATCH:project-detail POST:membership-list DELETE:membership-detail POST:rule-set-list audit-list
         DELETE:project-detail POST:project-logo DELETE:project-logo
         POST:asset-list PATCH:asset-detail DELETE:asset-detail POST:asset-design POST:asset-geometry POST:asset-markers
         POST:asset-segments POST:asset-structures PUT:asset-structures DELETE:survey-detail
         POST:model-list POST:model-import DELETE:model-detail POST:model-promote POST:model-compare
+        webhook-list POST:webhook-list DELETE:webhook-detail POST:webhook-test delivery-list POST:delivery-retry
         POST:learning-roll-back POST:learning-rerun""",
     "administrator": "user-list POST:user-list PATCH:user-detail",
 }

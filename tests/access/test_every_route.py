@@ -64,6 +64,8 @@ def sent(route, records):
     bodies = {
         "api:asset-list": {"project": project, "name": "Mine", "kind": "road"},
         "api:membership-list": {"project": project, "username": "manager", "role": "manager"},
+        "api:group-role-list": {"project": project, "group": "crew", "role": "viewer"},
+        "api:webhook-list": {"project": project, "name": "A", "url": "http://localhost/"},
         "api:report-list": {"asset": road, "format": "csv"},
         "api:rule-set-list": {"project": project, "kind": "road", "rules": None},
         "api:model-list": {"project": project, "detector": "road_voids"},

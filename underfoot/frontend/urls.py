@@ -4,6 +4,7 @@ from django.urls import path
 from underfoot.frontend.review import urls as review_urls
 from underfoot.frontend.views import (
     accounts,
+    alerts,
     assets,
     audit,
     comparison,
@@ -56,6 +57,7 @@ urlpatterns = [
     path("utility-runs/<int:pk>/", utility_plan.run, name="utility-run"),
     path("surveys/<int:pk>/", surveys.survey, name="survey"),
     path("lines/<int:pk>/", surveys.line, name="line"),
+    *alerts.urlpatterns,
     *sign_on.urlpatterns,
     *status.urlpatterns,
     *review_urls.urlpatterns,

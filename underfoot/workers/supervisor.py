@@ -19,7 +19,7 @@ from threading import Thread
 from celery.platforms import set_pdeathsig
 from django.db import Error, connection
 
-from underfoot.workers import sweeping, tasks
+from underfoot.workers import courier, sweeping, tasks
 from underfoot.workers.pools import WorkerPool
 
 SWEEP_S, CLEAR_S = 3, 3600
@@ -72,17 +72,18 @@ def _do(duty: Callable[[], None], supervisor: int) -> None:
 
 
 def _sweep() -> None:
-    Thread(target=_repeat, args=(sweeping.clear, CLEAR_S), daemon=True).start()
-    _repeat(sweeping.sweep, SWEEP_S)
+    Thread(target=_repeat, args=(CLEAR_S, courier.prepare_alerts, sweeping.clear), daemon=True).start()
+    _repeat(SWEEP_S, sweeping.sweep, courier.send_alerts)
 
 
-def _repeat(chore: Callable[[], None], every_s: float) -> None:
+def _repeat(every_s: float, *chores: Callable[[], None]) -> None:
     while True:
-        try:
-            chore()
-        except Error as error:
-            log.warning("The database cannot be used: %s", error)
-            connection.close()
-        except Exception:
-            log.exception("The %s failed, and will be tried again", chore.__name__)
+        for chore in chores:
+            try:
+                chore()
+            except Error as error:
+                log.warning("The database cannot be used: %s", error)
+                connection.close()
+            except Exception:
+                log.exception("The chore %s failed, and will be tried again", chore.__name__)
         time.sleep(every_s)

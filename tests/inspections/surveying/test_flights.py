@@ -1,6 +1,6 @@
 """Flights along a levee that runs 200 m east, with its water to the north. White marks stand for boils."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from io import BytesIO
 
 import numpy as np
@@ -9,14 +9,16 @@ from PIL import Image
 
 from tests.aerial import builders as build
 from underfoot.inspections import assets
+from underfoot.inspections.alerts import gathering
 from underfoot.inspections.browsing import evidence, timelines
 from underfoot.inspections.intake.uploads import create_survey
 from underfoot.inspections.maps import sheet
 from underfoot.inspections.models import RunItem
+from underfoot.inspections.models.alerts import Event
 from underfoot.inspections.presentation.scopes import WHOLE
 from underfoot.inspections.reports import plans
 from underfoot.inspections.reviewing import checks, marking, reviews
-from underfoot.inspections.surveying import corrections, surveys
+from underfoot.inspections.surveying import corrections, runs, surveys
 from underfoot.simulation.flight import demo_flight
 from underfoot.simulation.photo_writer import write_photo
 from underfoot.workers.dispatch import perform
@@ -153,3 +155,27 @@ def test_the_simulated_flight_has_its_wrong_headings_put_right(project, manager,
     work()
     turns = [abs(photo.used["pose"]["yaw_deg"] - photo.read["pose"]["yaw_deg"]) for photo in survey.photos.all()]
     assert turns == approx([0] * 3 + [180] * 3, abs=8)
+
+
+def test_fifty_suspects_that_show_one_photo_after_another_make_two_messages(levee, fly, manager, work, monkeypatch):
+    monkeypatch.setattr(runs, "SHOW_EVERY", timedelta())
+    monkeypatch.setattr(runs, "SHOWING_SHARE", 1e9)
+    manager.email = "manager@example.org"
+    manager.save()
+    gathering.subscribe(manager, "at_once", Event.Kind.values)
+    places = [(east_m, north_m) for east_m in range(10, 200, 20) for north_m in (-22, -11, 0, 11, 22)]
+    boils = [(*place, 1) for place in places + np.random.default_rng(0).uniform(-1, 1, (50, 2))]
+    survey = fly(boils, stops_m=(20, 60, 100, 140, 180), finish=False)
+    perform("survey", survey.pk)
+    for item in RunItem.objects.all():
+        perform("runitem", item.pk)
+        gathering.gather()
+    assert manager.deliveries.get().kinds[0] == "urgent_suspect"
+    work()
+    gathering.gather()
+
+    told = Event.objects.filter(kind="urgent_suspect", deliveries__user=manager)
+    assert sorted(one["id"] for event in told for one in event.values["defects"]) == [
+        x.pk for x in levee.defects.open()
+    ]
+    assert (levee.defects.open().count(), told.count(), manager.deliveries.count()) == (50, 4, 2)

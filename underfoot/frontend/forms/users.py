@@ -15,6 +15,7 @@ class CreateUser(Action):
 
     username = text("Username", required=True, widget=forms.TextInput({"autocomplete": "off"}))
     password = password_field("First password", "new-password", "They can change it on their account page.")
+    email = forms.EmailField(label="E-mail address", help_text="For alerts, and a lost password.", required=False)
     is_administrator = tick("An administrator, who sees every project and looks after users")
 
     def save(self) -> str:

@@ -150,7 +150,7 @@ def project_tabs(context: Any, project: Any) -> dict[str, Any]:
         ("Summary", "project-summary"),
         ("Models", "models candidate"),
         ("Members and settings", "members"),
-        *([("Audit trail", "project-audit")] if context["is"]["manager"] else []),
+        *([("Alerts", "project-alerts"), ("Audit trail", "project-audit")] if context["is"]["manager"] else []),
     ]
     return _tabs(context, project, tabs)
 

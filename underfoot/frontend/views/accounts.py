@@ -22,7 +22,8 @@ class SignInPage(LoginView):
     template_name, form_class = "frontend/sign_in.html", SignInForm
 
     def get_context_data(self, **given: Any) -> dict[str, Any]:
-        return super().get_context_data(provider=settings.OIDC_ISSUER and settings.OIDC_NAME, **given)
+        provider = settings.OIDC_ISSUER and settings.OIDC_NAME
+        return super().get_context_data(provider=provider, has_mail=bool(settings.EMAIL_HOST), **given)
 
     def form_valid(self, form: SignInForm) -> HttpResponse:
         if form.needs_code:

@@ -28,8 +28,8 @@ def find(model: Any, user: User, pk: int, role: str = Role.VIEWER) -> Any:
 
 
 @transaction.atomic
-def create_user(username: str, password: str, is_administrator: bool = False) -> User:
-    user = User(username=User.normalize_username(username), is_superuser=is_administrator)
+def create_user(username: str, password: str, is_administrator: bool = False, email: str = "") -> User:
+    user = User(username=User.normalize_username(username), is_superuser=is_administrator, email=email)
     if namesake := User.objects.filter(username__iexact=user.username).first():
         raise InputError(f"A user named {namesake.username} already exists.")
     _save_with_password(user, password)
@@ -68,6 +68,14 @@ def _save_with_password(user: User, password: str) -> None:
     except ValidationError as error:
         raise InputError(" ".join(error.messages)) from error
     user.save()
+
+
+@transaction.atomic
+def set_email(user: User, email: str) -> None:
+    """An address that its owner has confirmed, or that an administrator has entered."""
+    user.email = email
+    user.save(update_fields=["email"])
+    audit.record("user.email_set", user, email=email)
 
 
 @transaction.atomic

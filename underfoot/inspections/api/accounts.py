@@ -73,10 +73,12 @@ class Tokens(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.GenericVi
 class UserSerializer(CredentialsSerializer):
     id = serializers.IntegerField(read_only=True)
     is_active = serializers.BooleanField(read_only=True)
+    email = serializers.EmailField(default="", allow_blank=True, max_length=254)
     is_administrator = serializers.BooleanField(source="is_superuser", default=False)
 
 
 class UserChangeSerializer(serializers.Serializer):
+    email = serializers.EmailField(required=False, allow_blank=True, max_length=254)
     password = serializers.CharField(trim_whitespace=False, required=False)
     is_active = serializers.BooleanField(required=False)
     is_administrator = serializers.BooleanField(required=False)
@@ -113,7 +115,9 @@ class Users(mixins.ListModelMixin, mixins.CreateModelMixin, viewsets.GenericView
 
     def perform_create(self, serializer: UserSerializer) -> None:
         given = serializer.validated_data
-        serializer.instance = access.create_user(given["username"], given["password"], given["is_superuser"])
+        serializer.instance = access.create_user(
+            given["username"], given["password"], given["is_superuser"], given["email"]
+        )
 
     @extend_schema(request=UserChangeSerializer)
     @transaction.atomic
@@ -121,6 +125,8 @@ class Users(mixins.ListModelMixin, mixins.CreateModelMixin, viewsets.GenericView
         """Deactivate a user, make them an administrator, or give them a new password, which revokes their tokens."""
         user, given = self.get_object(), UserChangeSerializer(data=request.data, partial=True)
         given.is_valid(raise_exception=True)
+        if "email" in given.validated_data:
+            access.set_email(user, given.validated_data["email"])
         if "password" in given.validated_data:
             access.reset_password(user, given.validated_data["password"])
         if given.validated_data.get("remove_second_factor"):

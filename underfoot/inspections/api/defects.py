@@ -49,7 +49,7 @@ class DefectSerializer(GeoFeatureModelSerializer):
         model = Defect
         geo_field = "geometry"
         id_field = "id"
-        exclude = ["number", "first_finding", "merged_into", "last_change", "paused_deadlines"]
+        exclude = ["number", "first_finding", "merged_into", "last_change", "paused_deadlines", "would_be_act_now"]
 
     def get_labels(self, defect: Defect) -> list[str]:
         return list(reviews.labels_for(defect.label))

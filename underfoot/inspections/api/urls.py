@@ -4,6 +4,7 @@ from rest_framework.routers import SimpleRouter
 
 from underfoot.inspections.api import (
     accounts,
+    alerts,
     assets,
     audit,
     defects,
@@ -38,6 +39,8 @@ router.register("projects", accounts.Projects)
 router.register("projects", network.Summaries, "project-summary")
 router.register("memberships", accounts.Memberships)
 router.register("group-roles", group_roles.GroupRoles, "group-role")
+router.register("webhooks", alerts.Webhooks)
+router.register("deliveries", alerts.Deliveries)
 router.register("audit", audit.AuditEntries, "audit")
 router.register("assets", assets.Assets)
 router.register("surveys", surveys.Surveys)

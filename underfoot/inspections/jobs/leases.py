@@ -19,6 +19,7 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from underfoot.inspections import events
 from underfoot.inspections.jobs import queue
 from underfoot.inspections.models import Job, Queue, Status, Worker
 from underfoot.inspections.models.jobs import TRIES
@@ -150,3 +151,4 @@ class Lease:
             if not self._row().update(status=status, lease_until=None, **fields):
                 raise Superseded
             yield
+            events.record_end(self.job, status, fields.get("error", ""))

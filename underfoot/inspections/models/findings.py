@@ -237,6 +237,7 @@ class Defect(Measured, Rated):
     last_seen_on = models.DateField(null=True)
     missed_by = models.JSONField(default=list, help_text="Later surveys that searched its place and did not see it")
     last_change = models.CharField(choices=Change, default=Change.NEW)  # by the last survey that searched its place
+    would_be_act_now = models.BooleanField(default=False)  # if the worst were confirmed. An alert tells when it turns.
     assignee = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", db_index=False)
     order_number = models.CharField(max_length=50, blank=True, default="", help_text="In the owner's own system")
 

@@ -18,7 +18,7 @@ from underfoot.inspections import bulk
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Defect, Rating, Segment, Span, State
 from underfoot.inspections.models.findings import IS_WAITING
-from underfoot.inspections.rating import coverage, deadlines, figures, rules, spans
+from underfoot.inspections.rating import changes, coverage, deadlines, figures, rules, spans
 from underfoot.inspections.rating.summaries import summarise
 from underfoot.inspections.rating.tallies import recount
 from underfoot.inspections.shapes import starting_in
@@ -75,6 +75,7 @@ def rate(asset: Asset, scope: Scope | None = None, *, by_new_rules: bool = False
         segments, defects = list(asset.segments.defer("geometry")), _counted(changed)
     else:
         segments, defects = _reached(asset, scope, changed, has_spans=bool(open_spans))
+    watch = changes.Watch(defects, segments)
     tallies = {segment.pk: _Tally(segment) for segment in segments}
     ids_under, today = segments_under(segments), timezone.localdate()
     touched = [[tallies[pk] for pk in ids_under(defect)] for defect in defects]
@@ -88,9 +89,10 @@ def rate(asset: Asset, scope: Scope | None = None, *, by_new_rules: bool = False
         worst = min(fired, key=rules.urgency)
         when = worst.rating, worst.due_days, today, absorbed.get(defect.pk, ())
         worst.apply(defect, deadlines.due_date(defect, *when, by_new_rules=by_new_rules))
+        defect.would_be_act_now = rules.would_be_act_now(defect, max(shares, default=0), in_force)
         for tally, rule in zip(under, fired, strict=False):
             tally.fired.append((rule, defect.due_on))
-    bulk.update(defects, [*RATED, *deadlines.WRITTEN])
+    bulk.update(defects, [*RATED, *deadlines.WRITTEN, "would_be_act_now"])
     _add_spans(open_spans, list(tallies.values()))
     for pk, outcome, due_on in figures.fired(asset, tallies, in_force):
         tallies[pk].fired.append((outcome, due_on))
@@ -107,6 +109,7 @@ def rate(asset: Asset, scope: Scope | None = None, *, by_new_rules: bool = False
     numbers = changed.order_by().values_list("number", flat=True)
     recount(asset.pk, None if scope is None else [*numbers, *(defect.number for defect in defects)])
     summarise(asset, may_have_moved=scope is None)
+    watch.record_events(asset)
 
 
 def _possible_in(segments: Sequence[Segment], asset: Asset, *, is_all: bool) -> Counter[int]:
@@ -161,13 +164,13 @@ def _classify(defects: QuerySet, in_force: Sequence[rules.Rule]) -> dict[int, li
     defects.filter(~inventory, is_inventory=True).update(is_inventory=False)
     closed = defects.exclude(_COUNTS).exclude(rating="")
     absorbed = deadlines.pause(closed)
-    closed.update(due_from=None, **rules.UNRATED)
+    closed.update(due_from=None, would_be_act_now=False, **rules.UNRATED)
     return absorbed
 
 
 def _counted(defects: QuerySet) -> list[Defect]:
     where = ("asset", "number", "segment", "along_from_m", "along_to_m", "side", "placed_by")
-    what = ("label", "state", "last_change", "length_m", "width_m", "depth_m", "carries_soil")
+    what = ("label", "state", "last_change", "length_m", "width_m", "depth_m", "carries_soil", "would_be_act_now")
     return list(defects.filter(_COUNTS).only(*where, *what, *RATED, *deadlines.READ))
 
 

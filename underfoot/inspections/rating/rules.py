@@ -1,6 +1,7 @@
 """The rules for ratings. For each defect, the first rule that fits is the one that fires."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
@@ -137,8 +138,21 @@ def urgency(rule: RuleOutcome) -> tuple[int, int]:
 
 
 def rule_for(defect: Defect, share: float, rules: Sequence[Rule] = RULES) -> RuleOutcome:
-    rule = next((rule for rule in rules if rule.fits(defect, share)), OTHERWISE)
+    rule = _first_to_fit(defect, share, rules)
     return outcome_of(rule) if defect.state == State.CONFIRMED else _to_verify(rule, defect.label in ON_PHOTOS)
+
+
+def would_be_act_now(defect: Defect, share: float, rules: Sequence[Rule]) -> bool:
+    """If it were confirmed; or, while nobody has looked at its water, if that carried soil."""
+    cases = [defect]
+    if defect.label in ON_PHOTOS and defect.carries_soil is None:
+        cases.append(copy(defect))
+        cases[-1].carries_soil = True
+    return any(_first_to_fit(case, share, rules).rating == Rating.ACT_NOW for case in cases)
+
+
+def _first_to_fit(defect: Defect, share: float, rules: Sequence[Rule]) -> Rule:
+    return next((rule for rule in rules if rule.fits(defect, share)), OTHERWISE)
 
 
 @lru_cache(maxsize=1024)

@@ -1,14 +1,16 @@
 """Gives defects to a member of their project, under an order number of the owner's own system."""
 
 from collections.abc import Collection
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from underfoot.errors import InputError
-from underfoot.inspections import bulk
+from underfoot.inspections import bulk, events
 from underfoot.inspections.accounts import audit
 from underfoot.inspections.models import Asset, Defect
+from underfoot.inspections.models.alerts import Event
 from underfoot.inspections.shapes import locked
 
 
@@ -18,7 +20,7 @@ def assignable(asset: Asset) -> QuerySet:
 
 def assign(asset: Asset, defect_ids: Collection[int], **changes: str | None) -> int:
     """Set `assignee`, which is a username, or `order_number`, or both. An empty one is cleared. Returns how many."""
-    values: dict[str, User | str | None] = {}
+    values: dict[str, Any] = {}
     if "order_number" in changes:
         values["order_number"] = changes["order_number"] or ""
     if "assignee" in changes:
@@ -33,6 +35,11 @@ def assign(asset: Asset, defect_ids: Collection[int], **changes: str | None) -> 
             raise InputError("Some of these defects no longer exist, or belong to another asset.")
         defects = Defect.objects.filter(pk__in=bulk.ids(merged_into or pk for merged_into, pk in named))
         references = [one.reference for one in defects.only("asset", "number")[:20]]
+        assignee: Any = values.get("assignee")
+        handed = list(defects.exclude(assignee=assignee).values_list("pk", flat=True)) if assignee else []
         count = defects.update(**values)
+        if handed:
+            given = events.of_defects(Defect.objects.filter(pk__in=bulk.ids(handed)))
+            events.record(Event.Kind.WORK_ASSIGNED, asset.pk, assignee.pk, assignee=assignee.username, **given)
         audit.record("work.assigned", asset, count=count, defects=", ".join(references), **changes)
     return count

@@ -1,5 +1,6 @@
 """Django's settings. Everything that an operator may change is an environment variable, listed in docs/running.md."""
 
+from underfoot.platform.settings.alerts import *  # noqa: F403
 from underfoot.platform.settings.logs import *  # noqa: F403
 from underfoot.platform.settings.mail import *  # noqa: F403
 from underfoot.platform.settings.services import *  # noqa: F403

@@ -111,7 +111,11 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {
         f"{name.replace('.', '')}Enum": f"underfoot.inspections.models.{name}"
-        for name in ("State", "Asset.Kind", "Review.Kind", "Span.Kind", "UtilityRun.Type")
+        for name in ("State", "Asset.Kind", "Review.Kind", "Span.Kind", "UtilityRun.Type", "Status")
+    }
+    | {
+        "FormatEnum": "underfoot.inspections.models.Report.Format",
+        "WebhookFormatEnum": "underfoot.inspections.models.alerts.Webhook.Format",
     },
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",

@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("inspections", "0014_turns_and_counts"),
+        ("inspections", "0016_asset_summaries"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 

@@ -1,0 +1,1 @@
+"""From events to messages: e-mail, the digest, webhooks and chat services."""
