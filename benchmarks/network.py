@@ -8,6 +8,7 @@ import logging
 import os
 import time
 from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
 from unittest.mock import patch
 
@@ -18,7 +19,7 @@ from tests.stack import PASSWORD
 
 BODY_SHARE = 0.04  # The rest are pipes, which are inventory.
 STATES = {"unreviewed": 0.6, "confirmed": 0.25, "rejected": 0.14, "repaired": 0.01}
-DAY = "2025-05-01"
+DAY = date(2025, 5, 1)
 
 
 @contextmanager

@@ -107,6 +107,14 @@ def test_the_map_draws_segments_then_outlines_then_markers(get, planted, road, m
         assert not any(drawn(get, query).values())
 
 
+def test_a_site_on_a_tied_grid_is_drawn_by_its_cells(get, project, monkeypatch):
+    assets.create_asset(project, "Yard", "site", grid={"size_m": [90, 20], "origin": {"lon": 5, "lat": 52}})
+    (cells,) = drawn(get, NEAR)["shapes"]
+    assert (cells["rating"], len(cells["geometry"]["coordinates"])) == ("not_assessed", 18)
+    monkeypatch.setattr(network, "MOST_SEGMENTS", 3)
+    assert [one["geometry"]["type"] for one in drawn(get, NEAR)["shapes"]] == ["Polygon"]
+
+
 def test_urgent_defects_are_those_to_act_on_the_suspects_of_such_and_the_overdue(planted, road, manager, calendar):
     planted(road, [body(200, 212, depth_m=0.15), body(900, 904, depth_m=1.2), point(500)], positioning=starting_at(0))
     shallow, deep = road.defects.filter(label="void").order_by("along_from_m")
@@ -175,7 +183,7 @@ def test_a_projects_summary_gives_the_change_since_a_day(get, planted, road, pro
         road.defects.get().reference,
         "+100 m",
         "Worse",
-        "Simulated data",
+        "North arm (simulated data)",
     ):
         assert words in pdf and words in page, words
 
