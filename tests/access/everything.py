@@ -57,6 +57,7 @@ def one_of_everything(road, planted, manager, work, folder):
         "files": survey.files.first(),
         **dict.fromkeys(("lines", "radargrams"), survey.lines.get()),
         **dict.fromkeys(("results", "slices"), _slices(survey, folder / "a.tif")),
+        "mosaics": survey.results.get(analysis="mosaic"),
         "photos": survey.photos.get(),
         "findings": defect.best_finding,
         "defects": defect,

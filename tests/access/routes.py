@@ -26,6 +26,7 @@ _API = {
         asset-list asset-detail asset-segments asset-structures asset-work-lengths
         survey-list survey-detail survey-compare survey-deletion transfer-detail file-detail file-original
         result-list result-detail result-file map-slices slice-tile slice-overlay slice-nearest
+        map-mosaics mosaic-sheets mosaic-tile photo-values finding-views finding-view
         line-list line-detail photo-list photo-detail photo-picture
         radargram-detail radargram-neighbour radargram-tile radargram-window
         finding-list finding-detail finding-crop linked-line-list linked-line-detail span-list span-detail

@@ -15,6 +15,7 @@ from underfoot.inspections.accounts import access
 from underfoot.inspections.models import Role
 
 NOT_READY = {"healthz": 503, "api:model-file": 400}  # There is no worker here, and the model was never trained.
+NOT_READY |= {"api:photo-values": 400, "api:finding-view": 400}  # The photo is not thermal; the finding is on a line.
 
 
 def caller(role, project):
@@ -42,6 +43,7 @@ def address(route, records):
         "api:defect-near": {"lon": 5, "lat": 52},
         "api:learning-data-set": {"detector": "road_voids"},
         "api:slice-nearest": {"x": 5, "y": 52, "depth_m": 1},
+        "api:finding-view": {"photo": records["photos"].pk},
         "api:map-place": {"q": 50},
         "api:survey-compare": {"earlier": records["drafts"].pk},
         "api:rule-set-in-force": {"project": project, "kind": "road"},

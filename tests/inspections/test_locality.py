@@ -12,6 +12,7 @@ from django.db.models import Count, Sum
 from tests.inspections.reports.scenery import yard
 from tests.scenes import ENTERED, INTERVAL_NS, body, point, starting_at
 from tests.stack import ROAD
+from underfoot.analyses.labels import family_of
 from underfoot.inspections import assets
 from underfoot.inspections.models import Defect, Finding, Observation, Review
 from underfoot.inspections.placing import measuring, neighbourhoods
@@ -91,7 +92,7 @@ def test_any_run_of_surveys_and_reviews_leaves_what_a_whole_placement_would(plan
         regrouping.split(defect, manager, [defect.findings.last()])
 
     def merge(defect):
-        others = road.defects.current().filter(label__in=reviews.labels_for(defect.label)).exclude(pk=defect.pk)
+        others = road.defects.current().filter(label__in=family_of(defect.label)).exclude(pk=defect.pk)
         regrouping.merge(defect, dice.choice(others), manager)
 
     def confirm(defect):

@@ -13,7 +13,7 @@ from underfoot.aerial import limits
 from underfoot.aerial.bands import alpha_band, shown_bands
 from underfoot.aerial.photo import AerialImage, Kind, MosaicWindow
 from underfoot.aerial.rasters import OFF_THE_EARTH, MapGrid, open_raster
-from underfoot.aerial.stills import is_measured, stretched
+from underfoot.aerial.stills import is_measured, stretched, usual_range
 from underfoot.arrays import BoolArray, FloatArray
 from underfoot.errors import InputError
 from underfoot.geo.datums import DatumShift
@@ -54,17 +54,34 @@ def pixel_size_m(raster: DatasetReader, grid: MapGrid) -> float:
 def window_pixels(path: Path, photo: AerialImage, size: tuple[int, int]) -> Image.Image:
     """RGBA, of that size; clear where the mosaic is empty."""
     assert photo.window
-    column, row = photo.window.origin
-    window = ((row, row + photo.height), (column, column + photo.width))
     with open_raster(path) as raster:
-        bands, alpha = shown_bands(raster), alpha_band(raster)
-        values = raster.read(bands, window=window, out_shape=(len(bands), *size[::-1]), resampling=Resampling.average)
-        mask = raster.dataset_mask(window=window, out_shape=size[::-1]) > 0
-        if alpha:  # GDAL heeds only one of whole numbers, and only where there is no no-data value
-            mask &= raster.read(alpha, window=window, out_shape=size[::-1]) > 0
-        if values.dtype != np.uint8:
-            mask &= is_measured(values) & (values != raster.nodata).all(axis=0)
-    levels = values if values.dtype == np.uint8 else stretched(values, _ground(values, mask), is_colour=len(bands) == 3)
+        values, mask = read_values(raster, (*photo.window.origin, photo.width, photo.height), size)
+    return as_picture(values, mask, shown_range(values, mask))
+
+
+def read_values(
+    raster: DatasetReader, box: tuple[int, int, int, int], size: tuple[int, int]
+) -> tuple[np.ndarray, BoolArray]:
+    """The shown bands at that size, and which pixels hold data. `box` is a first column and row, and a size."""
+    column, row, width, height = box
+    window = ((row, row + height), (column, column + width))
+    bands, alpha = shown_bands(raster), alpha_band(raster)
+    values = raster.read(bands, window=window, out_shape=(len(bands), *size[::-1]), resampling=Resampling.average)
+    mask = raster.dataset_mask(window=window, out_shape=size[::-1]) > 0
+    if alpha:  # GDAL heeds only one of whole numbers, and only where there is no no-data value
+        mask &= raster.read(alpha, window=window, out_shape=size[::-1]) > 0
+    if values.dtype != np.uint8:
+        mask &= is_measured(values) & (values != raster.nodata).all(axis=0)
+    return values, mask
+
+
+def shown_range(values: np.ndarray, mask: BoolArray) -> tuple[float, float] | None:
+    """The values to show as black and as white. None for 8 bits, which are shown as they are."""
+    return None if values.dtype == np.uint8 else usual_range(values, _ground(values, mask), is_colour=len(values) == 3)
+
+
+def as_picture(values: np.ndarray, mask: BoolArray, shown: tuple[float, float] | None) -> Image.Image:
+    levels = stretched(values, *shown) if shown else values
     return Image.fromarray(np.dstack([*np.broadcast_to(levels, (3, *mask.shape)), mask * np.uint8(255)]))
 
 

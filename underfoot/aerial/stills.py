@@ -33,7 +33,7 @@ _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, O
 
 def read_still(path: Path, name: str) -> AerialImage:
     """Read a photo's tags. Damage further in shows only when its pixels are read."""
-    with _opened(path) as image:
+    with opened_still(path) as image:
         tags, notes = Tags(image), Warnings()
         if tags.is_damaged:
             notes.add("tags_damaged", "has damaged XMP tags, which were not used")
@@ -53,32 +53,40 @@ def read_still(path: Path, name: str) -> AerialImage:
 
 def still_pixels(path: Path, photo: AerialImage, size: tuple[int, int]) -> Image.Image:
     """Upright, and at least of that size. A JPEG is decoded no larger than it need be."""
-    with _opened(path) as image:
+    with opened_still(path) as image:
         image.draft("RGB", size[::-1] if photo.quarter_turns % 2 else size)
         turns = 0 if image.format == "TIFF" else photo.quarter_turns
         image.load()
         if image.mode.startswith(("I", "F")):
-            image = Image.fromarray(stretched(np.asarray(image)))
+            values = np.asarray(image)
+            image = Image.fromarray(stretched(values, *usual_range(values, is_measured(values))))
         image = image if image.mode == "RGB" else image.convert("RGB")
         return image.rotate(-90 * turns, expand=True) if turns else image
 
 
-def stretched(values: np.ndarray, holds_data: np.ndarray | None = None, *, is_colour: bool = False) -> np.ndarray:
-    """(..., rows, columns) measurements as levels, by those pixels that hold data.
+def usual_range(values: np.ndarray, holds_data: np.ndarray, *, is_colour: bool = False) -> tuple[float, float]:
+    """Of (..., rows, columns) measurements, those to show as black and as white, by the pixels that hold data.
 
     Colour keeps its black, and its white unless it is dark, so that it looks as it would at 8 bits.
     """
-    with np.errstate(over="ignore"):
-        values = values.astype(np.float32)
-    sample = values[..., is_measured(values) if holds_data is None else holds_data]
-    if not sample.size:
-        return np.zeros(values.shape, np.uint8)
+    if not (sample := _as_floats(values[..., holds_data])).size:
+        return 0, 0
     low, high = np.percentile(sample, [0.5, 99.5]).tolist()
     if is_colour:
         white = next((white for white in _WHITES if high <= 1.05 * white), high)
-        low, high = 0, min(white, high / _DARKEST_TOP)
-    levels = (np.nan_to_num(values, nan=low).clip(low, high) - low) * (255 / ((high - low) or 1))
+        return 0, min(white, high / _DARKEST_TOP)
+    return low, high
+
+
+def stretched(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """Measurements as levels."""
+    levels = (np.nan_to_num(_as_floats(values), nan=low).clip(low, high) - low) * (255 / ((high - low) or 1))
     return levels.round().clip(0, 255).astype(np.uint8)
+
+
+def _as_floats(values: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32)
 
 
 def is_measured(values: np.ndarray) -> np.ndarray:
@@ -87,7 +95,7 @@ def is_measured(values: np.ndarray) -> np.ndarray:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def opened_still(path: Path) -> Iterator[Image.Image]:
     too_large = f"is larger than the limit of {limits.MAX_PHOTO_PIXELS // 10**6} million pixels for one photo"
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:

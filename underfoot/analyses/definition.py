@@ -1,4 +1,4 @@
-"""The four kinds of analysis, by what each reads and what it gives. docs/extending.md has an example of each."""
+"""The kinds of analysis, by what each reads and what it gives. docs/extending.md has an example of each."""
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal, cast
 
 from underfoot.aerial.landmarks import Landmarks
-from underfoot.analyses.inputs import LineToSearch, MeasuredLine, PhotoToSearch, Progress
+from underfoot.analyses.inputs import LineToSearch, MeasuredLine, PhotoToSearch, PlacedFlight, Progress
 from underfoot.arrays import FloatArray
 from underfoot.detectors.catalogue import Detector, Entry
 from underfoot.detectors.detection import NotAssessed
@@ -59,7 +59,7 @@ class RuleDefinition:
 
 @dataclass(frozen=True, kw_only=True)
 class Analysis:
-    input: ClassVar[Literal["line", "photo", "survey"]]
+    input: ClassVar[Literal["line", "photo", "survey", "flight"]]
     output: ClassVar[Literal["findings", "profile", "raster"]]
 
     key: str  # stored, like a label's
@@ -160,3 +160,12 @@ class SurveyRaster(Measurement):
     input, output = "survey", "raster"
 
     run: Callable[[Sequence[MeasuredLine], Path, Progress], RasterSet]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlightRaster(Measurement):
+    """As a SurveyRaster, but of a survey's photos. It runs again when they move."""
+
+    input, output = "flight", "raster"
+
+    run: Callable[[PlacedFlight, Path, Progress], RasterSet]

@@ -1,13 +1,15 @@
 """What an analysis is given."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from underfoot.aerial.landmarks import Link
 from underfoot.aerial.photo import AerialImage
 from underfoot.detectors.catalogue import Entry
 from underfoot.detectors.detection import Detection
+from underfoot.geo.datums import DatumShift
 from underfoot.geo.placing import PlacedLine
 from underfoot.pipeline.lines.depths import Depth
 from underfoot.radar.radargram import Radargram
@@ -36,6 +38,18 @@ class PhotoToSearch:
     image: AerialImage
     terrain: "Terrain | None"
     detector: Entry | None
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedFlight:
+    """The photos of a survey that have been read and placed."""
+
+    photos: Sequence[AerialImage]  # with what was entered, and with their headings checked
+    path_of: Callable[[AerialImage], Path]  # It fetches the file, if that is on another machine.
+    links: Sequence[Link]
+    terrain: "Terrain | None" = None
+    shift: DatumShift | None = None  # the project's
+    poor: Collection[str] = ()  # the names of those that could not all be assessed, such as blurred ones
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ MODULES = (
     "grounding_lines",
     "embankment",
     "slices",
+    "mosaic",
 )
 _ALL: list[Analysis] = [import_module(f"underfoot.analyses.{name}").ANALYSIS for name in MODULES]
 

@@ -6,12 +6,12 @@ from django import forms
 from django.urls import reverse
 
 from underfoot import units
-from underfoot.analyses.labels import FAMILIES
 from underfoot.analyses.registry import MEASURES
 from underfoot.errors import InputError
 from underfoot.frontend.forms.action import Action, choice, length, number, shown, text
 from underfoot.frontend.forms.confirmations import revise
 from underfoot.geo.records import from_json, to_json
+from underfoot.inspections.accounts.own_classes import rule_labels
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Rating, Role, RuleSet
 from underfoot.inspections.presentation import rows
@@ -96,7 +96,6 @@ class EditRule(_OfRules):
     labels = shown(
         forms.MultipleChoiceField(
             label="Applies to",
-            choices={label: wording.label(label) for label in FAMILIES},
             widget=forms.CheckboxSelectMultiple,
         ),
         _OF_DEFECTS,
@@ -119,6 +118,7 @@ class EditRule(_OfRules):
 
     def prepare(self) -> None:
         super().prepare()
+        self.fields["labels"].choices = {label: wording.label(label) for label in rule_labels(self.subject.project)}
         opened = self.version_of(self.data.get("opened_at", self.in_force.version)).rules
         number = self.request.GET.get("rule", "")
         rule = {str(index): one for index, one in enumerate(opened, start=1)}.get(number)

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from underfoot import units
-from underfoot.analyses.labels import ON_PHOTOS
+from underfoot.analyses.labels import is_on_photos
 from underfoot.frontend.forms.action import choice, length, number, shown
 from underfoot.frontend.forms.confirmations import WithDepth
 from underfoot.frontend.views.page import about, paged, show
@@ -56,7 +56,7 @@ def _suspect(defect: Any, lon: float, lat: float) -> dict[str, Any]:
         return {
             "defect": defect,
             "away": _roughly(defect.away_m),
-            "depth": "" if defect.label in ON_PHOTOS else _depth(defect),
+            "depth": "" if is_on_photos(defect.label) else _depth(defect),
             "direction": _POINTS[round(bearing_deg / 45) % 8],
             "place": " ".join([wording.place(defect), wording.uncertainty(defect)]),
         }
@@ -106,7 +106,7 @@ class Check(WithDepth):
     visit = forms.CharField(required=False, max_length=100, initial=lambda: uuid4().hex, widget=forms.HiddenInput)
 
     def prepare(self) -> None:
-        del self.fields["depth_m" if self.subject.label in ON_PHOTOS else "water"]
+        del self.fields["depth_m" if is_on_photos(self.subject.label) else "water"]
 
     def save(self) -> str:
         carries_soil = {"clear": False, "soil": True}.get(self.cleaned_data.get("water", ""))

@@ -9,6 +9,7 @@ from underfoot.frontend.forms.filters import Filter
 from underfoot.frontend.views.page import about, show
 from underfoot.inspections.browsing import worklist
 from underfoot.inspections.browsing.listing import MOST_COUNTED_ON_A_PAGE, Listing
+from underfoot.inspections.browsing.other_views import other_views
 from underfoot.inspections.browsing.tiers import Possible
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.learning import stretches, suggestions
@@ -70,6 +71,7 @@ def spot_check(request: HttpRequest, asset: Asset) -> HttpResponse:
 def panel(request: HttpRequest, defect: Defect) -> HttpResponse:
     """The evidence and facts of one defect. `brief` leaves out the evidence, which a viewer shows itself."""
     best = defect.best_finding
+    labels = reviews.labels_for(defect.label, defect.asset_id)
     views = defect.findings.select_related("line", "photo", "survey").order_by("-survey_id", "-score")
     return show(
         request,
@@ -78,6 +80,7 @@ def panel(request: HttpRequest, defect: Defect) -> HttpResponse:
         defect=defect,
         best=best,
         views=[one for one in views[: OTHER_VIEWS + 1] if one != best or "brief" in request.GET],
+        other_views=[] if "brief" in request.GET else other_views(best),
         facts=wording.facts(defect),
-        labels=[(label, wording.label(label)) for label in reviews.labels_for(defect.label) if label != defect.label],
+        labels=[(label, wording.label(label)) for label in labels if label != defect.label],
     )

@@ -6,19 +6,23 @@ from django.contrib.gis.db.models.functions import Area, Intersection
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from underfoot.analyses.labels import BODIES, INVENTORY, ON_PHOTOS
+from underfoot.analyses.labels import BODIES, INVENTORY
 from underfoot.analyses.registry import SEARCHES
+from underfoot.errors import InputError
 from underfoot.frontend.views.page import about, roles_in, show
+from underfoot.inspections.accounts.own_classes import photo_labels
 from underfoot.inspections.api.radargrams import MarkSerializer
-from underfoot.inspections.browsing import radargrams
+from underfoot.inspections.browsing import evidence, radargrams
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.learning import stretches
 from underfoot.inspections.models import Photo, RadarLine, Role, Status
 from underfoot.inspections.placing import reaches
+from underfoot.inspections.presentation.slices import PALETTES
 from underfoot.pipeline.lines.reach import is_all_of
 
 STACKED, MOST_STACKED = 4, 16
 OVERLAPPING = 12
+THERMAL_PALETTES = {"heat": PALETTES["heat"], "white_hot": ("#000000", "#ffffff")}  # from cold to warm
 
 
 def _marks(findings: QuerySet) -> Any:
@@ -36,7 +40,7 @@ def _assessing(source: RadarLine | Photo) -> list[str]:
 def _editing(request: HttpRequest, source: RadarLine | Photo) -> dict[str, Any]:
     """The classes that were looked for in it come first. With none, the reviewer must choose one."""
     sought = [label for key in _assessing(source) for label in SEARCHES[key].label_keys]
-    possible = ON_PHOTOS if isinstance(source, Photo) else (*BODIES, *INVENTORY)
+    possible = photo_labels(source.survey.asset_id) if isinstance(source, Photo) else (*BODIES, *INVENTORY)
     labels = sorted(possible, key=lambda label: label not in sought)
     return {
         "can_edit": roles_in(request, source)[Role.INSPECTOR] and source.survey.status == Status.DONE,
@@ -67,6 +71,13 @@ def radargram(request: HttpRequest, line: RadarLine) -> HttpResponse:
     return show(request, "review/radargram", line, drawn=drawn, **about_it, **_editing(request, line))
 
 
+def _has_sensor_values(photo: Photo) -> bool:
+    try:
+        return evidence.thermal_values(photo) is not None
+    except InputError:  # The viewer itself says that the photo could not be loaded.
+        return False
+
+
 @about(Photo)
 def photo(request: HttpRequest, photo: Photo) -> HttpResponse:
     flight = photo.survey.photos.only("name", "kind")
@@ -90,7 +101,9 @@ def photo(request: HttpRequest, photo: Photo) -> HttpResponse:
             "photo": photo.pk,
             "size": [photo.width, photo.height],
             "searched": photo.searched if photo.not_assessed else None,
+            "palettes": THERMAL_PALETTES,
         },
+        has_sensor_values=_has_sensor_values(photo),
         earlier=flight.filter(pk__lt=photo.pk).last(),
         later=flight.filter(pk__gt=photo.pk).first(),
         overlapping=overlapping[:OVERLAPPING],

@@ -8,6 +8,7 @@ from underfoot.frontend.forms.assignments import AssignDefect
 from underfoot.frontend.forms.findings import Calibrate, Merge, ReviewDefect, SplitDefect
 from underfoot.frontend.views.maps import map_focus
 from underfoot.frontend.views.page import about, is_panel, show
+from underfoot.inspections.browsing.other_views import other_views
 from underfoot.inspections.browsing.timelines import timeline
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Defect, Finding
@@ -31,6 +32,7 @@ def finding(request: HttpRequest, defect: Defect) -> HttpResponse:
         facts=wording.facts(defect),
         neighbours=_neighbours(defect),
         steps=timeline(defect),
+        other_views=other_views(defect.best_finding),
         views=_views(defect),
         where=map_focus(defect.extent or defect.geometry, defect.x_m is not None and [defect.x_m, defect.y_m] * 2),
     )

@@ -2,11 +2,13 @@
 
 from django.http import HttpRequest, HttpResponse
 
+from underfoot.analyses.labels import MARKED
+from underfoot.frontend.forms.own_classes import SetOwnClasses
 from underfoot.frontend.forms.rules import EditRule, RemoveRule, RestoreRules
 from underfoot.frontend.views.page import about, show
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.models import Asset, RuleSet
-from underfoot.inspections.rating.rules import Rule, defaults
+from underfoot.inspections.rating.rules import OWN_RULES, Rule, defaults, rule_set, rules_for
 
 
 @about(Asset)
@@ -19,10 +21,17 @@ def rules(request: HttpRequest, asset: Asset) -> HttpResponse:
         request,
         "rules",
         asset,
-        [EditRule, RemoveRule, RestoreRules],
+        [EditRule, RemoveRule, RestoreRules, SetOwnClasses],
         asset=asset,
+        marked_rules=_marked_rules(asset) if asset.kind == Asset.Kind.EMBANKMENT else (),
         versions=versions,
         shown=shown,
         is_in_force=shown is versions[0],
         rules=[(rule, rule.description) for rule in from_json(list[Rule], shown.rules)],
     )
+
+
+def _marked_rules(asset: Asset) -> list[Rule]:
+    """Those that stand in for marked classes which the rules in force do not name."""
+    in_force = from_json(list[Rule], rule_set(asset.project, asset.kind).rules)
+    return [*(rule for rule in rules_for(asset) if set(rule.labels) & set(MARKED) and rule not in in_force), *OWN_RULES]

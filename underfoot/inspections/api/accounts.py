@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from underfoot.inspections.accounts import access, letterhead, second_factor, signing_in
+from underfoot.inspections.accounts.own_classes import set_own_classes
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import ProjectViewSet
 from underfoot.inspections.browsing.filters import IdFilter
@@ -145,9 +146,16 @@ class ProjectSerializer(serializers.ModelSerializer):
         help_text="To WGS 84: crs, translation_m, accuracy_m; and perhaps rotation_arcsec, convention, scale_ppm",
     )
 
+    own_classes = serializers.ListField(
+        child=serializers.CharField(allow_blank=True),
+        required=False,
+        max_length=100,
+        help_text="Titles of classes to mark on photos. The label of each is `own:` and then its title",
+    )
+
     class Meta:
         model = Project
-        fields = ["id", "name", "units", "datum_shift", *letterhead.DETAILS, "logo_sha256", "created_at"]
+        fields = ["id", "name", "units", "datum_shift", "own_classes", *letterhead.DETAILS, "logo_sha256", "created_at"]
         read_only_fields = ["logo_sha256"]
 
 
@@ -165,15 +173,20 @@ class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyM
         """The caller becomes its manager."""
         given = self.given(ProjectSerializer)
         details = {name: given.pop(name) for name in letterhead.DETAILS if name in given}
+        titles = given.pop("own_classes", None)
         shift, project = given.pop("datum_shift", None), access.create_project(request.user, **given)
         if details:
             letterhead.set_details(project, **details)
+        if titles:
+            set_own_classes(project, titles)
         if shift:
             access.set_datum_shift(project, shift)
         return self.answer(project, 201)
 
     def partial_update(self, request: Request, pk: str) -> Response:
         project, given = self.get_object(), self.given(ProjectSerializer, partial=True)
+        if "own_classes" in given:
+            set_own_classes(project, given.pop("own_classes"))
         if "datum_shift" in given:
             access.set_datum_shift(project, given.pop("datum_shift"))
         if details := {name: given.pop(name) for name in letterhead.DETAILS if name in given}:

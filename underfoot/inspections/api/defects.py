@@ -52,7 +52,10 @@ class DefectSerializer(GeoFeatureModelSerializer):
         exclude = ["number", "first_finding", "merged_into", "last_change", "paused_deadlines", "would_be_act_now"]
 
     def get_labels(self, defect: Defect) -> list[str]:
-        return list(reviews.labels_for(defect.label))
+        known, key = self.context.setdefault("labels", {}), (defect.label, defect.asset_id)  # A page has many alike.
+        if key not in known:
+            known[key] = list(reviews.labels_for(*key))
+        return known[key]
 
 
 class NearDefectSerializer(DefectSerializer):

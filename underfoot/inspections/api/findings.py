@@ -17,10 +17,21 @@ from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import WHOLE, GeoJsonViewSet, SurveyPartFilter
 from underfoot.inspections.api.lines import SureSerializer
 from underfoot.inspections.api.reviews import ReviewSerializer
-from underfoot.inspections.browsing import evidence, tiers
+from underfoot.inspections.browsing import evidence, other_views, tiers
 from underfoot.inspections.browsing.filters import IdFilter
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.models import Defect, Finding, LinkedLine, Photo, Project, RadarLine, Span, SpanReview, State
+from underfoot.inspections.models import (
+    Defect,
+    Finding,
+    LinkedLine,
+    Photo,
+    Project,
+    RadarLine,
+    Role,
+    Span,
+    SpanReview,
+    State,
+)
 from underfoot.inspections.models.findings import IS_POSSIBLE
 from underfoot.inspections.rating import spans
 from underfoot.inspections.reviewing import known_depths, marking, span_reviews
@@ -85,6 +96,17 @@ class VelocitySerializer(serializers.Serializer):
     version, note = fields.version(), fields.note()
 
 
+class OtherViewSerializer(serializers.Serializer):
+    relation = serializers.ChoiceField([one.value for one in other_views.Relation])
+    outcome = serializers.ChoiceField([one.value for one in other_views.Outcome])
+    photo, survey = serializers.IntegerField(source="photo.pk"), serializers.IntegerField(source="photo.survey_id")
+    pixels = serializers.ListField(child=serializers.IntegerField(), help_text="A box round the spot, by the poses")
+
+
+class ViewQuery(serializers.Serializer):
+    photo = serializers.IntegerField(help_text="Of the same asset")
+
+
 class NewFindingSerializer(BoxSerializer):
     line, photo = serializers.IntegerField(required=False), serializers.IntegerField(required=False)
     label = serializers.CharField()
@@ -132,6 +154,20 @@ class Findings(GeoJsonViewSet):
         with wording.in_units(Project.objects.get(assets__surveys=finding.survey_id)):
             picture = evidence.crop(finding)
         return HttpResponse(picture, evidence.media_type(finding), headers={"Cache-Control": "private, no-cache"})
+
+    @extend_schema(responses=OtherViewSerializer(many=True))
+    @action(**WHOLE)
+    def views(self, request: Request, pk: str) -> Response:
+        """The photos that show its place in the previous flight, in the latest, and by the other camera."""
+        return Response(OtherViewSerializer(other_views.other_views(self.get_object()), many=True).data)
+
+    @extend_schema(parameters=[ViewQuery], responses={(200, "image/jpeg"): OpenApiTypes.BINARY})
+    @action(detail=True)
+    def view(self, request: Request, pk: str) -> HttpResponse:
+        """Its spot in another photo, turned to lie as in its crop."""
+        finding = self.get_object()
+        photo = access.find(Photo, request.user, self.asked(ViewQuery)["photo"], Role.VIEWER)
+        return HttpResponse(other_views.view_jpeg(finding, photo), "image/jpeg")
 
     @extend_schema(request=DepthSerializer)
     @action(["post"], detail=True, url_path="known-depth")

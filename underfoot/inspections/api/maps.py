@@ -16,7 +16,7 @@ from rest_framework.response import Response
 from underfoot.inspections.api.base import ProjectViewSet
 from underfoot.inspections.browsing.filters import DefectFilter
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.maps import places, sheet, slices, strip, tiles
+from underfoot.inspections.maps import mosaics, places, sheet, slices, strip, tiles
 from underfoot.inspections.models import Asset
 
 _MVT = "application/vnd.mapbox-vector-tile"
@@ -79,6 +79,12 @@ class Maps(ProjectViewSet):
     def slices(self, request: Request, pk: str) -> Response:
         """The asset's sets of depth slices, latest survey first, and the surveys whose slices are still being made."""
         return Response(slices.listing(self.get_object()))
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def mosaics(self, request: Request, pk: str) -> Response:
+        """The asset's mosaics and orthomosaics, latest flight first, and the surveys whose own are being made."""
+        return Response(mosaics.listing(self.get_object()))
 
     def _chosen(self) -> tuple[Asset, DefectFilter]:
         asset = self.get_object()

@@ -1,5 +1,7 @@
 """The photos of flights, as GeoJSON whose geometry is the ground that each shows."""
 
+import json
+
 from django.http import HttpResponse
 from django_filters import CharFilter
 from drf_spectacular.types import OpenApiTypes
@@ -9,8 +11,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework_gis.serializers import GeoFeatureModelSerializer
 
+from underfoot.errors import InputError
 from underfoot.inspections.api import fields
-from underfoot.inspections.api.base import GeoJsonViewSet, SurveyPartFilter
+from underfoot.inspections.api.base import A_FILE, GeoJsonViewSet, SurveyPartFilter
 from underfoot.inspections.browsing import evidence
 from underfoot.inspections.models import Photo
 
@@ -46,3 +49,16 @@ class Photos(GeoJsonViewSet):
         """Upright, and without its tags. The file itself is among its survey's."""
         jpeg = evidence.picture(self.get_object(), **self.asked(PictureQuery))
         return HttpResponse(jpeg, "image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
+
+    @extend_schema(responses=A_FILE)
+    @action(detail=True, filter_backends=())
+    def values(self, request: Request, pk: str) -> HttpResponse:
+        """A thermal frame's sensor values: relative, and not degrees. Little-endian 32-bit floats, row after row.
+
+        `X-Size` gives their columns and rows, which span the whole picture. NaN is unknown.
+        """
+        photo = self.get_object()
+        if (values := evidence.thermal_values(photo)) is None:
+            raise InputError("{} holds no thermal sensor values.", photo.name)
+        headers = {"X-Size": json.dumps(values.shape[::-1]), "Cache-Control": "private, max-age=3600"}
+        return HttpResponse(values.astype("<f4").tobytes(), "application/octet-stream", headers=headers)

@@ -13,6 +13,7 @@ from underfoot.inspections.api import (
     learning,
     lines,
     maps,
+    mosaics,
     network,
     overview,
     photos,
@@ -61,6 +62,7 @@ router.register("sign-offs", utility_runs.SignOffs, "sign-off")
 router.register("spans", findings.Spans)
 router.register("maps", maps.Maps, "map")
 router.register("slices", slices.Slices, "slice")
+router.register("mosaics", mosaics.Mosaics, "mosaic")
 router.register("overview", overview.Overview, "overview")
 router.register("reports", reports.Reports)
 router.register("models", learning.Models, "model")

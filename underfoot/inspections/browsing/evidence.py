@@ -6,6 +6,8 @@ from pathlib import Path
 from PIL import Image
 
 from underfoot import units
+from underfoot.aerial.thermal import sensor_values
+from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
 from underfoot.inspections.browsing.radargrams import tiles_of
 from underfoot.inspections.models import Finding, Photo
@@ -22,7 +24,7 @@ def media_type(finding: Finding) -> str:
 
 def crop(finding: Finding) -> bytes:
     if photo := finding.photo:
-        return crop_jpeg(_path(photo), photo.record, Sighting(finding.label, finding.score, tuple(finding.box)))
+        return crop_jpeg(path_of(photo), photo.record, Sighting(finding.label, finding.score, tuple(finding.box)))
     png = BytesIO()
     radargram(finding).save(png, "PNG", compress_level=3)
     return png.getvalue()
@@ -39,10 +41,15 @@ def radargram(finding: Finding) -> Image.Image:
 
 def picture(photo: Photo, side: int = 1600) -> bytes:
     """A JPEG, upright and no larger than `side` either way."""
-    return preview_jpeg(_path(photo), photo.record, side)
+    return preview_jpeg(path_of(photo), photo.record, side)
 
 
-def _path(photo: Photo) -> Path:
+def thermal_values(photo: Photo) -> FloatArray | None:
+    """Those of its sensor, which are relative. None unless it is a thermal frame whose file holds them."""
+    return sensor_values(path_of(photo), photo.record) if photo.kind == "thermal" else None
+
+
+def path_of(photo: Photo) -> Path:
     try:
         return photo.path
     except InputError as error:

@@ -16,9 +16,9 @@ NEAR_M = 5000
 
 
 def queue(defects: QuerySet) -> QuerySet:
-    """The defects that wait for a review: those that would be due soonest, then the surest, then inventory.
+    """The defects that wait for a review: new or grown suspects on photos, those due soonest, then the surest.
 
-    Possible findings come after all of those, in the same order.
+    Inventory follows. Possible findings come after all of those, in the same order.
     """
     return defects.filter(IS_WAITING).order_by(*IN_QUEUE)
 

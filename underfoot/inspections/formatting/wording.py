@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from underfoot import units
-from underfoot.analyses.labels import TITLES
+from underfoot.analyses.labels import OWN, TITLES, is_own
 from underfoot.geo.notation import Notation, format_chainage
 from underfoot.geo.records import from_json
 from underfoot.inspections.models import Asset, Defect, Finding, ModelVersion, Project, Rating, Review, State
@@ -59,6 +59,8 @@ def unit_of(name: str) -> str:
 
 
 def label(key: str) -> str:
+    if is_own(key):
+        return key.removeprefix(OWN)
     return TITLES.get(key) or key.replace("_", " ").capitalize()
 
 

@@ -8,7 +8,7 @@ from django.contrib.gis.db.models import Extent
 from django.contrib.gis.geos import Polygon
 from django.db.models import QuerySet
 
-from underfoot.analyses.labels import ON_PHOTOS
+from underfoot.analyses.labels import MARKED, ON_PHOTOS
 from underfoot.geo.alignment import Alignment
 from underfoot.inspections.browsing.filters import DefectFilter
 from underfoot.inspections.formatting import wording
@@ -62,7 +62,7 @@ def _globe_boxes(asset: Asset) -> dict[str, list[float] | None]:
         near = records.filter(**{f"{column}__bboverlaps": within}) if within else records
         return near.aggregate(box=Extent(column))["box"]
 
-    off_tracks = asset.defects.current().filter(label__in=ON_PHOTOS)
+    off_tracks = asset.defects.current().filter(label__in=(*ON_PHOTOS, *MARKED))
     photos = rows.photos(asset)  # An oblique one shows ground that lies far from its camera.
     sources = ((rows.lines(asset), "track"), (photos, "position"), (photos, "footprint"), (off_tracks, "geometry"))
     own = box(asset.segments.all(), "geometry")

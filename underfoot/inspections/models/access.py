@@ -51,6 +51,7 @@ class Project(ProjectRecord):
     job_number = models.CharField(max_length=50, blank=True, default="", help_text="Printed on its reports")
     has_signature_block = models.BooleanField(default=False, help_text="Every PDF has a block to sign")
     logo_sha256 = models.CharField(blank=True, default="", help_text="Empty if it has no logo")
+    own_classes = models.JSONField(default=list, blank=True)  # the titles of those that it defines, to mark on photos
     is_demo = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -40,7 +40,9 @@ IS_POSSIBLE = Q(is_unsupported=True) & ~Q(state__in=ACCEPTED_STATES)  # of a fin
 IN_PLACE = ("along_from_m", "segment_id", "number")
 _TIER = models.Case(models.When(IS_CLOSED, then=2), models.When(is_possible=True, then=1), default=0)
 WORST_FIRST = (_TIER, SEVERITY, "due_on", "due_days", *IN_PLACE)
-IN_QUEUE = ("is_possible", "is_inventory", "due_days", F("score").desc(), "id")
+# In a flood, what is new or has grown since the last flight cannot wait. Only photos give a `placed_by`.
+_CHANGED_FIRST = models.Case(models.When(~Q(placed_by=""), last_change__in=["new", "grown"], then=0), default=1)
+IN_QUEUE = ("is_possible", "is_inventory", _CHANGED_FIRST, "due_days", F("score").desc(), "id")
 # Its rating; or, where it has none, why not.
 CATEGORY = models.Case(
     models.When(IS_CLOSED, then="state"),

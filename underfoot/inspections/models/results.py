@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db import models
 
+from underfoot.analyses.registry import MEASUREMENTS
 from underfoot.inspections.models.jobs import Job, Queue
 from underfoot.inspections.models.message_fields import JsonWithMessages
 from underfoot.inspections.models.surveys import RadarLine, Survey
@@ -13,7 +14,6 @@ class AnalysisResult(Job):
     """Derived. When its inputs change it is replaced by a new one, so that it never shows an old position."""
 
     project_path = "survey__asset__project"
-    queue = Queue.RADAR
     priority = 9
 
     survey = models.ForeignKey(Survey, models.CASCADE, related_name="results")
@@ -27,6 +27,11 @@ class AnalysisResult(Job):
 
     class Meta:
         ordering = ["id"]
+
+    @property
+    def queue(self) -> str:
+        is_of_photos = self.analysis in MEASUREMENTS and MEASUREMENTS[self.analysis].input == "flight"
+        return Queue.FLIGHTS if is_of_photos else Queue.RADAR
 
     def stored_files(self) -> dict[str, str]:
         return {raster["stored_name"]: raster["sha256"] for raster in self.rasters}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from django.db.models import QuerySet
 
-from underfoot.analyses.labels import FAMILIES
+from underfoot.analyses.labels import family_of
 from underfoot.inspections.models import Asset, Finding, Survey
 from underfoot.inspections.placing.measuring import LineSighting
 from underfoot.pipeline.lines.corroboration import NEIGHBOUR_M, REACH_M, Agreement, Pick, corroborate
@@ -26,7 +26,7 @@ def near_weak_findings(asset: Asset, findings: Sequence[Finding]) -> list[Findin
 
 
 def _round(finding: Finding, others: QuerySet, asset: Asset) -> QuerySet:
-    alike = others.filter(survey=finding.survey_id, label__in=FAMILIES[finding.label])
+    alike = others.filter(survey=finding.survey_id, label__in=family_of(finding.label))
     column, reach_m = "x_m" if finding.along_from_m is None else "along_from_m", asset.longest_m + _BESIDE_M
     at_m = getattr(finding, column)
     return alike if at_m is None else alike.filter(**{f"{column}__range": (at_m - reach_m, at_m + reach_m)})

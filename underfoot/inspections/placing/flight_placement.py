@@ -1,16 +1,17 @@
 """Puts a survey's photos and their findings on the ground, and merges the sightings of one hazard."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import shapely
 from django.db.models import QuerySet
 
 from underfoot.aerial.landmarks import Link
+from underfoot.analyses.labels import family_of
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections import bulk
-from underfoot.inspections.models import Photo, Survey
+from underfoot.inspections.models import Finding, Photo, Survey
 from underfoot.inspections.placing import observations
 from underfoot.inspections.placing.ground import AssetGround
 from underfoot.inspections.placing.photo_inputs import as_tagged, pairs_of, terrain_of, update_searched_pixels
@@ -54,7 +55,7 @@ def place_flight(survey: Survey, findings: QuerySet, ground: AssetGround) -> lis
     for finding, where, measure in zip(found.values(), ground.fields_of(placements), measures, strict=True):
         bulk.assign(finding, where | measure)
     suspects = {tuple(found[key] for key in one.sightings): one for one in merge_sightings(placed, links)}
-    groups = observations.as_pinned(list(suspects), lambda finding: finding.pin)
+    groups = observations.as_pinned(_by_family(suspects), lambda finding: finding.pin)
     # What a reviewer parted or joined is no suspect, and lies where its clearest sighting does.
     merged = [suspects.get(tuple(group)) for group in groups]
     middles = [one.spot if one else spots[group[0].pk] for group, one in zip(groups, merged, strict=True)]
@@ -70,6 +71,15 @@ def place_flight(survey: Survey, findings: QuerySet, ground: AssetGround) -> lis
     survey.covers = _covers(tried, ground)
     lacks_side = ground.asset.is_linear and not ground.asset.water_side
     return ([NO_WATER_SIDE] if lacks_side else []) + _far_off(placed, ground) + _warnings(photos)
+
+
+def _by_family(groups: Iterable[Sequence[Finding]]) -> list[list[Finding]]:
+    """Parts a mark, such as a crack, from the suspect beside it. A suspect that was given a new class stays whole."""
+    parted = defaultdict(list)
+    for index, group in enumerate(groups):
+        for finding in group:
+            parted[index, family_of((finding.original or {}).get("label", finding.label))].append(finding)
+    return list(parted.values())
 
 
 def _describe(photo: Photo, placed: PlacedPhoto) -> None:

@@ -12,7 +12,7 @@ import shapely
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from underfoot.analyses.labels import FAMILIES, INVENTORY
+from underfoot.analyses.labels import INVENTORY, family_of
 from underfoot.inspections.models import Change
 from underfoot.inspections.placing.bodies import have_same_depth
 from underfoot.pipeline.lines.corroboration import NEIGHBOUR_M, REACH_M
@@ -197,7 +197,7 @@ def _gate_m(one: ObservationRow, doubt_m: float) -> float:
 
 
 def _are_alike(one: ObservationRow, other: ObservationRow) -> bool:
-    return have_same_depth(one, other) and FAMILIES[one.label] is FAMILIES[other.label]
+    return have_same_depth(one, other) and family_of(one.label) == family_of(other.label)
 
 
 def _covers(body: shapely.Geometry, other: shapely.Geometry, reach_m: float) -> bool:

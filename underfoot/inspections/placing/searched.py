@@ -7,7 +7,7 @@ import shapely
 from django.db.models import Exists, OuterRef
 
 from underfoot.analyses.registry import SEARCHES
-from underfoot.inspections.models import Asset, Observation, Photo, RadarLine, Survey
+from underfoot.inspections.models import Asset, Finding, Observation, Photo, RadarLine, Survey
 from underfoot.inspections.placing.ground import AssetGround, lines_on_plan
 from underfoot.inspections.placing.matching import WIDEST_GATE_M, ObservationRow
 
@@ -43,9 +43,11 @@ def passing(asset: Asset, stretches_m: Sequence[tuple[float, float]]) -> set[int
 def _in_photos(survey: Survey, earlier: Sequence[ObservationRow]) -> set[int]:
     place = OuterRef("geometry")
     showing = Photo.objects.filter(survey=survey, footprint__bboverlaps=place, assessed__intersects=place)
-    return set(
-        Observation.objects.filter(Exists(showing), pk__in=[one.pk for one in earlier]).values_list("pk", flat=True)
+    # What only a thermal frame showed, a search by visible light cannot have missed.
+    visible = Observation.objects.filter(
+        Exists(Finding.objects.filter(observation=OuterRef("pk"), photo__kind="visible"))
     )
+    return set(visible.filter(Exists(showing), pk__in=[one.pk for one in earlier]).values_list("pk", flat=True))
 
 
 def _along(paths: Sequence[shapely.LineString], earlier: Sequence[ObservationRow]) -> set[int]:

@@ -37,9 +37,13 @@ def queue_results(survey: Survey, lines: Sequence[RadarLine], asset: Asset) -> N
 def _wanted(survey: Survey, lines: Sequence[RadarLine], asset: Asset) -> dict[tuple[str, int | None], str]:
     """By analysis and line, a hash of the inputs. A new run changes it too, so that a failed result is tried again."""
     inputs, run = {line.pk: _inputs(line) for line in lines}, survey.runs.latest().pk
-    placed, wanted = sum(map(_passes, lines)), {}
+    placed, flight = sum(map(_passes, lines)), _flight_inputs(survey)
+    wanted: dict[tuple[str, int | None], str] = {}
     for key, analysis in MEASUREMENTS.items():
-        if lines and asset.kind in analysis.asset_kinds and placed >= analysis.least_placed_lines:
+        if analysis.input == "flight":
+            if flight and asset.kind in analysis.asset_kinds:
+                wanted[key, None] = _hash([analysis.version, run, flight])
+        elif lines and asset.kind in analysis.asset_kinds and placed >= analysis.least_placed_lines:
             for line, own in inputs.items() if analysis.input == "line" else [(None, inputs)]:
                 wanted[key, line] = _hash([analysis.version, run, own])
     return wanted
@@ -55,6 +59,12 @@ def _inputs(line: RadarLine) -> str:
     velocity = line.reach and line.reach["velocity_m_per_ns"]
     where = [line.positioning, line.track and line.track.hexewkb.decode(), line.surveyed_cover]
     return _hash([line.entered, line.measured, velocity, *where])
+
+
+def _flight_inputs(survey: Survey) -> str | None:
+    """None if no photo has a place on the ground."""
+    placed = list(survey.photos.exclude(footprint=None).values_list("used", flat=True))
+    return _hash([placed, survey.flight, survey.asset.project.datum_shift]) if placed else None
 
 
 def _hash(values: object) -> str:

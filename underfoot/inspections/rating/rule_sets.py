@@ -9,11 +9,12 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from underfoot.analyses.labels import FAMILIES, INVENTORY
+from underfoot.analyses.labels import INVENTORY
 from underfoot.analyses.registry import MEASURES
 from underfoot.errors import InputError
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.accounts import audit
+from underfoot.inspections.accounts.own_classes import rule_labels
 from underfoot.inspections.models import Asset, Project, Rating, RuleSet
 from underfoot.inspections.rating import ratings
 from underfoot.inspections.rating.rules import Rule, defaults, rule_set
@@ -40,7 +41,8 @@ def set_rules(
         raise InputError(f"An asset's kind is one of {', '.join(Asset.Kind.values)}.")
     if len(rules or ()) > MOST_RULES:
         raise InputError(f"There may be at most {MOST_RULES} rules.")
-    checked = defaults(kind) if rules is None else [_checked(rule, number) for number, rule in enumerate(rules, 1)]
+    labels = rule_labels(project)
+    checked = defaults(kind) if rules is None else [_checked(rule, at, labels) for at, rule in enumerate(rules, 1)]
     before = rule_set(Project.objects.select_for_update(no_key=True).get(pk=project.pk), kind)
     saved = project.rule_sets.create(
         kind=kind, version=before.version + 1, rules=to_json(checked), user=user, note=note
@@ -95,13 +97,13 @@ def _check_measure(rule: Rule) -> None:
         raise InputError("a rule for a measure names no class, and has only a limit and a share as conditions.")
 
 
-def _checked(record: dict[str, Any], number: int) -> Rule:
+def _checked(record: dict[str, Any], number: int, labels: Sequence[str]) -> Rule:
     try:
         rule = from_json(Rule, record)
         if (rule.measure, rule.limit, rule.design_share) != (None, None, None):
             _check_measure(rule)
-        elif not rule.labels or set(rule.labels) - FAMILIES.keys():
-            raise InputError(f"its classes are one or more of {', '.join(FAMILIES)}.")
+        elif not rule.labels or set(rule.labels) - set(labels):
+            raise InputError(f"its classes are one or more of {', '.join(labels)}.")
         if not rule.action.strip() or max(len(rule.text.strip()), len(rule.action.strip())) > LONGEST_TEXT:
             raise InputError(f"it needs an action. That and its text may each have {LONGEST_TEXT} characters.")
         for name, (least, most) in RANGES.items():

@@ -5,11 +5,13 @@ from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from underfoot import units
+from underfoot.analyses import marked
 from underfoot.analyses.definition import RuleDefinition
-from underfoot.analyses.labels import INVENTORY, ON_PHOTOS
+from underfoot.analyses.labels import INVENTORY, is_on_photos, is_own
 from underfoot.analyses.registry import ANALYSES, MEASURES
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.formatting import wording
@@ -96,7 +98,8 @@ class RuleOutcome(NamedTuple):
 
 
 RESTORE, WATCH = "Restore cover, or protect", "Survey again and compare"
-RULES = tuple(Rule(**vars(rule)) for analysis in ANALYSES.values() for rule in analysis.rules)
+RULES = tuple(Rule(**vars(rule)) for rule in chain(*(one.rules for one in ANALYSES.values()), marked.RULES))
+OWN_RULES = tuple(Rule(**vars(rule)) for rule in marked.OWN_RULES)
 UNDER_COVER = Rule(INVENTORY, "plan", RESTORE, 180, text="the asset's minimum cover")
 OTHERWISE = Rule((), "monitor", WATCH, 365, text="A defect that no rule names")
 SPAN_RULES = {  # Other kinds of span are shown, and do not count.
@@ -139,19 +142,21 @@ def urgency(rule: RuleOutcome) -> tuple[int, int]:
 
 def rule_for(defect: Defect, share: float, rules: Sequence[Rule] = RULES) -> RuleOutcome:
     rule = _first_to_fit(defect, share, rules)
-    return outcome_of(rule) if defect.state == State.CONFIRMED else _to_verify(rule, defect.label in ON_PHOTOS)
+    return outcome_of(rule) if defect.state == State.CONFIRMED else _to_verify(rule, is_on_photos(defect.label))
 
 
 def would_be_act_now(defect: Defect, share: float, rules: Sequence[Rule]) -> bool:
     """If it were confirmed; or, while nobody has looked at its water, if that carried soil."""
     cases = [defect]
-    if defect.label in ON_PHOTOS and defect.carries_soil is None:
+    if is_on_photos(defect.label) and defect.carries_soil is None:
         cases.append(copy(defect))
         cases[-1].carries_soil = True
     return any(_first_to_fit(case, share, rules).rating == Rating.ACT_NOW for case in cases)
 
 
 def _first_to_fit(defect: Defect, share: float, rules: Sequence[Rule]) -> Rule:
+    if is_own(defect.label):
+        rules = [*rules, *(replace(rule, labels=(defect.label,)) for rule in OWN_RULES)]
     return next((rule for rule in rules if rule.fits(defect, share)), OTHERWISE)
 
 
@@ -167,9 +172,9 @@ def outcome_of(rule: Rule) -> RuleOutcome:
 
 
 @lru_cache(maxsize=1024)
-def _to_verify(rule: Rule, is_on_photos: bool) -> RuleOutcome:
+def _to_verify(rule: Rule, is_photographed: bool) -> RuleOutcome:
     """Until someone has confirmed it, a defect is only to be verified: the sooner, the worse it would be."""
     said = "Not reviewed. {0}" if rule.rating == Rating.VERIFY else "Not reviewed. If confirmed, {1!l}: {0!l}"
     text = Message("unreviewed", said, outcome_of(rule).rule, Rating(rule.rating).label)
-    action = f"Review the {'photos' if is_on_photos else 'radargram'}, and check on site"
+    action = f"Review the {'photos' if is_photographed else 'radargram'}, and check on site"
     return RuleOutcome("verify", text, action, min(rule.due_days, VERIFY_DAYS[rule.rating]))

@@ -1,6 +1,7 @@
 """A sheet for every open defect: its evidence, its uncertainty, its history and what was found on site."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from PIL import Image
 
 from underfoot.errors import InputError
 from underfoot.inspections import storage
-from underfoot.inspections.browsing import evidence, timelines
+from underfoot.inspections.browsing import evidence, other_views, timelines
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Change, Defect, FieldCheck, Finding, Review, Span, Survey
 from underfoot.inspections.models.surveys import surveys_in_order
@@ -19,10 +20,12 @@ from underfoot.inspections.presentation import rows
 from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.reports import blocks
 from underfoot.inspections.reports.typesetting import Block
+from underfoot.messages import Message
 
 INVENTORY_SHEETS = 3  # Picks are many and alike, so a few stand for them.
 _MOST_PIXELS = (800, 600)
 _LONGEST_NOTE = 600
+_OTHER_VIEW = "{} {} The spot should lie within the blue outline."
 
 Event = tuple[str, str]  # a day, and what happened
 
@@ -69,7 +72,7 @@ def _sheet(defect: Defect, surveys: Mapping[int, Survey], folder: Path) -> Block
         "picture_share": 0.42 if finding.photo_id else 0.52,  # of the width, so that both are as tall
         "caption": f"{finding.survey}: {finding.source}. The amber box is the finding{curve}.",
         "events": sorted([*_sightings(defect, surveys), *map(_reviewed, told), *map(_checked, checks)], key=_day),
-        "photos": [photo for check in checks if (photo := _photo(check, folder))],
+        "photos": [*_other_views(finding, folder), *(photo for check in checks if (photo := _photo(check, folder)))],
     }
     try:
         image = Image.open(BytesIO(evidence.crop(finding))) if finding.photo_id else evidence.radargram(finding)
@@ -84,6 +87,14 @@ def _picture(image: Image.Image, folder: Path) -> str:
         image.thumbnail(_MOST_PIXELS)
         image.convert("RGB").save(jpeg, "JPEG", quality=82, subsampling=0)
         return blocks.saved(jpeg.getvalue(), ".jpg", folder)
+
+
+def _other_views(finding: Finding, folder: Path) -> Iterator[Block]:
+    for view in other_views.other_views(finding):
+        caption = Message("other_view", _OTHER_VIEW, view.title, view.remark)
+        with suppress(InputError):
+            file = blocks.saved(other_views.view_jpeg(finding, view.photo), ".jpg", folder)
+            yield {"is_upright": False, "file": file, "caption": str(caption)}
 
 
 def _photo(check: FieldCheck, folder: Path) -> Block | None:

@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from PIL import Image, ImageOps
 
-from underfoot.analyses.labels import ON_PHOTOS
+from underfoot.analyses.labels import is_on_photos
 from underfoot.errors import InputError
 from underfoot.inspections import storage
 from underfoot.inspections.models import Defect, FieldCheck, Observation, Review, State
@@ -61,8 +61,8 @@ def record_check(
     is_hit = found == Found.AS_REPORTED
     if depth_m is not None and (found == Found.NOTHING or not 0 < depth_m <= DEEPEST_M):
         raise InputError(f"A true depth is of something that was found, and is above 0 and at most {DEEPEST_M:g} m.")
-    if carries_soil is not None and not (is_hit and defect.label in ON_PHOTOS):
-        raise InputError("Whether the water carries soil is asked only of piping or leakage that was found.")
+    if carries_soil is not None and not (is_hit and is_on_photos(defect.label)):
+        raise InputError("Whether the water carries soil is asked only of something on a photo that was found.")
     jpeg = _jpeg(photo) if photo else b""
     with locked(defect.asset_id) as asset:
         defect.refresh_from_db()

@@ -5,8 +5,9 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from underfoot.analyses.labels import BODIES, INVENTORY, ON_PHOTOS
+from underfoot.analyses.labels import BODIES, INVENTORY
 from underfoot.errors import InputError
+from underfoot.inspections.accounts.own_classes import photo_labels
 from underfoot.inspections.line_files import open_line
 from underfoot.inspections.models import Finding, ModelVersion, Photo, RadarLine, Review, State, Status
 from underfoot.inspections.models.surveys import MANUAL
@@ -56,7 +57,7 @@ def set_velocity(
 def add_finding(source: RadarLine | Photo, user: User, label: str, box: Sequence[float], note: str = "") -> Finding:
     """Add a confirmed finding. On a radargram, a hyperbola in its box is fitted; else the box's top is the echo."""
     is_line = isinstance(source, RadarLine)
-    if label not in (labels := (*BODIES, *INVENTORY) if is_line else ON_PHOTOS):
+    if label not in (labels := (*BODIES, *INVENTORY) if is_line else photo_labels(source.survey.asset_id)):
         raise InputError(f"The class is one of {', '.join(labels)}.")
     if source.survey.is_held or (is_line and source.measured is None):
         raise InputError(f"{source} has not been processed yet.")

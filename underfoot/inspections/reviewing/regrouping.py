@@ -5,6 +5,7 @@ from uuid import uuid4
 
 from django.contrib.auth.models import User
 
+from underfoot.analyses.labels import family_of
 from underfoot.errors import InputError
 from underfoot.inspections.models import Defect, Finding, Review, State
 from underfoot.inspections.placing.recompute import place_findings
@@ -35,7 +36,7 @@ def merge(defect: Defect, other: Defect, user: User) -> Defect:
         for one in (defect, other):
             one.refresh_from_db()
             reviews.require_seen(one, user, one.version)
-        if other.label not in reviews.labels_for(defect.label):
+        if other.label not in family_of(defect.label):
             raise InputError(f"{defect.reference} and {other.reference} are of classes that cannot be one thing.")
         states = {defect.state, other.state}
         agreed = defect.state if len(states) == 1 else State.UNREVIEWED

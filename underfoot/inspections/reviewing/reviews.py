@@ -9,8 +9,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from underfoot.analyses.labels import BODIES, FAMILIES, INVENTORY
+from underfoot.analyses.labels import BODIES, INVENTORY, family_of, is_on_photos
 from underfoot.errors import InputError
+from underfoot.inspections.accounts.own_classes import photo_labels
 from underfoot.inspections.models import Asset, Defect, Finding, Reason, Review, State, Status
 from underfoot.inspections.models.findings import ACCEPTED_STATES
 from underfoot.inspections.placing import corroboration, defect_state, echoes, reaches, remeasuring
@@ -26,9 +27,9 @@ class Conflict(InputError):
     """Someone has reviewed the defect since the caller last saw it."""
 
 
-def labels_for(label: str) -> tuple[str, ...]:
+def labels_for(label: str, asset_id: int) -> tuple[str, ...]:
     """The classes to which a defect of this one may be changed, itself among them."""
-    return FAMILIES[label]
+    return tuple(dict.fromkeys((*photo_labels(asset_id), label))) if is_on_photos(label) else family_of(label)
 
 
 def review(
@@ -153,7 +154,12 @@ def take_effect(asset: Asset, defects: Iterable[Defect]) -> None:
     reaches.update_after_review(findings)
     labels = {defect.pk: defect.label for defect in defects}
     changed = [one for one in findings if one.defect_id in crossed or one.label != labels[one.defect_id]]
-    if moving := {*corroboration.near_weak_findings(asset, changed), *remeasuring.may_regroup(asset, changed)}:
+    unmatched = [one for one in changed if one.label not in family_of(labels[one.defect_id])]
+    if moving := {
+        *unmatched,
+        *corroboration.near_weak_findings(asset, changed),
+        *remeasuring.may_regroup(asset, changed),
+    }:
         place_findings(sorted(moving, key=lambda one: one.pk), asset)
     if bodies := [defect.pk for defect in defects if defect.label in BODIES]:
         rejected = Finding.objects.filter(defect__in=bodies, defect__state=State.REJECTED)
@@ -191,8 +197,8 @@ def _decide(
     if reason and (reason not in Reason.values or verdict != State.REJECTED):
         raise InputError(f"A reason goes with a rejection, and is one of {', '.join(Reason.values)}.")
     require_seen(defect, user, version)
-    if label and label not in labels_for(defect.label):
-        raise InputError(f"{defect.reference} can be changed only to {' or '.join(labels_for(defect.label))}.")
+    if label and label not in (labels := labels_for(defect.label, defect.asset_id)):
+        raise InputError(f"{defect.reference} can be changed only to {' or '.join(labels)}.")
     findings = list(defect.findings.defer("geometry"))
     repaired_on = day_of_repair(verdict, repaired_on, defect.last_seen_on, defect.reference)
     facts: dict[str, Any] = {"verdict": verdict, "note": note, "reason": reason, "repaired_on": repaired_on}

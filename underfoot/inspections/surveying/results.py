@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from underfoot.analyses.definition import LineProfile, Raster, SurveyRaster
+from underfoot.analyses.definition import FlightRaster, LineProfile, Raster, RasterSet, SurveyRaster
 from underfoot.analyses.inputs import MeasuredLine
 from underfoot.analyses.registry import MEASUREMENTS
 from underfoot.arrays import FloatArray
@@ -21,6 +21,7 @@ from underfoot.inspections.models.findings import DETECTED, IS_DUG, detection_of
 from underfoot.inspections.placing import reaches
 from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.shapes import shape_of
+from underfoot.inspections.surveying.placed_flights import placed_flight
 from underfoot.messages import Message, code_of
 from underfoot.pipeline.lines.depths import Depth
 from underfoot.pipeline.lines.georeferencing import assessed_cover
@@ -39,6 +40,9 @@ def measure(lease: leases.Lease) -> None:
             _measure_profile(lease, analysis, _open(result.line, opened))
         elif isinstance(analysis, SurveyRaster):
             _measure_rasters(lease, analysis, opened)
+        elif isinstance(analysis, FlightRaster):
+            folder = opened.enter_context(storage.Scratch())
+            _finish_with(lease, analysis.run(placed_flight(result.survey), folder, lease.report))
 
 
 def _measure_profile(lease: leases.Lease, analysis: LineProfile, line: MeasuredLine) -> None:
@@ -56,9 +60,13 @@ def _measure_rasters(lease: leases.Lease, analysis: SurveyRaster, opened: ExitSt
     for row in rows:
         if reason := made.left_out.get(lines[row.pk]) if row.measured else UNSEARCHED:
             gaps[row.pk] = [NotAssessed(0, row.traces - 1, reason)]
+    _finish_with(lease, made, **_coverage(lines, gaps))
+
+
+def _finish_with(lease: leases.Lease, made: RasterSet, **coverage: Any) -> None:
     with ExitStack() as unless_finished:
-        rasters = [_store(raster, survey, unless_finished) for raster in made.rasters]
-        lease.finish(rasters=rasters, **_coverage(lines, gaps))
+        rasters = [_store(raster, lease.job.survey, unless_finished) for raster in made.rasters]
+        lease.finish(rasters=rasters, **coverage)
         unless_finished.pop_all()
 
 

@@ -11,7 +11,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from underfoot.analyses.inputs import LineToSearch
-from underfoot.analyses.labels import FAMILIES
+from underfoot.analyses.labels import family_of
 from underfoot.analyses.registry import LINE_SEARCHES
 from underfoot.detectors.devices import device_name
 from underfoot.geo.records import to_json
@@ -195,10 +195,11 @@ def _replace_earlier(done: Sequence[RunItem]) -> None:
         taken, updated = set(), []
         for old in sorted(earlier, key=lambda finding: not finding.version):
             box = shapely.box(*(old.original or {}).get("box", old.box))
+            alike = family_of((old.original or {}).get("label", old.label)) if old.version else [old.label]
             overlap = {
                 index: box.intersection(tree.geometries[index]).area / (box.union(tree.geometries[index]).area or 1)
                 for index in tree.query(box)
-                if index not in taken and fresh[index].label in (FAMILIES[old.label] if old.version else [old.label])
+                if index not in taken and fresh[index].label in alike
             }
             best = max(overlap, key=overlap.__getitem__, default=None)
             if best is not None and overlap[best] >= (SAME_AS_REVIEWED if old.version else SAME_THING):

@@ -4,22 +4,27 @@ import { api, say } from "./api.js";
 import { Checking } from "./checking.js";
 import { Picking } from "./picking.js";
 import { Stage } from "./stage.js";
+import { Thermal } from "./thermal.js";
 import { numbers, remember, settled, wireZoom } from "./viewing.js";
 
 const SIDES = [1600, 4096, 8192];
-const { photo, size, searched } = given("drawn");
+const { photo, size, searched, palettes } = given("drawn");
 const [canvas, stack, status, boxes] = ["photo", "stack", "trouble", "boxes"].map((id) => document.getElementById(id));
 const query = new URLSearchParams(location.search);
 const stage = new Stage(canvas, { size, keepShape: true, paint });
 const pane = { stage, source: { photo }, findings: [] };
 const picking = new Picking([pane], loadFindings);
+const thermalForm = document.getElementById("thermal");
+const thermal = thermalForm && new Thermal(stage, thermalForm, palettes);
 let picture = null;
 let sideAsked = 0;
 
 function paint(pen) {
   const [[x0, y0], [x1, y1]] = [stage.toScreen([0, 0]), stage.toScreen(size)];
   Object.assign(pen, { fillStyle: "#e9edf0" }).fillRect(0, 0, canvas.clientWidth, canvas.clientHeight);
-  if (picture) pen.drawImage(picture, x0, y0, x1 - x0, y1 - y0);
+  const shown = thermal?.picture ?? picture;
+  if (shown) pen.drawImage(shown, x0, y0, x1 - x0, y1 - y0);
+  thermal?.draw(pen, stage.tool?.box ?? picking.chosen?.box);
   if (!boxes.checked && !stage.tool) return;
   if (searched) {
     const edge = new Path2D();
@@ -75,7 +80,7 @@ wireZoom(stage);
 boxes.addEventListener("change", () => stage.redraw());
 const pixels = numbers(query.get("pixels"), 4);
 stage.show(pixels ?? undefined);
-const arriving = sharpen();
+const arriving = Promise.all([sharpen(), thermal?.open().catch((error) => say(status, error.message))]);
 await loadFindings().catch((error) => say(status, `The findings could not be loaded. ${error.message}`));
 const asked = pane.findings.find(({ id }) => `${id}` === query.get("finding"));
 stage.view.addEventListener(

@@ -80,8 +80,8 @@ function offer() {
 
 function classButton({ value, text }, index) {
   const key = CLASS_KEYS[index];
-  const button = element("button", "", `Confirm as ${text.toLowerCase()} `, element("kbd", "", key));
-  button.ariaKeyShortcuts = key;
+  const button = element("button", "", `Confirm as ${text.toLowerCase()} `, key ? element("kbd", "", key) : "");
+  button.ariaKeyShortcuts = key ?? null;
   button.addEventListener("click", () => judge({ verdict: "confirmed", label: value }));
   return button;
 }

@@ -39,7 +39,8 @@ export function pathsOf({ geometry, extent }, { mark, colour, width, dashed }, i
     return [[], path(geometry, { radius: width / 2, color: "#fff", weight: 1, fillColor: colour, fillOpacity: 1 })];
   if (mark === "area") {
     const wash = { color: colour, weight: width, opacity: 0.6, dashArray, fillOpacity: 0.06 };
-    return [[], path(geometry, { ...wash, interactive: false })];
+    const bare = isOverSlice && { opacity: 0.3, fillOpacity: 0 }; // Many footprints would tint the ground under them.
+    return [[], path(geometry, { ...wash, ...bare, interactive: false })];
   }
   if (mark === "band" && geometry.type === "Point") {
     // From afar a segment is a speck. The worst are drawn last, so they are never hidden.

@@ -9,6 +9,7 @@ import { ask, asker } from "./asking.js";
 import { Axis } from "./axis.js";
 import { boundsOfBox, Captions } from "./captions.js";
 import { Layers } from "./layers.js";
+import { Mosaics } from "./mosaics.js";
 import { part } from "./parts.js";
 import { RunEditor } from "./run_editor.js";
 import { Slices } from "./slices.js";
@@ -27,9 +28,14 @@ const WATCH_MS = 5000;
 
 const map = createMap(container, { local: isLocal });
 const layers = new Layers(map, legend, clicked);
+const under = { depthOf: null, hasPhotos: false }; // what the marks are drawn over
 const slices = new Slices(map, document.getElementById("slices"), {
   frame,
-  onDepth: (depthOf) => layers.overSlice(depthOf),
+  onDepth: (depthOf) => drawOver({ depthOf }),
+  onTrouble: (error) => say(error.message),
+});
+const mosaics = isLocal ? null : new Mosaics(map, document.getElementById("mosaics"), document.getElementById("swipe"), {
+  onShown: (hasPhotos) => drawOver({ hasPhotos }),
   onTrouble: (error) => say(error.message),
 });
 const editor = new RunEditor(map, document.getElementById("run-editor"), panel, {
@@ -54,6 +60,13 @@ function say(text) {
   status.hidden = !text;
 }
 
+/** Over photos, marks are as light as over a slice, and all of them are drawn. */
+function drawOver(change) {
+  const { depthOf, hasPhotos } = Object.assign(under, change);
+  layers.overSlice(depthOf ?? (hasPhotos ? () => "here" : null));
+}
+
+const refreshRasters = () => Promise.all([slices.refresh(), mosaics?.refresh()]);
 const told = (work) =>
   work.catch((error) => {
     say(error.message);
@@ -113,7 +126,7 @@ async function follow() {
 /** After a review or a change of filter, nothing that was fetched still holds. */
 async function refresh() {
   tiles.forget();
-  const [fresh] = await Promise.all([told(loadSheet()), told(slices.refresh())]);
+  const [fresh] = await Promise.all([told(loadSheet()), told(refreshRasters())]);
   if (fresh) await follow();
 }
 
@@ -144,6 +157,7 @@ async function describe() {
   } else if (!panel.childElementCount)
     panel.append(Object.assign(element("a", "", "Close"), { href: location.pathname }));
   mark();
+  mosaics?.follow(Number(panel.querySelector("[data-flight]")?.dataset.flight));
   table.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", container: "nearest" });
 }
 
@@ -308,7 +322,7 @@ async function start() {
     await strip.show([0, axis.length], address.filters(), sheet.styles); // Its lanes decide how tall the map is.
   }
   layers.set(sheet.styles, sheet.features);
-  await told(slices.refresh()); // Its controls too decide how tall the map is.
+  await told(refreshRasters()); // Their controls too decide how tall the map is.
   const hasRoom = innerHeight >= (slices.set ? 1100 : 900) && innerWidth > 900;
   table.open = address.get("table") ? address.get("table") === "open" : hasRoom;
   map.invalidateSize();

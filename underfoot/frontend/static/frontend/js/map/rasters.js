@@ -2,23 +2,25 @@
 // system: each tile is a canvas that is stretched between its corners.
 
 const PANE = "rasters";
-const PIXELS_TO_A_CELL = 1.5; // at least, or a coarser level is drawn
+const PIXELS_TO_A_CELL = 1.5; // at least, or a coarser level is drawn. A source may give its own.
 const KEPT = 24;
 const AT_ONCE = 3;
 
 const latLngOf = ([x, y]) => L.latLng(y, x);
 
+export const rasterPane = (map) => map.getPane(PANE) ?? map.createPane(PANE);
+
 /** `grid` has the raster's width, height, tile size, top level and corners. `source.load(level, column, row)` resolves
  * to a tile's `corners` and whatever else `source.paint(tile)` needs to fill the tile's `canvas`.
- * It fires "busy", with `isBusy`, and "failed", with the `error`. */
+ * It lies in `parent`, if that is given. It fires "busy", with `isBusy`, and "failed", with the `error`. */
 export const RasterLayer = L.Layer.extend({
-  initialize(grid, source) {
-    Object.assign(this, { grid, source, tiles: new Map(), loading: new Set(), look: 0 });
+  initialize(grid, source, parent) {
+    Object.assign(this, { grid, source, parent, tiles: new Map(), loading: new Set(), look: 0 });
     this.holder = L.DomUtil.create("div", "raster");
   },
 
   onAdd(map) {
-    (map.getPane(PANE) ?? map.createPane(PANE)).append(this.holder);
+    (this.parent ?? rasterPane(map)).append(this.holder);
     this.update();
   },
 
@@ -58,7 +60,7 @@ export const RasterLayer = L.Layer.extend({
   wanted() {
     const { width, height, tile, top_level: topLevel, corners } = this.grid;
     const [origin, right] = corners.map((corner) => this._map.project(latLngOf(corner)));
-    const finest = Math.ceil(Math.log2((PIXELS_TO_A_CELL * width) / origin.distanceTo(right)));
+    const finest = Math.ceil(Math.log2(((this.source.pixelsToACell ?? PIXELS_TO_A_CELL) * width) / origin.distanceTo(right)));
     const level = Math.min(Math.max(finest, 0), topLevel);
     const view = this._map.getBounds();
     const cells = ["NorthWest", "NorthEast", "SouthEast", "SouthWest"].map((name) => this.cellOf(view[`get${name}`]()));

@@ -1,0 +1,156 @@
+"""A suspect's place in other photos: those of the flight before, of the latest flight, and of the other camera."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+import numpy as np
+from django.contrib.gis.db.models.functions import Centroid, Distance
+
+from underfoot.aerial.camera import Camera, camera_of
+from underfoot.aerial.landmarks import Landmarks, Link, link_photos
+from underfoot.analyses.labels import ON_PHOTOS
+from underfoot.errors import InputError
+from underfoot.geo.records import from_json
+from underfoot.inspections.browsing import evidence
+from underfoot.inspections.models import Finding, Photo, PhotoLandmarks, Survey
+from underfoot.inspections.models.surveys import surveys_in_order
+from underfoot.inspections.placing.photo_inputs import terrain_of
+from underfoot.messages import Message
+from underfoot.pipeline.photos.crops import same_spot_jpeg
+from underfoot.pipeline.photos.projection import BY_CAMERA
+from underfoot.pipeline.photos.same_spot import SameSpot, find_spot
+
+_CONTEXT_M = 12.0  # round the spot, at least, when its photo is opened
+
+
+class Relation(StrEnum):
+    EARLIER = auto()
+    LATER = auto()
+    THERMAL = auto()
+    VISIBLE = auto()
+
+
+class Outcome(StrEnum):
+    """What the other photo's flight says of the spot."""
+
+    FOUND = auto()
+    NOT_DETECTED = auto()
+    NOT_SEARCHED = auto()
+    NOT_MARKED = auto()
+    SENSOR_VALUES = auto()
+    CAMERA_COLOURS = auto()
+
+
+_TITLES = {
+    Relation.EARLIER: "Previous flight, {}.",
+    Relation.LATER: "Latest flight, {}.",
+    Relation.THERMAL: "Thermal view, {}.",
+    Relation.VISIBLE: "Visible view, {}.",
+}
+_REMARKS = {
+    Outcome.FOUND: "It was found in this flight too.",
+    Outcome.NOT_DETECTED: "Searched, and it was not detected.",
+    Outcome.NOT_SEARCHED: "This place was not searched.",
+    Outcome.NOT_MARKED: "Nobody has marked it here.",
+    Outcome.SENSOR_VALUES: "Lighter is warmer. No detector searches it.",
+    Outcome.CAMERA_COLOURS: "It is in the camera's own colours. No detector searches it.",
+}
+
+
+@dataclass(frozen=True)
+class OtherView:
+    relation: Relation
+    photo: Photo
+    outcome: Outcome
+    pixels: list[int]  # left, top, right and bottom of the ground round the spot
+
+    @property
+    def title(self) -> str:
+        return str(Message(self.relation.value, _TITLES[self.relation], self.photo.survey.when))
+
+    @property
+    def remark(self) -> str:
+        return str(Message(self.outcome.value, _REMARKS[self.outcome]))
+
+
+def other_views(finding: Finding) -> list[OtherView]:
+    """At most one of each relation. There are none unless the finding has a place on the ground."""
+    if not finding.photo_id or finding.placed_by in ("", BY_CAMERA):
+        return []
+    views = []
+    for relation, photo in _photos_of_its_place(finding):
+        with suppress(InputError):  # A missing file must not keep the suspect itself from being shown.
+            spot = _spot(finding, photo)
+            reach = max(spot.radius_m or 0, _CONTEXT_M) / spot.pixel_m * np.linalg.norm(spot.steps, 2)
+            pixels = np.concatenate([spot.pixel - reach, spot.pixel + reach]).round().astype(int).tolist()
+            views.append(OtherView(relation, photo, _outcome(finding, photo), pixels))
+    return views
+
+
+def view_jpeg(finding: Finding, photo: Photo) -> bytes:
+    """The finding's spot in another photo of its asset, turned to lie as it does in its own."""
+    if not finding.photo_id or photo.survey.asset_id != finding.survey.asset_id:
+        raise InputError("Only a finding on a photo has other views, and they are photos of the same asset.")
+    spot = _spot(finding, photo, _link(photo, finding.photo))
+    return same_spot_jpeg(evidence.path_of(photo), photo.record, spot, finding.photo.record, finding.box)
+
+
+def _photos_of_its_place(finding: Finding) -> Iterator[tuple[Relation, Photo]]:
+    surveys, place, kind = surveys_in_order(finding.survey.asset), finding.geometry, finding.photo.kind
+    showing = Photo.objects.filter(survey__in=list(surveys), footprint__intersects=place)
+    flown, own = set(showing.order_by().values_list("survey", "kind").distinct()), surveys[finding.survey_id]
+
+    def best(among: Iterable[Survey], *kinds: str) -> Photo | None:
+        """In the first survey that shows it: one that was searched there, with the place nearest its middle."""
+        for survey, kind in ((one.pk, kind) for one in among for kind in kinds if (one.pk, kind) in flown):
+            photos = showing.filter(survey=survey, kind=kind).select_related("survey")
+            photos = photos.order_by(Distance(Centroid("footprint"), place), "pk")
+            return photos.filter(assessed__intersects=place).first() or photos.first()
+        return None
+
+    latest_first = list(reversed(surveys.values()))
+    other_camera = Relation.VISIBLE if kind == "thermal" else Relation.THERMAL
+    chosen = {
+        Relation.EARLIER: best((one for one in latest_first if one.order < own.order), kind, "visible"),
+        # The two cameras' files are often uploaded apart.
+        other_camera: best([own, *(one for one in latest_first if one.day == own.day)], other_camera.value),
+        Relation.LATER: best((one for one in latest_first if one.order > own.order), kind, "visible"),
+    }
+    shown = set()
+    for relation, photo in chosen.items():
+        if photo and photo not in shown:
+            shown.add(photo)
+            yield relation, photo
+
+
+def _outcome(finding: Finding, photo: Photo) -> Outcome:
+    if photo.kind == "thermal":
+        return Outcome.CAMERA_COLOURS if evidence.thermal_values(photo) is None else Outcome.SENSOR_VALUES
+    found = Finding.objects.filter(defect=finding.defect_id, survey=photo.survey_id, photo__kind=photo.kind)
+    if found.exists():
+        return Outcome.FOUND
+    if finding.label not in ON_PHOTOS:
+        return Outcome.NOT_MARKED
+    was_searched = photo.assessed and photo.assessed.intersects(finding.geometry)
+    return Outcome.NOT_DETECTED if was_searched else Outcome.NOT_SEARCHED
+
+
+def _spot(finding: Finding, photo: Photo, link: Link | None = None) -> SameSpot:
+    first, other, middle = _camera(finding.photo), _camera(photo), np.reshape(finding.box, (2, 2)).mean(axis=0) - 0.5
+    if not (first and other and (spot := find_spot(first, middle, finding.uncertainty_m or 0, other, link))):
+        raise InputError("{} does not show the place of this finding.", photo.name)
+    return spot
+
+
+def _camera(photo: Photo) -> Camera | None:
+    return camera_of(photo.record, terrain_of(photo.survey))
+
+
+def _link(first: Photo, second: Photo) -> Link | None:
+    stored = PhotoLandmarks.objects.filter(photo__in=[first, second], record__isnull=False)
+    marks = {pk: from_json(Landmarks, record) for pk, record in stored.values_list("photo", "record")}
+    if len(marks) < 2 or first.kind != second.kind:
+        return None
+    return link_photos(first.record, marks[first.pk], second.record, marks[second.pk])

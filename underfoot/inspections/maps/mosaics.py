@@ -1,0 +1,63 @@
+"""What the map asks of mosaics: which there are, their sheets, and a tile of one."""
+
+from io import BytesIO
+from typing import Any
+
+from underfoot.analyses.mosaic import ANALYSIS, DRAPED
+from underfoot.errors import InputError
+from underfoot.geo.raster_layers import TILE, RasterGrid
+from underfoot.inspections import storage
+from underfoot.inspections.models import AnalysisResult, Asset, Status
+from underfoot.inspections.models.jobs import UNDER_WAY
+from underfoot.inspections.models.surveys import surveys_in_order
+from underfoot.messages import Message
+from underfoot.pipeline.mosaics.sheets import read_sheet
+
+# By the kind of its sheets. Of one survey's, the first is shown unasked.
+_TITLES = {
+    "visible": "{} {}, orthomosaic",
+    DRAPED: "{} {}",
+    "thermal": "{} {}, thermal orthomosaic",
+    "multispectral": "{} {}, one band of an orthomosaic",
+}
+
+
+def listing(asset: Asset) -> dict[str, Any]:
+    """It reads no sheets, of which a patrol has hundreds each day."""
+    surveys = surveys_in_order(asset)
+    results = AnalysisResult.objects.filter(survey__in=list(surveys), analysis=ANALYSIS.key)
+    mosaics = []
+    for kind, title in _TITLES.items():
+        made = results.filter(status=Status.DONE, rasters__contains=[{"metadata": {"kind": kind}}])
+        for pk, survey, is_simulated in made.values_list("pk", "survey", "survey__is_simulated"):
+            said = str(Message("mosaic", title, surveys[survey].when, surveys[survey].name))
+            mosaics.append({"result": pk, "survey": survey, "kind": kind, "title": said, "is_simulated": is_simulated})
+    failed = results.filter(status=Status.FAILED).only("survey", "error")
+    return {
+        "mosaics": sorted(mosaics, key=lambda one: surveys[one["survey"]].order, reverse=True),
+        "waiting": list(results.filter(status__in=UNDER_WAY).values_list("survey", flat=True)),
+        "failed": [
+            str(Message("no_mosaic", "No mosaic of {}: {}", surveys[one.survey_id], one.error)) for one in failed
+        ],
+    }
+
+
+def sheets(result: AnalysisResult) -> list[dict[str, Any]]:
+    listed = []
+    for index, raster in enumerate(result.rasters):
+        grid = RasterGrid.from_json(raster["metadata"]["grid"])
+        size = {"width": grid.width, "height": grid.height, "tile": TILE, "top_level": grid.top_level}
+        listed.append(
+            {"raster": index, "kind": raster["metadata"]["kind"], "grid": size | {"corners": grid.corners().tolist()}}
+        )
+    return listed
+
+
+def tile(raster: dict[str, Any], level: int, column: int, row: int) -> tuple[bytes, list[list[float]]]:
+    """Its picture as WebP, and its corners."""
+    grid = RasterGrid.from_json(raster["metadata"]["grid"])
+    if (window := grid.window(level, column, row)) is None:
+        raise InputError("This sheet has no tile {}, {} at level {}.", column, row, level)
+    webp = BytesIO()
+    read_sheet(storage.local(raster["stored_name"]), level, window).save(webp, "WEBP", quality=88, method=1)
+    return webp.getvalue(), grid.corners(window).tolist()

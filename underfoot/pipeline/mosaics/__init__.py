@@ -1,0 +1,1 @@
+"""A flight's pictures of the ground, as rasters for the map."""
