@@ -51,7 +51,7 @@ def test_the_previous_flight_is_matched_to_the_crop_though_its_fixes_were_out(
     finding = marking.add_finding(later.photos.first(), manager, "leakage", [800, 600, 860, 660])
     (view,) = other_views(finding)
     now, then = (grey(jpeg)[40:150, 40:600] for jpeg in (evidence.crop(finding), view_jpeg(finding, view.photo)))
-    assert np.corrcoef(now.ravel(), then.ravel())[0, 1] > 0.6  # Half a metre out, it is under 0.3.
+    assert np.corrcoef(now.ravel(), then.ravel())[0, 1] > 0.6
 
 
 def test_each_suspect_is_shown_where_the_last_flight_over_it_saw_it_or_not(levee, fly, manager, work):

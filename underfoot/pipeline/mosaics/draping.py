@@ -89,7 +89,7 @@ class Drape:
             if part.area > _BLOCK**2:
                 first, last = np.reshape(part.bounds, (2, 2)) / _BLOCK
                 first, size = np.floor(first) * _BLOCK, (np.ceil(last) - np.floor(first)).astype(int) * _BLOCK
-                yield RasterGrid(*size.tolist(), whole @ Affine.translation(*first.tolist()), self.epsg)
+                yield RasterGrid(int(size[0]), int(size[1]), whole @ Affine.translation(*first.tolist()), self.epsg)
 
     def _patch(self, photo: LaidPhoto, outline: shapely.Geometry, grid: RasterGrid) -> _Patch:
         camera, ends = photo.camera, grid.cells(shapely.get_coordinates(outline)) / _BLOCK
@@ -134,5 +134,5 @@ def _draw(canvas: Image.Image, patch: _Patch, opacity: FloatArray, cell_m: float
     size = opacity.shape[1] * _BLOCK, opacity.shape[0] * _BLOCK
     laid = image.transform(size, Image.Transform.MESH, mesh, Image.Resampling.BILINEAR)
     blend = Image.fromarray((255 * opacity).round().astype(np.uint8)).resize(size, Image.Resampling.BILINEAR)
-    corner = (patch.blocks[1].start + columns.start) * _BLOCK, (patch.blocks[0].start + rows.start) * _BLOCK
-    canvas.paste(laid, tuple(map(int, corner)), ImageChops.multiply(blend, laid.getchannel("A")))
+    left, top = int(patch.blocks[1].start + columns.start), int(patch.blocks[0].start + rows.start)
+    canvas.paste(laid, (left * _BLOCK, top * _BLOCK), ImageChops.multiply(blend, laid.getchannel("A")))
