@@ -143,6 +143,9 @@ def test_what_the_release_stored_opens_whole(release, made, source, tmp_path):
         for pick in (one for one in now["findings"].values() if one["label"] == "hyperbola"):
             assert pick["start_m"] < pick["position_m"] < pick["end_m"]  # its box, where the release gave its apex
             pick["start_m"] = pick["end_m"] = pick["position_m"]
+        for suspect in (one for one in now["defects"].values() if one["photo"]):
+            assert suspect["labels"][2:] == ["crack", "slide", "erosion", "burrow"]  # which the release did not offer
+            del suspect["labels"][2:]
         assert list(differences(before, now)) == []
         assert [rule["text"] for rule in now["rule-sets"][1]["rules"] if rule["text"]] == ["Ours"]
         (dug,) = (one for one in now["defects"].values() if one["true_depth_m"])
