@@ -132,3 +132,11 @@ def test_the_digest_comes_once_a_day_with_ones_own_work(survey, road, inbox, rea
     (first, second), (of_bo,) = inbox.to("ana"), inbox.to("bo")
     assert "1 urgent suspect" in first and "1 urgent suspect" in of_bo and "Your work" not in of_bo
     assert "urgent" not in second and "Your work: 1 open defect." in second and "order WO-7" in second
+
+
+def test_a_segment_that_is_overdue_for_what_was_measured_along_it_is_told_too(road, inbox, reader, deliver, calendar):
+    reader("ana")
+    road.segments.filter(along_from_m=0).update(rating="plan", due_on=calendar.day(-1))
+    courier.prepare_alerts()
+    deliver()
+    assert "1 place is newly overdue\n- K0+000 to K0+100 · Plan\n" in inbox.to("ana")[0]

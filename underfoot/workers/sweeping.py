@@ -4,6 +4,7 @@ from collections import defaultdict
 from contextlib import suppress
 from datetime import timedelta
 
+from django.contrib.sessions.backends.db import SessionStore
 from django.db.models import F
 from django.db.models.functions import Now
 from django.utils import timezone
@@ -49,6 +50,7 @@ def clear() -> None:
     clear_incoming()
     copies.trim()
     abandoned_drafts.clear()
+    SessionStore.clear_expired()  # Beginning a single sign-on makes one, whoever asks.
     Worker.objects.filter(seen_at__lt=Now() - FORGOTTEN).delete()
     Turn.objects.filter(ended_at__lt=Now() - FORGOTTEN).delete()
 

@@ -22,7 +22,10 @@ CHAT_SCHEMES = {
     *("rocket", "rockets", "ntfy", "ntfys", "dingtalk", "feishu", "lark", "wecombot"),
 }
 # It has options too that read a file, follow redirects or skip the check of a certificate.
-CHAT_OPTIONS = {"to", "channel", "topic", "thread", "mode", "key", "token", "secret", "api-version", "sp", "sv", "sig"}
+CHAT_OPTIONS = {
+    *("to", "channel", "topic", "thread", "mode", "key", "token", "secret"),
+    *("api-version", "sp", "sv", "sig", "pa"),  # of Microsoft Teams
+}
 _INHERITED = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "REQUESTS_CA_BUNDLE")  # and no proxy, which would evade the rule
 
 

@@ -33,6 +33,11 @@ def _sum(tallies: QuerySet) -> Coalesce:
     return Coalesce(Subquery(tallies.values(total=Func("count", function="sum")), output_field=IntegerField()), 0)
 
 
+def rated_by_figures() -> QuerySet:
+    """The segments that a rule rates for what was measured along them, with no defect or span."""
+    return Segment.objects.filter(rating__in=NEEDING_WORK, defect_count=0, span_count=0)
+
+
 def assets(user: Any) -> QuerySet:
     """`act_now` counts segments, `overdue` defects and spans, `to_review` and `possible` defects, the rest surveys.
 
@@ -40,8 +45,7 @@ def assets(user: Any) -> QuerySet:
     """
     today, spans = timezone.localdate(), Span.objects.filter(survey__asset=OuterRef("pk"))
     tallies, surveys = (model.objects.filter(asset=OuterRef("pk")) for model in (Tally, Survey))
-    # A rule may rate a segment for what was measured along it, with no defect or span.
-    segments = Segment.objects.filter(asset=OuterRef("pk"), rating__in=NEEDING_WORK, defect_count=0, span_count=0)
+    segments = rated_by_figures().filter(asset=OuterRef("pk"))
     is_late = Q(due_on__lt=today)
     days = surveys.filter(status=Status.DONE).values(day=Coalesce("surveyed_on", TruncDate("created_at")))
     visible = Asset.objects.visible_to(user).select_related("project")
