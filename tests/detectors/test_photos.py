@@ -29,6 +29,7 @@ class RedIsPiping:
 @pytest.fixture
 def known_answers(monkeypatch):
     monkeypatch.setattr(photos, "runtime", lambda folder: RedIsPiping())
+    monkeypatch.setattr(photos.PhotoJudge, "of", lambda folder: None)
 
 
 def with_red(size, *boxes):

@@ -20,7 +20,8 @@ from underfoot.detectors.onnx_engine import session
 
 NETWORK_FILE = WEIGHTS / "appearance" / "dinov2-small.onnx"
 PATCH_PX = 14
-FEATURES = 768
+PATCH_FEATURES = 384
+FEATURES = 2 * PATCH_FEATURES
 
 
 def describe(pictures: Iterable[ByteArray]) -> FloatArray:
@@ -34,6 +35,11 @@ def describe(pictures: Iterable[ByteArray]) -> FloatArray:
         top, left = (count // 4 for count in patches.shape[:2])
         described.append(np.concatenate([whole, patches[top : -top or None, left : -left or None].mean(axis=(0, 1))]))
     return np.reshape(described, (-1, FEATURES))
+
+
+def describe_patches(picture: ByteArray) -> FloatArray:
+    """(rows, columns, PATCH_FEATURES): each patch of one such picture."""
+    return _network().run(["patches"], {"picture": picture[None]})[0][0]
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,15 @@ from underfoot.arrays import ByteArray, FloatArray
 from underfoot.detectors.canvas import TILE_PX
 from underfoot.detectors.catalogue import EMBANKMENT
 from underfoot.detectors.merging import Boxes, overlap
+from underfoot.detectors.photo_judge import (
+    PhotoJudge,
+    appearance_of,
+    describe_boxes,
+    judged,
+    outlined,
+    peaks_in,
+    together,
+)
 from underfoot.detectors.runtime import Runtime, runtime
 
 METRES_PER_PIXEL = 0.05  # the smallest hazard sought, of 0.5 m, is then 10 pixels across
@@ -22,6 +31,7 @@ TILED_SIDES_PX = (960, 1920)  # and when it is searched in tiles, as far as it h
 MOST_ENLARGEMENT = 2.0
 SECOND_LOOK_PX = (32, 64)  # how large a suspect is shown, when it is looked at again
 FAINTEST = 0.05  # weaker guesses have no say in a box
+UNSEEN = 0.02  # the score of a second look that finds nothing
 AGREEING_OVERLAP = 0.35
 NESTED_SHARE = 0.5
 
@@ -31,6 +41,7 @@ class Hazard:
     label: str
     score: float
     box: tuple[float, float, float, float]  # x0, y0, x1, y1, in the image's pixels
+    appearance: str = ""  # as `appearance_of` gives it
 
 
 def find_hazards(
@@ -42,25 +53,48 @@ def find_hazards(
     """
     detector = replace(EMBANKMENT, folder=folder) if folder else EMBANKMENT
     threshold = detector.card.threshold if threshold is None else threshold
-    model, photo = runtime(detector.model_folder), Image.fromarray(image)
+    model, judge, photo = runtime(detector.model_folder), PhotoJudge.of(detector.model_folder), Image.fromarray(image)
     if metres_per_pixel:
         zooms, views = [min(metres_per_pixel / METRES_PER_PIXEL, MOST_ENLARGEMENT)], []
     else:
-        zooms = [side / max(photo.size) for side in TILED_SIDES_PX if side <= max(photo.size)]
-        views = [_as_a_whole(model, photo)]
+        whole = _as_a_whole(model, photo)
+        zooms, views = unscaled_zooms(photo), [_judged_as_a_whole(judge, photo, whole) if judge else whole]
+    described: dict[tuple[float, ...], FloatArray] = {}
     for zoom in zooms:
-        suspects = _in_tiles(model, photo, zoom)
-        suspects = _distinct(suspects[suspects.scores >= max(threshold**2, FAINTEST)])
-        again = _second_look(model, photo, suspects.corners, zoom)
-        views.append(replace(again, scores=np.sqrt(suspects.scores * again.scores)))
-    found = _joined(views)
-    found = _distinct(found[found.scores >= threshold])
-    return [
-        Hazard(detector.labels[kind], score, tuple(corners))
-        for corners, score, kind in zip(
-            found.corners.tolist(), found.scores.tolist(), found.classes.tolist(), strict=True
+        found = candidates(model, photo, zoom, FAINTEST if judge else max(threshold**2, FAINTEST))
+        if judge:
+            features = describe_boxes(photo, found.corners)
+            described |= dict(zip(map(tuple, found.corners), features, strict=True))
+            found = judged(judge.candidates, found, features)
+        views.append(found)
+    found = joined(views)
+    found = distinct(found[found.scores >= threshold])
+    hazards = []
+    for corners, score, kind in zip(found.corners, found.scores.tolist(), found.classes.tolist(), strict=True):
+        features = (
+            described[box] if (box := tuple(corners.tolist())) in described else describe_boxes(photo, corners[None])[0]
         )
-    ]
+        hazards.append(Hazard(detector.labels[kind], score, box, appearance_of(features)))
+    return hazards
+
+
+def unscaled_zooms(photo: Image.Image) -> list[float]:
+    """At which a photo of unknown scale is searched in tiles."""
+    return [side / max(photo.size) for side in TILED_SIDES_PX if side <= max(photo.size)]
+
+
+def first_look(model: Runtime, photo: Image.Image, zoom: float, lowest: float = FAINTEST) -> Boxes:
+    found = _in_tiles(model, photo, zoom)
+    return distinct(found[found.scores >= lowest])
+
+
+def candidates(model: Runtime, photo: Image.Image, zoom: float, lowest: float = FAINTEST) -> Boxes:
+    """What the network finds at one zoom, from `lowest` up, each scored by the geometric mean of two looks."""
+    first = first_look(model, photo, zoom, lowest)
+    again = _second_look(model, photo, first.corners, zoom)
+    found = replace(again, scores=np.sqrt(first.scores * again.scores.clip(UNSEEN)))
+    found = replace(found, classes=np.where(again.scores > 0, again.classes, first.classes))
+    return found[found.scores >= FAINTEST]
 
 
 def tile_starts(length_px: int) -> list[int]:
@@ -78,7 +112,7 @@ def _in_tiles(model: Runtime, photo: Image.Image, zoom: float) -> Boxes:
     for index, (corner, found) in enumerate(zip(corners, _on_tiles(model, cut), strict=True)):
         pieces.append(replace(found, corners=found.corners + np.tile(corner, 2)))
         tiles += [index] * len(found)
-    found = _mended(_joined(pieces), tiles)
+    found = _mended(joined(pieces), tiles)
     return replace(found, corners=found.corners * np.tile(np.divide(photo.size, size), 2))
 
 
@@ -93,6 +127,17 @@ def _as_a_whole(model: Runtime, photo: Image.Image) -> Boxes:
     return _voted(views)
 
 
+def _judged_as_a_whole(judge: PhotoJudge, photo: Image.Image, found: Boxes) -> Boxes:
+    """The network's boxes as the judge sees them, and the judge's own. Where the two agree they become one."""
+    chances = judge.chance_map(photo)
+    own = outlined(chances, photo.size)
+    found = replace(found, scores=together(peaks_in(chances, photo.size, found.corners), found.scores))
+    agree = overlap(own.corners, found.corners)[0] > AGREEING_OVERLAP
+    both = joined([own, found[agree]])
+    agreed = replace(_voted([both])[np.arange(1)], scores=both.scores.max(keepdims=True))
+    return joined([agreed, found[~agree]])
+
+
 def _second_look(model: Runtime, photo: Image.Image, suspects: FloatArray, zoom: float) -> Boxes:
     """Each suspect's score and label, from a tile that holds it and its three mirror images, each in its own quarter.
 
@@ -101,12 +146,12 @@ def _second_look(model: Runtime, photo: Image.Image, suspects: FloatArray, zoom:
     sizes = suspects[:, 2:] - suspects[:, :2]
     zooms = np.clip(sizes.max(axis=1) * zoom, *SECOND_LOOK_PX) / sizes.max(axis=1)
     tiles = [_mirrored(photo, *view) for view in zip(suspects[:, :2] + sizes / 2, zooms, strict=True)]
-    centres, judged = TILE_PX * np.array(list(product((0.25, 0.75), repeat=2))), []
+    centres, looked = TILE_PX * np.array(list(product((0.25, 0.75), repeat=2))), []
     for box, half, found in zip(suspects, sizes * zooms[:, None] / 2, _on_tiles(model, tiles), strict=True):
         scores = (overlap(np.hstack([centres - half, centres + half]), found.corners) > AGREEING_OVERLAP) * found.scores
         kind = np.bincount(found.classes, scores.sum(axis=0), minlength=1).argmax()
-        judged.append(Boxes(box[None], scores.max(axis=1, initial=0).mean(keepdims=True), np.array([kind])))
-    return _joined(judged)
+        looked.append(Boxes(box[None], scores.max(axis=1, initial=0).mean(keepdims=True), np.array([kind])))
+    return joined(looked)
 
 
 def _mirrored(photo: Image.Image, centre: FloatArray, zoom: float) -> ByteArray:
@@ -136,7 +181,7 @@ def _on_tiles(model: Runtime, tiles: list[ByteArray]) -> Iterator[Boxes]:
 
 def _voted(views: list[Boxes]) -> Boxes:
     """Boxes that agree become their weighted mean, scored by the mean over the views of each one's best."""
-    boxes, view = _joined(views), np.repeat(np.arange(len(views)), [len(each) for each in views])
+    boxes, view = joined(views), np.repeat(np.arange(len(views)), [len(each) for each in views])
     free, found = np.ones(len(boxes), bool), []
     for best in np.argsort(-boxes.scores, kind="stable"):
         if free[best]:
@@ -147,7 +192,7 @@ def _voted(views: list[Boxes]) -> Boxes:
             corners = np.average(members.corners, axis=0, weights=members.scores**2)
             kind = np.bincount(members.classes, members.scores**2).argmax()
             found.append(Boxes(corners[None], best_by_view.mean(keepdims=True), np.array([kind])))
-    return _joined(found)
+    return joined(found)
 
 
 def _mended(pieces: Boxes, tiles: list[int]) -> Boxes:
@@ -172,7 +217,7 @@ def _meet(shared: FloatArray) -> np.ndarray:
     return (shared.min(axis=1) > 0) & (shared.max(axis=1) > NESTED_SHARE)
 
 
-def _distinct(boxes: Boxes) -> Boxes:
+def distinct(boxes: Boxes) -> Boxes:
     """Best first, less each box that lies mostly inside a better one, or round it."""
     kept: list[int] = []
     for index in np.argsort(-boxes.scores, kind="stable"):
@@ -187,7 +232,7 @@ def _shared(box: FloatArray, others: FloatArray) -> FloatArray:
     return common.clip(0) / np.minimum(box[2:] - box[:2], others[:, 2:] - others[:, :2])
 
 
-def _joined(parts: list[Boxes]) -> Boxes:
+def joined(parts: list[Boxes]) -> Boxes:
     return Boxes(
         np.concatenate([np.zeros((0, 4)), *(part.corners for part in parts)]),
         np.concatenate([np.zeros(0), *(part.scores for part in parts)]),

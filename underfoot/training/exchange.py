@@ -15,11 +15,11 @@ from typing import IO, Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from underfoot.detectors.card import BOXES_FILE, CARD_FILE, KEYPOINTS_FILE, WEIGHTS_FILE, Card
+from underfoot.detectors.card import BOXES_FILE, CARD_FILE, JUDGE_FILE, KEYPOINTS_FILE, WEIGHTS_FILE, Card
 from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.errors import InputError
 
-FILES = (CARD_FILE, BOXES_FILE, KEYPOINTS_FILE, WEIGHTS_FILE)
+FILES = (CARD_FILE, BOXES_FILE, KEYPOINTS_FILE, WEIGHTS_FILE, JUDGE_FILE)
 LARGEST_FILE, LARGEST_CARD = 100 * 2**20, 2**16
 MOST_ENTRIES, MOST_NODES = 100, 20_000
 WIDEST, DEEPEST = 64, 8
@@ -88,7 +88,7 @@ def _check(folder: Path) -> None:
     card = _card(folder / CARD_FILE)
     for name in card.files:
         stored = card.read(folder / name)
-        if name != WEIGHTS_FILE:
+        if name not in (WEIGHTS_FILE, JUDGE_FILE):
             _check_graph(name, stored)
             continue
         try:

@@ -65,6 +65,7 @@ class LabelledPhoto:
     image: Image.Image
     boxes: FloatArray  # (boxes, 4), in pixels
     kinds: IntArray  # indices into the photo detector's labels
+    group: str = ""  # shared by the photos of one hazard, or of one site
 
     @cached_property
     def levels(self) -> list[Image.Image]:
@@ -108,7 +109,11 @@ def read_photos(root: Path, split: str, validation_share: float, *, clear: bool 
         raise InputError(f"{root}: it has labels, so its photos are not clear")
     names = [] if clear else _class_names(root, PHOTO_LABELS)
     kinds = np.array([EMBANKMENT.labels.index(PHOTO_LABELS[name]) for name in names], int)
-    return [_photo(image, rows, kinds) for image, rows in _split(root, len(names), split, validation_share).items()]
+    manifest = _manifest(root / "manifest.csv")
+    return [
+        replace(_photo(image, rows, kinds), group=manifest.get(image.name, {}).get("group") or image.stem)
+        for image, rows in _split(root, len(names), split, validation_share).items()
+    ]
 
 
 def _class_names(root: Path, known: dict[str, str]) -> list[str]:

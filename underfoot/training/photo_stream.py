@@ -39,10 +39,10 @@ class PhotoStream:
         tile, marks = self._labelled(dice) if self.labelled and dice.chance(LABELLED_SHARE) else self._aerial(dice)
         padded = np.full((MOST_MARKS, 5), NO_MARK, np.float32)
         padded[: len(marks)] = marks[:MOST_MARKS]
-        return np.ascontiguousarray(_degraded(tile, dice).transpose(2, 0, 1)), padded
+        return np.ascontiguousarray(degraded(tile, dice).transpose(2, 0, 1)), padded
 
     @cached_property
-    def _hazards(self) -> list[list[tuple[int, Image.Image]]]:
+    def hazards(self) -> list[list[tuple[int, Image.Image]]]:
         """Cut out of their photos, by class, so that each class can be drawn as often."""
         cut = [each for photo in self.labelled for each in photo.cutouts()]
         return [some for kind in range(len(EMBANKMENT.labels)) if (some := [one for one in cut if one[0] == kind])]
@@ -55,19 +55,19 @@ class PhotoStream:
         if (photo.kinds == PIPING).all() and dice.chance(0.35):  # boils are often photographed from above
             turn = dice.between(0, 2 * np.pi)
         tile, marks = _view(photo, zoom, turn, dice.scaled(0.75, 1.33), dice)
-        boils = [cutout for some in self._hazards for kind, cutout in some if kind == PIPING]
+        boils = [cutout for some in self.hazards for kind, cutout in some if kind == PIPING]
         if boils and (photo.kinds == PIPING).all() and dice.chance(0.25):
             taken, size = list(marks[:, 1:]), dice.scaled(30, 140)
-            centre = _free_place(taken, size, dice)
+            centre = free_place(taken, size, dice)
             if centre and (tile[int(centre[1]), int(centre[0])] != BLANK).any():
                 real = dice.chance(0.7)
-                patch = dice.pick(boils) if real else self._healthy_patch(dice)
+                patch = dice.pick(boils) if real else self.healthy_patch(dice)
                 box = lay_patch(tile, centre, size, patch, dice.rng)
                 marks = np.vstack([marks, [PIPING, *box]]) if real else marks
         return tile, marks
 
     def _aerial(self, dice: Dice) -> tuple[ByteArray, FloatArray]:
-        tile = self._patchy_ground(dice) if dice.chance(PATCHY_SHARE) else self._ground(dice)
+        tile = self.patchy_ground(dice) if dice.chance(PATCHY_SHARE) else self.ground(dice)
         taken, marks = list[FloatArray](), []
         for long_thing, chance in (("tracks", 0.2), ("river", 0.12)):
             if dice.chance(chance):
@@ -76,21 +76,21 @@ class PhotoStream:
         things += [dice.pick(LOOK_ALIKES) for _ in range(dice.pick([0, 2, 4, 6]))]
         for thing in dice.rng.permutation(things):
             size = dice.scaled(SMALLEST_PX, dice.pick([60, 80, 170]))
-            if not (centre := _free_place(taken, size, dice)):
+            if not (centre := free_place(taken, size, dice)):
                 continue
             if thing == "healthy":
-                lay_patch(tile, centre, size, self._healthy_patch(dice), dice.rng)
+                lay_patch(tile, centre, size, self.healthy_patch(dice), dice.rng)
             elif thing != "hazard":
                 draw_look_alike(tile, centre, size, thing, dice.rng)
-            elif self._hazards and dice.chance(0.7):
-                kind, cutout = dice.pick(dice.pick(self._hazards))
-                marks.append([kind, *lay_patch(tile, centre, size, _varied(cutout, dice), dice.rng)])
+            elif self.hazards and dice.chance(0.7):
+                kind, cutout = dice.pick(dice.pick(self.hazards))
+                marks.append([kind, *lay_patch(tile, centre, size, varied(cutout, dice), dice.rng)])
             else:
                 kind = dice.pick(range(len(EMBANKMENT.labels)))
                 marks.append([kind, *draw_hazard(tile, centre, size, EMBANKMENT.labels[kind], dice.rng)])
         return tile, np.array(marks).reshape(-1, 5)
 
-    def _ground(self, dice: Dice) -> ByteArray:
+    def ground(self, dice: Dice) -> ByteArray:
         """Clear ground from any height, recoloured, since a few sites must stand for every soil and season."""
         photo = dice.pick(self.clear)
         whole = dice.chance(0.12)
@@ -105,7 +105,7 @@ class PhotoStream:
         matrix = np.hstack([gain[:, None] * mixing, np.zeros((3, 1))])
         return np.array(Image.fromarray(tile).convert("RGB", tuple(matrix.ravel())))
 
-    def _patchy_ground(self, dice: Dice) -> ByteArray:
+    def patchy_ground(self, dice: Dice) -> ByteArray:
         tile = tinted(self._texture(dice), dice.pick([SOILS, SOILS, PLANTS]), dice)
         for _ in range(dice.pick([1, 1, 2])):
             colours = dice.pick([SOILS, PLANTS])
@@ -116,7 +116,7 @@ class PhotoStream:
     def _texture(self, dice: Dice) -> ByteArray:
         """A tile of grass, trees or soil: from the air, or from close by, as a low flight sees them."""
         if self.labelled and dice.chance(0.4):
-            piece = ImageOps.scale(self._healthy_patch(dice), dice.scaled(0.6, 1.6))
+            piece = ImageOps.scale(self.healthy_patch(dice), dice.scaled(0.6, 1.6))
         else:
             source = dice.pick(dice.pick(self.clear).levels[:4])
             left, top = (int(dice.rng.integers(max(side - TILE_PX, 0) + 1)) for side in source.size)
@@ -124,7 +124,7 @@ class PhotoStream:
         pixels = np.rot90(np.asarray(piece)[:TILE_PX, :TILE_PX], dice.pick(range(4)))
         return np.pad(pixels, [(0, TILE_PX - side) for side in pixels.shape[:2]] + [(0, 0)], "symmetric")
 
-    def _healthy_patch(self, dice: Dice) -> Image.Image:
+    def healthy_patch(self, dice: Dice) -> Image.Image:
         """Laid in as hazards are, or the network would learn the seam."""
         photo = dice.pick(self.labelled if self.labelled and dice.chance(0.6) else self.clear)
         # Water and mud often reach past a loose box, so the ground beside one is not taken to be healthy.
@@ -135,7 +135,7 @@ class PhotoStream:
             box = np.append(corner, corner + size)
             if (photo.kinds != PIPING).all() and not _touches(box, photo.boxes + margins):
                 return photo.image.crop(tuple(box))
-        return self._healthy_patch(dice)
+        return self.healthy_patch(dice)
 
 
 def _view(photo: LabelledPhoto, zoom: float, turn: float, stretch: float, dice: Dice) -> tuple[ByteArray, FloatArray]:
@@ -168,17 +168,17 @@ def _view(photo: LabelledPhoto, zoom: float, turn: float, stretch: float, dice: 
     return np.array(tile), np.column_stack([kinds, boxes])[shown > 0]
 
 
-def _varied(cutout: Image.Image, dice: Dice) -> Image.Image:
+def varied(cutout: Image.Image, dice: Dice, most_cut: float = 0.22) -> Image.Image:
     """A few dozen hazards must stand for all."""
     cutout = cutout.resize((96, max(round(96 * cutout.height / cutout.width), 4)), Image.Resampling.BILINEAR)
-    cut = dice.rng.uniform(0, 0.22, 4) * [1, 1, -1, -1] + [0, 0, 1, 1]
+    cut = dice.rng.uniform(0, most_cut, 4) * [1, 1, -1, -1] + [0, 0, 1, 1]
     cutout = cutout.crop(tuple(cut * (cutout.size * 2)))
     for enhancer, most in ((ImageEnhance.Color, 1.5), (ImageEnhance.Contrast, 1.4), (ImageEnhance.Brightness, 1.25)):
         cutout = enhancer(cutout).enhance(dice.scaled(1 / most, most))
     return ImageOps.mirror(cutout) if dice.chance(0.5) else cutout
 
 
-def _degraded(tile: ByteArray, dice: Dice) -> ByteArray:
+def degraded(tile: ByteArray, dice: Dice) -> ByteArray:
     image = Image.fromarray(tile)
     if dice.chance(0.3):  # as a second look enlarges a small suspect
         small = round(TILE_PX * dice.between(0.35, 0.95))
@@ -193,7 +193,7 @@ def _anywhere(dice: Dice) -> tuple[float, float]:
     return dice.between(2, TILE_PX - 2), dice.between(2, TILE_PX - 2)
 
 
-def _free_place(taken: list[FloatArray], size: float, dice: Dice) -> tuple[float, float] | None:
+def free_place(taken: list[FloatArray], size: float, dice: Dice) -> tuple[float, float] | None:
     """A centre for a thing of this size, clear of the boxes in `taken`, to which its own is added."""
     for _ in range(3):
         centre = _anywhere(dice)

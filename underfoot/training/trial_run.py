@@ -5,10 +5,12 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from underfoot.detectors.canvas import TILE_PX
 from underfoot.detectors.card import Card
 from underfoot.detectors.catalogue import DETECTORS
+from underfoot.detectors.photo_judge import KINDS, PhotoJudge, describe_boxes
 from underfoot.detectors.runtime import Runtime
 
 MOST_BYTES = 4 << 30
@@ -26,6 +28,10 @@ def is_usable(folder: Path) -> bool:
             return False
         if model.has_keypoints and model.keypoints(canvas, boxes[:3], scores[:3, 0])[0].shape != (3, 5, 2):
             return False
+    if judge := PhotoJudge.of(folder):
+        photo = Image.effect_noise((TILE_PX, TILE_PX), 50).convert("RGB")
+        chances = judge.candidates.chances(describe_boxes(photo, np.array([[20.0, 20, 60, 60]])))
+        return chances.shape == (1, len(KINDS)) and np.isfinite(chances.sum() + judge.chance_map(photo).sum())
     return True
 
 

@@ -99,7 +99,8 @@ def change(key: str) -> SafeString:
 def measured(seen: Any) -> str:
     """An observation's size and depth."""
     depth = "" if seen.depth_m is None else f"{wording.depth(seen.depth_m)} deep"
-    score = f"score {seen.score:.2f}{', a weak echo' if seen.is_unsupported else ''}"
+    weakness = ", only possible" if seen.depth_m is None else ", a weak echo"
+    score = f"score {seen.score:.2f}{weakness if seen.is_unsupported else ''}"
     return wording.sentence(", ".join(filter(None, [wording.size(seen), depth, score])))
 
 

@@ -66,7 +66,7 @@ class FindingSerializer(GeoFeatureModelSerializer):
     state = serializers.ChoiceField(State.choices, source="defect.state")
     version = serializers.IntegerField(source="defect.version")
     is_simulated = serializers.BooleanField(source="survey.is_simulated")
-    is_possible = serializers.BooleanField(help_text="It is weak, and neither corroborated nor confirmed")
+    is_possible = serializers.BooleanField(help_text="It is weak or doubted, and neither corroborated nor confirmed")
     structure = serializers.StringRelatedField(allow_null=True)
     crop = serializers.HyperlinkedIdentityField("api:finding-crop")
 
@@ -74,7 +74,16 @@ class FindingSerializer(GeoFeatureModelSerializer):
         model = Finding
         geo_field = "geometry"
         id_field = "id"
-        exclude = ["model", "pin", "entered_m_per_ns", "observation", "lines_agreeing", "is_unsupported", "repaired_on"]
+        exclude = [
+            "model",
+            "appearance",
+            "pin",
+            "entered_m_per_ns",
+            "observation",
+            "lines_agreeing",
+            "is_unsupported",
+            "repaired_on",
+        ]
 
 
 class DepthSerializer(SureSerializer):

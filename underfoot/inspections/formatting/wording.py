@@ -16,6 +16,7 @@ from underfoot.inspections.models import Asset, Defect, Finding, ModelVersion, P
 from underfoot.inspections.models.surveys import MANUAL
 from underfoot.inspections.shapes import alignment_of
 from underfoot.pipeline.conductors.design_check import Design
+from underfoot.pipeline.photos.doubts import DOUBTS
 
 UNKNOWN = "unknown"
 _COVER_M = 0.2  # Millimetres and inches matter in concrete cover, and nowhere deeper.
@@ -280,7 +281,7 @@ def facts(defect: Defect) -> list[tuple[str, str]]:
 
 
 def _weakness(finding: Finding) -> str:
-    if not finding.is_weak:
+    if finding.photo_id or not finding.is_weak:
         return ""
     return ", under the model's threshold" + ("" if finding.is_unsupported else ", but it lines up on another line")
 
@@ -296,10 +297,12 @@ def _radar_facts(defect: Defect) -> list[tuple[str, str]]:
 
 
 def _photo_facts(defect: Defect) -> list[tuple[str, str]]:
+    doubts = [DOUBTS[code] for code in defect.best_finding.doubts if defect.is_possible]
     return [
         ("Placed by", sentence(defect.placed_by)),
         ("Size", size(defect) or UNKNOWN),
         ("Seen in", f"{views(defect)} of this place"),
+        ("Only possible because", " ".join(map(str, doubts))),
         ("On site", water(defect.carries_soil)),
     ]
 

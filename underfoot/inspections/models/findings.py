@@ -125,7 +125,10 @@ class Finding(Placed):
     curve = models.JSONField(default=list)
     is_weak = models.BooleanField(default=False, help_text="Its score is under its model's threshold")
     lines_agreeing = models.PositiveIntegerField(default=0)  # if it is weak: others with a like pick at its place
-    is_unsupported = models.BooleanField(default=False)  # It is weak, and no other line corroborates it.
+    # It is weak, and no other line corroborates it; or, on a photo, there are doubts of it.
+    is_unsupported = models.BooleanField(default=False)
+    appearance = models.TextField(blank=True)  # on a photo, to compare it with others by
+    doubts = models.JSONField(default=list, help_text="On a photo: the codes of what makes it only possible")
     state = models.CharField(choices=State, default=State.UNREVIEWED)  # by the last review that saw it
     version = models.BigIntegerField(default=0)  # the id of that review
     repaired_on = models.DateField(null=True)  # by a review that saw it

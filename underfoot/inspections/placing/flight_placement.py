@@ -11,13 +11,15 @@ from underfoot.aerial.landmarks import Link
 from underfoot.analyses.labels import family_of
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections import bulk
-from underfoot.inspections.models import Finding, Photo, Survey
+from underfoot.inspections.models import Finding, ModelVersion, Photo, Survey
 from underfoot.inspections.placing import observations
 from underfoot.inspections.placing.ground import AssetGround
 from underfoot.inspections.placing.photo_inputs import as_tagged, pairs_of, terrain_of, update_searched_pixels
+from underfoot.inspections.placing.reviewed_sightings import reviewed_before
 from underfoot.inspections.shapes import ewkb, stored
 from underfoot.messages import Message, about
 from underfoot.pipeline.lines.measurement import Placement
+from underfoot.pipeline.photos.doubts import with_doubts
 from underfoot.pipeline.photos.projection import PlacedPhoto, Spot, flight_cover, place_photos, positions_of, side_of
 from underfoot.pipeline.photos.scanning import Scan, Sighting
 from underfoot.pipeline.photos.suspects import merge_sightings
@@ -37,8 +39,9 @@ def place_flight(survey: Survey, findings: QuerySet, ground: AssetGround) -> lis
     on_photo = defaultdict(list)
     for finding in findings.exclude(photo=None).defer("geometry"):
         on_photo[finding.photo_id].append(finding)
+    models = ModelVersion.objects.in_bulk({one.model_id for some in on_photo.values() for one in some})
     scans = {
-        photo.name: Scan(tuple(Sighting(f.label, f.score, tuple(f.box)) for f in on_photo[photo.pk]), photo.searched)
+        photo.name: Scan(tuple(_sighting(one, models[one.model_id]) for one in on_photo[photo.pk]), photo.searched)
         for photo in photos
     }
     links = from_json(list[Link], list(pairs_of(survey).filter(link__isnull=False).values_list("link", flat=True)))
@@ -54,7 +57,13 @@ def place_flight(survey: Survey, findings: QuerySet, ground: AssetGround) -> lis
     placements, measures = _measured(list(spots.values()), ground)
     for finding, where, measure in zip(found.values(), ground.fields_of(placements), measures, strict=True):
         bulk.assign(finding, where | measure)
-    suspects = {tuple(found[key] for key in one.sightings): one for one in merge_sightings(placed, links)}
+    known = reviewed_before(survey), ground.shape, ground.asset.water_side or None
+    weighed = with_doubts(merge_sightings(placed, links), placed, links, *known)
+    suspects = {tuple(found[key] for key in one.sightings): one for one in weighed}
+    for members, doubted in suspects.items():
+        for finding in members:
+            finding.doubts, finding.is_unsupported = list(doubted.doubts), bool(doubted.doubts)
+    bulk.update(list(found.values()), ["doubts"])
     groups = observations.as_pinned(_by_family(suspects), lambda finding: finding.pin)
     # What a reviewer parted or joined is no suspect, and lies where its clearest sighting does.
     merged = [suspects.get(tuple(group)) for group in groups]
@@ -80,6 +89,12 @@ def _by_family(groups: Iterable[Sequence[Finding]]) -> list[list[Finding]]:
         for finding in group:
             parted[index, family_of((finding.original or {}).get("label", finding.label))].append(finding)
     return list(parted.values())
+
+
+def _sighting(finding: Finding, model: ModelVersion) -> Sighting:
+    """Only what has an appearance is open to doubt: a person's mark has none, nor has an earlier release's finding."""
+    threshold = model.card["threshold"] if finding.appearance else 0
+    return Sighting(finding.label, finding.score, tuple(finding.box), finding.appearance, threshold)
 
 
 def _describe(photo: Photo, placed: PlacedPhoto) -> None:

@@ -118,9 +118,17 @@ def scan(item: RunItem) -> tuple[list[Finding], PhotoCoverage]:
     if landmarks:
         PhotoLandmarks.objects.update_or_create(photo=photo, defaults={"record": to_json(landmarks)})
     link(survey, PhotoPair.objects.filter(Q(first=photo) | Q(second=photo)))
+    source = {"survey_id": survey.pk, "photo_id": photo.pk, "model_id": item.model_id}
     findings = [
-        Finding(survey_id=survey.pk, photo_id=photo.pk, model_id=item.model_id, **to_json(sighting))
-        for sighting in result.sightings
+        Finding(
+            **source,
+            label=one.label,
+            score=one.score,
+            box=list(one.box),
+            appearance=one.appearance,
+            is_weak=one.is_weak,
+        )
+        for one in result.sightings
     ]
     return findings, PhotoCoverage(result.assessed, result.not_assessed or "", survey.flight)
 

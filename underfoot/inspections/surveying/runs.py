@@ -162,7 +162,7 @@ def _within(items: Sequence[RunItem], findings: list[Finding]) -> list[Finding]:
 def _renewed(old: Finding, fresh: Finding) -> list[str]:
     """A reviewed one stays as the reviewer saw it, except that it is no longer weak once it is found clearly."""
     if not old.version:
-        return [*DETECTED, "model_id", "is_weak"]
+        return [*DETECTED, "model_id", "is_weak", "appearance"]
     return ["score", "model_id", "is_weak"] if old.is_weak and not fresh.is_weak else []
 
 
@@ -210,5 +210,5 @@ def _replace_earlier(done: Sequence[RunItem]) -> None:
                 updated.append(old)
             else:
                 gone.append(old.pk)
-        bulk.update(updated, [*DETECTED, "model", "is_weak"])
+        bulk.update(updated, [*DETECTED, "model", "is_weak", "appearance"])
     _delete_unreviewed(Finding.objects.filter(pk__in=gone))

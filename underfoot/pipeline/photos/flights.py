@@ -15,6 +15,7 @@ from underfoot.aerial.photo import AerialImage
 from underfoot.aerial.reading import Flight, read_pixels
 from underfoot.detectors.catalogue import EMBANKMENT
 from underfoot.messages import code_of, coded
+from underfoot.pipeline.photos.doubts import with_doubts
 from underfoot.pipeline.photos.projection import PlacedPhoto, place_photos
 from underfoot.pipeline.photos.scanning import Scan, scan_photo
 from underfoot.pipeline.photos.suspects import Suspect, merge_sightings
@@ -36,7 +37,10 @@ def describe_flight(
     folder: Path | None = None,
     progress: Callable[[int], None] = lambda photos: None,
 ) -> dict[str, list[Row]]:
-    """The `findings`, one for each hazard; what was `not_assessed`; and the `photos`. Adds to the flight's failures."""
+    """The `findings`, one for each hazard; the `possible` ones; what was `not_assessed`; and the `photos`.
+
+    It adds to the flight's failures.
+    """
 
     def scanned(photo: AerialImage) -> tuple[Scan, Landmarks | None] | None:
         with failing_alone(photo.name, flight.failures):
@@ -54,9 +58,10 @@ def describe_flight(
         batches = (pairs[start : start + PAIRS_AT_ONCE] for start in range(0, len(pairs), PAIRS_AT_ONCE))
         links = list(chain(*threads.map(lambda some: list(link_pairs(photos, some, landmarks.get)), batches)))
     placed = {one.photo.name: one for one in place_photos(photos, scans, links, terrain)}
+    suspects = with_doubts(merge_sightings(list(placed.values()), links), list(placed.values()), links)
     return {
-        "findings": [_finding(suspect, placed) for suspect in merge_sightings(list(placed.values()), links)],
-        "possible": [],
+        "findings": [_finding(suspect, placed) for suspect in suspects if not suspect.doubts],
+        "possible": [_finding(suspect, placed) for suspect in suspects if suspect.doubts],
         "not_assessed": [
             {**_source(one.photo), "start_m": None, "end_m": None, "reason": reason, "code": code_of(reason)}
             for one in placed.values()
@@ -114,6 +119,7 @@ def _finding(suspect: Suspect, placed: dict[str, PlacedPhoto]) -> Row:
         **dict.fromkeys(("apex", "start_m", "end_m", "position_m", "depth_m")),
         "seen_in": suspect.seen_in,
         "missed_in": suspect.missed_in,
+        "doubts": list(suspect.doubts),
         "sightings": sightings,
     }
 

@@ -1,7 +1,7 @@
 """One photo through the detector. What comes out is in the photo's own pixels, so it outlasts a corrected pose."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +16,7 @@ from underfoot.aerial.landmarks import WIDTH_PX, Landmarks, find_landmarks
 from underfoot.aerial.photo import AerialImage
 from underfoot.aerial.reading import read_pixels
 from underfoot.arrays import BoolArray
+from underfoot.detectors.catalogue import EMBANKMENT
 from underfoot.detectors.photos import METRES_PER_PIXEL, TILED_SIDES_PX, find_hazards
 from underfoot.errors import InputError
 from underfoot.geo.plane import GeoJson, to_geojson
@@ -29,6 +30,7 @@ COARSEST_M = 0.15  # a pixel; beyond it a boil of half a metre is a speck
 CLOSE_UP_M = 8.0  # a photo that shows less ground than this is searched like one taken on foot
 _BAND_RATIO = 1.5  # the most by which the scale may change within one band of an oblique photo
 _BAND_MARGIN_M = 2.0
+_EDGE_PX = 3
 _SCALE_SLACK = 1.2  # by which a corrected scale may differ from the one that a photo was searched at
 RESCALED = Message("rescaled", "its scale has been corrected since its last search, so the detector must be run again")
 
@@ -38,6 +40,22 @@ class Sighting:
     label: str
     score: float
     box: tuple[float, float, float, float]  # left, top, right, bottom, from the photo's top left corner
+    appearance: str = ""  # to compare it with others by
+    threshold: float = 0.0  # of its model. With none, it is a finding whatever else is known of it.
+
+    @property
+    def is_weak(self) -> bool:
+        return self.score < self.threshold
+
+    @property
+    def middle(self) -> tuple[float, float]:
+        """As a pixel, whose own middle is at whole numbers."""
+        x0, y0, x1, y1 = self.box
+        return (x0 + x1 - 1) / 2, (y0 + y1 - 1) / 2
+
+    def is_whole_in(self, photo: AerialImage) -> bool:
+        x0, y0, x1, y1 = self.box
+        return min(x0, y0, photo.width - x1, photo.height - y1) > _EDGE_PX
 
 
 @dataclass(frozen=True)
@@ -63,7 +81,10 @@ def scan_photo(
     threshold: float | None = None,
     folder: Path | None = None,
 ) -> tuple[Scan, Landmarks | None]:
-    """Decodes the photo once, on one thread. Raises InputError, to follow the photo's name, if it is damaged."""
+    """Decodes the photo once, on one thread. Raises InputError, to follow the photo's name, if it is damaged.
+
+    The sightings include weak ones, down to the model's lowest score.
+    """
     bands, reason = _plan(photo, terrain)
     if photo.window and not bands:
         return Scan(not_assessed=reason), None
@@ -155,11 +176,15 @@ def _search(
     margin = _BAND_MARGIN_M / band.pixel_m * np.array([-1, -1, 1, 1]) if band.pixel_m else 0
     left, top, right, bottom = ((np.array(band.box) + margin) * scales).round().clip(0, image.size * 2).tolist()
     pixels = np.asarray(image.crop((left, top, right, bottom)).convert("RGB"))
-    sightings = []
-    for hazard in find_hazards(pixels, band.pixel_m and band.pixel_m / scales[0], threshold=threshold, folder=folder):
+    card, sightings = replace(EMBANKMENT, folder=folder).card, []
+    threshold = card.threshold if threshold is None else threshold
+    pixel_m, lowest = band.pixel_m and band.pixel_m / scales[0], min(threshold, card.lowest_score)
+    for hazard in find_hazards(pixels, pixel_m, threshold=lowest, folder=folder):
         x0, y0, x1, y1 = ((np.array(hazard.box) + np.array([left, top, left, top])) / scales).round(1).tolist()
         if band.box[0] <= (x0 + x1) / 2 < band.box[2] and band.box[1] <= (y0 + y1) / 2 < band.box[3]:
-            sightings.append(Sighting(hazard.label, round(hazard.score, 4), (x0, y0, x1, y1)))
+            sightings.append(
+                Sighting(hazard.label, round(hazard.score, 4), (x0, y0, x1, y1), hazard.appearance, threshold)
+            )
     return sightings
 
 

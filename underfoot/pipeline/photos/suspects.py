@@ -20,7 +20,7 @@ LINKED_M = 1.0  # how near two sightings must fall, once one photo is laid on th
 NEAREST_GATE_M, WIDEST_GATE_M = 1.5, 8.0  # the limits of how near they must be on the map, by their uncertainty
 SAME_STAND_M = 3.0  # photos with no angles are merged only if they were taken this near each other
 _MISS_WEIGHT = 0.5  # a photo that shows the place and found nothing says less than one that found something
-_EDGE_PX = 3
+_MOST_WEAK_AGREEMENT = 1.5  # A stone looks the same from every side, so many weak views are not many proofs.
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Suspect:
     sightings: tuple[tuple[str, int], ...]  # a photo's name and an index into its scan; the clearest comes first
     seen_in: int  # views
     missed_in: int  # views that searched its place and did not see it
+    doubts: tuple[str, ...] = ()  # the codes of what makes it only possible, once `with_doubts` has weighed it
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,7 @@ class _Seen:
 
     @property
     def is_whole(self) -> bool:
-        x0, y0, x1, y1 = self.sighting.box
-        return min(x0, y0, self.placed.photo.width - x1, self.placed.photo.height - y1) > _EDGE_PX
+        return self.sighting.is_whole_in(self.placed.photo)
 
 
 def merge_sightings(placed: Sequence[PlacedPhoto], links: Iterable[Link] = ()) -> list[Suspect]:
@@ -135,7 +135,7 @@ def _alike(one: _Seen, other: _Seen) -> bool:
 
 
 def _suspect(group: list[_Seen], placed: Sequence[PlacedPhoto], searched: shapely.STRtree) -> Suspect:
-    group = sorted(group, key=lambda one: (not one.is_whole, -one.sighting.score))
+    group = sorted(group, key=lambda one: (one.sighting.is_weak, not one.is_whole, -one.sighting.score))
     votes = Counter[str]()
     for one in group:
         votes[one.sighting.label] += round(1000 * one.sighting.score)
@@ -149,15 +149,30 @@ def _suspect(group: list[_Seen], placed: Sequence[PlacedPhoto], searched: shapel
         missed = {_view(placed[at].photo) for at in searched.query(shapely.multipoints(around), "within")} - views
     best = max(one.sighting.score for one in group)
     # Frames with no angles may show different things, so they are not counted as agreeing.
-    agreement = 1 if spot.placed_by == BY_CAMERA else len(views) / (1 + _MISS_WEIGHT * len(missed))
-    score = best * agreement / (best * agreement + 1 - best)
+    score = with_odds(best, 1 if spot.placed_by == BY_CAMERA else _agreement(group, len(missed)))
     members = tuple((one.placed.photo.name, one.index) for one in group)
-    return Suspect(votes.most_common(1)[0][0], round(score, 4), spot, members, len(views), len(missed))
+    return Suspect(votes.most_common(1)[0][0], score, spot, members, len(views), len(missed))
+
+
+def with_odds(score: float, factor: float) -> float:
+    return round(float(score * factor / (score * factor + 1 - score)), 4)
+
+
+def _agreement(group: Sequence[_Seen], misses: int) -> float:
+    """The factor on the odds of the best score. A weak view counts as far as it comes up to the threshold."""
+    worth: dict[str, float] = {}
+    for one in group:
+        view, sighting = _view(one.placed.photo), one.sighting
+        worth[view] = max(worth.get(view, 0), sighting.score / sighting.threshold if sighting.is_weak else 1)
+    best = max(worth.values())
+    agreement = sum(worth.values()) / best / (1 + _MISS_WEIGHT * misses)
+    return agreement if best == 1 else min(agreement, _MOST_WEAK_AGREEMENT)
 
 
 def _mean_spot(group: Sequence[_Seen]) -> Spot:
     """Photos of one flight share their receiver's error, so more views are no surer than the best of them."""
-    spots = [one.spot for one in group if one.is_whole] or [one.spot for one in group]
+    clear = [one for one in group if not one.sighting.is_weak] or group
+    spots = [one.spot for one in clear if one.is_whole] or [one.spot for one in clear]
     surest = min(spots, key=lambda spot: spot.uncertainty_m or 0)
     if len(spots) == 1:
         return surest

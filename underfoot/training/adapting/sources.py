@@ -94,7 +94,7 @@ class PhotoSource:
         with self.opened() as (path, photo, terrain):
             lowest = max(threshold - below, LOWEST_SCORE)
             scan, _ = scan_photo(path, photo, terrain, threshold=lowest, folder=detector.folder)
-        return [Guess(one.label, one.box, one.score - threshold) for one in scan.sightings]
+        return [Guess(one.label, one.box, one.score - threshold) for one in scan.sightings if not one.is_weak]
 
 
 def _photo_crops(

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import interpolate, pad
 
+from underfoot.detectors.appearance import judge_of
 from underfoot.detectors.canvas import TILE_PX
 from underfoot.detectors.card import Card
 from underfoot.detectors.catalogue import Detector, Entry
@@ -21,6 +22,7 @@ from underfoot.training.adapting import rehearsal
 from underfoot.training.adapting.training_examples import Crop, TrainingExample
 from underfoot.training.examples import UNSURE
 from underfoot.training.export import export, load_model
+from underfoot.training.judges import save_judge
 from underfoot.training.losses import keypoint_loss
 from underfoot.training.models import Model
 from underfoot.training.recipe import Recipe
@@ -94,7 +96,8 @@ def fine_tune(
             torch._foreach_lerp_(learning, first, PULL * pace)
         report((step + 1) / steps)
     training = {"steps": steps, "batch": 2 * half, "device": device}
-    return export(model, recipe, folder, f"underfoot adapt --detector {start.key} --steps {steps}", training)
+    card = export(model, recipe, folder, f"underfoot adapt --detector {start.key} --steps {steps}", training)
+    return save_judge(judge, folder) if (judge := judge_of(start.model_folder)) else card
 
 
 def _drift(model: Model, teacher: Model, rehearsed: Tensor, now: Guesses) -> Tensor:

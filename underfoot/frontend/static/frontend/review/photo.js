@@ -58,7 +58,7 @@ async function sharpen() {
 }
 
 async function loadFindings() {
-  const { features } = await api("GET", `findings/?photo=${photo}&page_size=1000`);
+  const { features } = await api("GET", `findings/?photo=${photo}&possible=include&page_size=1000`);
   pane.findings = features.map(({ id, properties }) => ({ ...properties, id }));
   stage.redraw();
 }
