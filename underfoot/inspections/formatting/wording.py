@@ -262,6 +262,7 @@ def facts(defect: Defect) -> list[tuple[str, str]]:
     """A defect's facts, with their titles. What is not known is said so, or left out where it cannot apply."""
     finding, position = defect.best_finding, place(defect)
     known = [
+        ("Only possible because", " ".join(str(DOUBTS[code]) for code in finding.doubts if defect.is_possible)),
         ("Chainage" if defect.chainage else "Position", position),
         ("Offset", ", ".join(filter(None, [offset(defect.offset_m), side(defect)]))),
         ("Coordinates", "" if position == coordinates(defect) else coordinates(defect)),
@@ -297,12 +298,10 @@ def _radar_facts(defect: Defect) -> list[tuple[str, str]]:
 
 
 def _photo_facts(defect: Defect) -> list[tuple[str, str]]:
-    doubts = [DOUBTS[code] for code in defect.best_finding.doubts if defect.is_possible]
     return [
         ("Placed by", sentence(defect.placed_by)),
         ("Size", size(defect) or UNKNOWN),
         ("Seen in", f"{views(defect)} of this place"),
-        ("Only possible because", " ".join(map(str, doubts))),
         ("On site", water(defect.carries_soil)),
     ]
 
