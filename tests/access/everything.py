@@ -51,7 +51,7 @@ def one_of_everything(road, planted, manager, work, folder):
         "rule-sets": rule_sets.set_rules(road.project, "road", manager, None),
         **dict.fromkeys(("assets", "maps", "review-offers"), road),
         "segments": road.segments.first(),
-        "surveys": survey,
+        **dict.fromkeys(("surveys", "decks"), survey),
         "drafts": draft,
         "transfers": transfers.begin(draft, "b.dzt", 10),
         "files": survey.files.first(),

@@ -27,6 +27,7 @@ _API = {
         survey-list survey-detail survey-compare survey-deletion transfer-detail file-detail file-original
         result-list result-detail result-file map-slices slice-tile slice-overlay slice-nearest
         map-mosaics mosaic-sheets mosaic-tile photo-values finding-views finding-view
+        map-decks deck-detail deck-bars deck-tile
         line-list line-detail photo-list photo-detail photo-picture
         radargram-detail radargram-neighbour radargram-tile radargram-window
         finding-list finding-detail finding-crop linked-line-list linked-line-detail span-list span-detail

@@ -146,6 +146,7 @@ class Measurement(Analysis):
     """An analysis that runs after the searches, and again when a line's position, settings or velocity change."""
 
     least_placed_lines: int = 0  # A survey with fewer does not get it.
+    follows: str = ""  # the key of a search, if only surveys that ran it get it
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """What an analysis is given."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ from underfoot.detectors.catalogue import Entry
 from underfoot.detectors.detection import Detection
 from underfoot.geo.datums import DatumShift
 from underfoot.geo.placing import PlacedLine
+from underfoot.pipeline.decks.figures import BarValues
 from underfoot.pipeline.lines.depths import Depth
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
@@ -63,3 +64,4 @@ class MeasuredLine:
     velocities: Sequence[tuple[float, str]]  # of its surest findings: m/ns, and where that came from
     depths: Sequence[tuple[Detection, Depth]] = ()  # the very surest of those findings, in full
     dug_velocities: Sequence[float] = ()  # in m/ns, above each finding whose depth was measured on site
+    bars: BarValues = field(default_factory=BarValues.none)  # of a deck

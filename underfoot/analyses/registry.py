@@ -9,8 +9,10 @@ MODULES = (
     "road_voids",
     "mud_pumping",
     "grounding_lines",
+    "deck_condition",
     "embankment",
     "slices",
+    "deck_maps",
     "mosaic",
 )
 _ALL: list[Analysis] = [import_module(f"underfoot.analyses.{name}").ANALYSIS for name in MODULES]

@@ -21,6 +21,7 @@ from underfoot.geo.site import Site
 DEFAULT_CELL_M = 10.0
 MOST_SEGMENTS = 100_000
 SWATH_M = 2.0  # a line is taken to cover a site for half this on either side
+HOLE_REACHES_M = (0.05, 0.1, 0.25)  # Ground this near a hole, and not as near a line, is part of the hole.
 _WOBBLE_M = 0.5  # of a line that is walked straight
 _SLIVER = 0.01  # a piece under this share of a full one joins its neighbour
 
@@ -45,6 +46,7 @@ class Cover:
     intervals_m: tuple[tuple[float, float], ...] = ()  # of continuous distance along a centre-line
     paths_m: tuple[tuple[tuple[float, float], ...], ...] = ()  # in a site's x and y
     areas_m: tuple[GeoJson, ...] = ()  # polygons, likewise
+    holes_m: tuple[tuple[tuple[float, float], ...], ...] = ()  # paths for which the lines beside them do not speak
 
 
 def cut_segments(shape: Shape, size_m: float | None = None) -> list[SegmentShape]:
@@ -118,6 +120,10 @@ def coverage(shape: Shape, segments: Sequence[SegmentShape], covers: Sequence[Co
     paths = [shapely.LineString(path) for cover in covers for path in cover.paths_m]
     areas = [shapely.geometry.shape(area) for cover in covers for area in cover.areas_m]
     swath = shapely.union_all([*areas, *(path.buffer(SWATH_M / 2, cap_style="flat") for path in paths)])
+    if holes := [shapely.LineString(path) for cover in covers for path in cover.holes_m]:
+        for reach_m in HOLE_REACHES_M:
+            lost, kept = (shapely.union_all(shapely.buffer(some, reach_m, cap_style="flat")) for some in (holes, paths))
+            swath = swath.difference(lost.difference(kept))
     cells = shapely.intersection(shapely.box(*np.array([segment.bounds_m for segment in segments]).T), shape.outline)
     return np.minimum(shapely.area(shapely.intersection(cells, swath)) / shapely.area(cells), 1).round(6).tolist()
 

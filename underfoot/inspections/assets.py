@@ -26,12 +26,13 @@ from underfoot.inspections.placing.recompute import place_asset
 from underfoot.inspections.reviewing import stale_rejections
 from underfoot.inspections.shapes import alignment_of, geojson_of, locked, shape_of, shift_of, stored, with_metres
 from underfoot.inspections.storage.receiving import Upload, on_disk
+from underfoot.inspections.surveying.runs import judge_decks_again
 from underfoot.messages import Message, about
 from underfoot.pipeline.conductors.design_check import Design
 
 AREAS = (Asset.Kind.SUBSTATION, Asset.Kind.SITE)
 LONGEST_SITE_M = 1000
-PLAIN = {"name", "segment_size_m", "segment_table", "minimum_cover_m"}
+PLAIN = {"name", "segment_size_m", "segment_table", "minimum_cover_m", "deterioration_db"}
 
 
 @transaction.atomic
@@ -55,7 +56,7 @@ def _change(asset: Asset, **changes: Any) -> Asset:
             current.segment_table = []
         _forget_imports(current, changes)
         current.imports |= changes.pop("imports", {})
-        chainage = current.chainage
+        chainage, threshold_db = current.chainage, current.deterioration_db
         for name, value in changes.items():
             setattr(current, name, value if name in PLAIN else _checked(current, name, value))
         _require_effect(chainage, current.chainage)
@@ -67,6 +68,8 @@ def _change(asset: Asset, **changes: Any) -> Asset:
         if changes.keys() & {"geometry", "chainage", "grid", "segment_size_m", "segment_table"}:
             _cut(current, shape)
         current.save()
+        if current.deterioration_db != threshold_db:
+            judge_decks_again(current)
         if changes.keys() - {"name"}:
             place_asset(current)
             stale_rejections.take_back_rejections(Finding.objects.filter(survey__asset=current), current)

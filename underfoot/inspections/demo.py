@@ -30,6 +30,7 @@ def add_demo() -> list[Survey]:
                 name = _simulated(demo.asset_name)
                 design = dict(demo.design)
                 limits = {"minimum_cover_m": design.pop("minimum_cover_m", None), "design": design}
+                limits["segment_size_m"] = demo.segment_size_m
                 assets[demo.asset_name] = create_asset(project, name, demo.asset_kind, demo.geometry, **limits)
             start = {"kind": "chainage", "start_m": demo.start_chainage_m}
             survey = create_survey(
@@ -37,6 +38,7 @@ def add_demo() -> list[Survey]:
                 admin,
                 demo.files,
                 name="Simulated survey",
+                detectors=demo.detectors,
                 positioning=None if demo.start_chainage_m is None else start,
                 setup=asdict(demo.setup),
                 is_simulated=True,

@@ -1,7 +1,7 @@
 """The demo's four simulated radar surveys. Their places are made up; no such asset lies there."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,8 @@ import numpy as np
 from underfoot.arrays import FloatArray
 from underfoot.geo.fixes import Fixes
 from underfoot.radar.setup import Setup
-from underfoot.simulation.scene import AIR, METAL, Material, Rig, Scene
+from underfoot.simulation.decks import deck
+from underfoot.simulation.scene import Rig, Scene
 from underfoot.simulation.scenes import railway, road, substation
 from underfoot.simulation.scenes.builder import Builder
 from underfoot.simulation.surveys import write_line
@@ -32,6 +33,8 @@ class DemoSurvey:
     start_chainage_m: float | None
     setup: Setup
     design: dict[str, float] = field(default_factory=dict)  # depth_m, spacing_m, minimum_cover_m
+    detectors: tuple[str, ...] = ()  # if not those of its kind of asset
+    segment_size_m: float | None = None
 
 
 def demo_surveys(folder: Path) -> list[DemoSurvey]:
@@ -99,16 +102,17 @@ def _substation(folder: Path) -> DemoSurvey:
 
 
 def _bridge_deck(folder: Path) -> DemoSurvey:
-    """Bars 0.25 m apart, whose cover thins towards one end."""
+    """Bars 0.25 m apart, whose cover thins towards one end. Salt has soaked in from one kerb."""
     rig, west_m, south_m = Rig(1600, spacing_m=0.008, window_ns=9, separation_m=0.05), 420, -120
+    bars_m, salty_m = np.arange(0.2, 4.9, 0.25).tolist(), [[(0.55, 2.6)], [(1.05, 2.1)], [], []]
+
+    def cover_m(at_m: float) -> float:
+        return 0.075 - 0.04 * np.exp(-((at_m - 4) ** 2))
+
     for number, beside_m in enumerate(np.arange(0.25, 2, 0.5)):
-        build = Builder(np.random.default_rng(number), rig, 5)
-        build.layer(0, Material(7, 0.012, 0.03, 0.015))
-        build.layer(0.28, AIR)
-        for at_m in np.arange(0.2, 4.9, 0.25):
-            build.cylinder(float(at_m), 0.075 - 0.04 * np.exp(-((at_m - 4) ** 2)), 0.008, METAL, "hyperbola")
-        _write(folder / f"simulated-deck-{number}.dzt", build.scene, _straight("x", beside_m, west_m, south_m))
-    return _survey(
+        scene = deck(np.random.default_rng(number), rig, 5, bars_m, cover_m, salty_m[number])
+        _write(folder / f"simulated-deck-{number}.dzt", scene, _straight("x", beside_m, west_m, south_m))
+    survey = _survey(
         "Simulated bridge deck",
         "site",
         _rectangle(west_m, south_m, 5, 2),
@@ -116,6 +120,7 @@ def _bridge_deck(folder: Path) -> DemoSurvey:
         rig,
         design={"minimum_cover_m": 0.045},
     )
+    return replace(survey, detectors=("hyperbola", "deck_condition"), segment_size_m=1)
 
 
 def _made(folder: Path) -> Path:

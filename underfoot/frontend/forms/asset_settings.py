@@ -17,9 +17,10 @@ from underfoot.geo.segments import DEFAULT_CELL_M
 from underfoot.inspections import assets
 from underfoot.inspections.formatting.wording import chainage, counted, setting
 from underfoot.inspections.models import Asset, RadarLine, Role
-from underfoot.inspections.presentation import rows
+from underfoot.inspections.presentation import decks, rows
 from underfoot.inspections.presentation.headline import piece
 from underfoot.inspections.shapes import alignment_of
+from underfoot.pipeline.decks.detector import GREATEST_THRESHOLD_DB, LEAST_THRESHOLD_DB
 
 _UNITS = {unit: unit for unit in LENGTH_UNITS_M}
 
@@ -96,6 +97,30 @@ class General(_Setting):
         if "kind" in self.changed_data and self.subject.surveys.exists():
             return "The settings were saved. Run its surveys again, to look for the defects of its new kind."
         return "The settings were saved."
+
+
+class DeckThreshold(_Setting):
+    key, title = "deck", "Deterioration of a deck"
+    intro = "A change finds the deterioration again at once, in every survey. Reviewed findings stay as they are."
+
+    deterioration_db = number(
+        "Threshold (dB)",
+        "The attenuation, corrected for depth, from which concrete counts as deteriorated. 6 dB is half the amplitude.",
+        required=True,
+        min_value=LEAST_THRESHOLD_DB,
+        max_value=GREATEST_THRESHOLD_DB,
+    )
+
+    @classmethod
+    def applies_to(cls, subject: Any) -> bool:
+        return bool(decks.surveys_of(subject))
+
+    def prepare(self) -> None:
+        self.initial = {"deterioration_db": self.subject.deterioration_db}
+
+    def save(self) -> str:
+        assets.change_asset(self.subject, **self.cleaned_data)
+        return "The threshold was saved."
 
 
 class WaterSide(_OfLine):
@@ -302,6 +327,7 @@ class DeleteAsset(Action):
 
 SETTINGS = (
     General,
+    DeckThreshold,
     WaterSide,
     ChangeChainage,
     TieGrid,

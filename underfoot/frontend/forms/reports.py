@@ -37,6 +37,8 @@ class RequestReport(Action):
             scopes.choices += [("segment", f"One {piece(self.subject)}")]
         self.fields["segment"].queryset, self.fields["segment"].label = segments, piece(self.subject).capitalize()
         self.initial = {"slices": self.request.GET.get("slices", "")}
+        if (format := self.request.GET.get("format")) in Report.Format.values:
+            self.initial["format"] = format
         if asked := self.request.GET.get("segment"):
             self.initial |= {"scope": "segment", "segment": asked}
         usual = "the most telling" if self.subject.kind == "site" else "none"

@@ -47,8 +47,8 @@ def asset_map(request: HttpRequest, asset: Asset) -> HttpResponse:
 
 
 def _frame_of_slices(request: HttpRequest, asset: Asset) -> str | None:
-    """That of the survey whose slices the address asks for."""
-    survey = request.GET.get("slices", "").partition(".")[0]
+    """That of the survey whose slices, or whose deck map, the address asks for."""
+    survey = (request.GET.get("deck") or request.GET.get("slices", "")).partition(".")[0]
     if not (survey.isascii() and survey.isdigit() and len(survey) < 18):
         return None
     lines = rows.lines(asset).filter(survey=survey, is_placed=True)

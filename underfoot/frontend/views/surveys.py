@@ -16,7 +16,7 @@ from underfoot.inspections.jobs.health import readiness
 from underfoot.inspections.models import Asset, RadarLine, Role, State, Status, Survey
 from underfoot.inspections.models.findings import ACCEPTED_STATES
 from underfoot.inspections.models.jobs import UNDER_WAY
-from underfoot.inspections.presentation import reach_text, rows, slices
+from underfoot.inspections.presentation import decks, reach_text, rows, slices
 from underfoot.inspections.surveying.corrections import in_natural_order
 
 
@@ -62,6 +62,7 @@ def survey(request: HttpRequest, survey: Survey) -> HttpResponse:
         unsearched=survey.photos.exclude(not_assessed="").count(),
         failed=failed,
         slices=_slices_of(survey),
+        deck=decks.Deck.of(survey) if survey.status == Status.DONE else None,
         warnings=rows.other_warnings(survey.warnings, failed),
         no_worker=survey.has_no_worker or (survey.status == Status.QUEUED and not readiness()["broker"]),
     )

@@ -16,6 +16,7 @@ from underfoot.inspections.api.history import WorkLengthSerializer
 from underfoot.inspections.browsing.filters import IdFilter
 from underfoot.inspections.models import Asset, Project, Role, Segment, Structure, Survey
 from underfoot.inspections.rating.work_lengths import work_lengths
+from underfoot.pipeline.decks.detector import GREATEST_THRESHOLD_DB, LEAST_THRESHOLD_DB
 
 _LAYER = "Or a LandXML alignment. Part several with commas"
 
@@ -37,6 +38,9 @@ class AssetChangeSerializer(serializers.Serializer):
     grid = fields.Record(required=False, help_text="origin (lon, lat, bearing_deg), size_m")
     segment_size_m = serializers.FloatField(required=False, allow_null=True, min_value=0.1, max_value=1e6)
     minimum_cover_m = serializers.FloatField(required=False, allow_null=True, min_value=0.01, max_value=20)
+    deterioration_db = serializers.FloatField(
+        required=False, min_value=LEAST_THRESHOLD_DB, max_value=GREATEST_THRESHOLD_DB
+    )
     water_side = serializers.ChoiceField(
         Asset.Hand.choices, required=False, allow_blank=True, help_text="Facing increasing chainage"
     )

@@ -49,7 +49,15 @@ class DefectSerializer(GeoFeatureModelSerializer):
         model = Defect
         geo_field = "geometry"
         id_field = "id"
-        exclude = ["number", "first_finding", "merged_into", "last_change", "paused_deadlines", "would_be_act_now"]
+        exclude = [
+            "number",
+            "first_finding",
+            "merged_into",
+            "last_change",
+            "paused_deadlines",
+            "would_be_act_now",
+            "cells_m",
+        ]
 
     def get_labels(self, defect: Defect) -> list[str]:
         known, key = self.context.setdefault("labels", {}), (defect.label, defect.asset_id)  # A page has many alike.

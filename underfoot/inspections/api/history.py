@@ -9,7 +9,7 @@ from underfoot.inspections.rating.work_lengths import WorkLength
 class ObservationSerializer(serializers.ModelSerializer):
     class Meta:
         model = Observation
-        exclude = ["plan", "plan_x_m", "defect_from_m", "pin", "extent"]
+        exclude = ["plan", "plan_x_m", "defect_from_m", "pin", "extent", "cells_m"]
 
 
 class StepSerializer(serializers.Serializer):

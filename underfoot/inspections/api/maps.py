@@ -16,7 +16,7 @@ from rest_framework.response import Response
 from underfoot.inspections.api.base import ProjectViewSet
 from underfoot.inspections.browsing.filters import DefectFilter
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.maps import mosaics, places, sheet, slices, strip, tiles
+from underfoot.inspections.maps import decks, mosaics, places, sheet, slices, strip, tiles
 from underfoot.inspections.models import Asset
 
 _MVT = "application/vnd.mapbox-vector-tile"
@@ -85,6 +85,14 @@ class Maps(ProjectViewSet):
     def mosaics(self, request: Request, pk: str) -> Response:
         """The asset's mosaics and orthomosaics, latest flight first, and the surveys whose own are being made."""
         return Response(mosaics.listing(self.get_object()))
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def decks(self, request: Request, pk: str) -> Response:
+        """The asset's maps of attenuation and cover, latest survey first, each with the key to its colours."""
+        asset = self.get_object()
+        with wording.in_units(asset.project):
+            return Response(decks.listing(asset))
 
     def _chosen(self) -> tuple[Asset, DefectFilter]:
         asset = self.get_object()

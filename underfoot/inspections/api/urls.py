@@ -7,6 +7,7 @@ from underfoot.inspections.api import (
     alerts,
     assets,
     audit,
+    decks,
     defects,
     findings,
     group_roles,
@@ -63,6 +64,7 @@ router.register("spans", findings.Spans)
 router.register("maps", maps.Maps, "map")
 router.register("slices", slices.Slices, "slice")
 router.register("mosaics", mosaics.Mosaics, "mosaic")
+router.register("decks", decks.Decks, "deck")
 router.register("overview", overview.Overview, "overview")
 router.register("reports", reports.Reports)
 router.register("models", learning.Models, "model")

@@ -3,6 +3,7 @@
 from underfoot.inspections.models import alerts, audit, learning, sign_on  # noqa: F401
 from underfoot.inspections.models.access import Membership, Project, Role, Token
 from underfoot.inspections.models.assets import Asset, Rating, RuleSet, Segment, Structure
+from underfoot.inspections.models.decks import LineBars
 from underfoot.inspections.models.figures import SegmentFigure
 from underfoot.inspections.models.findings import Change, Defect, Finding, LinkedLine, Observation, Side, Span
 from underfoot.inspections.models.jobs import Job, Queue, Status, Worker
@@ -35,6 +36,7 @@ __all__ = [
     "Finding",
     "Job",
     "KnownDepth",
+    "LineBars",
     "LineFixes",
     "LinkedLine",
     "Membership",

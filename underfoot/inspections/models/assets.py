@@ -9,6 +9,7 @@ from django.contrib.gis.db import models
 from underfoot.geo.notation import Notation
 from underfoot.inspections.models.access import Project, ProjectRecord
 from underfoot.inspections.models.message_fields import JsonWithMessages, MessageField
+from underfoot.pipeline.decks.detector import DEFAULT_THRESHOLD_DB
 
 
 def dated(day: date | None, at: time | None) -> str:
@@ -73,6 +74,9 @@ class Asset(ProjectRecord):
     design = models.JSONField(null=True)
     design_thickness = models.JSONField(default=dict, help_text="In metres, by measure, such as asphalt_m")
     minimum_cover_m = models.FloatField(null=True, help_text="A pipe, bar or conductor above this depth is a defect")
+    deterioration_db = models.FloatField(
+        default=DEFAULT_THRESHOLD_DB, help_text="The attenuation from which a deck counts as deteriorated"
+    )
     water_side = models.CharField(choices=Hand, blank=True, help_text="Of an embankment, facing increasing chainage")
     imports: Any = JsonWithMessages(
         default=dict

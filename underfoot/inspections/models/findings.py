@@ -177,6 +177,7 @@ class Measured(Placed):
     label = models.CharField()
     score = models.FloatField()
     extent = models.LineStringField(null=True, spatial_index=False)  # of a body, from end to end
+    cells_m = models.JSONField(null=True)  # of a body that reaches into several cells: its length in each, by their ids
     seen_in = models.PositiveIntegerField(default=1, help_text="Photos or passes of one survey")
     missed_in = models.PositiveIntegerField(default=0, help_text="Photos that searched its place and did not see it")
 

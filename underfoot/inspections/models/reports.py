@@ -18,6 +18,7 @@ class Report(Job):
         PDF = "pdf", "PDF"
         CSV = "csv", "CSV of segments"
         DEFECTS_CSV = "defects_csv", "CSV of defects"
+        BARS_CSV = "bars_csv", "CSV of a deck's bar picks"
         GEOJSON = "geojson", "GeoJSON"
         GEOPACKAGE = "gpkg", "GeoPackage"
         KML = "kml", "KML"

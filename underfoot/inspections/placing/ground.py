@@ -1,6 +1,7 @@
 """An asset's shape and structures, loaded once for a whole placement."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -63,6 +64,22 @@ class AssetGround:
             one if known else None
             for one, known in zip(ends.tolist(), np.ravel(np.isfinite(ends).all(axis=(1, 2))), strict=True)
         ]
+
+    def lengths_in_cells(self, passes: Sequence[Placement]) -> dict[str, float] | None:
+        """By the id of each cell that a body reaches into, its longest pass there. None unless there are several."""
+        if not isinstance(self.shape, Site) or not (plans := list(filter(None, self.plans_of(passes)))):
+            return None
+        ids, cells = self._cells
+        lines = shapely.linestrings(plans)
+        line, cell = cells.query(lines, "intersects")
+        inside_m = shapely.length(shapely.intersection(lines[line], cells.geometries[cell])).round(3)
+        found = {str(ids[index]): float(inside_m[cell == index].max()) for index in np.unique(cell[inside_m > 0])}
+        return found if len(found) > 1 else None
+
+    @cached_property
+    def _cells(self) -> tuple[list[int], shapely.STRtree]:
+        cells = dict(self.asset.segments.values_list("pk", "bounds_m"))
+        return list(cells), shapely.STRtree([shapely.box(*bounds_m) for bounds_m in cells.values()])
 
     def fields_of(self, placements: Sequence[Placement]) -> list[dict[str, Any]]:
         """For each placement, the values of a `Placed` record that say where it is."""

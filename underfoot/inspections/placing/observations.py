@@ -50,6 +50,7 @@ def on_lines(together: Sequence[Sequence[LineSighting]], ground: AssetGround) ->
     for index, (sightings, body) in enumerate(zip(together, bodies, strict=True)):
         findings = sorted((one.finding for one in sightings), key=lambda finding: -finding.score)
         size = {"length_m": body.length_m, "width_m": body.width_m, "extent": extent.get(index)}
+        size["cells_m"] = ground.lengths_in_cells([one.placement for one in sightings]) if index in extent else None
         groups.append(Group(findings, body.placement, size | {"seen_in": len({one.line.pk for one in sightings})}))
     return groups
 

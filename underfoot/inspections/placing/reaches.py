@@ -12,10 +12,12 @@ from underfoot.detectors.detection import NotAssessed
 from underfoot.inspections import bulk
 from underfoot.inspections.models import Finding, RadarLine, State
 from underfoot.inspections.models.findings import IS_DUG, IS_POSSIBLE
+from underfoot.pipeline.decks.detector import DECK_CONDITION
 from underfoot.pipeline.lines import reach
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
 
+_DETECTORS = DETECTORS | {DECK_CONDITION.key: DECK_CONDITION}
 _BULKY = ("track", "surveyed_cover", "assessed_cover", "assessed_paths")
 
 
@@ -37,9 +39,9 @@ def measure(line: RadarLine) -> dict[str, Any] | None:
         return None
     searched = line.items.filter(is_placed=True, model__detector__in=line.survey.detectors)
     detectors = [
-        DETECTORS[key]
+        _DETECTORS[key]
         for key in set(searched.values_list("model__detector", flat=True))
-        if key in DETECTORS and not reach.is_all_of(gaps_of(line, key), line.traces)
+        if key in _DETECTORS and not reach.is_all_of(gaps_of(line, key), line.traces)
     ]
     counted = line.findings.exclude(observation=None).exclude(IS_POSSIBLE).exclude(state=State.REJECTED)
     is_seen = ~IS_DUG | Q(velocity_source="calibrated")  # No echo came from a true depth that is impossible.

@@ -16,6 +16,7 @@ from underfoot.inspections import bulk
 from underfoot.inspections.models import Asset, Finding, RadarLine, Survey
 from underfoot.inspections.placing import (
     corroboration,
+    deck_figures,
     defects,
     line_calibration,
     measuring,
@@ -141,6 +142,7 @@ def _place(survey: Survey, ground: AssetGround, touched: Touched | None, admit: 
     bulk.update(lines, [*measuring.DERIVED, "measured", "reach"])
     survey.warnings = _warnings(survey, lines) + place_flight(survey, findings, ground)
     survey.save(update_fields=["warnings", "covers"])
+    deck_figures.measure(survey, lines, placed, ground.shape)
     queue_results(survey, lines, ground.asset)
     if touched:
         touched.come += observation_rows(survey.observations.all())

@@ -12,6 +12,7 @@ from underfoot.analyses.registry import MEASUREMENTS
 from underfoot.inspections import storage
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.models import AnalysisResult, Asset, RadarLine, Stage, Survey
+from underfoot.inspections.models.findings import IS_DUG
 
 SNAKING = 1.8  # its length, against the diagonal of the box round it
 
@@ -40,12 +41,15 @@ def _wanted(survey: Survey, lines: Sequence[RadarLine], asset: Asset) -> dict[tu
     placed, flight = sum(map(_passes, lines)), _flight_inputs(survey)
     wanted: dict[tuple[str, int | None], str] = {}
     for key, analysis in MEASUREMENTS.items():
+        if analysis.follows and analysis.follows not in survey.detectors:
+            continue
+        settings = _deck_inputs(survey, asset) if analysis.follows else []
         if analysis.input == "flight":
             if flight and asset.kind in analysis.asset_kinds:
                 wanted[key, None] = _hash([analysis.version, run, flight])
         elif lines and asset.kind in analysis.asset_kinds and placed >= analysis.least_placed_lines:
             for line, own in inputs.items() if analysis.input == "line" else [(None, inputs)]:
-                wanted[key, line] = _hash([analysis.version, run, own])
+                wanted[key, line] = _hash([analysis.version, run, own, *settings])
     return wanted
 
 
@@ -65,6 +69,12 @@ def _flight_inputs(survey: Survey) -> str | None:
     """None if no photo has a place on the ground."""
     placed = list(survey.photos.exclude(footprint=None).values_list("used", flat=True))
     return _hash([placed, survey.flight, survey.asset.project.datum_shift]) if placed else None
+
+
+def _deck_inputs(survey: Survey, asset: Asset) -> list[object]:
+    """One core sets the velocity of all of a deck."""
+    dug = survey.findings.filter(IS_DUG).order_by("pk").values_list("velocity_m_per_ns", flat=True)
+    return [asset.deterioration_db, list(dug)]
 
 
 def _hash(values: object) -> str:

@@ -362,7 +362,7 @@ def statistics(asset: Asset) -> list[dict]:
 def within(segment: Segment) -> Q:
     """Defects with their middle in a segment, and bodies that reach into it."""
     if segment.length_m is None:
-        return Q(segment=segment)
+        return Q(segment=segment) | Q(cells_m__has_key=str(segment.pk))
     earliest_m = segment.along_from_m - segment.asset.longest_m - 1
     reaching = Q(along_from_m__lt=segment.along_to_m, along_to_m__gt=segment.along_from_m)
     return Q(along_from_m__range=(earliest_m, segment.along_to_m + 1)) & (Q(segment=segment) | reaching)

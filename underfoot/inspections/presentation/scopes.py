@@ -52,9 +52,8 @@ def part_of(
         raise InputError(f"{asset.name} no longer has a segment named {segment_name}.")
     if segment.bounds_m is None:
         return _stretch(asset, segment.along_from_m, segment.along_to_m)
-    return ReportScope(
-        f"Cell {segment.name}", Q(pk=segment.pk), Q(segment=segment), area=shapely.box(*segment.bounds_m)
-    )
+    inside = Q(segment=segment) | Q(cells_m__has_key=str(segment.pk))
+    return ReportScope(f"Cell {segment.name}", Q(pk=segment.pk), inside, area=shapely.box(*segment.bounds_m))
 
 
 def _stretch(asset: Asset, from_m: float, to_m: float) -> ReportScope:

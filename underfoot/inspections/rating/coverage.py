@@ -45,7 +45,8 @@ def measure(asset: Asset, shape: Shape | None, stretches_m: Sequence[Stretch] | 
         for segment, share in zip(segments, shares, strict=True):
             if segment.coverage < min(share, least_coverage(segment)):
                 segment.assessed_on, segment.assessed_at = survey.day, survey.flown_at
-            segment.coverage, segment.surveyed = share, max(share, segment.surveyed)
+            # An earlier survey's holes take nothing from a later one.
+            segment.coverage, segment.surveyed = max(share, segment.coverage), max(share, segment.surveyed)
     bulk.update(segments, ["surveyed", "coverage", "assessed_on", "assessed_at"])
     return {segment.pk for segment in segments}
 

@@ -27,7 +27,7 @@ RATED = tuple(rules.UNRATED)
 CLOSED = (State.REJECTED, State.REPAIRED)
 Assessment = Segment.Assessment
 _COUNTS = Q(is_inventory=False, is_possible=False, merged_into=None) & ~Q(state__in=CLOSED)
-_PLACE = ("segment_id", "along_from_m", "along_to_m")
+_PLACE = ("segment_id", "along_from_m", "along_to_m", "cells_m")
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Scope:
     """The defects, places and segments that have changed."""
 
     defects: set[int]
-    places: Sequence[Any] = ()  # where things were before, each with the fields in _PLACE
+    places: Sequence[Any] = ()  # where things were before, each with a segment_id and its two distances along
     segments: set[int] = field(default_factory=set)
 
 
@@ -48,7 +48,7 @@ class _Tally:
 
     def affected_m(self, defects: Sequence[Defect]) -> float:
         if self.segment.length_m is None:
-            return sum(defect.length_m or 0 for defect in defects)
+            return sum((one.cells_m or {}).get(str(self.segment.pk), one.length_m or 0) for one in defects)
         stretches_m = [stretch_m(defect) for defect in defects]
         from_m, to_m = self.segment.along_from_m, self.segment.along_to_m
         apart_m = geo.merge_intervals(stretches_m) if stretches_m[1:] else stretches_m
@@ -130,6 +130,10 @@ def _reached(asset: Asset, scope: Scope, changed: QuerySet, *, has_spans: bool) 
         wanted |= set(asset.segments.values_list("pk", flat=True))
     elif asset.design or asset.minimum_cover_m:
         wanted |= set(asset.segments.filter(span_count__gt=0).values_list("pk", flat=True))
+    across = [] if asset.is_linear else _counted(asset.defects.filter(cells_m__isnull=False))
+    if not asset.is_linear:  # A body may have left cells other than that of its middle.
+        wanted |= {int(pk) for cells_m in changed.values_list("cells_m", flat=True) for pk in cells_m or ()}
+        wanted |= set(asset.segments.filter(Q(affected_m__gt=0) | Q(possible_count__gt=0)).values_list("pk", flat=True))
     segments: dict[int, Segment] = {}
     while more := list(Segment.objects.filter(pk__in=bulk.ids(wanted - segments.keys())).defer("geometry")):
         segments |= {segment.pk: segment for segment in more}
@@ -137,7 +141,8 @@ def _reached(asset: Asset, scope: Scope, changed: QuerySet, *, has_spans: bool) 
         stretches_m = [(one.along_from_m, one.along_to_m) for one in more if one.length_m]
         near = _counted(asset.defects.filter(starting_in("along_from_m", stretches_m, asset.longest_m)))
         new = [*inside, *filter(segments_under(more), (one for one in near if one.along_to_m > one.along_from_m))]
-        wanted |= _ids_under(asset, new)
+        new += filter(segments_under(more), across)
+        wanted |= _ids_under(asset, new) | {int(pk) for one in new for pk in one.cells_m or ()}
         defects = {defect.pk: defect for defect in new} | defects
     in_order = sorted(defects.values(), key=lambda defect: defect.number)
     return [segments[pk] for pk in sorted(segments)], in_order
@@ -169,7 +174,7 @@ def _classify(defects: QuerySet, in_force: Sequence[rules.Rule]) -> dict[int, li
 
 
 def _counted(defects: QuerySet) -> list[Defect]:
-    where = ("asset", "number", "segment", "along_from_m", "along_to_m", "side", "placed_by")
+    where = ("asset", "number", "segment", "along_from_m", "along_to_m", "cells_m", "side", "placed_by")
     what = ("label", "state", "last_change", "length_m", "width_m", "depth_m", "carries_soil", "would_be_act_now")
     return list(defects.filter(_COUNTS).only(*where, *what, *RATED, *deadlines.READ))
 
@@ -178,11 +183,14 @@ def segments_under(pieces: Sequence[Segment]) -> Callable[[Defect], list[int]]:
     """A function for the ids of a defect's segments: all that a body overlaps, or else that of its middle."""
     lengths = sorted((piece for piece in pieces if piece.length_m), key=lambda piece: piece.along_from_m)
     starts_m, ends_m = [piece.along_from_m for piece in lengths], [piece.along_to_m for piece in lengths]
+    ids = {piece.pk for piece in pieces}
 
     def under(defect: Defect) -> list[int]:
         if defect.along_from_m is not None and defect.along_to_m > defect.along_from_m:
             reached = lengths[bisect_right(ends_m, defect.along_from_m) : bisect_left(starts_m, defect.along_to_m)]
             return [piece.pk for piece in reached]
+        if defect.cells_m:
+            return [pk for pk in map(int, defect.cells_m) if pk in ids]
         return [defect.segment_id] if defect.segment_id else []
 
     return under

@@ -29,6 +29,7 @@ _WRITERS: dict[Any, tuple[str, Callable[[Report, ReportScope], bytes]]] = {
     Format.PDF: ("report.pdf", _pdf),
     Format.CSV: ("segments.csv", lambda report, part: spreadsheets.segments_csv(report.asset, part)),
     Format.DEFECTS_CSV: ("defects.csv", lambda report, part: spreadsheets.defects_csv(report.asset, part)),
+    Format.BARS_CSV: ("bars.csv", lambda report, part: spreadsheets.bars_csv(report.asset, part)),
     Format.GEOJSON: ("map.geojson", lambda report, part: gis.geojson(report.asset, part, report.crs)),
     Format.GEOPACKAGE: ("map.gpkg", lambda report, part: gis.geopackage(report.asset, part, report.crs)),
     Format.KML: ("map.kml", lambda report, part: kml.kml(report.asset, part)),

@@ -15,12 +15,13 @@ from underfoot.geo.notation import NOTATIONS
 from underfoot.geo.site import Site
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, ModelVersion, RadarLine, Review, Survey
-from underfoot.inspections.presentation import headline, rows
+from underfoot.inspections.presentation import decks, headline, rows
 from underfoot.inspections.presentation.tables import Column
 from underfoot.inspections.rating import rules
 from underfoot.inspections.reports import blocks
 from underfoot.inspections.reports.typesetting import Block
 from underfoot.inspections.shapes import alignment_of, shape_of
+from underfoot.messages import Message
 from underfoot.pipeline.photos.projection import STRIP_M
 
 MOST_WARNINGS = 20  # of each survey
@@ -113,6 +114,8 @@ def asset_settings(asset: Asset) -> list[tuple[str, str]]:
         facts.append(("Minimum cover", wording.setting(asset.minimum_cover_m, units.fine())))
     elif asset.defects.filter(is_possible=False, is_inventory=True).exists():
         facts.append(("Minimum cover", "None set"))
+    if decks.surveys_of(asset):
+        facts.append(("Deterioration", str(Message("deck", "From {:g} dB of attenuation", asset.deterioration_db))))
     if asset.design:
         facts.append(("Design", wording.design(asset.design)))
     reviewers = Review.objects.filter(defect__asset=asset).order_by("user__username").values_list("user__username")

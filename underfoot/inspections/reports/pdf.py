@@ -10,7 +10,17 @@ from underfoot.inspections.models import Asset, RadarLine, Report
 from underfoot.inspections.presentation import headline, reach_text, rows, run_rows, tables
 from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.rating.work_lengths import WorkLength
-from underfoot.inspections.reports import blocks, cover_pages, method, plans, sections, sheets, slice_plans, strips
+from underfoot.inspections.reports import (
+    blocks,
+    cover_pages,
+    deck_plans,
+    method,
+    plans,
+    sections,
+    sheets,
+    slice_plans,
+    strips,
+)
 from underfoot.inspections.reports.typesetting import Block, typeset
 
 _URGENT_ROWS = 5
@@ -25,6 +35,7 @@ def render(report: Report, part: ReportScope) -> bytes:
             cover_pages.opening(report, part, "Maintenance report", folder),
             _first_page(asset, part, work, reach_text.summary(lines)),
             _figures(asset, part, folder),
+            deck_plans.section(asset, part, folder),
             slice_plans.section(report, part, folder),
             _work(asset, part, work),
             sections.ratings(asset, part),

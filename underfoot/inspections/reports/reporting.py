@@ -13,6 +13,7 @@ from underfoot.geo.segments import segment_between
 from underfoot.inspections.accounts import audit
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.models import Asset, Report, Segment
+from underfoot.inspections.presentation import decks
 from underfoot.inspections.shapes import alignment_of
 
 WITH_A_CRS = ("geojson", "gpkg", "dxf")
@@ -34,6 +35,8 @@ def request_report(
     """Queue a report of the whole asset, of a range between chainages in its notation, or of one segment."""
     if format not in Report.Format.values:
         raise InputError(f"A report's format is one of {', '.join(Report.Format.values)}.")
+    if format == Report.Format.BARS_CSV and not decks.surveys_of(asset):
+        raise InputError("{} has no bar picks. Run a survey with “Deterioration of a deck or slab”.", asset.name)
     if segment and (start or end):
         raise InputError("Give a range or a segment, not both.")
     report = Report(asset=asset, requested_by=user, format=format, crs=_checked_crs(crs, format) if crs else "")

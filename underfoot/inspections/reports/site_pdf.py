@@ -24,7 +24,7 @@ from underfoot.inspections.presentation.run_rows import RunRow
 from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.presentation.sign_off_state import sign_off_text
 from underfoot.inspections.presentation.tables import Column, lines
-from underfoot.inspections.reports import blocks, cover_pages, method, plans, sections, sheets, slice_plans
+from underfoot.inspections.reports import blocks, cover_pages, deck_plans, method, plans, sections, sheets, slice_plans
 from underfoot.inspections.reports.scale_plan import ScalePlan
 from underfoot.inspections.reports.typesetting import Block, typeset
 
@@ -53,6 +53,7 @@ def render(report: Report, part: ReportScope) -> bytes:
         contents = chain(
             _plan_sheet(report, part, runs, reach_text.summary(radar_lines), folder),
             _summary(asset, part, runs, on_runs),
+            deck_plans.section(asset, part, folder),
             sections.runs(asset, runs),
             _removed(asset, part),
             sections.linked_lines(asset, part),

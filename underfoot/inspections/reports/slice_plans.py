@@ -8,13 +8,15 @@ from pathlib import Path
 
 import numpy as np
 import shapely
+from django.db.models import QuerySet
 from PIL import Image, ImageColor
 
 from underfoot.analyses.slices import ANALYSIS
 from underfoot.geo.plane import Plane
+from underfoot.geo.raster_layers import RasterGrid
 from underfoot.geo.site import Site
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.models import Report
+from underfoot.inspections.models import Asset, Report
 from underfoot.inspections.presentation import features, slices
 from underfoot.inspections.presentation.features import Style
 from underfoot.inspections.presentation.scopes import ReportScope
@@ -66,16 +68,19 @@ def bands_between(one: SliceSet, top_m: float, bottom_m: float) -> list[int]:
     return inside.tolist() or [int(np.abs(depths_m - (top_m + bottom_m) / 2).argmin())]
 
 
-def underlay(one: SliceSet, bands: Sequence[int], plane: Plane | None) -> Underlay:
-    """The strongest echo in these slices. Slices that are on the globe need the plane of the drawing."""
-    level = max(math.ceil(math.log2(max(one.grid.width, one.grid.height) / MOST_PIXELS)), 0)
-    levels = one.levels(level, bands=bands).max(axis=0)
+def level_for_paper(grid: RasterGrid) -> int:
+    return max(math.ceil(math.log2(max(grid.width, grid.height) / MOST_PIXELS)), 0)
+
+
+def picture(one: SliceSet, bands: Sequence[int]) -> bytes:
+    """The strongest echo in these slices, as a PNG."""
+    levels = one.levels(level_for_paper(one.grid), bands=bands).max(axis=0)
     shares = slices.HEADROOM * ((np.arange(256) - 1) / 254) ** 2
     stops = np.transpose([ImageColor.getrgb(colour) for colour in _PALETTE])
     colours = [np.interp(shares, np.linspace(0, 1, len(_PALETTE)), channel) for channel in stops]
     table = np.column_stack([*colours, 255 * (np.arange(256) > 0)]).astype(np.uint8)
     Image.fromarray(table[levels]).save(png := BytesIO(), "PNG")
-    return Underlay(png.getvalue(), plane.metres(one.grid.corners()) if plane else one.grid.corners())
+    return png.getvalue()
 
 
 def plan(one: SliceSet, bands: Sequence[int]) -> Figure:
@@ -83,18 +88,23 @@ def plan(one: SliceSet, bands: Sequence[int]) -> Figure:
     top_m, bottom_m = one.facts["depths_m"][bands[0]] - half_m, one.facts["depths_m"][bands[-1]] + half_m
     at_depth = [pk for pk, at_m in one.finding_depths.items() if top_m - one.blur_m <= at_m <= bottom_m + one.blur_m]
     defects = features.drawable(asset, one.frame).filter(pk__in=at_depth)
-    drawn, plane, shape = list(features.findings(defects[:MOST_DRAWN])), None, shape_of(asset)
-    site_plane = shape.plane if isinstance(shape, Site) else None
-    if one.frame == "globe":
-        plane = site_plane or Plane(*one.grid.corners().mean(axis=0))
-        drawn = [drawing.in_metres(feature, plane) for feature in drawn]
-    picture = underlay(one, bands, plane)
     title = f"{wording.depth(top_m, bottom_m)} to {wording.depth(bottom_m)} deep"
     if top_m > one.facts["reach_m"]:
         title += ", where the signal has sunk into noise"
-    bounds_m = shapely.multipoints(picture.corners_m).bounds
-    sheet = Drawing(
-        bounds_m, -plane.bearing_deg if plane else None, has_axes=plane is site_plane or not plane, underlay=picture
-    )
-    figure = sheet.plan(title, drawn)
+    figure = plan_over(picture(one, bands), one.grid, asset, defects, title)
     return replace(figure, legend=[*_KEY, *figure.legend])
+
+
+def plan_over(png: bytes, grid: RasterGrid, asset: Asset, defects: QuerySet, title: str) -> Figure:
+    """A picture of a whole raster, to scale, with some defects on top."""
+    drawn, plane, shape = list(features.findings(defects[:MOST_DRAWN])), None, shape_of(asset)
+    site_plane = shape.plane if isinstance(shape, Site) else None
+    if grid.epsg:
+        plane = site_plane or Plane(*grid.corners().mean(axis=0))
+        drawn = [drawing.in_metres(feature, plane) for feature in drawn]
+    underlay = Underlay(png, plane.metres(grid.corners()) if plane else grid.corners())
+    bounds_m = shapely.multipoints(underlay.corners_m).bounds
+    sheet = Drawing(
+        bounds_m, -plane.bearing_deg if plane else None, has_axes=plane is site_plane or not plane, underlay=underlay
+    )
+    return sheet.plan(title, drawn)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from underfoot import units
+from underfoot.inspections.browsing import bar_picks
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Defect, Finding, ModelVersion, Segment, Survey
 from underfoot.inspections.presentation import attributes, rows
@@ -27,6 +28,12 @@ def defects_csv(asset: Asset, part: ReportScope = WHOLE) -> bytes:
     body = (attributes.of_defect(defect) | {"asset": asset.name} for defect in rows.defects(asset, part).iterator(2000))
     blank = Defect(asset=asset, number=0, best_finding=Finding(model=ModelVersion(), survey=Survey()))
     return table([*attributes.of_defect(blank), "asset"], body)
+
+
+def bars_csv(asset: Asset, part: ReportScope = WHOLE) -> bytes:
+    return table(
+        [*bar_picks.COLUMNS, "asset"], (row | {"asset": asset.name} for row in bar_picks.of_asset(asset, part))
+    )
 
 
 def _segment_rows(asset: Asset, part: ReportScope) -> Iterator[Attributes]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from underfoot.inspections import storage
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.line_files import open_line
 from underfoot.inspections.models import AnalysisResult, RadarLine, Survey
+from underfoot.inspections.models.decks import bar_values
 from underfoot.inspections.models.findings import DETECTED, IS_DUG, detection_of
 from underfoot.inspections.placing import reaches
 from underfoot.inspections.placing.positioning import place_line
@@ -56,6 +57,8 @@ def _measure_rasters(lease: leases.Lease, analysis: SurveyRaster, opened: ExitSt
     survey, gaps = lease.job.survey, {}
     rows = list(survey.lines.defer("track", "surveyed_cover", "assessed_cover", "assessed_paths"))
     lines = {row.pk: _open(row, opened) for row in rows if row.measured}
+    if analysis.follows:
+        lines |= {pk: replace(lines[pk], bars=bars) for pk, bars in bar_values(survey).items()}
     made = analysis.run(list(lines.values()), opened.enter_context(storage.Scratch()), lease.report)
     for row in rows:
         if reason := made.left_out.get(lines[row.pk]) if row.measured else UNSEARCHED:

@@ -14,13 +14,24 @@ from underfoot.analyses.inputs import LineToSearch
 from underfoot.analyses.labels import family_of
 from underfoot.analyses.registry import LINE_SEARCHES
 from underfoot.detectors.devices import device_name
-from underfoot.geo.records import to_json
 from underfoot.inspections import bulk
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.jobs.failure_messages import OUTAGES
 from underfoot.inspections.line_files import open_line
 from underfoot.inspections.model_versions import detector_of
-from underfoot.inspections.models import Asset, Finding, Photo, RadarLine, Run, RunItem, Stage, State, Status, Survey
+from underfoot.inspections.models import (
+    Asset,
+    Finding,
+    LineBars,
+    Photo,
+    RadarLine,
+    Run,
+    RunItem,
+    Stage,
+    State,
+    Status,
+    Survey,
+)
 from underfoot.inspections.models.findings import DETECTED
 from underfoot.inspections.models.jobs import UNDER_WAY
 from underfoot.inspections.models.photos import PhotoCoverage
@@ -31,8 +42,10 @@ from underfoot.inspections.placing.photo_inputs import pairs_of
 from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.placing.recompute import place_surveys
 from underfoot.inspections.shapes import locked, shape_of
-from underfoot.inspections.surveying import flights
+from underfoot.inspections.surveying import decks, flights
+from underfoot.inspections.surveying.line_findings import findings_of
 from underfoot.messages import Message, about, code_of
+from underfoot.pipeline.decks import detector as deck_detector
 from underfoot.pipeline.lines.corroboration import fingerprint
 from underfoot.radar.setup import Setup
 
@@ -65,14 +78,10 @@ def _detect_line(lease: leases.Lease, item: RunItem) -> None:
         given = LineToSearch(radargram, Setup(**line.entered), placed, lease.report, detector, (item.part, item.parts))
         result = LINE_SEARCHES[item.model.detector].run(given)
         of_line = {"measured": asdict(result.measured), "fingerprint": fingerprint(radargram)}
-    found = [*((one, False) for one in result.detections), *((one, True) for one in result.possible)]
-    source = {"survey_id": survey.pk, "line_id": line.pk, "model_id": item.model_id}
-    findings = [
-        Finding(**source, is_weak=is_weak, is_unsupported=is_weak, **to_json(detection))
-        for detection, is_weak in sorted(found, key=lambda pair: pair[0].trace)
-    ]
+    findings = findings_of(item, result)
     with locked(survey.asset_id), lease.settling(skipped=list(map(asdict, result.not_assessed)), device=device_name()):
         bulk.insert(findings)
+        decks.keep_bars(item, result)
         RadarLine.objects.filter(pk=line.pk).update(**of_line)
         advance_survey(item)
 
@@ -126,19 +135,35 @@ def finish(lease: leases.Lease) -> None:
     items = list(survey.runs.latest().items.select_related("model"))
     flights.link(survey, pairs_of(survey))  # those whose two jobs ran at the same time
     with locked(survey.asset_id) as asset:
+        run = survey.runs.latest()
+        LineBars.objects.filter(item__run__survey=survey).exclude(item__run=run).delete()
+        # After a retry, the lines that had been placed are judged again with the rest.
+        _replace_earlier(
+            [item for item in decks.judge(LineBars.objects.filter(item__run=run), asset) if item.is_placed]
+        )
         if survey.runs.count() > 1:
             _delete_dropped(survey)
             _replace_earlier(
                 [item for item in items if item.line_id and item.status == Status.DONE and not item.is_placed]
             )
         _take_searches(survey)
-        survey.runs.latest().items.filter(status=Status.DONE).update(is_placed=True)
+        run.items.filter(status=Status.DONE).update(is_placed=True)
         held = echoes.among(survey.findings.filter(defect=None))
         place_surveys([survey], asset, admit=Q(defect=None) & ~Q(pk__in=bulk.ids(held)))
         if held:  # A rejection may have carried over from an earlier survey.
             echoes.release(asset, survey.findings.filter(defect__state=State.REJECTED))
         error = _why_failed(items)
         lease.finish(status=Status.FAILED if error else Status.DONE, error=error)
+
+
+def judge_decks_again(asset: Asset) -> None:
+    """Find deterioration by the asset's threshold as it now is, from the stored bars. Call with the asset locked."""
+    placed = LineBars.objects.filter(item__is_placed=True)
+    runs = list(Run.objects.filter(survey__asset=asset, pk__in=placed.values("item__run")).select_related("survey"))
+    for run in runs:
+        _replace_earlier(decks.judge(placed.filter(item__run=run), asset))
+    if runs:
+        place_surveys([run.survey for run in runs], asset, admit=Q(defect=None, model__detector=deck_detector.KEY))
 
 
 def _why_failed(items: Sequence[RunItem]) -> str:

@@ -10,7 +10,7 @@ from underfoot.arrays import BoolArray, FloatArray
 from underfoot.detectors.detection import Detection, NotAssessed
 from underfoot.messages import Message
 from underfoot.pipeline.decks import mat
-from underfoot.pipeline.decks.detector import BAR_PICKER
+from underfoot.pipeline.decks.detector import BAR_PICKER, DEFAULT_THRESHOLD_DB
 from underfoot.pipeline.lines.depths import line_velocity, resolve_setup, surface_time
 from underfoot.pipeline.lines.detection import LineResult, detect_line, views_of
 from underfoot.pipeline.lines.shared_calibration import Recorded
@@ -48,6 +48,11 @@ class Bars:
     session: str = ""  # Lines that share it are judged against the same sound concrete.
     lag_ns: float | None = None  # of the direct wave's middle after its onset, if time zero was measured from it
     fitted_m_per_ns: float | None = None
+    threshold_db: float = DEFAULT_THRESHOLD_DB  # by which it was last judged
+
+    @property
+    def is_assessed(self) -> BoolArray:
+        return np.isfinite(self.attenuation_db)
 
     @classmethod
     def none(cls) -> "Bars":
@@ -58,8 +63,11 @@ class Bars:
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Bars":
-        columns = {name: np.array(values, float) for name, values in record.items() if isinstance(values, list)}
-        return cls(**record | columns | {"is_pick": np.array(record["is_pick"], bool)})
+        columns: dict[str, Any] = {
+            name: np.array(values, float) for name, values in record.items() if isinstance(values, list)
+        }
+        columns["is_pick"] = np.array(record["is_pick"], bool)
+        return cls(**record | columns)
 
 
 def _storable(value: Any) -> Any:
@@ -104,12 +112,14 @@ def pick_bars(
 
     order = np.argsort(all_m := np.r_[along_m, missing_m.mean(axis=1)])
     spans_m, samples = np.vstack([spans_m, missing_m])[order], np.r_[samples, beside[:, 1]][order]
-    traces = np.interp([all_m[order], *spans_m.T], column_m, view.column_traces)
+    trace, first_trace, last_trace = np.interp([all_m[order], *spans_m.T], column_m, view.column_traces)
     session = Recorded((), line.setup, entered, signal, line.samples, line.channel, line.recorded_at).session
     fitted = line_velocity(picks, line.setup, entered, signal, distance_m)
     bars = Bars(
         order < len(picks),
-        *traces,
+        trace,
+        first_trace,
+        last_trace,
         length_m=spans_m[:, 1] - spans_m[:, 0],
         sample=samples,
         twt_ns=two_way_ns(samples, line.setup, entered, signal),

@@ -7,7 +7,7 @@ import numpy as np
 
 from underfoot.arrays import BoolArray
 from underfoot.detectors.detection import Detection, NotAssessed
-from underfoot.messages import Message
+from underfoot.messages import Message, code_of
 from underfoot.pipeline.decks.attenuation import with_attenuation
 from underfoot.pipeline.decks.bars import Bars
 from underfoot.pipeline.decks.detector import DEFAULT_THRESHOLD_DB, LABEL
@@ -22,7 +22,10 @@ TOO_FEW_BARS = Message("too_few_bars", "too few bars were picked to show what so
 def assess_deck(
     picked: Sequence[tuple[Bars, LineResult]], traces: Sequence[int], threshold_db: float = DEFAULT_THRESHOLD_DB
 ) -> list[tuple[Bars, LineResult]]:
-    """What `pick_bars` gave for each line of one deck, completed. `traces` is the number that each line has."""
+    """What `pick_bars` gave for each line of one deck, completed. `traces` is the number that each line has.
+
+    It may be given its own results, to judge them by another threshold.
+    """
     judged = with_attenuation([bars for bars, _ in picked])
     return [
         _assess_line(bars, result, count, threshold_db)
@@ -31,17 +34,18 @@ def assess_deck(
 
 
 def _assess_line(bars: Bars, searched: LineResult, traces: int, threshold_db: float) -> tuple[Bars, LineResult]:
-    is_judged = bool(np.isfinite(bars.attenuation_db).any())
+    is_judged = bool(bars.is_assessed.any())
     # The strongest echo where a bar is missing can show that it has faded. It cannot show that the concrete is sound.
     is_known = bars.is_pick | (bars.attenuation_db >= threshold_db)
-    bars = replace(bars, attenuation_db=np.where(is_known, bars.attenuation_db, np.nan))
+    bars = replace(bars, attenuation_db=np.where(is_known, bars.attenuation_db, np.nan), threshold_db=threshold_db)
     found: tuple[list[Detection], list[Detection]] = [], []
     for rows in _stretches(bars, threshold_db):
         is_weak = bool(rows.stop - rows.start < FEWEST_BARS)
         found[is_weak].append(_detection(bars, rows, searched.measured.period_samples, threshold_db, is_weak))
     reason = TOO_FEW_BARS if len(bars.trace) and not is_judged else NO_BARS
-    unpicked = _unpicked(bars, bars.is_pick & is_judged, searched.not_assessed, traces, reason)
-    gaps = sorted([*searched.not_assessed, *unpicked], key=lambda gap: gap.first_trace)
+    faults = [gap for gap in searched.not_assessed if code_of(gap.reason) not in (NO_BARS.code, TOO_FEW_BARS.code)]
+    unpicked = _unpicked(bars, bars.is_pick & is_judged, faults, traces, reason)
+    gaps = sorted([*faults, *unpicked], key=lambda gap: gap.first_trace)
     return bars, LineResult(tuple(found[0]), tuple(gaps), searched.measured, tuple(found[1]))
 
 
@@ -58,7 +62,7 @@ def _stretches(bars: Bars, threshold_db: float) -> list[slice]:
 def _detection(bars: Bars, rows: slice, period: float, threshold_db: float, is_weak: bool) -> Detection:
     """Its score rises from 0.5 at the threshold, or from half that for one bar. Its depth is that of its bars."""
     samples, mean_db = bars.sample[rows], np.average(bars.attenuation_db[rows], weights=bars.length_m[rows])
-    score = (1 - 0.5 * min(threshold_db / mean_db, 1) ** 2) / (2 if is_weak else 1)
+    score = (1 - 0.5 * min(threshold_db / float(mean_db), 1) ** 2) / (2 if is_weak else 1)
     corners = (
         bars.first_trace[rows][0],
         max(samples.min() - period, 0),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
 from underfoot.radar.travel import TYPICAL_M_PER_NS, depth_m
 
+ROUNDING = 1e-3  # of a stored trace number
+MEASURES = ("cover_m", "attenuation_db")
 DECIMALS = {"trace": 2, "twt_ns": 3, "amplitude_db": 1, "cover_m": 4, "attenuation_db": 1}
 
 
@@ -34,7 +37,18 @@ class BarValues:
     velocity_m_per_ns: float
     velocity_source: str
 
-    def rows(self) -> list[dict[str, float | str | None]]:
+    @classmethod
+    def none(cls) -> "BarValues":
+        return cls(Bars.none(), np.zeros(0), np.zeros(0), TYPICAL_M_PER_NS, "assumed")
+
+    def at(self, traces: FloatArray) -> FloatArray:
+        """(n, 2): the `MEASURES` of the bar that speaks for each trace, or NaN."""
+        bars, values = self.bars, np.column_stack([self.cover_m, self.bars.attenuation_db])
+        rows = np.searchsorted(bars.last_trace, traces - ROUNDING)
+        is_spoken_for = np.r_[bars.first_trace, np.inf][rows] <= traces + ROUNDING
+        return np.vstack([values, [np.nan, np.nan]])[np.where(is_spoken_for, rows, -1)]
+
+    def rows(self) -> list[dict[str, Any]]:
         """The picks, as plain values."""
         bars = self.bars
         columns = np.array([bars.trace, self.twt_ns, bars.amplitude_db, self.cover_m, bars.attenuation_db])
@@ -69,9 +83,9 @@ def measure_cover(lines: Sequence[DeckLine], dug_m_per_ns: Sequence[float] = ())
     return measured
 
 
-def lengths_m(lines: Sequence[Bars], threshold_db: float) -> tuple[float, float]:
+def lengths_m(lines: Sequence[Bars]) -> tuple[float, float]:
     """The length of line that has an attenuation, and that on which it is at the threshold or past it."""
     return (
-        sum(float(bars.length_m[np.isfinite(bars.attenuation_db)].sum()) for bars in lines),
-        sum(float(bars.length_m[bars.attenuation_db >= threshold_db].sum()) for bars in lines),
+        sum(float(bars.length_m[bars.is_assessed].sum()) for bars in lines),
+        sum(float(bars.length_m[bars.attenuation_db >= bars.threshold_db].sum()) for bars in lines),
     )

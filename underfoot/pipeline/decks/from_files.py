@@ -34,7 +34,7 @@ def describe_deck(
         for (searched, _), values in zip(lines, measure_cover(deck_lines, dug), strict=True)
         for row in _placed(searched, values.rows())
     ]
-    assessed_m, past_m = lengths_m([bars for _, bars in lines], threshold_db)
+    assessed_m, past_m = lengths_m([bars for _, bars in lines])
     figures = {"threshold_db": threshold_db, "assessed_m": round(assessed_m, 3), "deteriorated_m": round(past_m, 3)}
     return {"bars": rows, "deck": figures | {"share": round(past_m / assessed_m, 4) if assessed_m else None}}
 

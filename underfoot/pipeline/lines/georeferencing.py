@@ -22,12 +22,18 @@ def own_positioning(line: Radargram) -> Positioning:
     return ByTrack(Track.from_fixes(line.fixes)) if line.fixes and len(line.fixes) > 1 else Unplaced()
 
 
-def assessed_cover(placed: PlacedLine, not_assessed: Sequence[NotAssessed] = ()) -> Cover:
-    """The ground under a line, less the stretches of which nothing can be said."""
+def assessed_cover(
+    placed: PlacedLine, not_assessed: Sequence[NotAssessed] = (), holes: Sequence[NotAssessed] = ()
+) -> Cover:
+    """The ground under a line, less the stretches of which nothing can be said.
+
+    `holes` are those of them that the lines on either side cannot make up for, as where a deck shows no bars.
+    """
     covers = [placed.cover(*stretch) for stretch in assessed_stretches(placed, not_assessed)]
     return Cover(
         tuple(interval for cover in covers for interval in cover.intervals_m),
         tuple(path for cover in covers for path in cover.paths_m),
+        holes_m=tuple(path for gap in holes for path in placed.cover(gap.first_trace, gap.last_trace).paths_m),
     )
 
 

@@ -1,5 +1,6 @@
 """From stations along lines to a raster's cells, a tile at a time. The weights are worked out once for all slices."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,8 +33,11 @@ class Direction:
     def _tree(self) -> cKDTree:
         return cKDTree(self._points, balanced_tree=False)
 
-    def interpolate(self, stations: Stations, window: Window) -> FloatArray | None:
-        """(rows * columns, slices), linear between lines and NaN where none is near; None if that is everywhere."""
+    def interpolate(self, read: Callable[[IntArray], FloatArray], window: Window) -> FloatArray | None:
+        """(rows * columns, bands), linear between lines and NaN where none is near; None if that is everywhere.
+
+        `read` gives the values of some stations, (n, bands).
+        """
         size = np.array([window.width, window.height])
         corner = np.array([window.col_off, window.row_off])
         around = self._tree.query_ball_point(corner + size / 2, size.max() / 2 + 2 * self.near + 2, p=np.inf)
@@ -44,7 +48,7 @@ class Direction:
         weights, is_filled = self._weights(points, self.heading[around], centres)
         if not is_filled.any():
             return None
-        values = weights @ stations.read(self.station[around])
+        values = weights @ read(self.station[around])
         values[~is_filled] = np.nan
         return values
 
@@ -79,7 +83,7 @@ class Direction:
 
 def grid_tile(directions: list[Direction], stations: Stations, window: Window) -> FloatArray | None:
     """(rows, columns, slices). A line sees best what it crosses, so each cell takes the stronger of two directions."""
-    found = [values for one in directions if (values := one.interpolate(stations, window)) is not None]
+    found = [values for one in directions if (values := one.interpolate(stations.read, window)) is not None]
     if not found:
         return None
     return (found[0] if len(found) == 1 else np.fmax(*found)).reshape(window.height, window.width, -1)

@@ -93,14 +93,14 @@ def plan_slices(group: LineGroup, velocity: Velocity, choices: Choices = Choices
     usual_m = min(usual_m, math.sqrt(sum(line.length_m for line in group.lines) * spacing_m / FEWEST_CELLS))
     cell_m = choices.cell_m or _round_size(max(usual_m, wavelength_m / 30))
     edge_m = min(spacing_m, wavelength_m) / 2
-    grid = _grid(layout, cell_m, edge_m + wavelength_m, group.epsg)
+    grid = grid_round(layout, cell_m, edge_m + wavelength_m, group.epsg)
     while grid.tiles * TILE**2 * count > MOST_VALUES:
         cell_m = _round_size(1.01 * cell_m, up=True)
         if choices.cell_m or cell_m > max(wavelength_m, spacing_m / 2):
             advice = "Choose larger cells." if choices.cell_m else "Slice a shorter stretch."
             words = "The lines spread over {:,.0f m} by {:,.0f m}, which is too much for one set of slices. " + advice
             raise TooLargeError(words, *np.ptp(layout.xy_m, axis=0))
-        grid = _grid(layout, cell_m, edge_m + wavelength_m, group.epsg)
+        grid = grid_round(layout, cell_m, edge_m + wavelength_m, group.epsg)
     edge_m = max(edge_m, 0.75 * cell_m)
     along, across = (
         max(min(NEAR_SPACINGS * one, farthest_m), edge_m) if one < math.inf else edge_m for one in spacings_m
@@ -123,7 +123,7 @@ def _round_size(size_m: float, *, up: bool = False) -> float:
     return round(float(sizes[sizes >= size_m][0] if up else sizes[sizes <= size_m * 1.001][-1]), 6)
 
 
-def _grid(layout: Layout, cell_m: float, margin_m: float, epsg: int | None) -> RasterGrid:
+def grid_round(layout: Layout, cell_m: float, margin_m: float, epsg: int | None) -> RasterGrid:
     """Cells are centred on round coordinates, so that the lines of a grid run through their middles."""
 
     def turned(angle_deg: float) -> RasterGrid:

@@ -7,7 +7,7 @@ from underfoot.errors import InputError
 from underfoot.platform.cli._client import Client, server_options
 from underfoot.platform.cli._faults import printable
 
-FORMATS = ("pdf", "csv", "defects_csv", "geojson", "gpkg", "kml", "dxf", "dig_list", "gpx")
+FORMATS = ("pdf", "csv", "defects_csv", "bars_csv", "geojson", "gpkg", "kml", "dxf", "dig_list", "gpx")
 
 
 @click.command()

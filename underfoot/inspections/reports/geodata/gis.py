@@ -49,7 +49,7 @@ def geojson(asset: Asset, part: ReportScope, code: str) -> bytes:
             "properties": {"layer": entry.layer, **entry.values},
             "geometry": entry.geometry and to_geojson(shapely.orient_polygons(system.placed(entry.geometry))),
         }
-        for entry in layers.entries(asset, part, system.frame, system.accuracy_m)
+        for entry in layers.entries_for_gis(asset, part, system.frame, system.accuracy_m)
     ]
     return json.dumps(collection, ensure_ascii=False).encode()
 
@@ -60,7 +60,7 @@ def geopackage(asset: Asset, part: ReportScope, code: str) -> bytes:
         warnings.filterwarnings("ignore", "'crs' was not provided")  # A site's own grid has none.
         path, styles = Path(folder, "export.gpkg"), {}
         for layer, group in groupby(
-            layers.entries(asset, part, system.frame, system.accuracy_m), lambda entry: entry.layer
+            layers.entries_for_gis(asset, part, system.frame, system.accuracy_m), lambda entry: entry.layer
         ):
             entries = list(group)
             names = list(entries[0].values)

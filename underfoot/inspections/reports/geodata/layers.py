@@ -8,6 +8,7 @@ import shapely
 
 from underfoot.errors import InputError
 from underfoot.geo.plane import from_geojson
+from underfoot.inspections.browsing import bar_picks
 from underfoot.inspections.models import Asset
 from underfoot.inspections.presentation import attributes, features, rows, run_rows
 from underfoot.inspections.presentation.attributes import Attributes
@@ -53,6 +54,15 @@ def entries(asset: Asset, part: ReportScope, frame: Frame, datum_accuracy_m: flo
             values["uncertainty_m"] = hypot(uncertainty_m, datum_accuracy_m)
         values = attributes.finished(values)
         yield LayerItem(entry.layer, entry.feature, values, entry.depths_m)
+
+
+def entries_for_gis(asset: Asset, part: ReportScope, frame: Frame, datum_accuracy_m: float) -> Iterator[LayerItem]:
+    """With a deck's bar picks, which are too many for a drawing."""
+    yield from entries(asset, part, frame, datum_accuracy_m)
+    for values in bar_picks.of_asset(asset, part):
+        at = (values["lon"], values["lat"]) if frame == "globe" else (values["x_m"], values["y_m"])
+        feature = None if None in at else Feature("bar", 0, "", shapely.Point(at))
+        yield LayerItem("bar_picks", feature, attributes.finished(values | {"asset": asset.name}))
 
 
 def _entries(asset: Asset, part: ReportScope, frame: Frame) -> Iterator[LayerItem]:

@@ -8,6 +8,7 @@ import * as address from "./address.js";
 import { ask, asker } from "./asking.js";
 import { Axis } from "./axis.js";
 import { boundsOfBox, Captions } from "./captions.js";
+import { DeckMaps } from "./deck_maps.js";
 import { Layers } from "./layers.js";
 import { Mosaics } from "./mosaics.js";
 import { part } from "./parts.js";
@@ -28,7 +29,7 @@ const WATCH_MS = 5000;
 
 const map = createMap(container, { local: isLocal });
 const layers = new Layers(map, legend, clicked);
-const under = { depthOf: null, hasPhotos: false }; // what the marks are drawn over
+const under = { depthOf: null, hasPhotos: false, hasDeck: false }; // what the marks are drawn over
 const slices = new Slices(map, document.getElementById("slices"), {
   frame,
   onDepth: (depthOf) => drawOver({ depthOf }),
@@ -38,6 +39,16 @@ const mosaics = isLocal ? null : new Mosaics(map, document.getElementById("mosai
   onShown: (hasPhotos) => drawOver({ hasPhotos }),
   onTrouble: (error) => say(error.message),
 });
+const deckMaps = new DeckMaps(map, document.getElementById("deck-maps"), {
+  frame,
+  onChosen() {
+    address.change({ slices: "off" });
+    told(slices.refresh());
+  },
+  onShown: (hasDeck) => drawOver({ hasDeck }),
+  onTrouble: (error) => say(error.message),
+});
+slices.controls.slices.addEventListener("change", ({ target }) => target.value !== "off" && deckMaps.turnOff());
 const editor = new RunEditor(map, document.getElementById("run-editor"), panel, {
   frame,
   asset,
@@ -60,13 +71,14 @@ function say(text) {
   status.hidden = !text;
 }
 
-/** Over photos, marks are as light as over a slice, and all of them are drawn. */
+/** Over photos, marks are as light as over a slice, and all of them are drawn. A deck's bars would hide its map. */
 function drawOver(change) {
-  const { depthOf, hasPhotos } = Object.assign(under, change);
-  layers.overSlice(depthOf ?? (hasPhotos ? () => "here" : null));
+  const { depthOf, hasPhotos, hasDeck } = Object.assign(under, change);
+  const withoutBars = (key) => (/^(finding|linked|run|span)=/.test(key) ? "elsewhere" : "here");
+  layers.overSlice(depthOf ?? (hasDeck ? withoutBars : hasPhotos ? () => "here" : null));
 }
 
-const refreshRasters = () => Promise.all([slices.refresh(), mosaics?.refresh()]);
+const refreshRasters = () => Promise.all([slices.refresh(), deckMaps.refresh(), mosaics?.refresh()]);
 const told = (work) =>
   work.catch((error) => {
     say(error.message);
@@ -329,7 +341,7 @@ async function start() {
   document.getElementById("fit-surveyed").hidden = !sheet.boxes.surveyed;
   if (view) map.setView(view.centre, view.zoom, { animate: false });
   else {
-    fit(((address.get("slices") || slices.count === 1) && slices.bounds) || opening() || slices.bounds);
+    fit(deckMaps.bounds || ((address.get("slices") || slices.count === 1) && slices.bounds) || opening() || slices.bounds);
     reveal();
   }
   listen();
