@@ -1,16 +1,11 @@
-"""Fits a photo model's judge, and sets it by sites that it has not seen. It needs no torch.
-
-python -m underfoot.training.photo_judging --data levee --clear-photos aerial-clear --model FOLDER
-"""
+"""Fits a photo model's judge, and sets it by sites that it has not seen. It needs no torch."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import click
 import numpy as np
 from scipy.special import logit
-from threadpoolctl import threadpool_limits
 
 from underfoot.arrays import FloatArray
 from underfoot.detectors.appearance import Judge
@@ -21,14 +16,13 @@ from underfoot.detectors.runtime import runtime
 from underfoot.errors import InputError
 from underfoot.simulation.scenes.builder import Dice
 from underfoot.training.evaluation import MOST_FALSE_ALARMS_PER_PHOTO
-from underfoot.training.folders import LabelledPhoto, read_photos
+from underfoot.training.folders import LabelledPhoto
 from underfoot.training.judges import fit_judge, save_judge
 from underfoot.training.photo_examples import ClearSearch, Example, laid_examples
 
 TILES = 1600
 PENALTY, PATCH_PENALTY = 0.5, 0.2
 GROUND_WEIGHT, CLEAR_PATCH_WEIGHT = 3, 0.25
-_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 def fit_photo_judge(
@@ -87,20 +81,3 @@ def _dealt(photos: Sequence[LabelledPhoto], count: int) -> list[list[LabelledPho
     """Into that many parts, by whole groups."""
     groups = sorted({photo.group for photo in photos})
     return [[photo for photo in photos if photo.group in groups[part::count]] for part in range(count)]
-
-
-@click.command()
-@click.option("--data", type=_FOLDER, required=True, help="Labelled photos of hazards, as a YOLO folder.")
-@click.option("--clear-photos", type=_FOLDER, required=True, help="Aerial photos with none; each group is a site.")
-@click.option("--model", type=_FOLDER, required=True, help="The model that is given the judge.")
-def command(data: Path, clear_photos: Path, model: Path) -> None:
-    """Fit a photo model's judge on the train splits."""
-    try:
-        with threadpool_limits(1):
-            fit_photo_judge(model, read_photos(data, "train", 0), read_photos(clear_photos, "train", 0, clear=True))
-    except InputError as error:
-        raise click.ClickException(str(error)) from error
-
-
-if __name__ == "__main__":
-    command()

@@ -3,7 +3,7 @@
 from django.db import models
 from django.db.models import Q, QuerySet
 
-HELP = "Possible findings are too weak to report. They are left out, unless this is `include` or `only`"
+HELP = "Possible findings are too doubtful to report. They are left out, unless this is `include` or `only`"
 
 
 class Possible(models.TextChoices):

@@ -71,7 +71,7 @@ def remarks(asset: Asset, summary: Summary) -> list[str]:
     counts = [
         (summary.defects - summary.unreviewed, "defect", " confirmed on review."),
         (summary.unreviewed, "suspected defect", ", not yet reviewed."),
-        (summary.possible, "possible finding", " that nobody has looked at: too weak to rate, and not ruled out."),
+        (summary.possible, "possible finding", " that nobody has looked at: too doubtful to rate, and not ruled out."),
         (summary.overdue, "defect", " overdue."),
         (summary.spans, "span", " shallower than designed, or not detected."),
         (summary.inventory, "pick", " of pipes, bars or conductors: inventory, and not rated."),

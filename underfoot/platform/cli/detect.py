@@ -112,7 +112,9 @@ def command(
         click.echo(f"{counted(len(result['findings']), 'finding')} on {counted(len(sources), noun)} ({evidence}).")
         if possible := result["possible"]:
             where = f" See {printable(str(_beside(output, 'possible')))}." if output and _is_csv(output) else ""
-            click.echo(f"Also {counted(len(possible), 'possible finding')}: too weak to report, not ruled out.{where}")
+            click.echo(
+                f"Also {counted(len(possible), 'possible finding')}: too doubtful to report, not ruled out.{where}"
+            )
     exit_if_failed(failures)
 
 
