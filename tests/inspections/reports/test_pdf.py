@@ -1,6 +1,7 @@
 import io
 import re
 from datetime import date
+from io import BytesIO
 
 import pikepdf
 import pypdf
@@ -15,6 +16,7 @@ from underfoot.inspections.models import Project
 from underfoot.inspections.presentation.scopes import WHOLE
 from underfoot.inspections.rating import rule_sets
 from underfoot.inspections.reports import blocks, sections, strips, typesetting
+from underfoot.inspections.reports.typesetting import Picture
 from underfoot.inspections.reviewing import checks, reviews
 
 
@@ -229,3 +231,23 @@ def test_ground_that_was_never_surveyed_takes_one_row_and_no_strip(planted, road
     assert "K0+020 to K0+350 165 segments Not assessed" in text
     assert "K0+018 to K0+020 No finding" in text
     assert len(list(strips.details(road, WHOLE))) == 1
+
+
+def test_each_sheet_has_its_own_picture_in_its_own_shape(tmp_path):
+    drawn = [((90, 40), "red"), ((30, 50), "lime"), ((90, 40), "blue")]
+    shown = [{"picture": Picture.of(Image.new("RGB", *one), tmp_path), "caption": ""} for one in drawn]
+    sheet = {"kind": "sheet", "title": "", "rating": "", "facts": [], "events": [], "picture_share": 0.5, "photos": []}
+    ratings = {"": {"title": "", "colour": "#fff"}}
+    head = {"title": "", "author": "", "footer": "", "is_simulated": False, "ratings": ratings}
+    content = typesetting.typeset(head, [sheet | shown[0], sheet | shown[2] | {"photos": shown[1:2]}], tmp_path)
+
+    with pikepdf.open(BytesIO(content)) as opened:
+        (page,), seen = opened.pages, []
+        for operands, operator in pikepdf.parse_content_stream(page, "cm Do"):
+            if str(operator) == "cm":
+                placed = operands
+            else:
+                picture = pikepdf.PdfImage(page.Resources.XObject[operands[0]]).as_pil_image()
+                assert abs(float(placed[0] / placed[3])) == pytest.approx(picture.width / picture.height, 0.01)
+                seen.append((picture.size, max(range(3), key=picture.getpixel((9, 9)).__getitem__)))
+    assert seen == [((90, 40), 0), ((90, 40), 2), ((30, 50), 1)]

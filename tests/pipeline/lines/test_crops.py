@@ -23,6 +23,6 @@ def test_the_axis_can_be_in_feet(monkeypatch):
     result = detect_line(line, "hyperbola")
     monkeypatch.setattr(crops, "_write", lambda draw, at, text, anchor: written.append((text, anchor)))
     crops.crop_image(line, result.detections[0], result.measured, line.setup, in_feet=True)
-    along = [float(text) for text, anchor in written if anchor == "mb"]
+    along = [float(text) for text, anchor in written if anchor == "ms"]
     assert written[0][0].startswith("feet along the line")
     assert along[0] < 3.0 / 0.3048 < along[-1]

@@ -11,6 +11,7 @@
 #set par(leading: 0.55em, spacing: 0.9em)
 #set list(indent: 0pt, spacing: 0.6em)
 #let is-landscape = data.at("is_landscape", default: false)
+#let text-width = if is-landscape { 265mm } else { 178mm }
 #set page(
   paper: "a4",
   flipped: is-landscape,
@@ -26,9 +27,12 @@
 #show heading.where(level: 1): set block(above: 1.7em, below: 0.8em)
 #show heading.where(level: 2): set text(size: 9.5pt, weight: 600)
 #show heading.where(level: 2): set block(above: 1.4em, below: 0.7em)
+// One that opened a later batch would be taken for a section.
+#show heading.where(level: 2): set heading(bookmarked: data.first_page == 1)
 
 // File names have no spaces to break at.
-#let breakable(words) = words.replace(regex("\S{28}"), found => found.text + sym.zws)
+#let long-word = regex("\S{28}")
+#let breakable(words) = if words.len() < 28 { words } else { words.replace(long-word, found => found.text + sym.zws) }
 #let aside(body) = block(sticky: true, text(fill: muted, body))
 #let notice(body) = block(width: 100%, inset: 7pt, fill: rgb("#fdf5e1"), stroke: (left: 2pt + rgb("#d99a1c")), body)
 
@@ -141,9 +145,20 @@
   )
 }
 
-#let captioned(picture, ..size) = if picture.file == "" { notice(breakable(picture.caption)) } else {
-  block(below: 4pt, image(picture.file, ..size))
-  text(size: 6.7pt, fill: muted, breakable(picture.caption))
+// typst would decode each JPEG, which is half of a sheet's work. So it gets one pixel, whose colour is the picture's
+// number, and typesetter.py puts the JPEG in its place.
+#let stand-in(number, ..size) = image(
+  number.to-bytes(endian: "big", size: 3),
+  format: (encoding: "rgb8", width: 1, height: 1),
+  fit: "stretch",
+  ..size,
+)
+
+#let captioned(shown, width, tallest: 300mm) = if shown.picture == none { notice(breakable(shown.caption)) } else {
+  let (across, down) = shown.picture.size
+  let height = calc.min(width * down / across, tallest)
+  block(below: 4pt, stand-in(shown.picture.number, width: height * across / down, height: height))
+  text(size: 6.7pt, fill: muted, breakable(shown.caption))
 }
 
 // It is kept on one page, unless its history may be too long for that.
@@ -151,12 +166,13 @@
   block(breakable: false, width: 100%, stroke: (top: 0.7pt + ink), inset: (top: 7pt), {
     [#text(size: 10pt, weight: 600, sheet.title) #h(1fr) #rating(sheet.rating)]
     set text(size: 7.5pt)
-    grid(columns: (sheet.picture_share * 100%, 1fr), gutter: 12pt, captioned(sheet, width: 100%), facts(sheet.facts, titles: auto))
+    let width = sheet.picture_share * text-width
+    grid(columns: (width, 1fr), gutter: 12pt, captioned(sheet, width), facts(sheet.facts, titles: auto))
   })
   set text(size: 7.5pt)
   facts(sheet.events, titles: auto)
   if sheet.photos.len() > 0 {
-    let shown = sheet.photos.map(photo => block(breakable: false, captioned(photo, ..if photo.is_upright { (height: 55mm) } else { (width: 100%) })))
+    let shown = sheet.photos.map(photo => block(breakable: false, captioned(photo, (text-width - 16pt) / 3, tallest: 55mm)))
     grid(columns: (1fr,) * 3, gutter: 8pt, ..shown)
   }
 })
@@ -182,4 +198,4 @@
   figure: drawing,
   sheet: defect-sheet,
 )
-#for piece in data.blocks { (setters.at(piece.kind))(piece) }
+#for piece in json(data.blocks) { (setters.at(piece.kind))(piece) }

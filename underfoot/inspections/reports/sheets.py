@@ -19,7 +19,7 @@ from underfoot.inspections.models.surveys import surveys_in_order
 from underfoot.inspections.presentation import rows
 from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.reports import blocks
-from underfoot.inspections.reports.typesetting import Block
+from underfoot.inspections.reports.typesetting import Block, Picture
 from underfoot.messages import Message
 
 INVENTORY_SHEETS = 3  # Picks are many and alike, so a few stand for them.
@@ -68,7 +68,7 @@ def _sheet(defect: Defect, surveys: Mapping[int, Survey], folder: Path) -> Block
         "title": f"{defect.reference}  {wording.label(defect.label)}",
         "rating": wording.category(defect),
         "facts": [*wording.facts(defect), ("Review", defect.get_state_display())],
-        "file": "",
+        "picture": None,
         "picture_share": 0.42 if finding.photo_id else 0.52,  # of the width, so that both are as tall
         "caption": f"{finding.survey}: {finding.source}. The amber box is the finding{curve}.",
         "events": sorted([*_sightings(defect, surveys), *map(_reviewed, told), *map(_checked, checks)], key=_day),
@@ -76,25 +76,23 @@ def _sheet(defect: Defect, surveys: Mapping[int, Survey], folder: Path) -> Block
     }
     try:
         image = Image.open(BytesIO(evidence.crop(finding))) if finding.photo_id else evidence.radargram(finding)
-        return sheet | {"file": _picture(image, folder)}
+        return sheet | {"picture": _picture(image, folder)}
     except InputError as error:
         return sheet | {"caption": f"The {'photo' if finding.photo_id else 'radargram'} could not be drawn. {error}"}
 
 
-def _picture(image: Image.Image, folder: Path) -> str:
-    """A picture as a JPEG, which is a third of the size: reports go by e-mail."""
-    with image, BytesIO() as jpeg:
+def _picture(image: Image.Image, folder: Path) -> Picture:
+    with image:
         image.thumbnail(_MOST_PIXELS)
-        image.convert("RGB").save(jpeg, "JPEG", quality=82, subsampling=0)
-        return blocks.saved(jpeg.getvalue(), ".jpg", folder)
+        return Picture.of(image, folder)
 
 
 def _other_views(finding: Finding, folder: Path) -> Iterator[Block]:
     for view in other_views.other_views(finding):
         caption = Message("other_view", _OTHER_VIEW, view.title, view.remark)
         with suppress(InputError):
-            file = blocks.saved(other_views.view_jpeg(finding, view.photo), ".jpg", folder)
-            yield {"is_upright": False, "file": file, "caption": str(caption)}
+            image = Image.open(BytesIO(other_views.view_jpeg(finding, view.photo)))
+            yield {"picture": _picture(image, folder), "caption": str(caption)}
 
 
 def _photo(check: FieldCheck, folder: Path) -> Block | None:
@@ -104,9 +102,8 @@ def _photo(check: FieldCheck, folder: Path) -> Block | None:
     try:
         path = storage.local(check.photo_name)
     except FileNotFoundError:
-        return {"file": "", "is_upright": False, "caption": f"{caption}: the photo's file is missing"}
-    image = Image.open(path)
-    return {"is_upright": image.height > image.width, "file": _picture(image, folder), "caption": caption}
+        return {"picture": None, "caption": f"{caption}: the photo's file is missing"}
+    return {"picture": _picture(Image.open(path), folder), "caption": caption}
 
 
 def _day(event: Event) -> str:

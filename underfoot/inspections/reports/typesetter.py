@@ -4,7 +4,9 @@ python -m underfoot.inspections.reports.typesetter set SOURCE.typ OUT.pdf
 python -m underfoot.inspections.reports.typesetter join OUT.pdf BATCH.pdf...
 """
 
+import re
 import sys
+from io import BytesIO
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,9 +20,22 @@ def set_batch(source: str, target: str) -> None:
     import typst
 
     # Tags for screen readers would not survive the joining.
-    typst.compile(source, target, font_paths=[str(_FONTS)], ignore_system_fonts=True, pdf_tags=False)
-    with pikepdf.open(target) as batch:
+    pages = typst.compile(source, font_paths=[str(_FONTS)], ignore_system_fonts=True, pdf_tags=False)
+    with pikepdf.open(BytesIO(pages)) as batch:
+        _put_in_pictures(batch, Path(source).parent)
+        batch.save(target, stream_decode_level=pikepdf.StreamDecodeLevel.none, fix_metadata_version=False)
         print(len(batch.pages))
+
+
+def _put_in_pictures(batch: pikepdf.Pdf, folder: Path) -> None:
+    """Each replaces its stand-in of one pixel, whose colour is its number."""
+    names = (re.fullmatch(r"(\d+)-(\d+)x(\d+)\.picture", path.name) for path in folder.iterdir())
+    pictures = {int(name[1]).to_bytes(3): name for name in names if name}
+    for one in batch.objects:
+        is_a_pixel = isinstance(one, pikepdf.Stream) and (one.get("/Width"), one.get("/Height")) == (1, 1)
+        if is_a_pixel and (name := pictures.get(one.read_bytes())):
+            one.write((folder / name[0]).read_bytes(), filter=pikepdf.Name.DCTDecode)
+            one.Width, one.Height = int(name[2]), int(name[3])
 
 
 def join(target: str, first: str, *others: str) -> None:

@@ -8,17 +8,36 @@ import json
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
-from itertools import chain, pairwise
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import chain, count, pairwise
 from pathlib import Path
 from typing import Any
 
+from PIL import Image
+
 Block = dict[str, Any]  # Its "kind" names the function of report.typ that sets it.
 
-BATCH_ROWS, _PAGE_ROWS = 300, 40
-_ROWS_EACH = {"sheet": 6, "figure": 20}  # what a block weighs, in table rows
+BATCH_ROWS, _PAGE_ROWS = 900, 40
+_ROWS_EACH = {"sheet": 3, "figure": 20}  # what a block weighs, in table rows
 _LEADING = ("page", "heading", "aside")  # never parted from what follows
+_PICTURES = count()
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A JPEG, which is a third of the size of a PNG: reports go by e-mail. Its file's name holds both values."""
+
+    number: int
+    size: tuple[int, int]
+
+    @classmethod
+    def of(cls, image: Image.Image, folder: Path) -> "Picture":
+        number = next(_PICTURES) % 2**24  # It is written as a colour.
+        in_colour = image if image.mode == "RGB" else image.convert("RGB")
+        in_colour.save(folder / f"{number}-{image.width}x{image.height}.picture", "JPEG", quality=82, subsampling=0)
+        return cls(number, image.size)
 
 
 def typeset(head: dict[str, Any], blocks: Iterable[Block], folder: Path) -> bytes:
@@ -26,12 +45,15 @@ def typeset(head: dict[str, Any], blocks: Iterable[Block], folder: Path) -> byte
     source, whole = folder / "report.typ", folder / "report.pdf"
     source.write_bytes(Path(__file__).with_name(source.name).read_bytes())
     done: list[Path] = []
-    with ThreadPoolExecutor(1) as typesetter:  # It sets one batch while the next is being drawn.
+    with ExitStack() as stack:
+        typesetter = ThreadPoolExecutor(1)  # Batches wait for it on disk, so drawing never does.
+        stack.callback(typesetter.shutdown, cancel_futures=True)
         next_page = typesetter.submit(lambda: 1)
         for batch, following in pairwise(chain(_batches(blocks), [[]])):
-            data = head | {"first_page": next_page.result(), "is_last": not following, "blocks": batch}
-            done.append(folder / f"from-page-{data['first_page']}.pdf")
-            next_page = typesetter.submit(_set, data, source, done[-1])
+            done.append(folder / f"batch-{len(done)}.pdf")
+            _write_json(done[-1].with_suffix(".json"), batch)
+            data = head | {"is_last": not following, "blocks": done[-1].with_suffix(".json").name}
+            next_page = typesetter.submit(_set, data, next_page, source, done[-1])
         next_page.result()
     if len(done) == 1:
         return done[0].read_bytes()
@@ -39,10 +61,14 @@ def typeset(head: dict[str, Any], blocks: Iterable[Block], folder: Path) -> byte
     return whole.read_bytes()
 
 
-def _set(data: dict[str, Any], source: Path, target: Path) -> int:
+def _set(data: dict[str, Any], first_page: Future[int], source: Path, target: Path) -> int:
     """Typeset one batch, and return the number of the page after it."""
-    source.with_suffix(".json").write_text(json.dumps(data, default=asdict, ensure_ascii=False), encoding="utf-8")
-    return data["first_page"] + int(_run("set", source, target))
+    _write_json(source.with_suffix(".json"), data | {"first_page": first_page.result()})
+    return first_page.result() + int(_run("set", source, target))
+
+
+def _write_json(path: Path, value: object) -> None:
+    path.write_text(json.dumps(value, default=vars, ensure_ascii=False), encoding="utf-8")
 
 
 def _run(*arguments: str | Path) -> bytes:

@@ -1,6 +1,7 @@
 """A picture of the evidence for one finding."""
 
 from functools import lru_cache
+from math import ceil
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -32,7 +33,8 @@ def crop_image(
     grey, top, bottom = _processed(line, measured, first, last, max(y1 + 4 * period, 1.4 * y1 - 0.4 * y0))
 
     picture = Image.new("RGB", (LEFT + WIDTH, TOP + HEIGHT), "white")
-    panel = Image.fromarray(grey).resize((WIDTH, HEIGHT), Image.Resampling.BICUBIC).convert("RGB")
+    centres = (0.5, 0.5, grey.shape[1] - 0.5, grey.shape[0] - 0.5)
+    panel = Image.fromarray(grey).resize((WIDTH, HEIGHT), Image.Resampling.BILINEAR, centres).convert("RGB")
     draw = ImageDraw.Draw(panel)
 
     def place(point: Point) -> Point:
@@ -52,19 +54,21 @@ def _processed(
     line: Radargram, measured: Signal, first: float, last: float, deepest: float
 ) -> tuple[np.ndarray, float, float]:
     """Grey levels, (rows, columns), from trace `first` to `last`, with their first and last sample."""
-    period, step = measured.period_samples, (last - first) / (WIDTH // 2)
+    steps = min(2 * ceil(last - first), WIDTH // 2)
+    period, step = measured.period_samples, (last - first) / steps
     scale = Scale(
         rows_per_period=12,
         columns_per_wavelength=1,
         deepest_periods=int((deepest - (measured.direct_sample or 0)) / period) + 3,
     )
-    traces = first + step * np.arange(-WIDTH // 2, WIDTH + 1)  # the background is taken from three times the width
+    traces = first + step * np.arange(-steps, 2 * steps + 1)  # the background is taken from three times the width
     traces = traces[(traces > -1e-6) & (traces < line.traces - 1 + 1e-6)].clip(0, line.traces - 1)
     view = View.at_scale(line, measured, scale, traces)
     columns = view.read(0, len(traces))
     shown = (traces > first - step / 2) & (traces < last + step / 2)
     gained = remove_background(columns.filtered, scale.rows_per_period, columns.live).gained[shown]
-    grey = 127.5 * (1 + np.tanh(gained.T / (np.percentile(np.abs(gained), 98) + 1e-9)))
+    rank = int(0.98 * gained.size)
+    grey = 127.5 * (1 + np.tanh(gained.T / (np.partition(np.abs(gained), rank, axis=None)[rank] + 1e-9)))
     return grey.astype(np.uint8), float(view.row_samples[0]), float(view.row_samples[-1])
 
 
@@ -80,25 +84,30 @@ def _axes(
     for value, share in _ticks(across):
         x = LEFT + share * WIDTH
         draw.line([(x, TOP - 4), (x, TOP)], "black")
-        _write(draw, (x, TOP - 5), value, "mb" if share < 0.96 else "rb")
+        _write(draw, (x, TOP - 5), value, "ms" if share < 0.96 else "rs")
     for value, share in _ticks(down):
         y = TOP + share * HEIGHT
         draw.line([(LEFT - 4, y), (LEFT, y)], "black")
-        _write(draw, (LEFT - 6, y), value, "rm" if share < 0.98 else "rb")
+        _write(draw, (LEFT - 6, y), value, "rm" if share < 0.98 else "rs")
 
 
 def _write(draw: ImageDraw.ImageDraw, at: Point, text: str, anchor: str) -> None:
-    letters, left, top = _lettered(text, anchor)
-    draw.bitmap((round(at[0]) + left, round(at[1]) + top), letters, "black")
+    """A number is put together from its digits, which are rendered once: every sheet of a report has other numbers."""
+    pieces = [_lettered(piece, anchor[1]) for piece in ([text] if text[0].isalpha() else text)]
+    x = at[0] - sum(piece[3] for piece in pieces) * "lmr".index(anchor[0]) / 2
+    for letters, left, top, advance in pieces:
+        draw.bitmap((round(x) + left, round(at[1]) + top), letters, "black")
+        x += advance
 
 
 @lru_cache(maxsize=256)
-def _lettered(text: str, anchor: str) -> tuple[Image.Image, int, int]:
-    """With its corner's offset from the anchor. Kept, because a report has the same words on every sheet."""
+def _lettered(text: str, level: str) -> tuple[Image.Image, int, int, float]:
+    """With its corner's offset from the anchor, which is on its left at this level, and its length."""
+    anchor = f"l{level}"
     left, top, right, bottom = map(int, _FONT.getbbox(text, anchor=anchor))
     letters = Image.new("L", (right - left, bottom - top))
     ImageDraw.Draw(letters).text((-left, -top), text, 255, _FONT, anchor=anchor)
-    return letters, left, top
+    return letters, left, top, _FONT.getlength(text)
 
 
 def _ticks(ends: FloatArray) -> list[tuple[str, float]]:
