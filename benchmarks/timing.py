@@ -31,7 +31,8 @@ def timed(*command):
 
 def apart(function, *arguments):
     """Time a function of one of these modules. Paths reach it as text."""
-    call = f"import json, sys, {function.__module__} as module; module.{function.__name__}(*json.loads(sys.argv[1]))"
+    module = sys.modules[function.__module__].__spec__.name  # which is not "__main__"
+    call = f"import json, sys, {module} as module; module.{function.__name__}(*json.loads(sys.argv[1]))"
     return timed(sys.executable, "-c", call, json.dumps(arguments, default=str))
 
 

@@ -66,10 +66,10 @@ def unpack(archive: Path, into: Path) -> list[Failure]:
         raise InputError(error, about=archive.name) from error
 
 
-def expand(archive: Path, into: Path) -> list[Failure]:
-    """As `unpack`, with errors that leave naming the archive to the caller."""
+def expand(archive: Path, into: Path, reserve_bytes: int = 0) -> list[Failure]:
+    """As `unpack`, with errors that leave naming the archive to the caller. The reserve stays free on the disk."""
     into.mkdir(parents=True, exist_ok=True)
-    unpacking = _Unpacking(into, max(FREE_EXPANSION_BYTES, MAX_EXPANSION * archive.stat().st_size))
+    unpacking = _Unpacking(into, max(FREE_EXPANSION_BYTES, MAX_EXPANSION * archive.stat().st_size), reserve_bytes)
     unpacking.extract(archive, PurePosixPath(), nesting=1)
     return unpacking.failures
 
@@ -80,6 +80,7 @@ class _Unpacking:
 
     root: Path
     bytes_left: int
+    reserve_bytes: int
     files_met: int = 0
     failures: list[Failure] = field(default_factory=list)
 
@@ -117,7 +118,7 @@ class _Unpacking:
         self.bytes_left -= size
         if self.bytes_left < 0:
             raise _Excessive("would expand to more than {} times its size, which no survey does", MAX_EXPANSION)
-        if size > shutil.disk_usage(self.root).free:
+        if size > shutil.disk_usage(self.root).free - self.reserve_bytes:
             raise OSError(errno.ENOSPC, f"An archive needs {size / 1e9:.1f} GB to unpack, more than the disk has free")
         return members
 

@@ -137,7 +137,7 @@ def faults_of(route, answer, role, names):
 def test_each_route_opens_to_its_role_and_to_none_below(records, project, road):
     users = {role: caller(role, project) for role in ROLES}
     faults = []
-    for route in every_route():
+    for route in (one for one in every_route() if one.name != "metrics"):  # which has a token, and no role
         least = LEAST_ROLE[route.method, route.name]
         for role in ROLES[: max(ROLES.index(least), ROLES.index("viewer")) + 1]:
             answer = ask(users[role], route, records)

@@ -9,7 +9,7 @@ from hashlib import sha256
 
 import numpy as np
 import pytest
-from django.db import connection, connections
+from django.db import connection
 from PIL import Image
 
 from tests.aerial import builders as build
@@ -131,11 +131,6 @@ def test_an_upload_goes_on_at_any_web_server_from_where_it_broke(elsewhere, api,
     elsewhere()
     assert api.head(location)["Upload-Offset"] == "2500"
 
-    other = connections.create_connection("default")
-    other.cursor().execute("SELECT pg_advisory_lock(%s, %s)", [transfers.LOCK_CLASS, Transfer.objects.get().pk])
-    assert "still being written" in send(api, location, 2500, whole[2500:]).json()["detail"]
-    other.cursor().execute("SELECT pg_advisory_unlock_all()")
-    other.close()
     assert send(api, location, 2500, whole[2500:]).status_code == 204
     elsewhere()
     assert SourceFile.objects.get().path.read_bytes() == whole

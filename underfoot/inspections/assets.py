@@ -42,15 +42,19 @@ def create_asset(project: Project, name: str, kind: str, geometry: GeoJson | Non
     return asset
 
 
-@transaction.atomic
 def change_asset(asset: Asset, **changes: Any) -> Asset:
     """Change an asset. A given `chainage` or `grid` is merged into the present one. Anything else is replaced."""
     shown = {name: value for name, value in changes.items() if name != "imports"}
-    audit.record("asset.changed", _change(asset, **changes), **shown)
+    with locked(asset.pk):
+        audit.record("asset.changed", _change(asset, **changes), **shown)
     return asset
 
 
 def _change(asset: Asset, **changes: Any) -> Asset:
+    if changes.keys() <= {"name"}:  # Nothing follows from a name.
+        Asset.objects.filter(pk=asset.pk).update(**changes)
+        asset.refresh_from_db()
+        return asset
     with locked(asset.pk) as current:
         if "segment_size_m" in changes and changes["segment_size_m"] != current.segment_size_m:
             current.segment_table = []
@@ -70,9 +74,8 @@ def _change(asset: Asset, **changes: Any) -> Asset:
         current.save()
         if current.deterioration_db != threshold_db:
             judge_decks_again(current)
-        if changes.keys() - {"name"}:
-            place_asset(current)
-            stale_rejections.take_back_rejections(Finding.objects.filter(survey__asset=current), current)
+        place_asset(current)
+        stale_rejections.take_back_rejections(Finding.objects.filter(survey__asset=current), current)
     asset.refresh_from_db()
     return asset
 

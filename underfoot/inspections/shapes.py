@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from itertools import pairwise
+from threading import Lock
 from typing import Any
 
 import shapely
+from cachetools import LRUCache, cached
 from django.contrib.gis.geos import GEOSGeometry
 from django.db import transaction
 from django.db.models import Q
@@ -22,11 +23,13 @@ from underfoot.geo.notation import Notation, parse_chainage
 from underfoot.geo.plane import GeoJson, from_geojson, to_geojson
 from underfoot.geo.records import from_json
 from underfoot.geo.site import SiteGrid
+from underfoot.inspections import slots
 from underfoot.inspections.models import Asset, Project, Segment
 
 Stretch = tuple[float, float]  # of x on the asset's plan, which on a centre-line is the distance along it
 
 _MOST_STRETCHES = 50
+_CACHED_VERTICES = 320_000  # about 150 MB
 WRITTEN_CHAINAGES = ("start", "end", "chainage", "back", "ahead")
 PIECE = ("name", "along_from_m", "along_to_m", "start_m", "end_m", "bounds_m")  # the fields that `piece_of` reads
 
@@ -34,7 +37,7 @@ PIECE = ("name", "along_from_m", "along_to_m", "start_m", "end_m", "bounds_m")  
 @contextmanager
 def locked(asset_id: int) -> Iterator[Asset]:
     """A transaction in which nothing else changes the asset, or anything that is placed on it."""
-    with transaction.atomic():
+    with slots.one_at_a_time(asset_id), transaction.atomic():
         yield Asset.objects.select_for_update(no_key=True).get(pk=asset_id)
 
 
@@ -45,7 +48,13 @@ def shape_of(asset: Asset) -> Shape | None:
     )
 
 
-@lru_cache(maxsize=8)
+def _room_for(shape: Shape | None) -> int:
+    """The cache holds 16 short centre-lines, or one of any length with two short ones."""
+    vertices = len(shape.line.lonlat) if isinstance(shape, Alignment) else 0
+    return min(max(vertices, _CACHED_VERTICES // 16), _CACHED_VERTICES * 7 // 8)
+
+
+@cached(LRUCache(_CACHED_VERTICES, _room_for), lock=Lock())
 def _shape(wkb: bytes | None, settings: str, accuracy_m: float) -> Shape | None:
     """Cached, because measuring a long centre-line takes longer than most of what is then asked of it."""
     chainage, grid = map(from_json, (Chainage, SiteGrid), json.loads(settings))

@@ -19,7 +19,7 @@ import click
 
 from underfoot.errors import InputError
 from underfoot.platform import startup
-from underfoot.platform.embedded import servers
+from underfoot.platform.embedded import ballast, servers
 from underfoot.platform.embedded.children import Child, apart, running, wait_until
 
 ANY_ADDRESS = ("0.0.0.0", "::")
@@ -32,11 +32,10 @@ def _worker_command(name: str, processes: int | None) -> list[str]:
 
 def web_server(listener: socket.socket, stop: signal.Signals) -> AbstractContextManager[Child]:
     command = [sys.executable, "-P", "-m", "gunicorn", "underfoot.platform.wsgi", f"--bind=fd://{listener.fileno()}"]
-    command += ["--preload"]  # so that the workers share their imports
-    # Threads, because a plain worker is killed for taking as long as a large upload takes.
-    command += ["--workers=2", "--threads=8", "--timeout=120", "--log-level=warning", "--no-control-socket"]
+    command += ["--config=python:underfoot.platform.gunicorn_config"]
+    variables = {"MALLOC_ARENA_MAX": "2"} | os.environ  # or each thread would keep a heap of its own
     # Gunicorn imports from the folder in which it starts, even with --chdir.
-    return running("The web server", command, stop, pass_fds=[listener.fileno()], cwd="/")
+    return running("The web server", command, stop, pass_fds=[listener.fileno()], cwd="/", env=variables)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -91,6 +90,7 @@ def serve(data: Path, host: str, port: int, processes: int | None, populate: Cal
     allow(host)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
+        ballast.tend(data)
         children = stack.enter_context(servers.started(data))
         # The same name at each start, so that the workers free at once the jobs that they held before.
         name = f"{socket.gethostname()}-{zlib.crc32(bytes(data)) % 10_000:04d}"
@@ -103,5 +103,6 @@ def serve(data: Path, host: str, port: int, processes: int | None, populate: Cal
         click.echo(f"Its data is in {data}")
         while True:
             time.sleep(0.5)
+            ballast.tend(data)
             for child in children:
                 child.revive()

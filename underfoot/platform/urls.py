@@ -2,6 +2,7 @@ from django.http import HttpRequest, JsonResponse
 from django.urls import include, path
 
 from underfoot.inspections.jobs.health import readiness
+from underfoot.platform.metrics import metrics
 
 
 def healthz(request: HttpRequest) -> JsonResponse:
@@ -11,6 +12,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
 
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
+    path("metrics", metrics, name="metrics"),
     path("api/v1/", include("underfoot.inspections.api.urls")),
     path("", include("underfoot.frontend.urls")),
 ]

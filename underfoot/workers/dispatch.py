@@ -12,10 +12,10 @@ from underfoot.inspections.jobs import counts, leases, log_fields, turns
 from underfoot.inspections.jobs.failure_messages import BUSY, TRANSIENT_ERRORS, reason_for
 from underfoot.inspections.jobs.kinds import JOBS
 from underfoot.inspections.learning import fine_tuning
-from underfoot.inspections.models import AnalysisResult, Job, Queue, Report, RunItem, Stage, Survey
+from underfoot.inspections.models import AnalysisResult, Job, Queue, Report, RunItem, Stage, Status, Survey
 from underfoot.inspections.models.learning import Candidate
 from underfoot.inspections.reports import issuing
-from underfoot.inspections.storage import space
+from underfoot.inspections.storage import copies
 from underfoot.inspections.surveying import results, runs
 
 
@@ -75,7 +75,7 @@ def _attempt(lease: leases.Lease, *, has_gpu: bool) -> str:
     """Returns the outcome, one of `counts.OUTCOMES`."""
     try:
         if lease.job.survey_path:  # Its findings would take room in the database.
-            space.require_for_work()
+            copies.make_room()
         HANDLERS[type(lease.job)].perform(lease)
     except leases.Superseded:
         raise
@@ -95,7 +95,7 @@ def _attempt(lease: leases.Lease, *, has_gpu: bool) -> str:
             return "postponed"
         fail(lease, reason_for(error))
         return "failed"
-    return "done"
+    return "failed" if lease.outcome == Status.FAILED else "done"
 
 
 def fail(lease: leases.Lease, reason: str) -> None:

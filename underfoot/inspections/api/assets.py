@@ -1,11 +1,15 @@
 """Assets, with their segments, markers, structures and design."""
 
+from typing import Any
+
+from django.db.models import QuerySet
 from django_filters import CharFilter, FilterSet
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework_gis.fields import GeometryField
 
 from underfoot.errors import InputError
 from underfoot.inspections import assets
@@ -16,18 +20,39 @@ from underfoot.inspections.api.history import WorkLengthSerializer
 from underfoot.inspections.browsing.filters import IdFilter
 from underfoot.inspections.models import Asset, Project, Role, Segment, Structure, Survey
 from underfoot.inspections.rating.work_lengths import work_lengths
+from underfoot.inspections.shapes import geojson_of
 from underfoot.pipeline.decks.detector import GREATEST_THRESHOLD_DB, LEAST_THRESHOLD_DB
 
 _LAYER = "Or a LandXML alignment. Part several with commas"
 
 
+class QuickGeometry(GeometryField):
+    def to_representation(self, value: Any) -> Any:
+        return geojson_of(value)
+
+
+class ShownQuery(serializers.Serializer):
+    geometry = serializers.BooleanField(
+        required=False,
+        allow_null=True,
+        help_text="Whether to give it. By default a list does not, since it may be long",
+    )
+
+
 class AssetSerializer(serializers.ModelSerializer):
+    geometry = QuickGeometry(required=False, allow_null=True)
     chainage, grid, design = fields.Record(), fields.Record(), fields.Record(allow_null=True)
     warnings, warning_codes = fields.texts(), fields.warning_codes()
 
     class Meta:
         model = Asset
         exclude = ["imports", "segment_table", "last_defect_number", "longest_m", "last_analysed_on", "is_stale"]
+
+    def get_fields(self) -> dict[str, Any]:
+        shown = super().get_fields()
+        if not self.context.get("has_geometry", True):
+            del shown["geometry"]
+        return shown
 
 
 class AssetChangeSerializer(serializers.Serializer):
@@ -105,6 +130,7 @@ class GapQuery(serializers.Serializer):
     gap_m = serializers.FloatField(required=False, min_value=0, help_text="By default 25 m on a railway, else 10 m")
 
 
+@extend_schema_view(**dict.fromkeys(("list", "retrieve", "partial_update"), extend_schema(parameters=[ShownQuery])))
 class Assets(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, ProjectViewSet):
     """Any change moves the findings and rates the segments before it is answered."""
 
@@ -112,6 +138,16 @@ class Assets(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyMod
     serializer_class = AssetSerializer
     filterset_class = AssetFilter
     writer = Role.MANAGER
+
+    def get_queryset(self) -> QuerySet:
+        return super().get_queryset() if self._has_geometry() else super().get_queryset().defer("geometry")
+
+    def get_serializer_context(self) -> dict[str, Any]:
+        is_for_schema = getattr(self, "swagger_fake_view", False)
+        return super().get_serializer_context() | {"has_geometry": is_for_schema or self._has_geometry()}
+
+    def _has_geometry(self) -> bool:
+        return self.action != "list" if (asked := self.asked(ShownQuery).get("geometry")) is None else asked
 
     @extend_schema(request=NewAssetSerializer)
     def create(self, request: Request) -> Response:

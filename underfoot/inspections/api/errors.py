@@ -16,7 +16,14 @@ from underfoot.errors import InputError
 from underfoot.inspections import storage
 from underfoot.inspections.accounts.signing_in import TooManyTries
 from underfoot.inspections.intake.transfers import OutOfStep
+from underfoot.inspections.jobs.failure_messages import BUSY, TOO_SLOW, reason_for
 from underfoot.inspections.reviewing.reviews import Conflict
+from underfoot.inspections.storage.receiving import TooLarge
+from underfoot.messages import Message, code_of
+
+NO_ROOM_LEFT = Message(
+    "disk_full", "The server's disk has no room for it. Delete surveys, or tell whoever runs this server."
+)
 
 
 def handle(error: Exception, context: Any) -> Response | None:
@@ -30,13 +37,21 @@ def handle(error: Exception, context: Any) -> Response | None:
         return Response({"detail": "The request was cut off."}, 400)
     if isinstance(error, DataError):
         return Response({"detail": "It holds a value that cannot be stored, such as a null character."}, 400)
-    if isinstance(error, RequestDataTooBig):
+    if isinstance(error, TooLarge):
         return Response({"detail": str(error)}, 413)
+    if isinstance(error, RequestDataTooBig):
+        said = "A request may hold at most {:g} MB, besides its files. Send large geodata as a file."
+        return Response(
+            {"detail": str(Message("request_too_large", said, settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 1e6))}, 413
+        )
     if isinstance(error, TooManyFilesSent):
         most = settings.DATA_UPLOAD_MAX_NUMBER_FILES
         return Response({"detail": f"An upload may hold at most {most:,} files. Send them as a ZIP."}, 413)
     if isinstance(error, OSError) and error.errno in NO_ROOM:
-        return Response({"detail": "The server's disk is full, so nothing was kept."}, 507)
+        return Response({"detail": str(NO_ROOM_LEFT), "code": NO_ROOM_LEFT.code}, 507)
+    if isinstance(error, OperationalError) and (reason := reason_for(error)) in (BUSY, TOO_SLOW):
+        logging.getLogger(__name__).warning("A request ran out of time: %s", error)
+        return Response({"detail": str(reason), "code": code_of(reason)}, 503, headers={"Retry-After": 5})
     if isinstance(error, storage.Unavailable | OperationalError):
         logging.getLogger(__name__).error("A request was not served", exc_info=error)
         cause = error.strerror if isinstance(error, OSError) else "The database is away"

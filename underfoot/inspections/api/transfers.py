@@ -4,6 +4,7 @@ from base64 import b64decode
 from typing import Any
 
 from django.conf import settings
+from django.http import HttpRequest
 from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -47,6 +48,13 @@ class Transfers(ProjectViewSet):
     queryset = Transfer.objects.select_related("survey")
     serializer_class = TransferSerializer
 
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Response:
+        """For clients and proxies that cannot send every method."""
+        method = request.headers.get("X-HTTP-Method-Override", "").upper()
+        if request.method == "POST" and method in ("PATCH", "DELETE", "HEAD"):
+            request.method = method
+        return super().dispatch(request, *args, **kwargs)
+
     @extend_schema(request=None, parameters=[_header("Upload-Length", int), _header("Upload-Metadata", str, METADATA)])
     def create(self, request: Request) -> Response:
         """Announce a file. With the same hash or fingerprint as before, it is the same transfer, and can go on."""
@@ -59,8 +67,7 @@ class Transfers(ProjectViewSet):
 
     def retrieve(self, request: Request, pk: str) -> Response:
         """How much has arrived. HEAD gives it in `Upload-Offset`."""
-        transfers.resume(transfer := self.get_object())
-        return self._state(transfer, 200)
+        return self._state(self.get_object(), 200)
 
     @extend_schema(
         request={BYTES: OpenApiTypes.BINARY}, parameters=[_header("Upload-Offset", int)], responses={204: None}
@@ -70,12 +77,11 @@ class Transfers(ProjectViewSet):
         transfer = self.get_object()
         if request.content_type != BYTES:
             raise UnsupportedMediaType(request.content_type)
-        length = (
-            0
-            if request.stream is None and "Transfer-Encoding" not in request.headers
-            else self._number("Content-Length")
-        )
-        transfers.receive(transfer, self._number("Upload-Offset"), request.stream, length)
+        offset = self._number("Upload-Offset")
+        if "Transfer-Encoding" in request.headers:  # Django would read none of a body that has no length.
+            transfers.receive(transfer, offset, request.META["wsgi.input"])
+        else:
+            transfers.receive(transfer, offset, request.stream, self._number("Content-Length") if request.stream else 0)
         return self._state(transfer, 204)
 
     def destroy(self, request: Request, pk: str) -> Response:

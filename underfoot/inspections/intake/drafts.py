@@ -5,14 +5,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.utils import timezone
 
 from underfoot.errors import InputError
 from underfoot.inspections.accounts import audit
 from underfoot.inspections.intake import uploads
 from underfoot.inspections.jobs import leases
-from underfoot.inspections.models import Asset, Stage, Status, Survey
+from underfoot.inspections.models import Asset, SourceFile, Stage, Status, Survey
 from underfoot.inspections.shapes import locked
 
 _READ_WITH = ("asked_detectors", "positioning", "entered", "flight", "track_crs")
@@ -71,19 +70,23 @@ def reset_reading(survey: Survey) -> None:
 
 
 def _queue(survey: Survey, *, is_held: bool) -> Survey:
-    with transaction.atomic():
+    with locked(survey.asset_id):
         with editing(survey):
-            if waiting := survey.transfers.filter(source=None).first():
+            unkept = list(survey.transfers.filter(source=None))
+            if waiting := next((one for one in unkept if one.offset < one.size_bytes), None):
                 raise InputError(f"{waiting.name} has not all arrived. Send the rest of it, or remove it.")
             if unsent := survey.unsent_files():
                 more = f" and {len(unsent) - 1:,} more" if unsent[1:] else ""
                 raise InputError(f"Chosen, but never sent: {unsent[0]}{more}. Choose the files again, or remove them.")
-            if not (sources := list(survey.files.all())):
+            # Until the reading has hashed a large file, it is like no other.
+            to_come = (SourceFile(name=one.name, size_bytes=one.size_bytes, sha256=str(one.pk)) for one in unkept)
+            if not (sources := [*survey.files.all(), *to_come]):
                 raise InputError("Choose at least one file.")
             uploads.identify(survey, sources)
         leases.requeue(survey, stage=Stage.READING, is_held=is_held)
         if not is_held:
-            survey.transfers.all().delete()
+            if not unkept:
+                survey.transfers.all().delete()
             audit.record("survey.uploaded", survey, **uploads.totals(sources))
     survey.refresh_from_db()
     return survey

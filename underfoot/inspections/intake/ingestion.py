@@ -13,7 +13,7 @@ from underfoot.analyses.registry import LINE_SEARCHES, PHOTO_SEARCHES, SEARCHES
 from underfoot.geo.positioning import ByTrack, Track
 from underfoot.geo.records import to_json
 from underfoot.inspections import bulk
-from underfoot.inspections.intake import crash_isolation
+from underfoot.inspections.intake import crash_isolation, transfers
 from underfoot.inspections.intake.supplied_tracks import supplied_tracks
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.model_versions import current_model
@@ -45,6 +45,13 @@ NAMES_SHOWN = 10
 
 def read_survey(lease: leases.Lease) -> None:
     survey: Survey = lease.job
+    try:
+        transfers.keep_all(survey)
+    except transfers.Damaged as error:  # It is a draft again, so that only that file need be sent once more.
+        lease.finish(status=Status.DRAFT, stage=Stage.READY, is_held=True, error=error.message)
+        return
+    if not survey.is_held:
+        survey.transfers.all().delete()
     sources = list(survey.files.all())
     with laid_out(sources) as tree:
         with crash_isolation.watched(survey, tree):

@@ -1,14 +1,16 @@
-"""Files that arrive in pieces. The stored bytes are the truth, so whatever came before a break is kept."""
+"""Files that arrive in pieces. The stored bytes are the truth, so whatever came before a break is kept.
 
-import shutil
+No lock is held while the sender is waited for. A request that resumes a file takes it over at once, and the earlier
+one, which may only be silent, can then write no more.
+"""
+
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import PurePosixPath
-from typing import BinaryIO
 
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
 from django.db import connection, transaction
 from django.db.models import Count, Q, Sum
 from django.utils import timezone
@@ -17,13 +19,21 @@ from underfoot.errors import InputError
 from underfoot.inspections import storage
 from underfoot.inspections.intake import drafts, uploads
 from underfoot.inspections.models import Survey, Transfer
-from underfoot.inspections.storage import unpacking
+from underfoot.inspections.storage import space, unpacking
+from underfoot.inspections.storage.backend import Readable
+from underfoot.inspections.storage.receiving import TooLarge
 
 LOCK_CLASS = 7401  # tells these advisory locks from any others
+# A larger file is joined and hashed when its survey is read, since that could outlast a proxy's patience.
+KEPT_AT_ONCE_BYTES = 256_000_000
 
 
 class OutOfStep(InputError):
     """The sender must ask how much has arrived, and go on from there."""
+
+
+class Damaged(InputError):
+    """What arrived is not the file that was announced, and has been dropped."""
 
 
 def begin(
@@ -43,31 +53,55 @@ def begin(
                 _discard(namesake)
             drafts.reset_reading(survey)
             transfer = survey.transfers.create(name=name, **facts)
-    resume(transfer)
+    _keep_if_small(transfer)  # It may be empty.
     return transfer
 
 
-def resume(transfer: Transfer) -> None:
-    """Keep a file whose bytes are all there: it is empty, or the server stopped before it had checked them."""
-    if transfer.source_id is None and transfer.offset == transfer.size_bytes:
-        receive(transfer, transfer.size_bytes, None, 0)
-
-
-def receive(transfer: Transfer, offset: int, stream: BinaryIO | None, length: int) -> None:
-    """Append `length` bytes of the stream, or as many as it gives before it breaks."""
-    if offset + length > transfer.size_bytes:
-        raise RequestDataTooBig(
-            f"{transfer.name} was declared as {transfer.size_bytes:,} bytes, and this goes past that."
-        )
+def receive(transfer: Transfer, offset: int, stream: Readable | None, length: int = 0) -> None:
+    """Append what the stream gives before it ends or breaks. `length` is how much that should be, if it is known."""
+    _require_within(transfer, offset + length)
     with _alone(transfer):
-        transfer.refresh_from_db()
+        _refresh(transfer)
         if offset != (arrived := transfer.offset):
             raise OutOfStep(f"{arrived:,} bytes of {transfer.name} have arrived, not {offset:,}.")
-        if stream and length:
-            Survey.objects.filter(pk=transfer.survey_id).update(touched_at=timezone.now())
-            storage.backend.append(transfer.folder, offset, stream)
-        if transfer.source_id is None and transfer.offset == transfer.size_bytes:
-            _keep(transfer)
+        transfer.attempt += 1
+        Transfer.objects.filter(pk=transfer.pk).update(attempt=transfer.attempt)
+    if stream:
+        Survey.objects.filter(pk=transfer.survey_id).update(touched_at=timezone.now())
+        storage.backend.append(
+            transfer.folder, offset, _Arriving(transfer, offset, stream), partial(_writing, transfer)
+        )
+    _keep_if_small(transfer)
+
+
+def keep_all(survey: Survey) -> None:
+    """Make sources of the files that have arrived and are not yet kept. It may take minutes."""
+    if not (waiting := list(survey.transfers.filter(source=None))):
+        return
+    for transfer in waiting:
+        if not _keep(transfer):
+            raise Damaged("{} has not all arrived. Send the rest of it, or remove it.", transfer.name)
+    uploads.identify(survey, list(survey.files.all()))
+    survey.save(update_fields=["fingerprint", "duplicate_of"])
+
+
+class _Arriving:
+    """The sender's stream, held to the declared size and to the room on the disk."""
+
+    def __init__(self, transfer: Transfer, offset: int, stream: Readable) -> None:
+        self._transfer, self._offset, self._stream = transfer, offset, stream
+
+    def read(self, size: int) -> bytes:
+        block = self._stream.read(size)
+        self._offset += len(block)
+        _require_within(self._transfer, self._offset)
+        space.require_for_upload(len(block))
+        return block
+
+
+def _require_within(transfer: Transfer, end: int) -> None:
+    if end > transfer.size_bytes:
+        raise TooLarge(f"{transfer.name} was declared as {transfer.size_bytes:,} bytes, and this goes past that.")
 
 
 @contextmanager
@@ -75,13 +109,30 @@ def _alone(transfer: Transfer) -> Iterator[None]:
     """The lock is the database's, because the next piece may come to another web server."""
     key = [LOCK_CLASS, transfer.pk % 2**31]
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_lock(%s::integer, %s::integer)", key)
-        if not cursor.fetchone()[0]:
-            raise OutOfStep(f"{transfer.name} is still being written by an earlier request.")
+        cursor.execute("SELECT pg_advisory_lock(%s::integer, %s::integer)", key)
         try:
             yield
         finally:
             cursor.execute("SELECT pg_advisory_unlock(%s::integer, %s::integer)", key)
+
+
+@contextmanager
+def _writing(transfer: Transfer) -> Iterator[None]:
+    with _alone(transfer):
+        if not Transfer.objects.filter(pk=transfer.pk, attempt=transfer.attempt).exists():
+            raise OutOfStep(f"{transfer.name} has been taken over by a later request, or taken out of the upload.")
+        yield
+
+
+def _refresh(transfer: Transfer) -> None:
+    try:
+        transfer.refresh_from_db(fields=["attempt", "source"])
+    except Transfer.DoesNotExist:
+        raise _taken_out(transfer) from None
+
+
+def _taken_out(transfer: Transfer) -> InputError:
+    return InputError(f"{transfer.name} was taken out of the upload while it arrived.")
 
 
 def remove(transfer: Transfer) -> None:
@@ -96,32 +147,48 @@ def _require_room(survey: Survey, name: str, size_bytes: int) -> None:
     others = survey.transfers.exclude(name=name)
     held = others.aggregate(files=Count("id"), size_bytes=Sum("size_bytes", default=0))
     if held["size_bytes"] + size_bytes > settings.UPLOAD_MAX_BYTES:
-        raise RequestDataTooBig(f"An upload may hold at most {settings.UPLOAD_MAX_BYTES / 1e9:g} GB.")
+        raise TooLarge(f"An upload may hold at most {settings.UPLOAD_MAX_BYTES / 1e9:g} GB.")
     if held["files"] >= settings.DATA_UPLOAD_MAX_NUMBER_FILES:
-        raise RequestDataTooBig(f"An upload may hold at most {held['files']:,} files. Send them as a ZIP.")
-    if size_bytes > shutil.disk_usage(settings.DATA_DIR).free:
-        raise RequestDataTooBig(f"{name}: the server's disk has no room for it.")
+        raise TooLarge(f"An upload may hold at most {held['files']:,} files. Send them as a ZIP.")
+    space.require_for_upload(size_bytes if storage.backend.is_local else min(size_bytes, KEPT_AT_ONCE_BYTES))
     if others.filter(Q(name__in=map(str, PurePosixPath(name).parents)) | Q(name__startswith=f"{name}/")).exists():
         raise InputError(f"{name}: the upload has a file and a folder of the same name.")
 
 
-def _keep(transfer: Transfer) -> None:
+def _keep_if_small(transfer: Transfer) -> None:
+    if transfer.size_bytes <= KEPT_AT_ONCE_BYTES:
+        _keep(transfer)
+
+
+def _keep(transfer: Transfer) -> bool:
+    """Make it a source, if all of it has arrived. Whether it now is one."""
+    with _alone(transfer):
+        _refresh(transfer)
+        if transfer.source_id is None and transfer.offset == transfer.size_bytes:
+            _make_source(transfer)
+    return transfer.source_id is not None
+
+
+def _make_source(transfer: Transfer) -> None:
     source = uploads.new_source(transfer.survey, transfer.name)
     with storage.backend.gathered(transfer.folder) as whole:
         source.size_bytes, source.sha256 = whole.stat().st_size, storage.sha256_of(whole)
         if source.size_bytes != transfer.size_bytes or transfer.sha256 not in ("", source.sha256):
             storage.remove_folder(transfer.folder)
-            raise InputError(f"{transfer.name} arrived with another SHA-256 than was declared. Send it again.")
+            raise Damaged("{} arrived with another SHA-256 than was declared. Send it again.", transfer.name)
         storage.store(source.stored_name, whole, is_ours=True)
     with transaction.atomic():
         if is_wanted := Transfer.objects.select_for_update().filter(pk=transfer.pk).exists():
             source.save()
             transfer.source = source
             transfer.save(update_fields=["source"])
-    storage.remove_folder(transfer.folder)
+    try:
+        storage.remove_folder(transfer.folder)
+    except storage.Unavailable as error:  # The file is safe, and its pieces go with its survey.
+        logging.getLogger(__name__).warning("%s", error.strerror)
     if not is_wanted:
         storage.remove(source.stored_name)
-        raise InputError(f"{transfer.name} was taken out of the upload while it arrived.")
+        raise _taken_out(transfer)
 
 
 def _discard(transfer: Transfer) -> None:

@@ -88,6 +88,7 @@ class Lease:
         self.job = job
         self.progress: float = job.progress
         self.is_held = True
+        self.outcome = ""  # the status that it was given up with
 
     def _row(self) -> QuerySet:
         rows = type(self.job).objects.filter(status=Status.RUNNING, lease_until__isnull=False)
@@ -152,3 +153,4 @@ class Lease:
                 raise Superseded
             yield
             events.record_end(self.job, status, fields.get("error", ""))
+        self.outcome = status

@@ -14,7 +14,7 @@ class AnalysisResult(Job):
     """Derived. When its inputs change it is replaced by a new one, so that it never shows an old position."""
 
     project_path = "survey__asset__project"
-    priority = 9
+    survey_path = "survey"
 
     survey = models.ForeignKey(Survey, models.CASCADE, related_name="results")
     line = models.ForeignKey(RadarLine, models.CASCADE, null=True, related_name="results", help_text="Of a profile")

@@ -1,12 +1,15 @@
 """Says which of a survey's weak findings its other lines corroborate. The rest are only possible."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 
-from django.db.models import QuerySet
+import numpy as np
 
 from underfoot.analyses.labels import family_of
 from underfoot.inspections.models import Asset, Finding, Survey
 from underfoot.inspections.placing.measuring import LineSighting
+from underfoot.inspections.shapes import starting_in
 from underfoot.pipeline.lines.corroboration import NEIGHBOUR_M, REACH_M, Agreement, Pick, corroborate
 
 FIELDS = ("lines_agreeing", "is_unsupported")
@@ -20,16 +23,20 @@ def is_needed(survey: Survey) -> bool:
 
 def near_weak_findings(asset: Asset, findings: Sequence[Finding]) -> list[Finding]:
     """The findings beside a weak one that lines up with another, so that a verdict on them could matter to it."""
-    lined_up = Finding.objects.filter(is_weak=True, lines_agreeing__gt=0).order_by()
-    surveys = {pk for pk in {one.survey_id for one in findings} if lined_up.filter(survey=pk).exists()}
-    return [one for one in findings if one.survey_id in surveys and _round(one, lined_up, asset).exists()]
-
-
-def _round(finding: Finding, others: QuerySet, asset: Asset) -> QuerySet:
-    alike = others.filter(survey=finding.survey_id, label__in=family_of(finding.label))
-    column, reach_m = "x_m" if finding.along_from_m is None else "along_from_m", asset.longest_m + _BESIDE_M
-    at_m = getattr(finding, column)
-    return alike if at_m is None else alike.filter(**{f"{column}__range": (at_m - reach_m, at_m + reach_m)})
+    reach_m, groups, near = asset.longest_m + _BESIDE_M, defaultdict(list), []
+    for one in findings:
+        column = "along_from_m" if one.along_from_m is not None else "x_m" if one.x_m is not None else None
+        groups[one.survey_id, family_of(one.label), column].append(one)
+    for (survey, labels, column), some in groups.items():
+        lined_up = Finding.objects.filter(survey=survey, label__in=labels, is_weak=True, lines_agreeing__gt=0)
+        if column is None:
+            near += some if lined_up.exists() else []
+            continue
+        at_m = np.array([getattr(one, column) for one in some])
+        around = starting_in(column, zip(at_m.tolist(), at_m.tolist(), strict=True), reach_m, reach_m)
+        weak_m = np.array(lined_up.filter(around).order_by(column).values_list(column, flat=True), float)
+        near += compress(some, weak_m.searchsorted(at_m - reach_m) < weak_m.searchsorted(at_m + reach_m, "right"))
+    return near
 
 
 def with_agreements(batches: Iterable[Sequence[LineSighting]]) -> Iterator[Sequence[LineSighting]]:

@@ -1,18 +1,20 @@
 """Verdicts on defects. Each is tied to the findings that the reviewer saw, so no later placement can lose it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from datetime import date
 from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.utils import timezone
 
 from underfoot.analyses.labels import BODIES, INVENTORY, family_of, is_on_photos
 from underfoot.errors import InputError
+from underfoot.inspections import bulk
 from underfoot.inspections.accounts.own_classes import photo_labels
-from underfoot.inspections.models import Asset, Defect, Finding, Reason, Review, State, Status
+from underfoot.inspections.models import Asset, Defect, Finding, Observation, Reason, Review, State, Status
 from underfoot.inspections.models.findings import ACCEPTED_STATES
 from underfoot.inspections.placing import corroboration, defect_state, echoes, reaches, remeasuring
 from underfoot.inspections.placing.links import relink, supersede
@@ -21,6 +23,7 @@ from underfoot.inspections.rating import ratings
 from underfoot.inspections.shapes import locked, shape_of
 
 MOST_AT_ONCE = 5000
+_DECIDED = ("state", "repaired_on", "label", "original", "version")  # of a finding, by a verdict
 
 
 class Conflict(InputError):
@@ -44,14 +47,14 @@ def review(
     version: int | None = None,
 ) -> Review:
     """`version` is the defect's, as the user saw it. `label` changes its class. A repair is of today, unless dated."""
-    with locked(defect.asset_id) as asset:
-        record = _decide(defect, user, verdict, note, reason, label, repaired_on, version)
-        take_effect(asset, [defect])
+    given: dict[str, Any] = {"reason": reason, "label": label, "repaired_on": repaired_on}
+    records, conflicts = review_many([defect], user, verdict, note, versions={defect.pk: version}, **given)
+    if conflicts:
+        raise Conflict(conflicts[defect.pk])
     defect.refresh_from_db()
-    return record
+    return records[0]
 
 
-@transaction.atomic
 def review_many(
     defects: Sequence[Defect],
     user: User,
@@ -63,20 +66,22 @@ def review_many(
     repaired_on: date | None = None,
     versions: Mapping[int, int | None] | None = None,
 ) -> tuple[list[Review], dict[int, str]]:
-    """The reviews that were made, and why each other defect was left as it was."""
+    """The reviews that were made, and why each other defect was left as it was. More defects make no more queries."""
     if len(defects) > MOST_AT_ONCE:
         raise InputError(f"At most {MOST_AT_ONCE:,} defects can be reviewed at once.")
+    if verdict not in State.values:
+        raise InputError(f"A verdict is one of {', '.join(State.values)}.")
+    if reason and (reason not in Reason.values or verdict != State.REJECTED):
+        raise InputError(f"A reason goes with a rejection, and is one of {', '.join(Reason.values)}.")
     records, conflicts = [], {}
-    for asset_id in sorted({defect.asset_id for defect in defects}):
-        with locked(asset_id) as asset:
-            chosen = list(dict.fromkeys(defect for defect in defects if defect.asset_id == asset_id))
-            for defect in chosen:
-                version = (versions or {}).get(defect.pk)
-                try:
-                    records.append(_decide(defect, user, verdict, note, reason, label, repaired_on, version))
-                except Conflict as conflict:
-                    conflicts[defect.pk] = str(conflict)
-            take_effect(asset, chosen)
+    with ExitStack() as locks:  # Each is held to the end, so that all are reviewed or none.
+        for asset_id in sorted({defect.asset_id for defect in defects}):
+            asset = locks.enter_context(locked(asset_id))
+            seen, clashes = _as_seen([one for one in defects if one.asset_id == asset_id], user, versions or {})
+            conflicts |= clashes
+            if seen:
+                records += _decide(seen, str(verdict), label, repaired_on, user=user, note=note, reason=reason)
+                take_effect(asset, seen)
     return records, conflicts
 
 
@@ -108,15 +113,30 @@ def undo(record: Review, user: User) -> Review:
 
 def require_seen(defect: Defect, user: User, version: int | None) -> None:
     """Raise Conflict if the locked defect has a newer review. With no version, only one's own count as seen."""
-    if not Defect.objects.filter(pk=defect.pk).exists():
-        raise Conflict(f"{defect.reference} is no longer there: its survey was run again or deleted.")
+    if conflicts := _as_seen([defect], user, {defect.pk: version})[1]:
+        raise Conflict(conflicts[defect.pk])
     defect.refresh_from_db()
-    if defect.merged_into:
-        raise Conflict(f"{defect.reference} is now part of {defect.merged_into.reference}. Review that instead.")
-    if defect.version and version != defect.version:
-        last = Review.objects.get(pk=defect.version)
-        if version is not None or last.user_id != user.pk:
-            raise Conflict(_conflict_message(last))
+
+
+def _as_seen(
+    defects: Sequence[Defect], user: User, versions: Mapping[int, int | None]
+) -> tuple[list[Defect], dict[int, str]]:
+    """Those that are still as the user saw them, read afresh; and what has become of each of the others."""
+    rows = Defect.objects.filter(pk__in=bulk.ids(one.pk for one in defects)).defer("geometry", "extent")
+    current = {one.pk: one for one in rows.order_by().prefetch_related("merged_into")}
+    newer = {one.version for one in current.values() if one.version and one.version != versions.get(one.pk)}
+    latest = Review.objects.prefetch_related("user", "defect").in_bulk(newer)
+    seen, conflicts = [], {}
+    for pk, given in {one.pk: one for one in defects}.items():
+        if (defect := current.get(pk)) is None:
+            conflicts[pk] = f"{given.reference} is no longer there: its survey was run again or deleted."
+        elif defect.merged_into:
+            conflicts[pk] = f"{defect.reference} is now part of {defect.merged_into.reference}. Review that instead."
+        elif defect.version in newer and (versions.get(pk) is not None or latest[defect.version].user_id != user.pk):
+            conflicts[pk] = _conflict_message(latest[defect.version])
+        else:
+            seen.append(defect)
+    return seen, conflicts
 
 
 def append(
@@ -124,10 +144,7 @@ def append(
 ) -> Review:
     """Give each finding new values, and record those that they replace."""
     changes = {finding.pk: values(finding) for finding in findings}
-    before = {
-        str(finding.pk): {name: _plain(getattr(finding, name)) for name in {"state", *changes[finding.pk]}}
-        for finding in findings
-    }
+    before = {str(finding.pk): _replaced(finding, changes[finding.pk]) for finding in findings}
     record = Review.objects.create(defect=defect, user=user, before=before, **facts)
     record.findings.add(*findings)
     for pk, change in changes.items():
@@ -182,35 +199,45 @@ def day_of_repair(verdict: str, given: date | None, last_seen_on: date, name: st
     return given
 
 
-def _decide(
-    defect: Defect,
-    user: User,
-    verdict: str,
-    note: str,
-    reason: str,
-    label: str,
-    repaired_on: date | None,
-    version: int | None,
-) -> Review:
-    if verdict not in State.values:
-        raise InputError(f"A verdict is one of {', '.join(State.values)}.")
-    if reason and (reason not in Reason.values or verdict != State.REJECTED):
-        raise InputError(f"A reason goes with a rejection, and is one of {', '.join(Reason.values)}.")
-    require_seen(defect, user, version)
-    if label and label not in (labels := labels_for(defect.label, defect.asset_id)):
-        raise InputError(f"{defect.reference} can be changed only to {' or '.join(labels)}.")
-    findings = list(defect.findings.defer("geometry"))
-    repaired_on = day_of_repair(verdict, repaired_on, defect.last_seen_on, defect.reference)
-    facts: dict[str, Any] = {"verdict": verdict, "note": note, "reason": reason, "repaired_on": repaired_on}
-    values: dict[str, Any] = {"state": verdict}
-    if State.REPAIRED in (verdict, defect.state):  # Any other verdict on what stands as repaired takes the repair back.
-        values["repaired_on"] = repaired_on
-    if label in ("", defect.label):
-        return append(defect, user, findings, lambda _: values, **facts)
-    defect.observations.update(label=label)
-    Defect.objects.filter(pk=defect.pk).update(label=label)
-    facts |= {"kind": Review.Kind.CLASS, "label": label}
-    return append(defect, user, findings, lambda one: values | {"label": label, "original": as_detected(one)}, **facts)
+def _decide(defects: Sequence[Defect], verdict: str, label: str, day: date | None, **facts: Any) -> list[Review]:
+    """As `append`, for one verdict on many defects of one asset."""
+    for present, defect in {one.label: one for one in reversed(defects)}.items() if label else ():
+        if label not in (labels := labels_for(present, defect.asset_id)):
+            raise InputError(f"{defect.reference} can be changed only to {' or '.join(labels)}.")
+    members = defaultdict(list)
+    findings = Finding.objects.filter(defect__in=bulk.ids(one.pk for one in defects)).only("defect", "box", *_DECIDED)
+    for finding in findings:
+        members[finding.defect_id].append(finding)
+    records = []
+    for defect in defects:
+        repaired_on = day_of_repair(verdict, day, defect.last_seen_on, defect.reference)
+        records.append(record := Review(defect=defect, verdict=verdict, repaired_on=repaired_on, **facts))
+        values: dict[str, Any] = {"state": verdict}
+        if State.REPAIRED in (verdict, defect.state):  # Any other verdict on what stands as repaired takes it back.
+            values["repaired_on"] = repaired_on
+        if label not in ("", defect.label):
+            record.kind, record.label, values["label"] = str(Review.Kind.CLASS), label, label
+        for finding in members[defect.pk]:
+            change = values | ({"original": as_detected(finding)} if record.label else {})
+            record.before[str(finding.pk)] = _replaced(finding, change)
+            bulk.assign(finding, change)
+    Review.objects.bulk_create(records)
+    ties = []
+    for record in records:
+        for finding in members[record.defect_id]:
+            finding.version = record.pk
+            ties.append(Review.findings.through(review_id=record.pk, finding_id=finding.pk))
+    bulk.insert(ties)
+    bulk.analyse(len(records), Review, Review.findings.through)
+    bulk.update(list(findings), _DECIDED)
+    if relabelled := [record.defect_id for record in records if record.label]:
+        Observation.objects.filter(defect__in=bulk.ids(relabelled)).update(label=label)
+        Defect.objects.filter(pk__in=bulk.ids(relabelled)).update(label=label)
+    return records
+
+
+def _replaced(finding: Finding, change: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _plain(getattr(finding, name)) for name in {"state", *change}}
 
 
 def _plain(value: Any) -> Any:

@@ -14,6 +14,7 @@ from typing import BinaryIO, cast
 
 from django.core.files.storage import default_storage
 
+from underfoot.inspections.storage import copies
 from underfoot.inspections.storage.backend import Backend, Stored, Unavailable
 from underfoot.inspections.storage.scratch import Scratch
 
@@ -41,6 +42,7 @@ def store(name: str, content: bytes | Path, *, is_ours: bool = False) -> None:
     if isinstance(content, Path) and is_ours:
         backend.put(name, content)
         return
+    copies.make_room(content.stat().st_size if isinstance(content, Path) else len(content))
     with Scratch() as folder:
         if isinstance(content, Path):
             shutil.copyfile(content, folder / "content")

@@ -1,12 +1,18 @@
 """What Underfoot needs of a store, beyond what Django's own interface gives."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol
 
 PIECE_BYTES = 1 << 20
+
+Guard = Callable[[], AbstractContextManager[None]]
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
 
 
 class Unavailable(OSError):
@@ -20,6 +26,8 @@ class Stored(NamedTuple):
 
 
 class Backend(Protocol):
+    is_local: bool  # Its files take room on this machine.
+
     def put(self, name: str, file: Path) -> None:
         """The file may be linked, and made read-only."""
 
@@ -38,8 +46,11 @@ class Backend(Protocol):
 
     def remove_folder(self, name: str) -> None: ...
 
-    def append(self, folder: str, offset: int, stream: BinaryIO) -> None:
-        """Add to the file that is arriving in a folder. What came before the stream broke is kept."""
+    def append(self, folder: str, offset: int, stream: Readable, guard: Guard) -> None:
+        """Add to the file that is arriving in a folder. What came before the stream broke is kept.
+
+        Each write is made within the guard, and no read.
+        """
 
     def arrived(self, folder: str) -> int: ...
 

@@ -1,8 +1,10 @@
 """Files in an S3 bucket, which are read from copies on this machine."""
 
 import errno
+import hashlib
 import os
 import shutil
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cache
@@ -17,7 +19,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from storages.backends.s3 import S3Storage
 
 from underfoot.inspections.storage import copies
-from underfoot.inspections.storage.backend import PIECE_BYTES, Stored, Unavailable
+from underfoot.inspections.storage.backend import PIECE_BYTES, Guard, Readable, Stored, Unavailable
 from underfoot.inspections.storage.scratch import Scratch
 
 LONGEST_PIECE_BYTES = 64 << 20  # of an arriving file: the most that is lost with the web server that was taking it
@@ -48,10 +50,20 @@ def _asking(name: str) -> Iterator[None]:
 def _client(process: int, endpoint: str | None, region: str, access_key: str, secret_key: str) -> Any:
     """Threads may share one, which takes long to make. A forked process may not."""
     session = boto3.Session(access_key, secret_key, region_name=region)
-    return session.client("s3", endpoint_url=endpoint, config=_CLIENT)
+    client = session.client("s3", endpoint_url=endpoint, config=_CLIENT)
+    client.meta.events.register("before-sign.s3.DeleteObjects", _add_md5)
+    return client
+
+
+def _add_md5(request: Any, **_: Any) -> None:
+    """Boto now sends a CRC32 in its place, which MinIO and others do not accept."""
+    del request.headers["Content-MD5"]
+    request.headers["Content-MD5"] = b64encode(hashlib.md5(request.body, usedforsecurity=False).digest()).decode()
 
 
 class BucketStorage(S3Storage):
+    is_local = False
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(client_config=_CLIENT, transfer_config=_TRANSFER, max_memory_size=PIECE_BYTES, **settings)
 
@@ -66,6 +78,7 @@ class BucketStorage(S3Storage):
     def local(self, name: str) -> Path:
         def download(target: Path) -> None:
             with _asking(name):
+                copies.make_room(self._s3.head_object(Bucket=self.bucket_name, Key=name)["ContentLength"])
                 self._s3.download_file(self.bucket_name, name, str(target), Config=_TRANSFER)
 
         return copies.fetched(name, download)
@@ -99,13 +112,18 @@ class BucketStorage(S3Storage):
 
     def remove_folder(self, name: str) -> None:
         names = [one.name for one in self.walk(name)]
+        refused = []
         for first in range(0, len(names), 1000):  # the most that one request takes
             some = [{"Key": one} for one in names[first : first + 1000]]
             with _asking(name):
-                self._s3.delete_objects(Bucket=self.bucket_name, Delete={"Objects": some, "Quiet": True})
+                answer = self._s3.delete_objects(Bucket=self.bucket_name, Delete={"Objects": some, "Quiet": True})
+            refused += answer.get("Errors", ())  # The request as a whole succeeds all the same.
         shutil.rmtree(copies.path_of(name), ignore_errors=True)
+        if refused:
+            said = f"The file store did not delete {len(refused):,} of the files in {name} ({refused[0].get('Code')})"
+            raise Unavailable(errno.EIO, said)
 
-    def append(self, folder: str, offset: int, stream: BinaryIO) -> None:
+    def append(self, folder: str, offset: int, stream: Readable, guard: Guard) -> None:
         """An object cannot grow, so each piece is one, named by its offset."""
         has_more = True
         while has_more:
@@ -118,7 +136,8 @@ class BucketStorage(S3Storage):
                             file.write(block)
                 finally:
                     if size_bytes := piece.stat().st_size:
-                        self._upload(f"{folder}/{offset}", piece)
+                        with guard():
+                            self._upload(f"{folder}/{offset}", piece)
             offset, has_more = offset + size_bytes, size_bytes >= LONGEST_PIECE_BYTES
 
     def arrived(self, folder: str) -> int:
@@ -126,6 +145,7 @@ class BucketStorage(S3Storage):
 
     @contextmanager
     def gathered(self, folder: str) -> Iterator[Path]:
+        copies.make_room(self.arrived(folder))
         with Scratch() as scratch:
             with (scratch / "whole").open("wb") as whole:
                 for piece in self._pieces(folder):

@@ -1,4 +1,4 @@
-"""This machine's copies of files in S3. Beyond a limit, those that were used longest ago make way."""
+"""This machine's copies of files in S3. Beyond a limit, or on a full disk, the least recently used make way."""
 
 import os
 import time
@@ -9,6 +9,7 @@ from pathlib import Path
 from django.conf import settings
 from django.utils._os import safe_join
 
+from underfoot.inspections.storage import space
 from underfoot.inspections.storage.scratch import Scratch, clear_scratch, machine_lock
 
 IN_USE_S = 60  # A copy stays for this long after it was asked for, and for as long as a scratch folder links to it.
@@ -50,7 +51,14 @@ def adopt(name: str, file: Path) -> None:
         trim()
 
 
-def trim() -> None:
+def make_room(size_bytes: int = 0) -> None:
+    """Drop copies if the disk lacks that much room for work. Raises OSError if it still does."""
+    if size_bytes > space.for_work():
+        trim(size_bytes)
+        space.require_for_work(size_bytes)
+
+
+def trim(needed_bytes: int = 0) -> None:
     clear_scratch()
     copies, now = [], time.time()
     for parent, folders, names in os.walk(settings.COPIES_DIR):
@@ -61,6 +69,8 @@ def trim() -> None:
             with suppress(FileNotFoundError):
                 copies.append((path, path.stat()))
     excess_bytes = sum(facts.st_size for _, facts in copies) - settings.COPIES_MAX_BYTES
+    now_disk = space.disk()
+    excess_bytes = max(excess_bytes, needed_bytes + now_disk.reserve_bytes - now_disk.free_bytes)
     for path, _ in sorted(copies, key=lambda copy: copy[1].st_mtime):
         if excess_bytes <= 0:
             return

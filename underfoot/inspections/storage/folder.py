@@ -12,12 +12,14 @@ from typing import BinaryIO
 
 from django.core.files.storage import FileSystemStorage
 
-from underfoot.inspections.storage.backend import PIECE_BYTES, Stored
+from underfoot.inspections.storage.backend import PIECE_BYTES, Guard, Readable, Stored
 
 _NO_LINKS = (errno.EXDEV, errno.EPERM, errno.EOPNOTSUPP)  # another disk, or a network share
 
 
 class FolderStorage(FileSystemStorage):
+    is_local = True
+
     def put(self, name: str, file: Path) -> None:
         target = self._made_room_for(name)
         draft = target.with_name(f".{secrets.token_hex(8)}")
@@ -55,12 +57,14 @@ class FolderStorage(FileSystemStorage):
     def remove_folder(self, name: str) -> None:
         shutil.rmtree(self.path(name), ignore_errors=True)
 
-    def append(self, folder: str, offset: int, stream: BinaryIO) -> None:
-        (path := self._made_room_for(f"{folder}/0")).touch(0o600)
-        with path.open("r+b", buffering=PIECE_BYTES) as file:
-            file.seek(offset)
-            shutil.copyfileobj(stream, file, PIECE_BYTES)
-        sync(path)
+    def append(self, folder: str, offset: int, stream: Readable, guard: Guard) -> None:
+        path = None
+        while block := stream.read(PIECE_BYTES):
+            with guard(), (path := self._made_room_for(f"{folder}/0")).open("ab") as file:
+                file.write(block)
+        if path:
+            with suppress(FileNotFoundError):  # It has just been kept, or taken out.
+                sync(path)
 
     def arrived(self, folder: str) -> int:
         return sum(piece.size_bytes for piece in self.walk(folder))

@@ -14,11 +14,17 @@ from django.core.exceptions import RequestDataTooBig
 from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.core.files.uploadhandler import TemporaryFileUploadHandler
 
+from underfoot.inspections.storage import space
+
 Upload: TypeAlias = TemporaryUploadedFile | Path
 
 ABANDONED_S = 24 * 3600
 NAME_BYTES = 255
 SYNC_BYTES = 64 << 20  # A file goes to disk as it comes, so that little is left to wait for at its end.
+
+
+class TooLarge(RequestDataTooBig):
+    """Its text is for users, as that of Django's own is not."""
 
 
 class HashingUploadHandler(TemporaryFileUploadHandler):
@@ -28,13 +34,16 @@ class HashingUploadHandler(TemporaryFileUploadHandler):
 
     def handle_raw_input(self, input_data: Any, meta: Any, content_length: int, *args: Any, **kwargs: Any) -> None:
         if content_length > settings.UPLOAD_MAX_BYTES:
-            raise RequestDataTooBig(f"An upload may hold at most {settings.UPLOAD_MAX_BYTES / 1e9:g} GB.")
+            raise TooLarge(f"An upload may hold at most {settings.UPLOAD_MAX_BYTES / 1e9:g} GB.")
+        self.bytes_to_come = content_length
 
     def new_file(self, *args: Any, **kwargs: Any) -> None:
         super().new_file(*args, **kwargs)
         self.digest = hashlib.sha256()
 
     def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
+        space.require_for_upload(self.bytes_to_come)  # Only files need room: a form that deletes has none.
+        self.bytes_to_come -= len(raw_data)
         super().receive_data_chunk(raw_data, start)
         self.digest.update(raw_data)
         if start // SYNC_BYTES != (start + len(raw_data)) // SYNC_BYTES:

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from underfoot.archives import Failure, expand
 from underfoot.errors import InputError
 from underfoot.inspections import storage
+from underfoot.inspections.storage import space
 from underfoot.inspections.storage.scratch import machine_lock
 
 
@@ -19,7 +20,7 @@ def unpack(archive: str, into: Path) -> tuple[dict[str, str], list[Failure]]:
     """The stored name of each member, by its path in the folder; and the members that are damaged."""
     folder = _folder_of(archive)
     try:
-        failures = expand(storage.local(archive), into)
+        failures = expand(storage.local(archive), into, space.disk().reserve_bytes // 2)
     except InputError:
         shutil.rmtree(into, ignore_errors=True)
         raise

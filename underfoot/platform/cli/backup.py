@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from underfoot.archives import NO_ROOM
+from underfoot.errors import InputError
 from underfoot.platform.cli._faults import printable
 from underfoot.platform.cli._maintenance import connected, counting
 from underfoot.platform.cli._serving import data_dir_option
@@ -24,7 +26,13 @@ def command(folder: Path, data_dir: Path | None, since: Path | None, database_on
 
         if not database_only:
             upgrading.require_current()
-        manifest = make(folder, with_files=not database_only, earlier=since, progress=progress)
+        try:
+            manifest = make(folder, with_files=not database_only, earlier=since, progress=progress)
+        except OSError as error:
+            if error.errno not in NO_ROOM:
+                raise
+            said = "{}: there is no room for the backup ({}). Make room, and run the same command to go on."
+            raise InputError(said, folder, error.strerror) from error
     click.echo(f"Backed up {manifest.summary} to {folder}")
     for fault in manifest.faults:
         click.echo(printable(f"Error: {fault} on the server. The backup holds everything else."), err=True)

@@ -18,7 +18,7 @@ def _bundled_library(package: str, name: str) -> str | None:
     return str(found[0]) if found else None
 
 
-def _verified(url: str) -> str:
+def verified(url: str) -> str:
     """A `rediss://` address that checks the server's certificate and name, unless it says otherwise itself."""
     if not url.lower().startswith("rediss://"):
         return url
@@ -55,7 +55,7 @@ WORKER_TIME_LIMITS = WEB_TIME_LIMITS | {"lock_timeout": f"{_STATEMENT_MS / 2:.0f
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = os.environ.get("UNDERFOOT_TIME_ZONE") or "UTC"
 
-CELERY_BROKER_URL = _verified(os.environ.get("REDIS_URL") or f"redis+socket://{_NOT_STARTED}")
+CELERY_BROKER_URL = verified(os.environ.get("REDIS_URL") or f"redis+socket://{_NOT_STARTED}")
 _BROKER_S = variables.above_zero("UNDERFOOT_BROKER_S", 5)  # of silence, after which a connection is made anew
 CELERY_BROKER_TRANSPORT_OPTIONS = dict.fromkeys(
     ("socket_timeout", "socket_connect_timeout", "health_check_interval"), _BROKER_S
@@ -87,6 +87,7 @@ FILE_UPLOAD_TEMP_DIR.mkdir(mode=0o700, exist_ok=True)
 UPLOAD_MAX_BYTES = int(variables.above_zero("UNDERFOOT_UPLOAD_MAX_GB", 64) * 1e9)
 # With none set, it follows the size of the disk.
 RESERVE_BYTES = os.environ.get("UNDERFOOT_RESERVE_GB") and int(variables.above_zero("UNDERFOOT_RESERVE_GB", 0) * 1e9)
+SILENCE_S = variables.above_zero("UNDERFOOT_SILENCE_S", 60)  # of a client, after which its connection is closed
 DRAFT_DAYS = variables.above_zero("UNDERFOOT_DRAFT_DAYS", 14)
 DATA_UPLOAD_MAX_NUMBER_FILES = 10_000
 DATA_UPLOAD_MAX_NUMBER_FIELDS = DATA_UPLOAD_MAX_NUMBER_FILES + 1_000

@@ -44,6 +44,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "underfoot.frontend.refusals.Refusals",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "underfoot.inspections.accounts.audit.middleware",
@@ -82,6 +83,7 @@ CONTENT_SECURITY_POLICY = {
         "img-src": ["'self'", "data:", *_tile_hosts],  # Leaflet and the API's browser have icons in data: addresses.
     }
 }
+METRICS_TOKEN = os.environ.get("UNDERFOOT_METRICS_TOKEN", "").strip()
 SOURCE_URL = os.environ.get("UNDERFOOT_SOURCE_URL", "")
 
 REST_FRAMEWORK = {

@@ -1,0 +1,137 @@
+"""Underfoot agrees with the services that owners already run."""
+
+import os
+import signal
+import subprocess
+from importlib.util import find_spec
+from urllib.parse import quote
+
+import pytest
+from django.db import connection
+
+from tests.inspections.api import conftest as api_fixtures
+from tests.inspections.api.tus import announce, send
+from tests.machines import services
+from tests.stack import UNDERFOOT, apart, until
+from underfoot.detectors import devices
+from underfoot.errors import InputError
+from underfoot.inspections import storage
+from underfoot.inspections.jobs import health, queue
+from underfoot.inspections.models import Report, SourceFile, Worker
+from underfoot.inspections.reports.reporting import request_report
+from underfoot.platform import stores
+from underfoot.platform.settings.services import verified
+from underfoot.workers import pools
+
+api, as_user = api_fixtures.api, api_fixtures.as_user
+
+
+@pytest.fixture(scope="module")
+def minio(tmp_path_factory):
+    with services.minio(tmp_path_factory.mktemp("minio")) as variables:
+        yield variables
+
+
+@pytest.fixture
+def in_minio(minio, settings, monkeypatch, tmp_path):
+    for name, value in minio.items():
+        monkeypatch.setenv(name, value)
+    settings.STORAGES = settings.STORAGES | {"default": stores.from_environment()}
+    settings.COPIES_DIR = settings.DATA_DIR / f"copies-{tmp_path.name}"
+
+
+def test_minio_takes_an_upload_and_deletes_it(in_minio, api, road, django_capture_on_commit_callbacks):
+    draft = api.post("/api/v1/surveys/drafts/", {"asset": road.pk}, format="json").json()["id"]
+    assert send(api, announce(api, draft, "a.dzt", 3)["Location"], 0, b"abc").status_code == 204
+    assert [one.name for one in storage.walk("")] == [SourceFile.objects.get().stored_name]
+    with django_capture_on_commit_callbacks(execute=True):
+        assert api.delete(f"/api/v1/surveys/{draft}/").status_code == 204
+    assert not list(storage.walk(""))
+
+
+def test_a_file_that_a_store_refuses_to_delete_is_an_error(in_minio, monkeypatch):
+    storage.store("reports/a", b"a")
+    with monkeypatch.context() as refusing, pytest.raises(storage.Unavailable, match=r"delete 1 .*AccessDenied"):
+        refusing.setattr(storage.backend._s3, "delete_objects", lambda **_: {"Errors": [{"Code": "AccessDenied"}]})
+        storage.remove_folder("reports")
+    storage.remove_folder("reports")
+
+
+@pytest.mark.parametrize("name", ["IP:127.0.0.1", "DNS:another.invalid"])
+def test_a_broker_with_tls_needs_a_trusted_certificate_in_its_own_name(name, db, settings, tmp_path):
+    def answers(url):
+        settings.CELERY_BROKER_URL = verified(url)
+        queue._broker.cache_clear()
+        try:
+            return queue.waiting() is not None
+        finally:
+            queue._broker.cache_clear()
+
+    with services.valkey_with_tls(tmp_path, name) as port:
+        url = f"rediss://127.0.0.1:{port}/0"
+        assert not answers(url)
+        assert answers(f"{url}?ssl_ca_certs={tmp_path / 'cert.pem'}") == (name == "IP:127.0.0.1")
+        assert answers(f"{url}?ssl_cert_reqs=none")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_worker_works_through_pgbouncer_and_outlasts_a_silent_failover(road, manager, settings, tmp_path_factory):
+    def issues_a_report():
+        report = request_report(road, manager, "csv")
+        return until(lambda: Report.objects.filter(pk=report.pk, status="done").exists(), 60)
+
+    database, path = connection.settings_dict, tmp_path_factory.mktemp("r") / "s"
+    with services.pgbouncer(database) as pooler:
+        relay = services.Relay(path, settings.CELERY_BROKER_URL.removeprefix("redis+socket://"))
+        variables = {"REDIS_URL": f"redis+socket://{path}", "UNDERFOOT_BROKER_S": "0.5"}
+        variables["DATABASE_URL"] = f"postgresql://{database['USER']}@{quote(str(pooler), safe='')}/{database['NAME']}"
+        command = [UNDERFOOT, "worker", "--queues=reports", "--processes=1"]
+        with subprocess.Popen(command, env=apart() | variables) as worker:
+            try:
+                until(Worker.objects.exists, 120)
+                assert issues_a_report()
+                relay.fail_over()
+                assert issues_a_report()
+            finally:
+                worker.send_signal(signal.SIGTERM)
+        relay.close()
+
+
+@pytest.fixture
+def two_gpus(monkeypatch, tmp_path):
+    """A stand-in for nvidia-smi, which lists GPUs that are not there."""
+    (listing := tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU-0, 1.0, Old GPU'\necho 'GPU-1, 1.0, New GPU'")
+    listing.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    for name, value in {"XDG_CACHE_HOME": tmp_path, "UNDERFOOT_DEVICE": "auto", "CUDA_VISIBLE_DEVICES": "0,1"}.items():
+        monkeypatch.setenv(name, str(value))
+    for cached in (devices.listed_gpus, devices._fault):
+        cached.cache_clear()
+    yield listing
+    for cached in (devices.listed_gpus, devices._fault):
+        cached.cache_clear()
+
+
+needs_torch = pytest.mark.skipif(not all(map(find_spec, devices.GPU_PACKAGES)), reason="The gpu extra is not installed")
+
+
+@needs_torch
+def test_a_gpu_that_torch_cannot_drive_is_not_used(two_gpus, monkeypatch):
+    two_gpus.write_text("#!/bin/sh\necho 'GPU-0, 1.0, Old GPU'")
+    assert devices.device() == "cpu"
+    monkeypatch.setenv("UNDERFOOT_DEVICE", "cuda")
+    with pytest.raises(InputError, match=r"Old GPU is not used, because torch .* cannot drive it: \w+ "):
+        devices.device()
+
+
+@needs_torch
+def test_the_other_gpu_is_used_and_the_status_says_why_not_both(two_gpus, monkeypatch, client, manager, tmp_path):
+    trial = f"import os; print(file=open({str(tmp_path / 'trials')!r}, 'a')); "
+    monkeypatch.setattr(devices, "TRIAL", f"{trial}assert '1' in os.environ['CUDA_VISIBLE_DEVICES'], 'no kernel image'")
+    (pool,) = pools.plan("here", ["gpu"])
+    assert pool.environment["CUDA_VISIBLE_DEVICES"] == os.environ["CUDA_VISIBLE_DEVICES"] == "GPU-1"
+    devices._fault.cache_clear()  # as in a later process, which tries only the one that failed
+    assert (devices.gpus(), (tmp_path / "trials").read_text()) == (("New GPU",), "\n" * 3)
+    health.beat(pool.name, queue=pool.queue, machine="here", unused_gpus=pool.unused_gpus)
+    client.force_login(manager)
+    assert "cannot drive it: no kernel image" in client.get("/status/").text
