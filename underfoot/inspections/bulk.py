@@ -9,11 +9,13 @@ from typing import Any
 from django.contrib.gis.db.models import GeometryField
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
-from django.db.models import Field, JSONField, Model, QuerySet
+from django.db.models import BooleanField, Field, JSONField, Model, QuerySet
 from django.db.models.expressions import RawSQL
 from psycopg.types.json import Jsonb
 
 from underfoot.inspections.models.message_fields import JsonWithMessages, MessageField
+
+MANY_ROWS = 2000  # Pairing fewer takes about a second at most.
 
 
 def row_type(model: Any) -> Any:
@@ -74,8 +76,24 @@ def update(rows: Sequence[Model], names: Sequence[str]) -> None:
 
 
 def ids(values: Iterable[Any]) -> RawSQL:
-    """Ids for an `__in` of very many, which Django would otherwise prepare one by one."""
-    return RawSQL("SELECT unnest(%s::bigint[])", [array(values)])
+    """Ids for an `__in` of very many, which Django would otherwise prepare one by one.
+
+    They are a list, which PostgreSQL hashes. A subquery would be a join, whose plan rests on statistics.
+    """
+    return RawSQL(",".join(str(int(value)) for value in values) or "SELECT 0 WHERE false", [])
+
+
+def analyse(rows_written: int, *models: type[Model]) -> None:
+    """Tell the planner of many new rows. It would take them for one or two, and join them by pairing each with each.
+
+    Only keys and flags are sampled, which is quick. A table that another is analysing is not waited for.
+    """
+    if rows_written < MANY_ROWS:
+        return
+    with connection.cursor() as cursor:
+        for meta in (model._meta for model in models):
+            keys = [one for one in meta.concrete_fields if one.is_relation or isinstance(one, BooleanField)]
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {meta.db_table} ({_columns(keys)})")
 
 
 def array(values: Iterable[Any]) -> str:

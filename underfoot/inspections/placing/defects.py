@@ -71,6 +71,7 @@ def update_defects(ground: AssetGround, touched: Touched | None = None) -> Scope
     unsure: list[int] = []
     for first in range(0, len(chains), BATCH):
         _store(chains[first : first + BATCH], surveys, asset, written, unsure)
+    bulk.analyse(len(written), Finding, Observation, Defect)
     reviewed = Finding.objects.filter(defect__in=bulk.ids(written), version__gt=0).order_by()
     unsure += reviewed.values_list("defect", flat=True)
     defect_state.update_states(asset, Defect.objects.filter(pk__in=bulk.ids(unsure)))
@@ -177,8 +178,11 @@ def delete_findings(findings: QuerySet) -> None:
     others = Finding.objects.filter(defect=OuterRef("pk")).exclude(pk__in=findings).order_by("pk")
     Defect.objects.filter(Exists(others), first_finding__in=findings).update(first_finding=others.values("pk")[:1])
     kept = Finding.objects.filter(reviews=OuterRef("pk")).exclude(pk__in=findings)
-    touched = Review.objects.filter(pk__in=Review.objects.filter(findings__in=findings))
-    touched.exclude(Exists(kept)).delete()
+    ties = Review.findings.through.objects
+    going = set(ties.filter(finding__in=findings).values_list("review", "finding"))
+    touched = {review for review, _ in going}
+    staying = set(ties.filter(review__in=bulk.ids(touched)).values_list("review", "finding")) - going
+    Review.objects.filter(pk__in=bulk.ids(touched - {review for review, _ in staying})).delete()
     Review.objects.filter(defect__first_finding__in=findings).update(defect=kept.values("defect")[:1])
     for related in (Review.findings.through, FieldCheck, KnownDepth):
         related.objects.filter(finding__in=findings).delete()

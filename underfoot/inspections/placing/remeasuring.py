@@ -22,6 +22,7 @@ from underfoot.radar.velocity import NEIGHBOURS
 Traces = tuple[float, float]
 
 _CURVES = 2 * NEIGHBOURS  # on each side. Twice those that are heard, because a body's own echoes are not.
+_ONE_BY_ONE = 40  # changes on a line. With more, all that lies between them is measured again.
 
 _LINES = RadarLine.objects.defer("track", "surveyed_cover", "assessed_cover", "assessed_paths", "not_assessed")
 
@@ -117,6 +118,12 @@ def _affected(shown: QuerySet, line: RadarLine, versions: Sequence[Finding]) -> 
     # If a finding that was dug moves, so does every depth on the line.
     if is_last_in_soil or any(one.true_depth_m for one in versions):
         return None
+    if len(versions) > _ONE_BY_ONE:
+        if not (any(one.curve for one in versions) or shown.filter(IS_CURVED).exists()):
+            return ids
+        firsts, lasts = zip(*map(_traces, versions), strict=True)
+        around = _with_curves(shown, line, (min(firsts), max(lasts)))
+        return ids | set(shown.over(line, *around).values_list("pk", flat=True))
     for one in versions:
         first, last = _traces(one)
         if one.curve or (not one.apex and shown.filter(IS_CURVED).over(line, first, last).exists()):
