@@ -11,6 +11,7 @@ from underfoot import units
 
 ENGLISH = NullTranslations()
 language = ContextVar("language", default=ENGLISH)  # a gettext catalogue, whose keys are the templates
+SHIPPED = "shipped"  # the context, in a catalogue, of the words of default rules and model cards
 _NAMED = ("{}: {}", "{}, {}")
 
 
@@ -48,6 +49,21 @@ class Message(str):
 class Warnings(list[Message]):
     def add(self, code: str, template: str, *values: Any) -> None:
         self.append(Message(code, template, *values))
+
+
+def phrase(text: str) -> Message:
+    """Marks a title, a label or a template for translation. It compares, and is stored, as the English."""
+    return Message("", text)
+
+
+def shipped(text: str) -> str:
+    """Marks default wording that is stored as plain text, in a place where users may put their own."""
+    return text
+
+
+def reworded(text: str) -> str:
+    """Stored text in the language now in use if it is `shipped` wording, and otherwise as it was typed."""
+    return language.get().pgettext(SHIPPED, text) if text else text
 
 
 def code_of(text: str | None) -> str:

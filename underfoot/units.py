@@ -19,7 +19,7 @@ class Unit:
 
 METRE, FOOT = Unit("m", 1.0, "km", 1000.0), Unit("ft", FOOT_M, "mi", MILE_M)
 INCH = Unit("in", FOOT_M / 12, "ft", FOOT_M)
-_METRES = re.compile(r"(?<![\d,.])(\d+(?:\.\d+)?(?: to \d+(?:\.\d+)?)?) m\b")
+_METRES = re.compile(r"(?<![\d,.])\d+(?:\.\d+)?(?:(?: to | 至 )\d+(?:\.\d+)?)? m\b", re.ASCII)
 _spoken = ContextVar("unit", default=METRE)
 
 
@@ -46,12 +46,11 @@ def converted(text: str) -> str:
     """A limit from a model card, which holds only free text, with its lengths in the current unit."""
     if current() == METRE:
         return text
-    return _METRES.sub(
-        lambda found: (
-            " to ".join(f"{of(float(size)):,.2f}" for size in found[1].split(" to ")) + f" {current().symbol}"
-        ),
-        text,
-    )
+    return _METRES.sub(lambda found: _in_current_unit(found[0].removesuffix(" m")), text)
+
+
+def _in_current_unit(sizes_m: str) -> str:
+    return re.sub(r"[\d.]+", lambda size: f"{of(float(size[0])):,.2f}", sizes_m) + f" {current().symbol}"
 
 
 @contextmanager

@@ -8,7 +8,8 @@ ROLES = ["nobody", "outsider", "viewer", "inspector", "manager", "administrator"
 
 # A bare name is a GET. A page's forms have their own roles, and their own test.
 _PAGES = {
-    "nobody": "healthz metrics lost-password new-password sign-in sign-in-code sign-on sign-on-return POST:sign-out",
+    "nobody": """healthz metrics lost-password new-password sign-in sign-in-code sign-on sign-on-return POST:sign-out
+        POST:language""",
     "outsider": "own-alerts confirm-address projects account second-factor audit source nearby status",
     "viewer": """project-summary
         project members asset segments findings linked gaps surveys compare work rules reports settings segment

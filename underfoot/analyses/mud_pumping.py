@@ -2,15 +2,17 @@
 
 from underfoot.analyses.definition import Label, LineSearch, RuleDefinition, run_network
 from underfoot.detectors.catalogue import DETECTORS
+from underfoot.messages import phrase, shipped
 
 MUD = ("mud_pumping",)
-RENEW, DRAIN = "Clean or renew the ballast, and restore drainage", "Plan ballast cleaning and drainage work"
+RENEW = shipped("Clean or renew the ballast, and restore drainage")
+DRAIN = shipped("Plan ballast cleaning and drainage work")
 
 ANALYSIS = LineSearch(
     key="mud_pumping",
     title="Mud pumping",
     asset_kinds=("railway",),
-    labels=(Label("mud_pumping", "Mud pumping"),),
+    labels=(Label("mud_pumping", phrase("Mud pumping")),),
     rules=(
         RuleDefinition(MUD, "act_now", RENEW, 14, from_share=0.3),
         RuleDefinition(MUD, "act_now", RENEW, 14, shallower_than_m=0.25),

@@ -4,6 +4,7 @@ import re
 
 from django import forms
 from django.urls import reverse
+from django.utils.translation import get_language, gettext_lazy
 
 from underfoot import units
 from underfoot.errors import InputError
@@ -12,6 +13,7 @@ from underfoot.inspections.models import Report, Role, Status
 from underfoot.inspections.presentation import slices
 from underfoot.inspections.presentation.headline import piece
 from underfoot.inspections.reports.reporting import request_report
+from underfoot.languages import catalogues
 
 
 class RequestReport(Action):
@@ -29,6 +31,7 @@ class RequestReport(Action):
     segment = shown(forms.ModelChoiceField(None, empty_label=None), "scope=segment")
     crs = text("Coordinate system", "An EPSG code, such as EPSG:28992. Optional.", "format=geojson gpkg dxf")
     slices = text("Depth slices", "", "format=pdf")
+    language = choice(gettext_lazy("Language"), catalogues.NAMES, "", "format=pdf dig_list", required=False)
 
     def prepare(self) -> None:
         scopes, segments = self.fields["scope"], self.subject.segments.only("asset", "name")
@@ -36,7 +39,7 @@ class RequestReport(Action):
         if segments.exists():
             scopes.choices += [("segment", f"One {piece(self.subject)}")]
         self.fields["segment"].queryset, self.fields["segment"].label = segments, piece(self.subject).capitalize()
-        self.initial = {"slices": self.request.GET.get("slices", "")}
+        self.initial = {"language": get_language(), "slices": self.request.GET.get("slices", "")}
         if (format := self.request.GET.get("format")) in Report.Format.values:
             self.initial["format"] = format
         if asked := self.request.GET.get("segment"):
@@ -61,7 +64,7 @@ class RequestReport(Action):
         return [[float(end) * unit.size_m for end in match.groups() if end] for match in found if match]
 
     def save(self) -> str:
-        part = self.given("start", "end", "segment", "crs")
+        part = self.given("language", "start", "end", "segment", "crs")
         if self.cleaned_data["scope"] == "range" and not part.keys() & {"start", "end"}:
             raise InputError("Give a chainage to start from, or one to end at.")
         part["slice_depths_m"] = self.cleaned_data.get("slices") if self.cleaned_data["format"] == "pdf" else None

@@ -11,9 +11,11 @@ from django.utils.translation import gettext
 
 from underfoot.errors import InputError
 from underfoot.inspections import events
+from underfoot.inspections.accounts import language
 from underfoot.inspections.alerts import account_links, texts
 from underfoot.inspections.browsing import worklist
 from underfoot.inspections.models.alerts import Delivery, Subscription
+from underfoot.languages.speaking import speaking
 from underfoot.messages import Message
 
 log = logging.getLogger(__name__)
@@ -40,6 +42,11 @@ def send(delivery: Delivery) -> bool:
 
 
 def _text(delivery: Delivery) -> texts.Text | None:
+    with speaking(language.of_user(delivery.user)):
+        return _worded(delivery)
+
+
+def _worded(delivery: Delivery) -> texts.Text | None:
     user = delivery.user
     if delivery.purpose == Delivery.Purpose.NEW_ADDRESS:
         return account_links.confirmation_text(user, delivery.new_address)

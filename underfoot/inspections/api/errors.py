@@ -5,7 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
-from django.db import DataError, OperationalError
+from django.db import DatabaseError, DataError, OperationalError, connection
 from django.http import Http404, UnreadablePostError
 from rest_framework.exceptions import NotFound
 from rest_framework.response import Response
@@ -14,11 +14,14 @@ from rest_framework.views import exception_handler
 from underfoot.archives import NO_ROOM
 from underfoot.errors import InputError
 from underfoot.inspections import storage
+from underfoot.inspections.accounts import language
 from underfoot.inspections.accounts.signing_in import TooManyTries
 from underfoot.inspections.intake.transfers import OutOfStep
 from underfoot.inspections.jobs.failure_messages import BUSY, TOO_SLOW, reason_for
 from underfoot.inspections.reviewing.reviews import Conflict
 from underfoot.inspections.storage.receiving import TooLarge
+from underfoot.languages.catalogues import ENGLISH
+from underfoot.languages.speaking import speaking
 from underfoot.messages import Message, code_of
 
 NO_ROOM_LEFT = Message(
@@ -27,6 +30,13 @@ NO_ROOM_LEFT = Message(
 
 
 def handle(error: Exception, context: Any) -> Response | None:
+    """A page's script shows a refusal as it is, so it gets the reader's language. Codes never change."""
+    is_database_usable = not (isinstance(error, DatabaseError) or connection.needs_rollback)
+    with speaking(language.of_script(context["request"]) if is_database_usable else ENGLISH):
+        return _answer(error, context)
+
+
+def _answer(error: Exception, context: Any) -> Response | None:
     if isinstance(error, Conflict | OutOfStep):
         return Response({"detail": str(error), "code": "conflict"}, 409)
     if isinstance(error, TooManyTries):

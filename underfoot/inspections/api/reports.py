@@ -20,6 +20,7 @@ from underfoot.inspections.browsing.filters import IdFilter
 from underfoot.inspections.models import Asset, Report, Segment, Status
 from underfoot.inspections.rating.rules import CONFIRMED_SPAN_RULES, RULES, SPAN_RULES, UNDER_COVER
 from underfoot.inspections.reports import reporting
+from underfoot.languages import catalogues
 
 
 class ReportSerializer(serializers.ModelSerializer):
@@ -38,6 +39,9 @@ class NewReportSerializer(serializers.Serializer):
     end = serializers.CharField(required=False, allow_blank=True)
     segment = serializers.IntegerField(required=False, help_text="In place of a range")
     crs = serializers.CharField(required=False, allow_blank=True, help_text="For GeoJSON, GeoPackage and DXF")
+    language = serializers.ChoiceField(
+        list(catalogues.NAMES), required=False, help_text="Of a PDF; by default your own. Exports are in English"
+    )
     slice_depths_m = serializers.ListField(
         child=serializers.ListField(child=serializers.FloatField()),
         required=False,

@@ -15,6 +15,7 @@ from underfoot.geo.records import from_json
 from underfoot.inspections.models import Asset, Defect, Finding, ModelVersion, Project, Rating, Review, State
 from underfoot.inspections.models.surveys import MANUAL
 from underfoot.inspections.shapes import alignment_of
+from underfoot.messages import reworded
 from underfoot.pipeline.conductors.design_check import Design
 from underfoot.pipeline.photos.doubts import DOUBTS
 
@@ -204,7 +205,8 @@ def category_title(key: str) -> str:
 
 
 def action(rated: Any) -> str:
-    return f"{rated.action.rstrip('.')} ({when})" if rated.action and (when := due(rated)) else rated.action
+    said = reworded(rated.action)
+    return f"{said.rstrip('.')} ({when})" if said and (when := due(rated)) else said
 
 
 def due(rated: Any) -> str:

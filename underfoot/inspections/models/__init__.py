@@ -1,6 +1,6 @@
 """The records. Other code reads them freely, and writes them only through the services beside this package."""
 
-from underfoot.inspections.models import alerts, audit, learning, sign_on  # noqa: F401
+from underfoot.inspections.models import alerts, audit, learning, preferences, sign_on  # noqa: F401
 from underfoot.inspections.models.access import Membership, Project, Role, Token
 from underfoot.inspections.models.assets import Asset, Rating, RuleSet, Segment, Structure
 from underfoot.inspections.models.decks import LineBars

@@ -26,6 +26,8 @@ class Report(Job):
         DIG_LIST = "dig_list", "Dig list (PDF)"
         GPX = "gpx", "Dig list (GPX)"
 
+    ON_PAPER = (Format.PDF, Format.DIG_LIST)
+
     asset = models.ForeignKey(Asset, models.CASCADE, related_name="reports")
     format = models.CharField(choices=Format)
     scope = models.CharField(blank=True, help_text="The range or segment, in words; blank for the whole asset")
@@ -36,6 +38,7 @@ class Report(Job):
     slice_depths_m = models.JSONField(
         null=True, help_text="Top and bottom of each depth slice in a PDF; null if not chosen"
     )
+    language = models.CharField(default="en", help_text="Of a PDF. Every other format is in English")
     requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     name = models.TextField(blank=True, help_text="Of the file")
     size_bytes = models.BigIntegerField(null=True)

@@ -16,6 +16,7 @@ from underfoot.inspections.presentation import rows
 from underfoot.inspections.presentation.scopes import ReportScope, part_of
 from underfoot.inspections.reports import digs, method, pdf, site_pdf, spreadsheets
 from underfoot.inspections.reports.geodata import dxf, gis, kml
+from underfoot.languages.speaking import speaking
 
 Format = Report.Format
 
@@ -44,7 +45,7 @@ def build(report: Report) -> tuple[str, bytes, dict[str, Any]]:
     asset = report.asset
     part = part_of(asset, report.along_from_m, report.along_to_m, report.segment_name)
     ending, write = _WRITERS[report.format]
-    with wording.in_units(asset.project):
+    with speaking(report.language), wording.in_units(asset.project):
         content = write(report, part)
     stem = slugify(asset.name, allow_unicode=True)[:50] or f"asset-{asset.pk}"
     simulated = "simulated" if rows.is_simulated(asset) and "simulated" not in stem else ""

@@ -21,7 +21,7 @@ from underfoot.inspections.rating import rules
 from underfoot.inspections.reports import blocks
 from underfoot.inspections.reports.typesetting import Block
 from underfoot.inspections.shapes import alignment_of, shape_of
-from underfoot.messages import Message
+from underfoot.messages import Message, reworded
 from underfoot.pipeline.photos.projection import STRIP_M
 
 MOST_WARNINGS = 20  # of each survey
@@ -169,10 +169,10 @@ def _model_facts(model: ModelVersion) -> list[tuple[str, str]]:
     return [
         ("Finds", SEARCHES[model.detector].title),
         ("Model", wording.sentence(model.name)),
-        ("Level of evidence", wording.sentence(model.evidence)),
+        ("Level of evidence", wording.sentence(reworded(model.evidence))),
         ("After the paper", model.card.get("paper", "")),
         ("Score threshold", wording.figure(model.card.get("threshold"))),
-        *(("Limit", units.converted(limit)) for limit in model.card.get("limits", [])),
+        *(("Limit", units.converted(reworded(limit))) for limit in model.card.get("limits", [])),
         ("SHA-256", model.sha256),
     ]
 

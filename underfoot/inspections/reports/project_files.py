@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from underfoot.geo.plane import Plane
-from underfoot.inspections.accounts import audit
+from underfoot.inspections.accounts import audit, language
 from underfoot.inspections.browsing import project_tables
 from underfoot.inspections.browsing.project_summary import AssetRow, ProjectSummary
 from underfoot.inspections.formatting import wording
@@ -21,6 +21,8 @@ from underfoot.inspections.presentation.attributes import Attributes
 from underfoot.inspections.presentation.features import Feature
 from underfoot.inspections.reports import blocks, cover_pages, drawing, spreadsheets
 from underfoot.inspections.reports.typesetting import Block, typeset
+from underfoot.languages import catalogues
+from underfoot.languages.speaking import speaking
 
 _WIDEST_PLAN_DEG = 40  # One plane cannot hold more.
 _LEAST_MARK = 0.008  # of the plan's width
@@ -34,7 +36,7 @@ class _Plan(drawing.Drawing):
 def build(summary: ProjectSummary, user: Any, extension: str) -> tuple[str, bytes]:
     """The name and the content of the `pdf` or the `csv`."""
     project = summary.project
-    with wording.in_units(project):
+    with speaking(language.of_user(user) if extension == "pdf" else catalogues.ENGLISH), wording.in_units(project):
         content = _pdf(summary, user) if extension == "pdf" else _csv(summary)
     audit.record("report.requested", project, by=user, format=extension, of="all its assets", since=summary.since)
     stem = slugify(project.name, allow_unicode=True)[:50] or f"project-{project.pk}"

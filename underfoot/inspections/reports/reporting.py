@@ -11,10 +11,12 @@ from underfoot.geo.datums import parse_crs
 from underfoot.geo.files.crs import is_on_earth
 from underfoot.geo.segments import segment_between
 from underfoot.inspections.accounts import audit
+from underfoot.inspections.accounts.language import of_user
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.models import Asset, Report, Segment
 from underfoot.inspections.presentation import decks
 from underfoot.inspections.shapes import alignment_of
+from underfoot.languages import catalogues
 
 WITH_A_CRS = ("geojson", "gpkg", "dxf")
 MOST_SLICES, DEEPEST_SLICE_M = 24, 10_000
@@ -30,6 +32,7 @@ def request_report(
     end: str = "",
     segment: Segment | None = None,
     crs: str = "",
+    language: str = "",
     slice_depths_m: Sequence[Sequence[float]] | None = None,
 ) -> Report:
     """Queue a report of the whole asset, of a range between chainages in its notation, or of one segment."""
@@ -40,6 +43,10 @@ def request_report(
     if segment and (start or end):
         raise InputError("Give a range or a segment, not both.")
     report = Report(asset=asset, requested_by=user, format=format, crs=_checked_crs(crs, format) if crs else "")
+    if language and language not in catalogues.NAMES:
+        raise InputError("A report's language is one of {}.", ", ".join(catalogues.NAMES))
+    if format in Report.ON_PAPER:
+        report.language = language or of_user(user)
     if slice_depths_m is not None:
         report.slice_depths_m = _checked_depths(slice_depths_m, format)
     if segment:

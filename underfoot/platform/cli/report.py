@@ -17,11 +17,13 @@ FORMATS = ("pdf", "csv", "defects_csv", "bars_csv", "geojson", "gpkg", "kml", "d
 @click.option("--to", "end", default="")
 @click.option("--segment", help="The name of one segment or cell.")
 @click.option("--crs", default="", help="An EPSG code, for geojson, gpkg and dxf.")
+@click.option("--language", type=click.Choice(["en", "zh-hans"], case_sensitive=False), help="Of a PDF; else your own.")
 @click.option("--output", "-o", type=click.Path(path_type=Path), default=".", help="A file, or a folder.")
 def command(url: str, token: str, asset: str, kind: str, segment: str | None, output: Path, **scope: str) -> None:
     """Have a running server issue a report or an export, and save it."""
     client = Client(url, token)
-    asked: dict[str, Any] = {"asset": client.asset(asset)["id"], "format": kind} | scope
+    asked: dict[str, Any] = {"asset": client.asset(asset)["id"], "format": kind}
+    asked |= {name: value for name, value in scope.items() if value is not None}
     if segment:
         asked["segment"] = _segment_named(client, asked["asset"], segment)
     path = f"reports/{client.json('post', 'reports/', json=asked)['id']}/"

@@ -2,6 +2,7 @@
 
 import os
 
+from underfoot.languages import catalogues
 from underfoot.platform import folders
 from underfoot.platform.settings import base_maps, variables
 
@@ -48,6 +49,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "underfoot.inspections.accounts.audit.middleware",
+    "underfoot.inspections.accounts.language.middleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
@@ -65,6 +67,11 @@ TEMPLATES = [
         },
     }
 ]
+
+LANGUAGE_CODE, LANGUAGES = catalogues.ENGLISH, list(catalogues.NAMES.items())
+LANGUAGE_COOKIE_AGE, LANGUAGE_COOKIE_SAMESITE = 365 * 24 * 3600, "Lax"
+LANGUAGE_COOKIE_HTTPONLY, LANGUAGE_COOKIE_SECURE = True, _https
+FORMAT_MODULE_PATH = "underfoot.languages"
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "projects"

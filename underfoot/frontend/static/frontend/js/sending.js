@@ -1,5 +1,6 @@
 // Sends a form without leaving the page. The server answers with where to go next, what is wrong, or a preview.
 import { element } from "./dom.js";
+import { gettext } from "./words.js";
 
 export function showFaults(form, faults) {
   for (const control of form.querySelectorAll("[aria-invalid]")) control.removeAttribute("aria-invalid");
@@ -18,7 +19,7 @@ export function showFaults(form, faults) {
 }
 
 function trouble({ status, statusText }) {
-  if (!status) return "The connection was lost. Nothing here has been cleared: try again.";
+  if (!status) return gettext("The connection was lost. Nothing here has been cleared: try again.");
   if (status === 200 || status === 403) return "You have been signed out. Sign in again, then reload this page.";
   return `The server answered ${status} ${statusText}. Nothing here has been cleared: try again.`;
 }

@@ -1,0 +1,65 @@
+"""Which language a reader gets. Pages follow the reader. The API is in English, whatever a client asks for."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.cache import patch_vary_headers
+from django.utils.translation import get_language_from_request
+
+from underfoot.inspections.models.preferences import LanguagePreference
+from underfoot.languages.catalogues import ENGLISH
+from underfoot.languages.speaking import speaking
+
+View = Callable[..., HttpResponse]
+
+
+def of_user(user: Any) -> str:
+    return LanguagePreference.objects.filter(user=user).values_list("language", flat=True).first() or ENGLISH
+
+
+def choose(user: Any, language: str) -> None:
+    LanguagePreference.objects.update_or_create(user=user, defaults={"language": language, "is_chosen": True})
+
+
+def of_page(request: HttpRequest) -> str:
+    asked = get_language_from_request(request)  # by the switch's cookie, or else by Accept-Language
+    if not request.user.is_authenticated:
+        return asked
+    kept = LanguagePreference.objects.filter(user=request.user).first() or LanguagePreference(language=ENGLISH)
+    if kept.is_chosen:
+        return kept.language
+    if kept.language != asked:
+        LanguagePreference.objects.update_or_create(user=request.user, defaults={"language": asked})
+    return asked
+
+
+def of_script(request: Any) -> str:
+    """For a call to the API: the reader's language if a page's script made it, and English for any program."""
+    request = getattr(request, "_request", request)  # REST framework's own would authenticate again.
+    is_of_page = "Authorization" not in request.headers and request.user.is_authenticated
+    return of_user(request.user) if is_of_page else ENGLISH
+
+
+def for_pages(view: View) -> View:
+    """Marks a route of the API whose answer holds captions for a page's script to show."""
+
+    @wraps(view)
+    def worded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        with speaking(of_script(request)):
+            return view(request, *args, **kwargs)
+
+    return worded
+
+
+def middleware(get_response: View) -> View:
+    def respond(request: HttpRequest) -> HttpResponse:
+        if request.path_info.startswith(("/api/", "/healthz")):
+            return get_response(request)
+        with speaking(of_page(request)):
+            response = get_response(request)
+        patch_vary_headers(response, ["Accept-Language", "Cookie"])
+        return response
+
+    return respond
