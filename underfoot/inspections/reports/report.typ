@@ -1,5 +1,9 @@
 // The layout of the PDF. Every value in `data` is a string or a number, which typst prints and never evaluates.
 #let data = json("report.json")
+// A whole sentence in the report's language, with a {name} for each named value.
+#let gettext(english, ..values) = (
+  data.words.at(english, default: english).replace(regex("[{](\w+)[}]"), found => str(values.at(found.captures.first())))
+)
 
 #let ink = rgb("#1c2530")
 #let muted = rgb("#566170")
@@ -7,7 +11,7 @@
 #let hairline = 0.4pt + rgb("#c9d0d8")
 
 #set document(title: data.title, author: data.author)
-#set text(font: ("Noto Sans", "Noto Sans CJK SC"), size: 8.5pt, fill: ink, lang: "en")
+#set text(font: ("Noto Sans", "Noto Sans CJK SC"), size: 8.5pt, fill: ink, lang: data.language)
 #set par(leading: 0.55em, spacing: 0.9em)
 #set list(indent: 0pt, spacing: 0.6em)
 #let is-landscape = data.at("is_landscape", default: false)
@@ -18,9 +22,9 @@
   margin: (x: 16mm, top: 15mm, bottom: 19mm),
   footer: context {
     set text(size: 7pt, fill: muted)
-    let flag = if data.is_simulated { strong[ · Simulated data] }
-    let end = if data.is_last and here().page() == counter(page).final().first() [End of report · ]
-    grid(columns: (1fr, auto), gutter: 2em, [#data.footer#flag], [#(end)Page #(data.first_page + here().page() - 1)])
+    let flag = if data.is_simulated { strong[ · #gettext("Simulated data")] }
+    let end = if data.is_last and here().page() == counter(page).final().first() [#gettext("End of report") · ]
+    grid(columns: (1fr, auto), gutter: 2em, [#data.footer#flag], [#end#gettext("Page {number}", number: data.first_page + here().page() - 1)])
   },
 )
 #show heading.where(level: 1): set text(size: 12pt, weight: 600, fill: accent)

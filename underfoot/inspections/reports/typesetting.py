@@ -10,12 +10,16 @@ import sys
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from itertools import chain, count, pairwise
 from pathlib import Path
 from typing import Any
 
+from django.utils.functional import Promise
+from django.utils.translation import get_language
 from PIL import Image
+
+from underfoot.languages import catalogues
 
 Block = dict[str, Any]  # Its "kind" names the function of report.typ that sets it.
 
@@ -44,6 +48,8 @@ def typeset(head: dict[str, Any], blocks: Iterable[Block], folder: Path) -> byte
     """`head` has the title, author and footer. The blocks can name the files in `folder`, and no others."""
     source, whole = folder / "report.typ", folder / "report.pdf"
     source.write_bytes(Path(__file__).with_name(source.name).read_bytes())
+    language = get_language()
+    head = _worded(head) | {"language": language.partition("-")[0], "words": catalogues.words("reports", language)}
     done: list[Path] = []
     with ExitStack() as stack:
         typesetter = ThreadPoolExecutor(1)  # Batches wait for it on disk, so drawing never does.
@@ -51,7 +57,7 @@ def typeset(head: dict[str, Any], blocks: Iterable[Block], folder: Path) -> byte
         next_page = typesetter.submit(lambda: 1)
         for batch, following in pairwise(chain(_batches(blocks), [[]])):
             done.append(folder / f"batch-{len(done)}.pdf")
-            _write_json(done[-1].with_suffix(".json"), batch)
+            _write_json(done[-1].with_suffix(".json"), _worded(batch))
             data = head | {"is_last": not following, "blocks": done[-1].with_suffix(".json").name}
             next_page = typesetter.submit(_set, data, next_page, source, done[-1])
         next_page.result()
@@ -61,6 +67,17 @@ def typeset(head: dict[str, Any], blocks: Iterable[Block], folder: Path) -> byte
     return whole.read_bytes()
 
 
+def _worded(value: Any) -> Any:
+    """As JSON, with every message and lazy string in the language now in use, which no other thread knows."""
+    if isinstance(value, str | Promise):
+        return str(value)
+    if isinstance(value, list | tuple):
+        return [_worded(one) for one in value]
+    if isinstance(value, dict):
+        return {key: _worded(one) for key, one in value.items()}
+    return _worded(vars(value)) if is_dataclass(value) else value
+
+
 def _set(data: dict[str, Any], first_page: Future[int], source: Path, target: Path) -> int:
     """Typeset one batch, and return the number of the page after it."""
     _write_json(source.with_suffix(".json"), data | {"first_page": first_page.result()})
@@ -68,7 +85,7 @@ def _set(data: dict[str, Any], first_page: Future[int], source: Path, target: Pa
 
 
 def _write_json(path: Path, value: object) -> None:
-    path.write_text(json.dumps(value, default=vars, ensure_ascii=False), encoding="utf-8")
+    path.write_text(json.dumps(value, ensure_ascii=False), encoding="utf-8")
 
 
 def _run(*arguments: str | Path) -> bytes:
