@@ -9,6 +9,8 @@ from underfoot.languages.catalogues import NAMES
 
 
 class Switch(View):
+    http_method_names = ["post"]
+
     def post(self, request: HttpRequest) -> HttpResponse:
         """The choice is kept in a cookie, and with the user too if one is signed in."""
         if request.user.is_authenticated and request.POST.get("language") in NAMES:

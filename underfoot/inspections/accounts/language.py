@@ -55,7 +55,7 @@ def for_pages(view: View) -> View:
 
 def middleware(get_response: View) -> View:
     def respond(request: HttpRequest) -> HttpResponse:
-        if request.path_info.startswith(("/api/", "/healthz")):
+        if request.path_info.startswith(("/api/", "/healthz", "/metrics")):
             return get_response(request)
         with speaking(of_page(request)):
             response = get_response(request)
