@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import patch_vary_headers
 from django.utils.translation import get_language_from_request
@@ -57,7 +58,11 @@ def middleware(get_response: View) -> View:
     def respond(request: HttpRequest) -> HttpResponse:
         if request.path_info.startswith(("/api/", "/healthz", "/metrics")):
             return get_response(request)
-        with speaking(of_page(request)):
+        try:
+            language = of_page(request)
+        except OperationalError:  # The view meets it too, and its fault is the one that is explained to the reader.
+            language = get_language_from_request(request)
+        with speaking(language):
             response = get_response(request)
         patch_vary_headers(response, ["Accept-Language", "Cookie"])
         return response
