@@ -20,7 +20,6 @@ from underfoot.inspections.intake.transfers import OutOfStep
 from underfoot.inspections.jobs.failure_messages import BUSY, TOO_SLOW, reason_for
 from underfoot.inspections.reviewing.reviews import Conflict
 from underfoot.inspections.storage.receiving import TooLarge
-from underfoot.languages.catalogues import ENGLISH
 from underfoot.languages.speaking import speaking
 from underfoot.messages import Message, code_of
 
@@ -31,8 +30,9 @@ NO_ROOM_LEFT = Message(
 
 def handle(error: Exception, context: Any) -> Response | None:
     """A page's script shows a refusal as it is, so it gets the reader's language. Codes never change."""
-    is_database_usable = not (isinstance(error, DatabaseError) or connection.needs_rollback)
-    with speaking(language.of_script(context["request"]) if is_database_usable else ENGLISH):
+    if "request" not in context or isinstance(error, DatabaseError) or connection.needs_rollback:
+        return _answer(error, context)  # A page has its language already, and a failed database cannot be asked.
+    with speaking(language.of_script(context["request"])):
         return _answer(error, context)
 
 
