@@ -14,6 +14,7 @@ from underfoot.inspections.assets import change_asset, create_asset
 from underfoot.inspections.intake.uploads import create_survey
 from underfoot.inspections.models import LineBars, RunItem, Status
 from underfoot.inspections.presentation.decks import Deck
+from underfoot.inspections.presentation.figures import rows_of
 from underfoot.inspections.presentation.rows import within
 from underfoot.inspections.reports.reporting import request_report
 from underfoot.inspections.reviewing.known_depths import set_for_finding
@@ -57,7 +58,8 @@ def test_from_lines_to_findings_figures_maps_and_files(survey_of, slab, manager,
     assert [cells[name].rating for name in ("A2", "D2")] == ["no_finding", "not_assessed"]
     assert cells["A1"].affected_m == pytest.approx(1, abs=0.05)
     assert list(slab.defects.filter(within(cells["D1"]))) == [defect]
-    assert cells["B1"].figures.get(measure="attenuation_db").median > 6
+    shown = {row.measure.key: row for row in rows_of(slab, [cells["A1"].pk])}
+    assert shown["attenuation_db"].share_beyond == pytest.approx(0.5, abs=0.05)  # one of its two lines
     assert cells["A2"].figures.get(measure="cover_m").median == pytest.approx(0.06, abs=0.006)
 
     client = APIClient()

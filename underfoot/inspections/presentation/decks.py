@@ -165,7 +165,7 @@ class Deck:
         covers = (wording.depth(figures[name]) for name in ("median_cover_m", "thinnest_tenth_m", "least_cover_m"))
         speeds = {(one.velocity_source, wording.speed(one.velocity_m_per_ns)) for one in self.lines.values()}
         facts = {
-            "Deterioration": joined(of_area) or Message("deck", "{} of the {} of line that was assessed", *of_length),
+            "Deterioration": joined([*of_area, Message("deck", "{} of the {} of line that was assessed", *of_length)]),
             "Threshold": Message("deck", "{:g} dB of attenuation, corrected for depth", figures["threshold_db"]),
             "No bar picks": figures["not_assessed_m"]
             and Message(

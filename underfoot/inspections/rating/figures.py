@@ -76,8 +76,10 @@ def current(figures: QuerySet) -> list[SegmentFigure]:
 
 
 def limits(asset: Asset) -> dict[str, float]:
-    """By measure, the limit whose share is shown: that of its first rule, or else its design thickness."""
-    found = dict(asset.design_thickness)
+    """By measure, the limit whose share is shown: that of its first rule, or else the asset's own setting."""
+    found = {**asset.design_thickness, "attenuation_db": asset.deterioration_db}
+    if asset.minimum_cover_m:
+        found["cover_m"] = asset.minimum_cover_m
     for rule in reversed(rules.rules_for(asset)):
         if rule.measure and (limit := rule.limit_on(asset)) is not None:
             found[rule.measure] = limit
