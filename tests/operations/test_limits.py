@@ -15,8 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.inspections.api import conftest as api_fixtures
 from tests.inspections.api.tus import announce, send
 from tests.scenes import write_line
-from underfoot.inspections import assets
-from underfoot.inspections.intake import transfers
+from underfoot.inspections import assets, storage
 from underfoot.inspections.intake.uploads import create_survey
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.jobs.failure_messages import DISK_FULL
@@ -141,7 +140,7 @@ def test_a_large_file_is_joined_by_a_worker_and_sent_again_if_damaged(
 
     if store == "s3":
         request.getfixturevalue("in_s3")
-    monkeypatch.setattr(transfers, "KEPT_AT_ONCE_BYTES", 1000)
+    monkeypatch.setattr(storage.backend.__class__, "quick_bytes", 1000)
     planted.scene, line = {}, write_line(tmp_path / "a.dzt", 100).read_bytes()
     damaged = upload(line[::-1])
     assert damaged["status"] == "draft" and "a.dzt arrived with another SHA-256" in damaged["error"]

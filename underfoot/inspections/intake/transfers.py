@@ -24,8 +24,6 @@ from underfoot.inspections.storage.backend import Readable
 from underfoot.inspections.storage.receiving import TooLarge
 
 LOCK_CLASS = 7401  # tells these advisory locks from any others
-# A larger file is joined and hashed when its survey is read, since that could outlast a proxy's patience.
-KEPT_AT_ONCE_BYTES = 256_000_000
 
 
 class OutOfStep(InputError):
@@ -150,13 +148,14 @@ def _require_room(survey: Survey, name: str, size_bytes: int) -> None:
         raise TooLarge(f"An upload may hold at most {settings.UPLOAD_MAX_BYTES / 1e9:g} GB.")
     if held["files"] >= settings.DATA_UPLOAD_MAX_NUMBER_FILES:
         raise TooLarge(f"An upload may hold at most {held['files']:,} files. Send them as a ZIP.")
-    space.require_for_upload(size_bytes if storage.backend.is_local else min(size_bytes, KEPT_AT_ONCE_BYTES))
+    space.require_for_upload(size_bytes if storage.backend.is_local else min(size_bytes, storage.backend.quick_bytes))
     if others.filter(Q(name__in=map(str, PurePosixPath(name).parents)) | Q(name__startswith=f"{name}/")).exists():
         raise InputError(f"{name}: the upload has a file and a folder of the same name.")
 
 
 def _keep_if_small(transfer: Transfer) -> None:
-    if transfer.size_bytes <= KEPT_AT_ONCE_BYTES:
+    """A larger one is kept when its survey is read, since that could outlast a proxy's patience."""
+    if transfer.size_bytes <= storage.backend.quick_bytes:
         _keep(transfer)
 
 

@@ -27,6 +27,7 @@ class Stored(NamedTuple):
 
 class Backend(Protocol):
     is_local: bool  # Its files take room on this machine.
+    quick_bytes: int  # of a file that it can gather, hash and put within a request
 
     def put(self, name: str, file: Path) -> None:
         """The file may be linked, and made read-only."""

@@ -63,6 +63,7 @@ def _add_md5(request: Any, **_: Any) -> None:
 
 class BucketStorage(S3Storage):
     is_local = False
+    quick_bytes = 256_000_000
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(client_config=_CLIENT, transfer_config=_TRANSFER, max_memory_size=PIECE_BYTES, **settings)

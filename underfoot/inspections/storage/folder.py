@@ -19,6 +19,7 @@ _NO_LINKS = (errno.EXDEV, errno.EPERM, errno.EOPNOTSUPP)  # another disk, or a n
 
 class FolderStorage(FileSystemStorage):
     is_local = True
+    quick_bytes = 4_000_000_000
 
     def put(self, name: str, file: Path) -> None:
         target = self._made_room_for(name)
