@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy
 
 from underfoot.inspections import storage
 
@@ -12,9 +13,9 @@ from underfoot.inspections import storage
 class Role(models.TextChoices):
     """Roles in rising order: each may do all that the one before may."""
 
-    VIEWER = "viewer"  # reads, and asks for reports
-    INSPECTOR = "inspector"  # uploads, positions and reviews
-    MANAGER = "manager"  # changes assets and members
+    VIEWER = "viewer", gettext_lazy("Viewer")  # reads, and asks for reports
+    INSPECTOR = "inspector", gettext_lazy("Inspector")  # uploads, positions and reviews
+    MANAGER = "manager", gettext_lazy("Manager")  # changes assets and members
 
 
 class VisibleQuerySet(models.QuerySet):
@@ -41,8 +42,8 @@ class Project(ProjectRecord):
     project_path = "pk"
 
     class Units(models.TextChoices):
-        METRES = "m", "Metres"
-        FEET = "ft", "Feet"
+        METRES = "m", gettext_lazy("Metres")
+        FEET = "ft", gettext_lazy("Feet")
 
     name = models.CharField(max_length=200)
     units = models.CharField(choices=Units, default=Units.METRES, help_text="Of pages and reports, not of the API")

@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from underfoot.inspections.models.access import Project, ProjectRecord
 from underfoot.inspections.models.assets import Asset
@@ -20,13 +21,13 @@ class Event(ProjectRecord):
     class Kind(models.TextChoices):
         """The most pressing first."""
 
-        URGENT_SUSPECT = "urgent_suspect", "A suspect that would be “act now”"
-        RATING_WORSE = "rating_worse", "A rating got worse"
-        SURVEY_FAILED = "survey_failed", "A survey failed"
-        WORK_OVERDUE = "work_overdue", "Work is overdue"
-        WORK_ASSIGNED = "work_assigned", "Work was assigned"
-        SURVEY_DONE = "survey_done", "A survey finished"
-        REPORT_READY = "report_ready", "A report is ready"
+        URGENT_SUSPECT = "urgent_suspect", gettext_lazy("A suspect that would be “act now”")
+        RATING_WORSE = "rating_worse", gettext_lazy("A rating got worse")
+        SURVEY_FAILED = "survey_failed", gettext_lazy("A survey failed")
+        WORK_OVERDUE = "work_overdue", gettext_lazy("Work is overdue")
+        WORK_ASSIGNED = "work_assigned", gettext_lazy("Work was assigned")
+        SURVEY_DONE = "survey_done", gettext_lazy("A survey finished")
+        REPORT_READY = "report_ready", gettext_lazy("A report is ready")
 
     asset = models.ForeignKey(Asset, models.CASCADE, related_name="events")
     kind = models.CharField(choices=Kind)
@@ -45,9 +46,9 @@ class Subscription(models.Model):
     """A user's choice of e-mail. A user who has none gets nothing."""
 
     class Pace(models.TextChoices):
-        AT_ONCE = "at_once", "At once"
-        DIGEST = "digest", "A daily digest"
-        NOTHING = "nothing", "Nothing"
+        AT_ONCE = "at_once", pgettext_lazy("pace", "At once")
+        DIGEST = "digest", pgettext_lazy("pace", "A daily digest")
+        NOTHING = "nothing", pgettext_lazy("pace", "Nothing")
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="subscription")
     pace = models.CharField(choices=Pace)
@@ -58,8 +59,8 @@ class Webhook(ProjectRecord):
     project_path = "project"
 
     class Format(models.TextChoices):
-        JSON = "json", "Signed JSON"
-        CHAT = "chat", "A chat service"
+        JSON = "json", gettext_lazy("Signed JSON")
+        CHAT = "chat", gettext_lazy("A chat service")
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="webhooks")
     name = models.CharField(max_length=200)
@@ -87,17 +88,17 @@ class Delivery(ProjectRecord):
     project_path = "project"
 
     class Purpose(models.TextChoices):
-        ALERT = "alert", "Alert"
-        DIGEST = "digest", "Digest"
-        TEST = "test", "Test"
-        NEW_ADDRESS = "new_address", "Link to confirm an address"
-        LOST_PASSWORD = "lost_password", "Link to set a password"
+        ALERT = "alert", pgettext_lazy("mail", "Alert")
+        DIGEST = "digest", pgettext_lazy("mail", "Digest")
+        TEST = "test", pgettext_lazy("mail", "Test")
+        NEW_ADDRESS = "new_address", pgettext_lazy("mail", "Link to confirm an address")
+        LOST_PASSWORD = "lost_password", pgettext_lazy("mail", "Link to set a password")
 
     class Progress(models.TextChoices):
-        WAITING = "waiting", "Waiting"
-        SENT = "sent", "Sent"
-        FAILED = "failed", "Failed"
-        DROPPED = "dropped", "Not needed"
+        WAITING = "waiting", pgettext_lazy("mail", "Waiting")
+        SENT = "sent", pgettext_lazy("mail", "Sent")
+        FAILED = "failed", pgettext_lazy("mail", "Failed")
+        DROPPED = "dropped", pgettext_lazy("mail", "Not needed")
 
     key = models.UUIDField(default=uuid.uuid4, help_text="The same in every try")
     purpose = models.CharField(choices=Purpose)

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.gis.db import models
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from underfoot.geo.notation import Notation
 from underfoot.inspections.models.access import Project, ProjectRecord
@@ -19,12 +20,12 @@ def dated(day: date | None, at: time | None) -> str:
 class Rating(models.TextChoices):
     """Worst first."""
 
-    ACT_NOW = "act_now", "Act now"
-    VERIFY = "verify", "Verify"
-    PLAN = "plan", "Plan"
-    MONITOR = "monitor", "Monitor"
-    NO_FINDING = "no_finding", "No finding"
-    NOT_ASSESSED = "not_assessed", "Not assessed"
+    ACT_NOW = "act_now", gettext_lazy("Act now")
+    VERIFY = "verify", pgettext_lazy("rating", "Verify")
+    PLAN = "plan", pgettext_lazy("rating", "Plan")
+    MONITOR = "monitor", pgettext_lazy("rating", "Monitor")
+    NO_FINDING = "no_finding", gettext_lazy("No finding")
+    NOT_ASSESSED = "not_assessed", gettext_lazy("Not assessed")
 
 
 SEVERITY = models.Case(
@@ -53,15 +54,15 @@ class Asset(ProjectRecord):
     project_path = "project"
 
     class Kind(models.TextChoices):
-        RAILWAY = "railway"
-        ROAD = "road"
-        EMBANKMENT = "embankment"
-        SUBSTATION = "substation"
-        SITE = "site"
+        RAILWAY = "railway", gettext_lazy("Railway")
+        ROAD = "road", gettext_lazy("Road")
+        EMBANKMENT = "embankment", gettext_lazy("Embankment")
+        SUBSTATION = "substation", gettext_lazy("Substation")
+        SITE = "site", gettext_lazy("Site")
 
     class Hand(models.TextChoices):
-        LEFT = "left"
-        RIGHT = "right"
+        LEFT = "left", pgettext_lazy("hand", "Left")
+        RIGHT = "right", pgettext_lazy("hand", "Right")
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="assets")
     name = models.CharField(max_length=200)
@@ -134,10 +135,10 @@ class Segment(ProjectRecord, Rated):
     project_path = "asset__project"
 
     class Assessment(models.TextChoices):
-        ASSESSED = "assessed", "Assessed"
-        PARTIAL = "partly_assessed", "Partly assessed"
-        IMPOSSIBLE = "could_not_be_assessed", "Could not be assessed"
-        NOT_SURVEYED = "not_surveyed", "Not surveyed"
+        ASSESSED = "assessed", gettext_lazy("Assessed")
+        PARTIAL = "partly_assessed", gettext_lazy("Partly assessed")
+        IMPOSSIBLE = "could_not_be_assessed", gettext_lazy("Could not be assessed")
+        NOT_SURVEYED = "not_surveyed", gettext_lazy("Not surveyed")
 
     asset = models.ForeignKey(Asset, models.CASCADE, related_name="segments", db_index=False)
     name = models.CharField()

@@ -10,6 +10,7 @@ from django.contrib.postgres.indexes import GistIndex
 from django.db.models import F, Q
 from django.db.models.fields.json import KeyTransform
 from django.db.models.functions import Cast
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from underfoot.detectors.detection import Detection
 from underfoot.inspections.models.access import ProjectRecord, VisibleQuerySet
@@ -62,9 +63,9 @@ def reference_of(asset_id: int, number: int) -> str:
 
 
 class Side(models.TextChoices):
-    LAND = "land"
-    WATER = "water"
-    UNCERTAIN = "uncertain"
+    LAND = "land", pgettext_lazy("side", "Land")
+    WATER = "water", pgettext_lazy("side", "Water")
+    UNCERTAIN = "uncertain", pgettext_lazy("side", "Uncertain")
 
 
 class Placed(ProjectRecord):
@@ -322,10 +323,10 @@ class Span(ProjectRecord, Rated):
     project_path = "survey__asset__project"
 
     class Kind(models.TextChoices):
-        SHALLOW = "shallow"
-        NOT_DETECTED = "not_detected"
-        NOT_SURVEYED = "not_surveyed"
-        NOT_ON_THE_DRAWING = "not_on_the_drawing"
+        SHALLOW = "shallow", gettext_lazy("Shallow")
+        NOT_DETECTED = "not_detected", gettext_lazy("Not Detected")
+        NOT_SURVEYED = "not_surveyed", gettext_lazy("Not Surveyed")
+        NOT_ON_THE_DRAWING = "not_on_the_drawing", gettext_lazy("Not On The Drawing")
 
     survey = models.ForeignKey(Survey, models.CASCADE, related_name="spans")
     kind = models.CharField(choices=Kind)

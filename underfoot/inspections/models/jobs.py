@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.db.models.functions import Now
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from underfoot.inspections.models.access import ProjectRecord
 from underfoot.inspections.models.message_fields import JsonWithMessages, MessageField
@@ -14,12 +15,12 @@ SILENCE = timedelta(seconds=30)  # after which a worker is taken to be gone
 
 
 class Status(models.TextChoices):
-    DRAFT = "draft"
-    QUEUED = "queued"
-    RUNNING = "running"
-    DONE = "done"
-    FAILED = "failed"
-    CANCELLED = "cancelled"
+    DRAFT = "draft", gettext_lazy("Draft")
+    QUEUED = "queued", gettext_lazy("Queued")
+    RUNNING = "running", gettext_lazy("Running")
+    DONE = "done", gettext_lazy("Done")
+    FAILED = "failed", gettext_lazy("Failed")
+    CANCELLED = "cancelled", gettext_lazy("Cancelled")
 
 
 UNDER_WAY = (Status.QUEUED, Status.RUNNING)
@@ -28,11 +29,11 @@ UNDER_WAY = (Status.QUEUED, Status.RUNNING)
 class Queue(models.TextChoices):
     """A queue has processes of its own, so that nothing in one waits for anything in another."""
 
-    REPORTS = "reports"
-    FLIGHTS = "flights"
-    RADAR = "radar"
-    GPU = "gpu"
-    TRAINING = "training"
+    REPORTS = "reports", pgettext_lazy("queue", "Reports")
+    FLIGHTS = "flights", pgettext_lazy("queue", "Flights")
+    RADAR = "radar", pgettext_lazy("queue", "Radar")
+    GPU = "gpu", pgettext_lazy("queue", "Gpu")
+    TRAINING = "training", pgettext_lazy("queue", "Training")
 
 
 class Job(ProjectRecord):

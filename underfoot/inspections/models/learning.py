@@ -2,6 +2,7 @@
 
 from django.conf import settings
 from django.db import models
+from django.utils.translation import gettext_lazy
 
 from underfoot.detectors.catalogue import DETECTORS
 from underfoot.inspections.models.access import Project, ProjectRecord
@@ -30,8 +31,8 @@ class CheckedStretch(ProjectRecord):
 
 
 class Split(models.TextChoices):
-    STRETCH = "stretch", "Stretches from all surveys"
-    SURVEY = "survey", "The latest reviewed survey"
+    STRETCH = "stretch", gettext_lazy("Stretches from all surveys")
+    SURVEY = "survey", gettext_lazy("The latest reviewed survey")
 
 
 class Candidate(Job):

@@ -3,18 +3,19 @@
 from typing import Any
 
 from django.db import models
+from django.utils.translation import pgettext_lazy
 
 from underfoot.inspections.models.access import ProjectRecord, VisibleQuerySet
 from underfoot.inspections.models.assets import Asset
 
 
 class Change(models.TextChoices):
-    NEW = "new"
-    PERSISTING = "persisting"
-    GROWN = "grown"
-    NOT_SEEN_AGAIN = "not_seen_again", "Not seen again"
-    NOT_RESURVEYED = "not_resurveyed", "Not resurveyed"
-    REPAIRED = "repaired"
+    NEW = "new", pgettext_lazy("change", "New")
+    PERSISTING = "persisting", pgettext_lazy("change", "Persisting")
+    GROWN = "grown", pgettext_lazy("change", "Grown")
+    NOT_SEEN_AGAIN = "not_seen_again", pgettext_lazy("change", "Not seen again")
+    NOT_RESURVEYED = "not_resurveyed", pgettext_lazy("change", "Not resurveyed")
+    REPAIRED = "repaired", pgettext_lazy("change", "Repaired")
 
 
 class _Change(models.Func):

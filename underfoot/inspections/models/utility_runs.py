@@ -4,6 +4,7 @@ from typing import Self
 
 from django.contrib.gis.db import models
 from django.db.models import Q
+from django.utils.translation import pgettext_lazy
 
 from underfoot.inspections.models.access import ProjectRecord, VisibleQuerySet
 from underfoot.inspections.models.assets import Asset
@@ -29,14 +30,14 @@ class UtilityRun(ProjectRecord):
     project_path = "asset__project"
 
     class Type(models.TextChoices):
-        GAS = "gas"
-        WATER = "water"
-        POWER = "power"
-        TELECOMS = "telecoms"
-        SEWER = "sewer"
-        BAR = "bar"
-        TENDON = "tendon"
-        UNKNOWN = "unknown"
+        GAS = "gas", pgettext_lazy("utility", "Gas")
+        WATER = "water", pgettext_lazy("utility", "Water")
+        POWER = "power", pgettext_lazy("utility", "Power")
+        TELECOMS = "telecoms", pgettext_lazy("utility", "Telecoms")
+        SEWER = "sewer", pgettext_lazy("utility", "Sewer")
+        BAR = "bar", pgettext_lazy("utility", "Bar")
+        TENDON = "tendon", pgettext_lazy("utility", "Tendon")
+        UNKNOWN = "unknown", pgettext_lazy("utility", "Unknown")
 
     asset = models.ForeignKey(Asset, models.CASCADE, related_name="utility_runs")
     number = models.PositiveIntegerField()

@@ -4,29 +4,30 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from underfoot.inspections import storage
 from underfoot.inspections.models.access import ProjectRecord
 
 
 class State(models.TextChoices):
-    UNREVIEWED = "unreviewed"
-    CONFIRMED = "confirmed"
-    REJECTED = "rejected"
-    REPAIRED = "repaired"
+    UNREVIEWED = "unreviewed", gettext_lazy("Unreviewed")
+    CONFIRMED = "confirmed", gettext_lazy("Confirmed")
+    REJECTED = "rejected", gettext_lazy("Rejected")
+    REPAIRED = "repaired", gettext_lazy("Repaired")
 
 
 class Reason(models.TextChoices):
     """The reason for a rejection."""
 
-    STRUCTURE = "structure", "Manhole, bridge or other structure"
-    UTILITY = "utility", "Pipe or cable"
-    NOISE = "noise", "Noise or interference"
-    GROUND = "ground", "Ordinary ground"
-    SHADOW = "shadow", "Shadow or vegetation"
-    WATER = "water", "Rain or standing water"
-    DUPLICATE = "duplicate", "Duplicate"
-    OTHER = "other", "Other"
+    STRUCTURE = "structure", gettext_lazy("Manhole, bridge or other structure")
+    UTILITY = "utility", gettext_lazy("Pipe or cable")
+    NOISE = "noise", gettext_lazy("Noise or interference")
+    GROUND = "ground", gettext_lazy("Ordinary ground")
+    SHADOW = "shadow", gettext_lazy("Shadow or vegetation")
+    WATER = "water", gettext_lazy("Rain or standing water")
+    DUPLICATE = "duplicate", gettext_lazy("Duplicate")
+    OTHER = "other", gettext_lazy("Other")
 
 
 class Statement(ProjectRecord):
@@ -48,15 +49,15 @@ class Statement(ProjectRecord):
 
 class Review(Statement):
     class Kind(models.TextChoices):
-        VERDICT = "verdict"
-        CLASS = "class", "Changed the class"
-        BOX = "box", "Adjusted the box"
-        VELOCITY = "velocity", "Set the velocity"
-        ADDED = "added", "Added"
-        CHECK = "check", "Checked on site"
-        SPLIT = "split"
-        MERGE = "merge", "Merged"
-        UNDO = "undo", "Undone"
+        VERDICT = "verdict", gettext_lazy("Verdict")
+        CLASS = "class", gettext_lazy("Changed the class")
+        BOX = "box", gettext_lazy("Adjusted the box")
+        VELOCITY = "velocity", gettext_lazy("Set the velocity")
+        ADDED = "added", pgettext_lazy("done", "Added")
+        CHECK = "check", gettext_lazy("Checked on site")
+        SPLIT = "split", pgettext_lazy("done", "Split")
+        MERGE = "merge", gettext_lazy("Merged")
+        UNDO = "undo", gettext_lazy("Undone")
 
     defect = models.ForeignKey("Defect", models.CASCADE, related_name="reviews")
     findings = models.ManyToManyField("Finding", related_name="reviews")  # what the reviewer was shown
@@ -75,9 +76,9 @@ class FieldCheck(Statement):
     project_path = "finding__survey__asset__project"
 
     class Found(models.TextChoices):
-        AS_REPORTED = "as_reported", "What was reported"
-        SOMETHING_ELSE = "something_else", "Something else"
-        NOTHING = "nothing", "Nothing"
+        AS_REPORTED = "as_reported", pgettext_lazy("found", "What was reported")
+        SOMETHING_ELSE = "something_else", pgettext_lazy("found", "Something else")
+        NOTHING = "nothing", pgettext_lazy("found", "Nothing")
 
     finding = models.ForeignKey("Finding", models.CASCADE, related_name="checks")
     label = models.CharField(help_text="What had been reported")
