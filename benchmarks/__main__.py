@@ -3,7 +3,19 @@
 import subprocess
 import sys
 
-NAMES = ("radar", "slices", "photos", "gpu", "platform_surveys", "scale", "overview", "features", "load", "adapting")
+NAMES = (
+    "radar",
+    "slices",
+    "layers",
+    "photos",
+    "gpu",
+    "platform_surveys",
+    "scale",
+    "overview",
+    "features",
+    "load",
+    "adapting",
+)
 
 for name in sys.argv[1:] or NAMES:
     if name not in NAMES:

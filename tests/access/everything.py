@@ -49,13 +49,13 @@ def one_of_everything(road, planted, manager, work, folder):
         "webhooks": webhook,
         "deliveries": webhooks.queue_test(webhook),
         "rule-sets": rule_sets.set_rules(road.project, "road", manager, None),
-        **dict.fromkeys(("assets", "maps", "review-offers"), road),
+        **dict.fromkeys(("assets", "maps", "layers", "review-offers"), road),
         "segments": road.segments.first(),
         **dict.fromkeys(("surveys", "decks"), survey),
         "drafts": draft,
         "transfers": transfers.begin(draft, "b.dzt", 10),
         "files": survey.files.first(),
-        **dict.fromkeys(("lines", "radargrams"), survey.lines.get()),
+        **dict.fromkeys(("lines", "radargrams", "interfaces"), survey.lines.get()),
         **dict.fromkeys(("results", "slices"), _slices(survey, folder / "a.tif")),
         "mosaics": survey.results.get(analysis="mosaic"),
         "photos": survey.photos.get(),
@@ -67,6 +67,12 @@ def one_of_everything(road, planted, manager, work, folder):
         "spans": Span.objects.create(survey=survey, kind="shallow", plan=[[0, 0], [1, 0]], length_m=1),
         "utility-runs": utility_runs.draw(road, manager, [[5, 52.001], [5, 52.0011]], "globe"),
         "sign-offs": sign_offs.sign_off(road, manager, "A. Locator"),
+        "cores": road.cores.create(
+            name="C1", chainage_m=5, depths_m={"asphalt_m": 0.1}, taken_on="2026-01-01", user=manager
+        ),
+        "layer-corrections": survey.lines.get().layer_corrections.create(
+            measure="asphalt_m", kind="erased", first_trace=0, last_trace=9, user=manager
+        ),
         "reports": report,
         "checked-stretches": stretches.mark_checked(survey.lines.get(), manager, 0, 100)[0],
         "models": Candidate.objects.create(

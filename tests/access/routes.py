@@ -13,6 +13,7 @@ _PAGES = {
     "outsider": "own-alerts confirm-address projects account second-factor audit source nearby status",
     "viewer": """project-summary
         project members asset segments findings linked gaps surveys compare work rules reports settings segment
+        layers
         utility-plan utility-run photo-panel finding span survey line review-panel radargram photo models candidate""",
     "inspector": "review upload draft field-check spot-check",
     "manager": "new-asset geometry project-alerts project-audit",
@@ -29,6 +30,7 @@ _API = {
         result-list result-detail result-file map-slices slice-tile slice-overlay slice-nearest
         map-mosaics mosaic-sheets mosaic-tile photo-values finding-views finding-view
         map-decks deck-detail deck-bars deck-tile
+        layer-strip layer-figures layer-residuals interface-detail layer-correction-list core-list
         line-list line-detail photo-list photo-detail photo-picture
         radargram-detail radargram-neighbour radargram-tile radargram-window
         finding-list finding-detail finding-crop linked-line-list linked-line-detail span-list span-detail
@@ -49,12 +51,14 @@ _API = {
         POST:defect-assign
         POST:utility-run-list PATCH:utility-run-detail DELETE:utility-run-detail POST:utility-run-review
         POST:utility-run-join POST:utility-run-restore POST:sign-off-list
+        POST:layer-correction-list DELETE:layer-correction-detail POST:core-list POST:core-table DELETE:core-detail
         POST:checked-stretch-list DELETE:checked-stretch-detail""",
     "manager": """POST:group-role-list DELETE:group-role-detail
         PATCH:project-detail POST:membership-list DELETE:membership-detail POST:rule-set-list audit-list
         DELETE:project-detail POST:project-logo DELETE:project-logo
         POST:asset-list PATCH:asset-detail DELETE:asset-detail POST:asset-design POST:asset-geometry POST:asset-markers
         POST:asset-segments POST:asset-structures PUT:asset-structures DELETE:survey-detail
+        PUT:layer-design
         POST:model-list POST:model-import DELETE:model-detail POST:model-promote POST:model-compare
         webhook-list POST:webhook-list DELETE:webhook-detail POST:webhook-test delivery-list POST:delivery-retry
         POST:learning-roll-back POST:learning-rerun""",

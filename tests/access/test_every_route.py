@@ -61,6 +61,8 @@ def sent(route, records):
         return {"data": {"asset": road, "files": [SimpleUploadedFile("a.dzt", b"")]}, "format": "multipart"}
     if route.name == "api:model-import":
         return {"data": {"project": project, "file": SimpleUploadedFile("a.zip", b"-")}, "format": "multipart"}
+    if route.name == "api:core-table":
+        return {"data": {"asset": road, "file": SimpleUploadedFile("a.csv", b"-")}, "format": "multipart"}
     if route.name == "api:transfer-list":
         metadata = f"survey {b64encode(b'%d' % records['drafts'].pk).decode()},filename Yy5kenQ="
         return {"headers": {"Upload-Length": "1", "Upload-Metadata": metadata}}
@@ -69,6 +71,8 @@ def sent(route, records):
         "api:membership-list": {"project": project, "username": "manager", "role": "manager"},
         "api:group-role-list": {"project": project, "group": "crew", "role": "viewer"},
         "api:webhook-list": {"project": project, "name": "A", "url": "http://localhost/"},
+        "api:core-list": {"asset": road, "chainage": "K0+010", "depths_m": {"asphalt_m": 0.1}},
+        "api:layer-correction-list": {"line": line, "measure": "asphalt_m", "kind": "erased", "points": []},
         "api:report-list": {"asset": road, "format": "csv"},
         "api:rule-set-list": {"project": project, "kind": "road", "rules": None},
         "api:model-list": {"project": project, "detector": "road_voids"},

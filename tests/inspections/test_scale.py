@@ -17,7 +17,7 @@ MOST_QUERIES = {
     "/api/v1/maps/{asset}/tiles/6/32/21/": 5,
     "/api/v1/maps/{asset}/tiles/12/2104/1352/": 9,
     "/api/v1/maps/{asset}/strip/": 13,
-    "/assets/{asset}/": 38,
+    "/assets/{asset}/": 39,
     "/assets/{asset}/findings/": 21,
     "/assets/{asset}/findings/?min_score=0.5&order=worst": 21,
     "/assets/{asset}/findings/?since=2000-01-01": 21,
@@ -26,7 +26,7 @@ MOST_QUERIES = {
     "/assets/{asset}/review/": 23,
     "/api/v1/defects/queue/?asset={asset}": 9,
     "/assets/{asset}/segments/": 17,
-    "/lines/{line}/radargram/": 21,
+    "/lines/{line}/radargram/": 22,
     "/api/v1/radargrams/{line}/window/": 9,
     "/": 12,
 }

@@ -12,6 +12,8 @@ MODULES = (
     "deck_condition",
     "embankment",
     "slices",
+    "track_bed",
+    "pavement",
     "deck_maps",
     "mosaic",
 )

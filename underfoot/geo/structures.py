@@ -11,6 +11,7 @@ from underfoot.geo.alignment import FAR_M, Alignment
 from underfoot.geo.assets import Shape
 from underfoot.geo.plane import GeoJson, from_geojson
 from underfoot.geo.positions import Positions, in_site
+from underfoot.geo.segments import merge_intervals
 from underfoot.geo.site import Site
 
 MARGIN_M = 1.0  # round a structure; a finding's own uncertainty is added
@@ -55,6 +56,12 @@ def structures_at(
         for finding, structure in sorted(shapely.STRtree(footprints).query(findings, "dwithin", reach_m).T.tolist()):
             touched[known[finding]].append(structure)
     return touched
+
+
+def stretches_under(alignment: Alignment, structures: Sequence[KnownStructure]) -> list[tuple[float, float]]:
+    """The distances that they take up, with their margins: in order, and with no overlaps."""
+    boxes = [shape.bounds for one in structures if (shape := _on_alignment(alignment, one)) is not None]
+    return merge_intervals([(start_m - MARGIN_M, end_m + MARGIN_M) for start_m, _, end_m, _ in boxes])
 
 
 def _on_alignment(alignment: Alignment, structure: KnownStructure) -> shapely.Geometry | None:

@@ -11,6 +11,7 @@ from underfoot.inspections.accounts.access import create_project
 from underfoot.inspections.assets import create_asset
 from underfoot.inspections.intake.uploads import create_survey
 from underfoot.inspections.models import Asset, Project, Survey
+from underfoot.inspections.reviewing.layers import set_design_thickness
 from underfoot.simulation.demo import demo_surveys
 from underfoot.simulation.flight import demo_flight
 
@@ -32,6 +33,8 @@ def add_demo() -> list[Survey]:
                 limits = {"minimum_cover_m": design.pop("minimum_cover_m", None), "design": design}
                 limits["segment_size_m"] = demo.segment_size_m
                 assets[demo.asset_name] = create_asset(project, name, demo.asset_kind, demo.geometry, **limits)
+            if asphalt_m := demo.design.get("asphalt_m"):
+                set_design_thickness(assets[demo.asset_name], {"asphalt_m": asphalt_m})
             start = {"kind": "chainage", "start_m": demo.start_chainage_m}
             survey = create_survey(
                 assets[demo.asset_name],

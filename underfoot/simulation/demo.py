@@ -1,4 +1,4 @@
-"""The demo's four simulated radar surveys. Their places are made up; no such asset lies there."""
+"""The demo's simulated radar surveys. Their places are made up; no such asset lies there."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -10,11 +10,14 @@ import numpy as np
 from underfoot.arrays import FloatArray
 from underfoot.geo.fixes import Fixes
 from underfoot.radar.setup import Setup
+from underfoot.simulation import layered
 from underfoot.simulation.decks import deck
-from underfoot.simulation.scene import Rig, Scene
+from underfoot.simulation.rays import simulate
+from underfoot.simulation.scene import Material, Region, Rig, Scene
 from underfoot.simulation.scenes import railway, road, substation
 from underfoot.simulation.scenes.builder import Builder
-from underfoot.simulation.surveys import write_line
+from underfoot.simulation.surveys import as_recorded, write_line
+from underfoot.simulation.writers import write_dzt
 
 ORIGIN_LON, ORIGIN_LAT = 5.45, 52.45
 METRES_PER_DEGREE = 111_280
@@ -32,13 +35,16 @@ class DemoSurvey:
     files: list[Path]
     start_chainage_m: float | None
     setup: Setup
-    design: dict[str, float] = field(default_factory=dict)  # depth_m, spacing_m, minimum_cover_m
+    design: dict[str, float] = field(default_factory=dict)  # depth_m, spacing_m, minimum_cover_m, asphalt_m
     detectors: tuple[str, ...] = ()  # if not those of its kind of asset
     segment_size_m: float | None = None
 
 
 def demo_surveys(folder: Path) -> list[DemoSurvey]:
-    return [make(_made(folder / make.__name__.strip("_"))) for make in (_railway, _road, _substation, _bridge_deck)]
+    return [
+        make(_made(folder / make.__name__.strip("_")))
+        for make in (_railway, _road, _pavement, _substation, _bridge_deck)
+    ]
 
 
 def _railway(folder: Path) -> DemoSurvey:
@@ -50,6 +56,7 @@ def _railway(folder: Path) -> DemoSurvey:
     rig = Rig(1000, spacing_m=0.1, window_ns=20, separation_m=0.12, height_m=0.35)
     scene = railway.railway(np.random.default_rng(2), 800, rig, healthy=True)
     muddy = railway.railway(np.random.default_rng(2), 800, rig)  # the same bed, since the seed is the same
+    _foul(scene, 340, 480)
     for target in muddy.targets:
         if 210 < target.start_m < 260 or 540 < target.start_m < 560:
             scene.regions += [region for region in muddy.regions if region.x_m[0] == target.start_m]
@@ -58,12 +65,21 @@ def _railway(folder: Path) -> DemoSurvey:
     return _survey("Simulated railway", "railway", _line(route, 1000), folder, rig)
 
 
+def _foul(scene: Scene, start_m: float, end_m: float) -> None:
+    """Dry fines, which have risen to within 0.17 m of the surface."""
+    x_m, foot = np.linspace(start_m, end_m, 561), scene.regions[1]
+    foot_m = np.interp(x_m, foot.x_m, foot.top_m)
+    share = np.minimum(2 * np.sin(np.linspace(0, np.pi, len(x_m))), 1) * (0.95 + 0.05 * np.sin(x_m / 3))
+    fines = Material((scene.regions[0].material.permittivity * foot.material.permittivity) ** 0.5, 0.005, 0.05)
+    scene.regions.insert(2, Region(x_m, foot_m - share * (foot_m - 0.15), foot_m, fines))
+
+
+def _road_route(along_m: FloatArray) -> tuple[FloatArray, FloatArray]:
+    return 200 + along_m, -300 + 12 * np.sin(along_m / 90)
+
+
 def _road(folder: Path) -> DemoSurvey:
     """With no GPS: it is placed by its start chainage."""
-
-    def route(along_m: FloatArray) -> tuple[FloatArray, FloatArray]:
-        return 200 + along_m, -300 + 12 * np.sin(along_m / 90)
-
     rig = Rig(400, spacing_m=0.05, window_ns=50, separation_m=0.16)
     scene = road.road(np.random.default_rng(5), 300, rig, healthy=True)
     build = Builder(np.random.default_rng(5), rig, 300)
@@ -72,7 +88,16 @@ def _road(folder: Path) -> DemoSurvey:
     road.loosening(build, 171, 173.6, 0.8, soil)
     road.void(build, 186, 187.4, 1.1, soil)
     _write(folder / "simulated-lane.rd3", scene, None)
-    return _survey("Simulated road", "road", _line(route, 400), folder, rig, start_chainage_m=0)
+    return _survey("Simulated road", "road", _line(_road_route, 600), folder, rig, start_chainage_m=0)
+
+
+def _pavement(folder: Path) -> DemoSurvey:
+    """The road's next 200 m, under a horn that bounces, with its metal plate."""
+    rng, rig = np.random.default_rng(3), layered.ROAD_HORN
+    lane = layered.bounced(simulate(layered.pavement(rng, 200, rig).scene, beam=1.5), rng)
+    for name, recording in (("simulated-horn", lane), ("simulated-horn-plate", layered.plate(rig))):
+        write_dzt(folder / f"{name}.dzt", [as_recorded(recording, 0)], rig.setup(recording.sample_interval_ns))
+    return _survey("Simulated road", "road", _line(_road_route, 600), folder, rig, 300, {"asphalt_m": 0.18})
 
 
 def _substation(folder: Path) -> DemoSurvey:

@@ -8,7 +8,7 @@ from django.utils.translation import get_language, gettext_lazy
 
 from underfoot import units
 from underfoot.errors import InputError
-from underfoot.frontend.forms.action import Action, choice, shown, text
+from underfoot.frontend.forms.action import Action, choice, length, shown, text
 from underfoot.inspections.models import Report, Role, Status
 from underfoot.inspections.presentation import slices
 from underfoot.inspections.presentation.headline import piece
@@ -30,6 +30,7 @@ class RequestReport(Action):
     end = text("To", "The end, if left empty. It is widened to whole segments.", "scope=range")
     segment = shown(forms.ModelChoiceField(None, empty_label=None), "scope=segment")
     crs = text("Coordinate system", "An EPSG code, such as EPSG:28992. Optional.", "format=geojson gpkg dxf")
+    step_m = length("Step", "Each row is the mean over this length. Optional.", "format=layers_csv")
     slices = text("Depth slices", "", "format=pdf")
     language = choice(gettext_lazy("Language"), catalogues.NAMES, "", "format=pdf dig_list", required=False)
 
@@ -64,7 +65,7 @@ class RequestReport(Action):
         return [[float(end) * unit.size_m for end in match.groups() if end] for match in found if match]
 
     def save(self) -> str:
-        part = self.given("language", "start", "end", "segment", "crs")
+        part = self.given("language", "start", "end", "segment", "crs", "step_m")
         if self.cleaned_data["scope"] == "range" and not part.keys() & {"start", "end"}:
             raise InputError("Give a chainage to start from, or one to end at.")
         part["slice_depths_m"] = self.cleaned_data.get("slices") if self.cleaned_data["format"] == "pdf" else None

@@ -14,6 +14,7 @@ from django.utils.safestring import SafeString
 
 from underfoot import units
 from underfoot.inspections.formatting import wording
+from underfoot.inspections.layers.blocks import analysis_for
 from underfoot.inspections.maps.styles import CHANGES
 from underfoot.inspections.models import Asset, Status
 from underfoot.inspections.presentation import headline, palette, reach_text, rows, run_rows
@@ -133,6 +134,7 @@ def asset_tabs(context: Any, asset: Asset) -> dict[str, Any]:
         ("Findings", "findings finding"),
         *([("Utility plan", "utility-plan utility-run")] if has_links or run_rows.expects_runs(asset) else []),
         *([("Linked lines", "linked")] if has_links or not asset.is_linear else []),
+        *([("Layers", "layers")] if analysis_for(asset) else []),
         ("Not assessed", "gaps"),
         ("Surveys", "surveys upload draft survey line radargram photo"),
         *([("Compare", "compare")] if asset.surveys.filter(status=Status.DONE).count() > 1 else []),

@@ -99,6 +99,13 @@ _NAMES = {
     "nadir_pitch": "pitchfromnadir offnadir offnadirangle",
     "roll": "gimbalroll gimbalrolldegree cameraroll roll",
     "focal": "focal35mm focallength35mm focal35 focallength35 focallength35mmformat",
+    "core": "core coreid corename pit pitid trialpit",
+    "taken_on": "takenon datetaken coredate date 日期",
+    "asphalt": _joined("asphalt slab ac hma", "thickness depth bottom") + " asphalt slab thickness 面层厚度",
+    "base_bottom": "basebottom bottomofbase bottomofthebase",
+    "base_thickness": "basethickness 基层厚度",
+    "clean_ballast": "cleanballast cleanballastdepth cleanballastthickness clean",
+    "ballast_bottom": "ballastbottom bottomofballast bottomoftheballast ballastdepth ballastthickness 道床厚度",
     "name": "name structure structurename segment segmentname section id ref reference description 名称 名稱",
     "kind": "kind type structuretype category class 类型 類型",
 }

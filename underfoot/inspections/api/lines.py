@@ -49,7 +49,15 @@ class LineSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = RadarLine
-        exclude = ["files", "fingerprint", "read_warnings", "surveyed_cover", "assessed_cover", "assessed_paths"]
+        exclude = [
+            "files",
+            "plate",
+            "fingerprint",
+            "read_warnings",
+            "surveyed_cover",
+            "assessed_cover",
+            "assessed_paths",
+        ]
 
 
 class Lines(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):

@@ -42,6 +42,7 @@ class NewReportSerializer(serializers.Serializer):
     language = serializers.ChoiceField(
         list(catalogues.NAMES), required=False, help_text="Of a PDF; by default your own. Exports are in English"
     )
+    step_m = serializers.FloatField(required=False, help_text="For a CSV of layers: 0.5 to 1,000. By default 5")
     slice_depths_m = serializers.ListField(
         child=serializers.ListField(child=serializers.FloatField()),
         required=False,

@@ -11,6 +11,7 @@ from underfoot.inspections.api import (
     defects,
     findings,
     group_roles,
+    layers,
     learning,
     lines,
     maps,
@@ -62,6 +63,10 @@ router.register("utility-runs", utility_runs.UtilityRuns, "utility-run")
 router.register("sign-offs", utility_runs.SignOffs, "sign-off")
 router.register("spans", findings.Spans)
 router.register("maps", maps.Maps, "map")
+router.register("layers", layers.Layers, "layer")
+router.register("interfaces", layers.Interfaces, "interface")
+router.register("layer-corrections", layers.LayerCorrections, "layer-correction")
+router.register("cores", layers.Cores, "core")
 router.register("slices", slices.Slices, "slice")
 router.register("mosaics", mosaics.Mosaics, "mosaic")
 router.register("decks", decks.Decks, "deck")

@@ -13,7 +13,7 @@ from underfoot.analyses.registry import LINE_SEARCHES, PHOTO_SEARCHES, SEARCHES
 from underfoot.geo.positioning import ByTrack, Track
 from underfoot.geo.records import to_json
 from underfoot.inspections import bulk
-from underfoot.inspections.intake import crash_isolation, transfers
+from underfoot.inspections.intake import crash_isolation, plates, transfers
 from underfoot.inspections.intake.supplied_tracks import supplied_tracks
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.model_versions import current_model
@@ -57,12 +57,15 @@ def read_survey(lease: leases.Lease) -> None:
         with crash_isolation.watched(survey, tree):
             opened = open_survey(tree)
             flight = flights.read_flight(survey, tree.root, opened)
+        opened, plate_of, of_plates = plates.set_apart(survey, tree, opened)
         tracks = supplied_tracks(survey, tree.root, opened)
         # A rerun keeps the lines that it has, with their corrections.
         known = set(survey.lines.values_list("name", "channel"))
         new = [_record(survey, tree, one, tracks) for one in opened.lines if (one.name, one.channel) not in known]
+    for line, _ in new:
+        line.plate = plate_of.get((line.name, line.channel))
     terrain_name = next(iter(flight.terrains), "")
-    warnings = _warnings(survey, opened) + (flight.warnings if flight.photos else [])
+    warnings = _warnings(survey, opened) + of_plates + (flight.warnings if flight.photos else [])
     day = survey.surveyed_on or _first_day(opened, flight)
     if day and not survey.surveyed_on and not is_possible_day(day):
         said = "The instrument's clock says {}, which cannot be right. Enter the survey's date."

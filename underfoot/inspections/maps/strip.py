@@ -75,7 +75,7 @@ def strip_of(
     if earlier is None:
         found = list(coverage.covers(asset, chosen))
         lanes = [
-            ("Rating", _segments(asset, from_m, to_m)),
+            ("Rating", _segments(asset, from_m, to_m, column_m)),
             ("Findings", _findings(chosen, asset, from_m, to_m, column_m)),
             *_channels(found),
             *structures,
@@ -85,7 +85,7 @@ def strip_of(
         asked = chosen.form.cleaned_data
         lanes = [*_compared(asset, (earlier, asked["survey"]), asked["is_inventory"]), *structures]
     thinned = [Lane(title, _thin(marks, from_m, to_m, column_m)) for title, marks in lanes]
-    return Strip(from_m, to_m, alignment.length_m, list(_ticks(alignment, from_m, to_m, ticks)), thinned)
+    return Strip(from_m, to_m, alignment.length_m, list(ticks_of(alignment, from_m, to_m, ticks)), thinned)
 
 
 def _channels(found: list) -> list[tuple[str, Iterator[StripMark]]]:
@@ -129,12 +129,20 @@ def _thin(marks: Iterable[StripMark], from_m: float, to_m: float, column_m: floa
     return sorted(kept.values(), key=lambda mark: (_ORDER[mark.style], mark.from_m))
 
 
-def _segments(asset: Asset, from_m: float, to_m: float) -> Iterator[StripMark]:
+def _segments(asset: Asset, from_m: float, to_m: float, column_m: float) -> Iterator[StripMark]:
+    """Where segments are too narrow to point at, neighbours that are rated alike are one mark."""
     inside = asset.segments.filter(along_to_m__gt=from_m + 1e-3, along_from_m__lt=to_m - 1e-3)
-    for start_m, end_m, style, name, pk in inside.values_list(
-        "along_from_m", "along_to_m", SEGMENT_STYLE, "name", "pk"
-    ):
-        yield StripMark(start_m, end_m, style, f"{name}: {STYLES[style].title.lower()}", pk)
+    runs: list[list] = []
+    for row in inside.values_list("along_from_m", "along_to_m", SEGMENT_STYLE, "name", "pk"):
+        start_m, end_m, style = row[:3]
+        is_narrow = end_m - start_m < column_m / 2
+        if is_narrow and runs and runs[-1][2] == style and abs(start_m - runs[-1][1]) < 1e-3:
+            runs[-1] = [runs[-1][0], end_m, style, "", None]
+        else:
+            runs.append(list(row))
+    for start_m, end_m, style, name, pk in runs:
+        title = STYLES[style].title
+        yield StripMark(start_m, end_m, style, f"{name}: {title.lower()}" if pk else title, pk)
 
 
 def _findings(chosen: DefectFilter, asset: Asset, from_m: float, to_m: float, column_m: float) -> Iterator[StripMark]:
@@ -179,7 +187,7 @@ def _structures(asset: Asset, alignment: Alignment) -> Iterator[StripMark]:
             yield StripMark(float(along_m.min()), float(along_m.max()), "structure", structure.name)
 
 
-def _ticks(alignment: Alignment, from_m: float, to_m: float, most: int) -> Iterator[Tick]:
+def ticks_of(alignment: Alignment, from_m: float, to_m: float, most: int) -> Iterator[Tick]:
     """Ticks at round chainages."""
     usual_m = DEFAULT_SEGMENT_M[alignment.notation]
     step_m = usual_m * next((step for step in _STEPS if step * usual_m * most >= to_m - from_m), _STEPS[-1])

@@ -7,6 +7,7 @@ from underfoot.inspections.models.decks import LineBars
 from underfoot.inspections.models.figures import SegmentFigure
 from underfoot.inspections.models.findings import Change, Defect, Finding, LinkedLine, Observation, Side, Span
 from underfoot.inspections.models.jobs import Job, Queue, Status, Worker
+from underfoot.inspections.models.layers import Core, LayerCorrection
 from underfoot.inspections.models.photos import Photo, PhotoLandmarks, PhotoPair
 from underfoot.inspections.models.reports import Report
 from underfoot.inspections.models.results import AnalysisResult
@@ -30,12 +31,14 @@ __all__ = [
     "Asset",
     "AssetSummary",
     "Change",
+    "Core",
     "DailySummary",
     "Defect",
     "FieldCheck",
     "Finding",
     "Job",
     "KnownDepth",
+    "LayerCorrection",
     "LineBars",
     "LineFixes",
     "LinkedLine",

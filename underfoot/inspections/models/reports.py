@@ -19,6 +19,8 @@ class Report(Job):
         CSV = "csv", "CSV of segments"
         DEFECTS_CSV = "defects_csv", "CSV of defects"
         BARS_CSV = "bars_csv", "CSV of a deck's bar picks"
+        FIGURES_CSV = "figures_csv", "CSV of segments' figures"
+        LAYERS_CSV = "layers_csv", "CSV of layers"
         GEOJSON = "geojson", "GeoJSON"
         GEOPACKAGE = "gpkg", "GeoPackage"
         KML = "kml", "KML"
@@ -39,6 +41,7 @@ class Report(Job):
         null=True, help_text="Top and bottom of each depth slice in a PDF; null if not chosen"
     )
     language = models.CharField(default="en", help_text="Of a PDF. Every other format is in English")
+    step_m = models.FloatField(null=True, help_text="Between the rows of a CSV of layers")
     requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     name = models.TextField(blank=True, help_text="Of the file")
     size_bytes = models.BigIntegerField(null=True)

@@ -216,6 +216,7 @@ class RadarLine(ProjectRecord):
     survey = models.ForeignKey(Survey, models.CASCADE, related_name="lines")
     name = models.TextField()  # of the data file, with the folders and archives that it is in
     files = models.JSONField(default=dict)  # the stored names of that file and its side files, by their own
+    plate = models.JSONField(null=True)  # the `name` and `files` of the metal-plate recording that calibrates it
     channel = models.PositiveSmallIntegerField(default=0)
     format = models.CharField()
     traces = models.BigIntegerField()

@@ -27,6 +27,7 @@ from underfoot.inspections.placing import (
 )
 from underfoot.inspections.placing.flight_placement import place_flight
 from underfoot.inspections.placing.ground import AssetGround
+from underfoot.inspections.placing.layers import update_layers
 from underfoot.inspections.placing.links import relink, supersede
 from underfoot.inspections.placing.neighbourhoods import Touched, observation_rows, photo_observations, searched_by
 from underfoot.inspections.placing.positioning import place_line
@@ -73,6 +74,7 @@ def place_surveys(surveys: Sequence[Survey], asset: Asset, *, admit: Q | None = 
             touched.come += photo_observations(survey)
             touched.searched_m += searched_by(survey)
     _match_and_rate(ground, touched, surveys)
+    update_layers(asset, must_tie=touched is None and asset.cores.exists())
 
 
 def place_findings(findings: Sequence[Finding], asset: Asset) -> None:

@@ -8,6 +8,7 @@ from functools import partial
 
 from django.db import transaction
 
+from underfoot.analyses.layers import LayerTracking
 from underfoot.analyses.registry import MEASUREMENTS
 from underfoot.inspections import storage
 from underfoot.inspections.jobs import leases
@@ -47,6 +48,9 @@ def _wanted(survey: Survey, lines: Sequence[RadarLine], asset: Asset) -> dict[tu
         if analysis.input == "flight":
             if flight and asset.kind in analysis.asset_kinds:
                 wanted[key, None] = _hash([analysis.version, run, flight])
+        elif isinstance(analysis, LayerTracking):
+            for one in lines if asset.kind in analysis.asset_kinds else ():
+                wanted[key, one.pk] = _hash([analysis.version, run, _tracking_inputs(one)])
         elif lines and asset.kind in analysis.asset_kinds and placed >= analysis.least_placed_lines:
             for line, own in inputs.items() if analysis.input == "line" else [(None, inputs)]:
                 wanted[key, line] = _hash([analysis.version, run, own, *settings])
@@ -75,6 +79,11 @@ def _deck_inputs(survey: Survey, asset: Asset) -> list[object]:
     """One core sets the velocity of all of a deck."""
     dug = survey.findings.filter(IS_DUG).order_by("pk").values_list("velocity_m_per_ns", flat=True)
     return [asset.deterioration_db, list(dug)]
+
+
+def _tracking_inputs(line: RadarLine) -> list[object]:
+    """Layers are tracked in time, so a position matters only where it gives the line its distances."""
+    return [line.entered, (line.read | line.entered).get("trace_spacing_m") or [line.positioning, line.length_m]]
 
 
 def _hash(values: object) -> str:

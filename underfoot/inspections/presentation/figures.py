@@ -43,6 +43,10 @@ class FigureRow:
         return [str(column.cell(self)).split("\n") for column in COLUMNS[2:6]]
 
     @property
+    def lane(self) -> str:
+        return lane_title(self.figure.lane) if self.figure.lane else ""
+
+    @property
     def source(self) -> str:
         return sources(self.figure.source)
 
@@ -57,8 +61,15 @@ def shown(measure: str, value: float) -> str:
     return f"{value:.1f} dB" if measure.endswith("_db") else f"{value:.2f}"
 
 
+def lane_title(lane: str) -> str:
+    channel, side, number = lane.split(".")
+    named = {"left": "Channel {}, left", "centre": "Channel {}", "right": "Channel {}, right"}[side]
+    title = Message("lane", named, channel)
+    return str(title if number == "1" else Message("lane", "{}, pass {}", title, number))
+
+
 def sources(keys: str) -> str:
-    return joined([SOURCES.get(key, key) for key in keys.split(",")], ", ")
+    return str(joined([SOURCES.get(key, key) for key in keys.split(",")], ", "))
 
 
 def rows_of(asset: Asset, segments: QuerySet | Iterable[int]) -> list[FigureRow]:
@@ -86,7 +97,7 @@ def _measured(row: FigureRow) -> str:
 
 COLUMNS = (
     Column("Segment", "text", lambda row: row.figure.segment.name),
-    Column("Measure", "text", lambda row: lines(row.measure.title, row.figure.lane)),
+    Column("Measure", "text", lambda row: lines(row.measure.title, row.lane)),
     Column("Median", "number", lambda row: row.shown(row.figure.median)),
     Column("Worst tenth", "number", lambda row: row.shown(row.figure.worst_tenth)),
     Column("Beyond the limit", "number", _beyond),

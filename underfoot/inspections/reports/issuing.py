@@ -31,6 +31,8 @@ _WRITERS: dict[Any, tuple[str, Callable[[Report, ReportScope], bytes]]] = {
     Format.CSV: ("segments.csv", lambda report, part: spreadsheets.segments_csv(report.asset, part)),
     Format.DEFECTS_CSV: ("defects.csv", lambda report, part: spreadsheets.defects_csv(report.asset, part)),
     Format.BARS_CSV: ("bars.csv", lambda report, part: spreadsheets.bars_csv(report.asset, part)),
+    Format.FIGURES_CSV: ("figures.csv", lambda report, part: spreadsheets.figures_csv(report.asset, part)),
+    Format.LAYERS_CSV: ("layers.csv", lambda report, part: spreadsheets.layers_csv(report.asset, part, report.step_m)),
     Format.GEOJSON: ("map.geojson", lambda report, part: gis.geojson(report.asset, part, report.crs)),
     Format.GEOPACKAGE: ("map.gpkg", lambda report, part: gis.geopackage(report.asset, part, report.crs)),
     Format.KML: ("map.kml", lambda report, part: kml.kml(report.asset, part)),

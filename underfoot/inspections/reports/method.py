@@ -14,7 +14,7 @@ from underfoot.analyses.registry import SEARCHES
 from underfoot.geo.notation import NOTATIONS
 from underfoot.geo.site import Site
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.models import Asset, ModelVersion, RadarLine, Review, Survey
+from underfoot.inspections.models import Asset, ModelVersion, RadarLine, Review, SegmentFigure, Survey
 from underfoot.inspections.presentation import decks, headline, rows
 from underfoot.inspections.presentation.tables import Column
 from underfoot.inspections.rating import rules
@@ -91,7 +91,10 @@ def _rules(asset: Asset) -> Iterator[Block]:
         yield blocks.prose(f"{said} {Truncator(in_force.note).chars(600)}")
     labels = {label for model in rows.models(asset) for label in SEARCHES[model.detector].label_keys}
     labels |= set(asset.defects.order_by().values_list("label", flat=True).distinct())
-    listed = [rule for rule in rules.rules_for(asset) if labels & set(rule.labels)]
+    measured = set(
+        SegmentFigure.objects.filter(survey__asset=asset).order_by().values_list("measure", flat=True).distinct()
+    )
+    listed = [rule for rule in rules.rules_for(asset) if labels & set(rule.labels) or rule.measure in measured]
     if rows.spans(asset).filter(rows.OPEN).exists():
         listed += [*rules.SPAN_RULES.values(), *rules.CONFIRMED_SPAN_RULES.values()]
     yield blocks.table(_RULES, listed) if listed else blocks.prose("None names anything that was looked for here.")

@@ -15,6 +15,7 @@ from underfoot.inspections.accounts.language import of_user
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.models import Asset, Report, Segment
 from underfoot.inspections.presentation import decks
+from underfoot.inspections.reports.layer_rows import checked_step
 from underfoot.inspections.shapes import alignment_of
 from underfoot.languages import catalogues
 
@@ -32,6 +33,7 @@ def request_report(
     end: str = "",
     segment: Segment | None = None,
     crs: str = "",
+    step_m: float | None = None,
     language: str = "",
     slice_depths_m: Sequence[Sequence[float]] | None = None,
 ) -> Report:
@@ -49,6 +51,10 @@ def request_report(
         report.language = language or of_user(user)
     if slice_depths_m is not None:
         report.slice_depths_m = _checked_depths(slice_depths_m, format)
+    if format == Report.Format.LAYERS_CSV:
+        report.step_m = checked_step(asset, step_m)
+    elif step_m is not None:
+        raise InputError("A step can be chosen only for a CSV of layers.")
     if segment:
         if segment.asset_id != asset.pk:
             raise InputError(f"That segment is not of {asset.name}.")

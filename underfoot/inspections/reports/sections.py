@@ -30,7 +30,8 @@ def ratings(asset: Asset, part: ReportScope) -> Iterator[Block]:
     columns = tables.SEGMENTS if days < 2 else (*tables.SEGMENTS[:-1], tables.DATED_COVERAGE)
     yield from blocks.section(
         "Segments" if asset.is_linear else "Grid cells",
-        "Each takes the rating of its worst open defect. Coverage is the share that was assessed."
+        "Each takes the rating of its worst open defect, or of a rule on what was measured in it. "
+        "Coverage is the share that was assessed."
         + (" A defect across a boundary counts on both sides." if asset.is_linear else ""),
         blocks.table(columns, rows.segments_in_runs(asset, part)),
     )

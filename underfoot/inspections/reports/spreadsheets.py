@@ -4,9 +4,11 @@ import csv
 import io
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from underfoot import units
+from underfoot.errors import InputError
 from underfoot.inspections.browsing import bar_picks
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Defect, Finding, ModelVersion, Segment, Survey
@@ -14,6 +16,7 @@ from underfoot.inspections.presentation import attributes, rows
 from underfoot.inspections.presentation.attributes import Attributes
 from underfoot.inspections.presentation.scopes import WHOLE, ReportScope
 from underfoot.inspections.rating.ratings import segments_under
+from underfoot.inspections.reports import layer_rows
 
 _LONGEST_CELL = 32_000  # Excel's limit is 32,767 characters.
 
@@ -34,6 +37,21 @@ def bars_csv(asset: Asset, part: ReportScope = WHOLE) -> bytes:
     return table(
         [*bar_picks.COLUMNS, "asset"], (row | {"asset": asset.name} for row in bar_picks.of_asset(asset, part))
     )
+
+
+def figures_csv(asset: Asset, part: ReportScope) -> bytes:
+    return _measured(asset, map(layer_rows.of_figure, layer_rows.figures_in(asset, part)))
+
+
+def layers_csv(asset: Asset, part: ReportScope, step_m: float) -> bytes:
+    return _measured(asset, layer_rows.steps(asset, part, step_m))
+
+
+def _measured(asset: Asset, body: Iterator[Attributes]) -> bytes:
+    if (first := next(body, None)) is None:
+        raise InputError("Nothing has been measured along this part of {}.", asset.name)
+    source = {"asset": asset.name, "data": attributes.data(rows.is_simulated(asset))}
+    return table([*first, *source], (row | source for row in chain([first], body)))
 
 
 def _segment_rows(asset: Asset, part: ReportScope) -> Iterator[Attributes]:

@@ -9,19 +9,22 @@ import numpy as np
 
 from underfoot.analyses.definition import FlightRaster, LineProfile, Raster, RasterSet, SurveyRaster
 from underfoot.analyses.inputs import MeasuredLine
+from underfoot.analyses.layers import LayerTracking
 from underfoot.analyses.registry import MEASUREMENTS
 from underfoot.arrays import FloatArray
 from underfoot.detectors.detection import Detection, NotAssessed
 from underfoot.geo.records import to_json
 from underfoot.inspections import storage
 from underfoot.inspections.jobs import leases
+from underfoot.inspections.layers import blocks
 from underfoot.inspections.line_files import open_line
 from underfoot.inspections.models import AnalysisResult, RadarLine, Survey
 from underfoot.inspections.models.decks import bar_values
 from underfoot.inspections.models.findings import DETECTED, IS_DUG, detection_of
 from underfoot.inspections.placing import reaches
+from underfoot.inspections.placing.layers import update_layers
 from underfoot.inspections.placing.positioning import place_line
-from underfoot.inspections.shapes import shape_of
+from underfoot.inspections.shapes import locked, shape_of
 from underfoot.inspections.surveying.placed_flights import placed_flight
 from underfoot.messages import Message, code_of
 from underfoot.pipeline.lines.depths import Depth
@@ -39,6 +42,8 @@ def measure(lease: leases.Lease) -> None:
     with ExitStack() as opened:
         if isinstance(analysis, LineProfile):
             _measure_profile(lease, analysis, _open(result.line, opened))
+        elif isinstance(analysis, LayerTracking):
+            _track_layers(lease, analysis, opened)
         elif isinstance(analysis, SurveyRaster):
             _measure_rasters(lease, analysis, opened)
         elif isinstance(analysis, FlightRaster):
@@ -51,6 +56,15 @@ def _measure_profile(lease: leases.Lease, analysis: LineProfile, line: MeasuredL
     values = {name: _with_nulls(values) for name, values in profile.values.items()}
     coverage = _coverage({pk: line}, {pk: profile.not_assessed})
     lease.finish(profile={"traces": profile.traces.tolist(), "values": values}, **coverage)
+
+
+def _track_layers(lease: leases.Lease, analysis: LayerTracking, opened: ExitStack) -> None:
+    line = lease.job.line
+    plate = opened.enter_context(open_line(RadarLine(channel=line.channel, **line.plate))) if line.plate else None
+    tracked = analysis.run(_open(line, opened), plate, lease.report)
+    with locked(line.survey.asset_id) as asset, lease.settling():
+        blocks.store(line, analysis.key, tracked)
+        update_layers(asset)
 
 
 def _measure_rasters(lease: leases.Lease, analysis: SurveyRaster, opened: ExitStack) -> None:

@@ -31,7 +31,7 @@ def railway(
     for start_m, end_m in build.stretches(lambda: dice.scaled(1.4, longest_m), lambda: dice.between(*gaps_m)):
         dice.pick(kinds)(build, start_m, end_m, foot_m, ballast)
     if dice.chance(0.5):
-        _sleepers(build)
+        lay_sleepers(build)
     return build.scene
 
 
@@ -115,7 +115,7 @@ def _fouling(build: Builder, start_m: float, end_m: float, foot_m: FloatArray, b
     build.scene.regions.append(region)
 
 
-def _sleepers(build: Builder) -> None:
+def lay_sleepers(build: Builder) -> None:
     concrete, pitch_m = build.chance(0.65), build.between(0.55, 0.68)
     material = Material(build.between(6, 9), 0.012) if concrete else Material(build.between(2.5, 5), 0.004)
     width_m, height_m = build.between(0.2, 0.28), build.between(0.14, 0.21)

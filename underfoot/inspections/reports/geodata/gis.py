@@ -3,7 +3,7 @@
 import json
 import warnings
 from datetime import date
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -60,7 +60,8 @@ def geopackage(asset: Asset, part: ReportScope, code: str) -> bytes:
         warnings.filterwarnings("ignore", "'crs' was not provided")  # A site's own grid has none.
         path, styles = Path(folder, "export.gpkg"), {}
         for layer, group in groupby(
-            layers.entries_for_gis(asset, part, system.frame, system.accuracy_m), lambda entry: entry.layer
+            chain(layers.entries_for_gis(asset, part, system.frame, system.accuracy_m), layers.of_layers(asset, part)),
+            lambda entry: entry.layer,
         ):
             entries = list(group)
             names = list(entries[0].values)

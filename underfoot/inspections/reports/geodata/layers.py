@@ -14,6 +14,7 @@ from underfoot.inspections.presentation import attributes, features, rows, run_r
 from underfoot.inspections.presentation.attributes import Attributes
 from underfoot.inspections.presentation.features import Feature, Frame
 from underfoot.inspections.presentation.scopes import ReportScope
+from underfoot.inspections.reports import layer_rows
 from underfoot.inspections.shapes import alignment_of
 
 _LEAST_WORK_M = 0.1  # A line needs two different ends.
@@ -65,12 +66,30 @@ def entries_for_gis(asset: Asset, part: ReportScope, frame: Frame, datum_accurac
         yield LayerItem("bar_picks", feature, attributes.finished(values | {"asset": asset.name}))
 
 
+def of_layers(asset: Asset, part: ReportScope) -> Iterator[LayerItem]:
+    """Points on the centre-line, for a GeoPackage. They are too many for a drawing."""
+    common = {"asset": asset.name, "data": attributes.data(rows.is_simulated(asset))}
+
+    def item(layer: str, lon: float, lat: float, values: Attributes) -> LayerItem:
+        return LayerItem(layer, Feature(layer, 0, "", shapely.Point(lon, lat)), attributes.finished(values | common))
+
+    for values in layer_rows.steps(asset, part, layer_rows.USUAL_STEP_M):
+        yield item("layers", values["lon"], values["lat"], values)
+    for at_m, one in layer_rows.residuals_in(asset, part):
+        lon, lat = alignment_of(asset).lonlat_at(at_m, one.core.offset_m or 0)
+        yield item("cores", lon, lat, layer_rows.of_residual(one, asset))
+
+
 def _entries(asset: Asset, part: ReportScope, frame: Frame) -> Iterator[LayerItem]:
     drawn = [*features.ground(asset, frame, part), *features.findings(features.drawable(asset, frame, part))]
     drawn += features.linked(rows.linked_lines(asset, part), frame)
     shapes = {(feature.kind, feature.id): feature for feature in drawn}
     for segment in rows.segments(asset, part).defer("geometry").iterator(2000):
         yield LayerItem("segments", shapes.get(("segment", segment.pk)), attributes.of_segment(segment, asset))
+    for figure in layer_rows.figures_in(asset, part):
+        yield LayerItem(
+            "segment_figures", shapes.get(("segment", figure.figure.segment_id)), layer_rows.of_figure(figure)
+        )
     yield from _work_lengths(asset, part, frame)
     for kind, layer in (("searched", "searched_ground"), ("structure", "structures"), ("track", "radar_lines")):
         yield from (LayerItem(layer, feature, {"name": feature.title}) for feature in drawn if feature.kind == kind)

@@ -17,6 +17,7 @@ import {
 } from "./axes.js";
 import { Checking } from "./checking.js";
 import { Hyperbola } from "./hyperbola.js";
+import { Interfaces } from "./interfaces.js";
 import { Locator } from "./locator.js";
 import { Picking } from "./picking.js";
 import { Processing } from "./processing.js";
@@ -35,6 +36,7 @@ const view = new View();
 const panes = [];
 const picking = new Picking(panes, loadWindows);
 const checking = new Checking(panes, own);
+const interfaces = new Interfaces(panes);
 const processing = new Processing(controls);
 const hyperbola = new Hyperbola(panes, picking, reloadLines);
 let cursor = null; // The trace under the pointer, marked on every channel.
@@ -54,6 +56,7 @@ function paint(pen, pane) {
     drawReach(pen, stage, line);
     drawGaps(pen, stage, line, detectors);
     checking.draw(pen, pane);
+    interfaces.draw(pen, pane);
     if (controls.boxes.checked || stage.tool) picking.draw(pen, pane);
     if (spot && line.id === own) drawSpot(pen, stage.toScreen(spot));
     if (cursor === null) return;
@@ -111,8 +114,10 @@ function gapsAt({ not_assessed: gaps }, trace) {
   return here.map(({ detector }) => `not assessed for ${detectors[detector]}`);
 }
 
-function follow({ line, along }, [trace, sample]) {
+function follow(pane, [trace, sample]) {
+  const { line, along } = pane;
   if (!along) return;
+  interfaces.read(pane, trace);
   cursor = Math.min(Math.max(trace, 0), line.traces - 1);
   const { stations } = along;
   const index = stationOf(stations, cursor);
@@ -149,7 +154,7 @@ async function loadWindows() {
       pane.failure = `The scale and the findings could not be loaded. ${error.message}`;
     }
   };
-  await Promise.all(panes.map(load));
+  await Promise.all([...panes.map(load), interfaces.load(from, to)]);
   if (mine !== turn) return;
   const leftOut = panes.reduce((sum, { along }) => sum + (along?.left_out ?? 0), 0);
   const [step, { averaged }] = [2 ** tiles.level(stage), panes[0].line.tiles];

@@ -9,6 +9,7 @@ import { ask, asker } from "./asking.js";
 import { Axis } from "./axis.js";
 import { boundsOfBox, Captions } from "./captions.js";
 import { DeckMaps } from "./deck_maps.js";
+import { colourByLayers } from "./layer_colours.js";
 import { Layers } from "./layers.js";
 import { Mosaics } from "./mosaics.js";
 import { part } from "./parts.js";
@@ -216,6 +217,7 @@ function addStrip() {
       else map.fitBounds(axis.bounds(from, to), { animate: false });
     },
   });
+  colourByLayers(map, axis, strip, follow);
   map.on("mousemove", ({ latlng }) => strip.point(axis.nearest(latlng)));
   map.on("mouseout", () => strip.point(null));
 }

@@ -1,6 +1,7 @@
 // The strip chart: lanes of marks along a stretch of a centre-line. It draws and listens; its owner says which stretch.
 import { element } from "../dom.js";
 import { asker } from "./asking.js";
+import { Profiles } from "./profiles.js";
 
 const TICK_ROOM = 120; // pixels
 const LEAST_DRAG = 6;
@@ -13,6 +14,7 @@ export class Strip {
   /** It calls onSelect(key, metres) for a click, onStretch(from, to) for a drag or a key, and onPoint(metres or null). */
   constructor(container, url, listeners) {
     Object.assign(this, { container, url, ...listeners });
+    this.profiles = container.dataset.layers ? new Profiles(container.dataset.layers) : null;
     this.titles = element("div", "strip-titles");
     this.lanes = element("div", "");
     this.cursor = Object.assign(element("div", "strip-cursor"), { hidden: true });
@@ -29,14 +31,19 @@ export class Strip {
   async show([from_m, to_m], filters, styles) {
     const ticks = Math.max(Math.floor(this.plot.clientWidth / TICK_ROOM), 3);
     const query = new URLSearchParams([...filters, ...Object.entries({ from_m, to_m, ticks })]);
-    const strip = await this.#ask(`${this.url}?${query}`);
-    if (!strip) return;
+    const asked = [this.#ask(`${this.url}?${query}`), this.profiles?.rows([from_m, to_m], filters)];
+    const [strip, profiles = () => []] = await Promise.all(asked);
+    if (!strip || !profiles) return;
     this.#stretch = [strip.from_m, strip.to_m];
     const lanes = strip.lanes.map(({ marks }) =>
       element("div", "strip-lane", ...marks.map((mark) => this.#mark(mark, styles[mark.style]))),
     );
     const axis = element("div", "strip-axis", ...strip.ticks.map((tick) => this.#tick(tick)));
     this.titles.replaceChildren(...strip.lanes.map(({ title }) => element("div", "", title)));
+    for (const [title, drawing, height] of profiles(this.#stretch)) {
+      this.titles.append(element("div", `strip-title ${height}`, title));
+      lanes.push(element("div", `strip-profile ${height}`, drawing));
+    }
     this.lanes.replaceChildren(...lanes, axis);
     this.select(this.#selected);
   }

@@ -1,0 +1,101 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from tests import layered
+from underfoot.pipeline.layers import depths, tracking
+from underfoot.pipeline.layers.cores import Tie
+from underfoot.pipeline.layers.plates import could_be_plate
+from underfoot.pipeline.layers.structures import PAVEMENT, STRUCTURES, TRACK_BED
+from underfoot.platform.cli import main
+from underfoot.radar.reading import open_lines
+from underfoot.radar.setup import Setup
+from underfoot.radar.signal import measure_signal
+from underfoot.simulation.layered import TRACK_HORN, plate
+from underfoot.simulation.rays import simulate
+from underfoot.simulation.scene import Material
+from underfoot.simulation.scenes.builder import Builder
+from underfoot.simulation.surveys import as_recorded
+
+
+def depths_of(line, structure, with_plate=None):
+    found = tracking.track_line(line, structure, Setup(), measure_signal(line, line.setup), plate=with_plate)
+    velocities = depths.velocities_of(found.picks, structure, found.scale)
+    return found.picks.traces.astype(int), depths.layers_of(
+        found.picks.twt_ns, *velocities, found.scale.separation_m
+    ).depth_m
+
+
+def with_ringing(recording):
+    """Noise, and ringing that is as strong as the interfaces."""
+    values, samples = as_recorded(recording, 0), np.arange(recording.values.shape[1])
+    ringing = np.abs(values[:, 90:]).max(axis=1).mean() * np.sin(0.55 * samples) * (samples > 35)
+    return replace(recording, values=(values + 0.7 * ringing).astype(np.float32)).radargram()
+
+
+@pytest.mark.parametrize("rings", [False, True])
+@pytest.mark.parametrize(("kind", "seed"), [("bed", 10), ("sleepers", 11), ("pavement", 10), ("cart", 10)])
+def test_depths_hold_under_bounce_sleepers_noise_and_ringing(kind, seed, rings):
+    recording, truth = layered.line(kind, seed)
+    line = with_ringing(recording) if rings else recording.radargram()
+    traces, found = depths_of(line, PAVEMENT if kind in layered.RIGS else TRACK_BED)
+    errors = np.abs(found / truth[:, traces] - 1)
+    assert ((errors < 0.15).mean(axis=1) > 0.8).all()
+    assert ((errors >= 0.15).mean(axis=1) < 0.1).all()
+
+
+def test_a_plate_gives_the_asphalt_within_two_percent_whatever_its_gain():
+    recording, truth = layered.line("pavement")
+    metal = plate(recording.rig)
+    traces, found = depths_of(recording.radargram(), PAVEMENT, replace(metal, values=metal.values / 3).radargram())
+    assert np.median(np.abs(found[0] / truth[0, traces] - 1)) < 0.02
+
+
+def test_a_road_that_is_named_plate_is_no_plate():
+    recording, _ = layered.line("pavement")
+    assert could_be_plate(plate(recording.rig).radargram("Metal_Plate 2.dzt"))
+    assert not could_be_plate(recording.radargram("Plate Road.dzt"))
+    assert not could_be_plate(plate(recording.rig).radargram("plateau.dzt"))
+
+
+@pytest.mark.parametrize("structure", STRUCTURES.values(), ids=STRUCTURES)
+def test_stones_and_ringing_with_no_interface_are_a_gap(structure):
+    build = Builder(np.random.default_rng(0), TRACK_HORN, 100)
+    build.layer(0, Material(4, 0.001, 0.3, 0.04))
+    assert np.isnan(depths_of(with_ringing(simulate(build.scene)), structure)[1]).all()
+
+
+def test_a_line_in_stretches_is_tracked_as_it_is_whole(monkeypatch):
+    line = layered.line("pavement")[0].radargram()
+    whole = depths_of(line, PAVEMENT)[1]
+    monkeypatch.setattr(tracking, "STRETCH", 150)
+    assert (np.abs(depths_of(line, PAVEMENT)[1] - whole) < 0.005).mean() > 0.97
+
+
+@pytest.mark.parametrize("name", ["gssi-dune", "ir-beach-grid", "ss-frenke", "mala-profile8", "gssi-fhwa-lab-rebar"])
+def test_real_ground_with_no_such_layers_is_a_gap(real_data, name):
+    with open_lines([real_data / "raw" / name]) as opened:
+        assert all(np.isnan(depths_of(opened.lines[0], one)[1]).all() for one in STRUCTURES.values())
+
+
+def test_a_core_gives_each_layer_its_velocity_unless_it_is_implausible():
+    tie = Tie(0, [0.11, 0.31], [2.0, 6.0], [0.128, 0.11], [0, 0], 0)
+    assert tie.implied_m_per_ns == pytest.approx([0.11, 0.1])
+    assert tie.radar_m([tie]) == pytest.approx([0.11, 0.31])
+    assert replace(tie, along_m=501).radar_m([tie]) == pytest.approx([0.128, 0.348])
+    assert replace(tie, depths_m=[0.3, None]).is_used == [False, False]
+
+
+def test_the_command(tmp_path):
+    lane, metal = map(str, layered.write_pavement(tmp_path))
+    run = CliRunner().invoke(main, ["layers", lane, "--structure", "pavement", "--plate", metal, "--json"])
+    (line,) = json.loads(run.stdout)["lines"]
+    assert line["distance_m"][:2] == [0.0625, 0.3125]
+    assert np.median(line["asphalt_m"]) == pytest.approx(np.median(layered.line("pavement")[1][0]), rel=0.02)
+    assert set(line["asphalt_velocity_source"]) == {"plate"}
+    assert "simulation only" in CliRunner().invoke(main, ["layers", str(tmp_path), "--structure", "pavement"]).stdout
+    refused = CliRunner().invoke(main, ["layers", lane, "--structure", "trackbed", "--plate", metal])
+    assert refused.exit_code == 1 and "pavement only" in refused.stderr

@@ -1,0 +1,32 @@
+"""The depth and the state of railway ballast, all along the line."""
+
+from underfoot.analyses.definition import Measure, RuleDefinition
+from underfoot.analyses.layers import LIMITS, LayerTracking
+from underfoot.pipeline.layers.structures import TRACK_BED
+
+CLEAN = "clean_ballast_m"
+PLAN, WATCH = "Confirm with a trial pit, and plan ballast cleaning", "Survey again and compare"
+
+ANALYSIS = LayerTracking(
+    key="track_bed",
+    title="Track bed",
+    asset_kinds=("railway",),
+    structure=TRACK_BED,
+    measures=(
+        Measure(CLEAN, "Clean ballast", "low", has_design=True),
+        Measure("ballast_bottom_m", "Bottom of the ballast", "low", has_design=True),
+        Measure("fouling_index", "Fouling (relative)", "high"),
+        Measure("moisture_index", "Moisture (relative)", "high"),
+        Measure("roughness_m", "Roughness of the formation", "high"),
+    ),
+    rules=(
+        RuleDefinition((), "plan", PLAN, 365, from_share=0.3, measure=CLEAN, limit=0.2),
+        RuleDefinition((), "monitor", WATCH, 365, from_share=0.3, measure=CLEAN, design_share=0.8),
+        RuleDefinition((), "monitor", WATCH, 365, from_share=0.1, measure=CLEAN, limit=0.2),
+    ),
+    limits=(
+        *LIMITS,
+        "Depths are below the top of the ballast, not below the sleepers. Fouling that thickens gradually, with no "
+        "interface, is not seen. The indices compare places in one survey, and follow no standard.",
+    ),
+)
