@@ -47,6 +47,18 @@ def test_depths_hold_under_bounce_sleepers_noise_and_ringing(kind, seed, rings):
     assert ((errors >= 0.15).mean(axis=1) < 0.1).all()
 
 
+def test_fouling_is_found_over_a_bottom_and_a_sub_ballast_that_echo_more():
+    build = Builder(np.random.default_rng(0), TRACK_HORN, 100)
+    bottom_m = build.uneven(0.5, 0.025, 5)
+    build.layer(0, Material(4, 0.001, 0.2, 0.04))
+    build.layer(build.uneven(0.17, 0.02, 4), Material(5.5, 0.003, 0.05))
+    build.layer(bottom_m, Material(10, 0.004, 0.05))
+    build.layer(bottom_m + build.uneven(0.15, 0.01, 3), Material(22, 0.01, 0.05))
+    _, (clean_m, found_m) = depths_of(simulate(build.scene, beam=1.5).radargram(), TRACK_BED)
+    assert (np.abs(clean_m - 0.17) < 0.06).mean() > 0.9
+    assert np.nanmedian(found_m) == pytest.approx(0.5, rel=0.15)
+
+
 def test_a_plate_gives_the_asphalt_within_two_percent_whatever_its_gain():
     recording, truth = layered.line("pavement")
     metal = plate(recording.rig)

@@ -28,6 +28,7 @@ from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
 
 STRETCH, MARGIN = 8192, 96  # stations
+PATHS = 3  # Ballast may have fouling in it, and a sub-ballast under it.
 LEAST_CONFIDENCE = 0.25
 
 
@@ -136,7 +137,7 @@ def _paths(
     score = paths.scores_of(section.values / clutter, sampling)
     earlier: list[paths.Path] = []
     broken = _between_stations(sampling, start, len(score)) if structure is PAVEMENT else None
-    for _ in range(structure.paths):
+    for _ in range(PATHS):
         rows = paths.best_rows(score)
         path = paths.follow(section, score, rows, sampling)
         is_seen = path.confidence >= LEAST_CONFIDENCE
