@@ -5,6 +5,8 @@ from typing import Any
 from django import forms
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import AuthenticationForm
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms.action import Action, day, text, tick
@@ -25,9 +27,9 @@ class Confirmed(Action):
     """A change to how its subject signs in. It asks again for their password, and for their code if they have one."""
 
     def prepare(self) -> None:
-        self.fields["password"] = password_field("Your password", "current-password")
+        self.fields["password"] = password_field(gettext("Your password"), "current-password")
         if second_factor.is_on(self.subject):
-            self.fields["code"] = code_field("Code of your second factor")
+            self.fields["code"] = code_field(gettext("Code of your second factor"))
 
     def save(self) -> str:
         signing_in.confirm(self.request, self.cleaned_data["password"], self.cleaned_data.get("code", ""))
@@ -53,11 +55,11 @@ class SignInForm(AuthenticationForm):
 
 
 class ChangePassword(Action):
-    key, title, button = "password", "Password", "Change password"
+    key, title, button = "password", _("Password"), _("Change password")
 
-    old_password = password_field("Present password", "current-password")
-    new_password1 = password_field("New password", "new-password", "At least 8 characters.")
-    new_password2 = password_field("New password again", "new-password")
+    old_password = password_field(_("Present password"), "current-password")
+    new_password1 = password_field(_("New password"), "new-password", _("At least 8 characters."))
+    new_password2 = password_field(_("New password again"), "new-password")
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -69,15 +71,15 @@ class ChangePassword(Action):
             raise InputError("The two new passwords differ.")
         access.change_password(self.request, values["old_password"], values["new_password1"])
         update_session_auth_hash(self.request, self.subject)
-        return "Your password was changed."
+        return gettext("Your password was changed.")
 
 
 class IssueToken(Action):
-    key, button = "token", "Create token"
+    key, button = "token", _("Create token")
 
-    name = text("What it is for", required=True)
-    expires_on = day("Last day, if it is to expire")
-    is_read_only = tick("It can only read")
+    name = text(_("What it is for"), required=True)
+    expires_on = day(_("Last day, if it is to expire"))
+    is_read_only = tick(_("It can only read"))
 
     def save(self) -> str:
         # By way of the session and not a message, which would put it in a cookie.
@@ -95,4 +97,4 @@ class RevokeToken(Action):
 
     def save(self) -> str:
         access.revoke_token(self.cleaned_data["token"])
-        return "The token no longer works."
+        return gettext("The token no longer works.")

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from django import forms
 from django.db import transaction
 from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms.lengths import Length
@@ -29,7 +30,7 @@ class Action(forms.Form):
     role: ClassVar[str | None] = None  # that it needs in the subject's project
     title = ""
     intro = ""
-    button = "Save"
+    button = _("Save")
     look = ""  # of the button: "primary", or plain
     confirm = ""  # a question to ask first
     is_button = False  # It has no fields on show, so a refusal is told at the top of the page.
@@ -143,8 +144,8 @@ def file(label: str, help_text: str = "", when: str = "", *, required: bool = Fa
 
 
 def crs(when: str = "") -> forms.Field:
-    return text("Coordinate system", "Only if the file names none: an EPSG code, such as EPSG:32633.", when)
+    return text(_("Coordinate system"), _("Only if the file names none: an EPSG code, such as EPSG:32633."), when)
 
 
 def layer(when: str = "") -> forms.Field:
-    return text("Layer", "Only if the file has several, or several alignments. Separate them with commas.", when)
+    return text(_("Layer"), _("Only if the file has several, or several alignments. Separate them with commas."), when)

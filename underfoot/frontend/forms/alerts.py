@@ -6,6 +6,7 @@ from django import forms
 from django.conf import settings
 from django.urls import reverse
 from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms.accounts import Confirmed, password_field
@@ -18,14 +19,14 @@ from underfoot.inspections.models.alerts import Event, Subscription, Webhook
 
 def _kinds() -> forms.Field:
     options = {"widget": forms.CheckboxSelectMultiple, "initial": Event.Kind.values, "required": False}
-    return shown(forms.MultipleChoiceField(label="Events", choices=Event.Kind.choices, **options), wide=True)
+    return shown(forms.MultipleChoiceField(label=_("Events"), choices=Event.Kind.choices, **options), wide=True)
 
 
 class SetAddress(Confirmed):
-    key, title, button = "address", "E-mail address", "Send a link to confirm it"
-    intro = "Alerts go to it, and so does the link to replace a lost password."
+    key, title, button = "address", _("E-mail address"), _("Send a link to confirm it")
+    intro = _("Alerts go to it, and so does the link to replace a lost password.")
 
-    address = forms.EmailField(label="New address", max_length=254)
+    address = forms.EmailField(label=_("New address"), max_length=254)
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -39,10 +40,10 @@ class SetAddress(Confirmed):
 
 
 class Subscribe(Action):
-    key, title = "subscribe", "Alerts by e-mail"
-    intro = "They cover the projects of which you are a member. The digest also lists your own work."
+    key, title = "subscribe", _("Alerts by e-mail")
+    intro = _("They cover the projects of which you are a member. The digest also lists your own work.")
 
-    pace = shown(choice("Send me", Subscription.Pace.choices, widget=forms.RadioSelect), wide=True)
+    pace = shown(choice(_("Send me"), Subscription.Pace.choices, widget=forms.RadioSelect), wide=True)
     kinds = _kinds()
 
     @classmethod
@@ -55,46 +56,50 @@ class Subscribe(Action):
 
     def save(self) -> str:
         gathering.subscribe(self.subject, **self.cleaned_data)
-        return "Your choice was saved."
+        return gettext("Your choice was saved.")
 
 
 class AskForReset(Action):
-    key, title, button = "lost", "A lost password", "Send me a link"
+    key, title, button = "lost", _("A lost password"), _("Send me a link")
 
-    name = text("Username or e-mail address", required=True, max_length=254)
+    name = text(_("Username or e-mail address"), required=True, max_length=254)
 
     def save(self) -> str:
         account_links.ask_for_reset(self.cleaned_data["name"])
         self.next = reverse("sign-in")
-        return "If that user has an e-mail address here, a link is on its way. If not, ask whoever runs this server."
+        return gettext(
+            "If that user has an e-mail address here, a link is on its way. If not, ask whoever runs this server."
+        )
 
 
 class SetNewPassword(Action):
-    key, title, button = "new", "A new password", "Set the password"
-    intro = "You are signed out everywhere, and your API tokens are revoked."
+    key, title, button = "new", _("A new password"), _("Set the password")
+    intro = _("You are signed out everywhere, and your API tokens are revoked.")
 
-    new_password1 = password_field("New password", "new-password", "At least 8 characters.")
-    new_password2 = password_field("New password again", "new-password")
+    new_password1 = password_field(_("New password"), "new-password", _("At least 8 characters."))
+    new_password2 = password_field(_("New password again"), "new-password")
 
     def save(self) -> str:
         if self.cleaned_data["new_password1"] != self.cleaned_data["new_password2"]:
             raise InputError("The two new passwords differ.")
         access.reset_password(self.subject, self.cleaned_data["new_password1"])
         self.next = reverse("sign-in")
-        return "Sign in with your new password."
+        return gettext("Sign in with your new password.")
 
 
 class AddWebhook(Action):
-    key, role, title, button = "webhook", Role.MANAGER, "Add a webhook", "Add"
-    intro = "Whoever reads it learns this project's events, with the places of its defects."
+    key, role, title, button = "webhook", Role.MANAGER, _("Add a webhook"), _("Add")
+    intro = _("Whoever reads it learns this project's events, with the places of its defects.")
 
-    name = text("Name", required=True)
-    format = choice("It takes", Webhook.Format.choices)
+    name = text(_("Name"), required=True)
+    format = choice(_("It takes"), Webhook.Format.choices)
     url = shown(
         text(
-            "Address",
-            "For a chat service, its webhook's address or its Apprise URL, such as dingtalk://SECRET@TOKEN. "
-            "It is not shown again.",
+            _("Address"),
+            _(
+                "For a chat service, its webhook's address or its Apprise URL, such as dingtalk://SECRET@TOKEN. "
+                "It is not shown again."
+            ),
             required=True,
             max_length=2000,
             widget=forms.TextInput({"autocomplete": "off"}),
@@ -105,7 +110,7 @@ class AddWebhook(Action):
 
     def save(self) -> str:
         self.request.session["new_secret"] = webhooks.create(self.subject, **self.cleaned_data).secret
-        return "The webhook was added. Send it a test."
+        return gettext("The webhook was added. Send it a test.")
 
 
 class TryWebhook(Action):
@@ -118,7 +123,7 @@ class TryWebhook(Action):
 
     def save(self) -> str:
         webhooks.queue_test(self.cleaned_data["webhook"])
-        return "A test is on its way. Reload this page in a few seconds, to see in the log whether it arrived."
+        return gettext("A test is on its way. Reload this page in a few seconds, to see in the log whether it arrived.")
 
 
 class RemoveWebhook(TryWebhook):
@@ -126,7 +131,7 @@ class RemoveWebhook(TryWebhook):
 
     def save(self) -> str:
         webhooks.delete(self.cleaned_data["webhook"])
-        return "The webhook was removed."
+        return gettext("The webhook was removed.")
 
 
 class Retry(Action):
@@ -139,4 +144,4 @@ class Retry(Action):
 
     def save(self) -> str:
         deliveries.retry(self.cleaned_data["delivery"])
-        return "It is being tried again."
+        return gettext("It is being tried again.")

@@ -5,6 +5,8 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.urls import reverse
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms import previews
@@ -15,10 +17,9 @@ from underfoot.geo.notation import NOTATIONS
 from underfoot.geo.records import to_json
 from underfoot.geo.segments import DEFAULT_CELL_M
 from underfoot.inspections import assets
-from underfoot.inspections.formatting.wording import chainage, counted, setting
+from underfoot.inspections.formatting.wording import chainage, setting
 from underfoot.inspections.models import Asset, RadarLine, Role
 from underfoot.inspections.presentation import decks, rows
-from underfoot.inspections.presentation.headline import piece
 from underfoot.inspections.shapes import alignment_of
 from underfoot.pipeline.decks.detector import GREATEST_THRESHOLD_DB, LEAST_THRESHOLD_DB
 
@@ -26,8 +27,25 @@ _UNITS = {unit: unit for unit in LENGTH_UNITS_M}
 
 
 def water_side(when: str = "") -> forms.Field:
-    sides = {"": "Not known", "left": "On the left", "right": "On the right"}
-    return choice("The water is", sides, "Facing increasing chainage.", when, required=False)
+    sides = {"": _("Not known"), "left": _("On the left"), "right": _("On the right")}
+    return choice(_("The water is"), sides, _("Facing increasing chainage."), when, required=False)
+
+
+def _left_unplaced(asset: Asset, count: int) -> str:
+    if asset.is_linear:
+        said = ngettext(
+            "This left {count:,} radar line with no position, and so in no segment.",
+            "This left {count:,} radar lines with no position, and so in no segment.",
+            count,
+        )
+    else:
+        said = ngettext(
+            "This left {count:,} radar line with no position, and so in no cell.",
+            "This left {count:,} radar lines with no position, and so in no cell.",
+            count,
+        )
+    remedy = gettext("Correct the position on each survey's page, or change this back.")
+    return f"{said.format(count=count)} {remedy}"
 
 
 class Moving(Action):
@@ -38,8 +56,7 @@ class Moving(Action):
         before = set(placed.values_list("pk", flat=True))
         outcome = super().attempt()
         if isinstance(outcome, str) and (lost := before - set(placed.values_list("pk", flat=True))):
-            said = f"This left {counted(len(lost), 'radar line')} with no position, and so in no {piece(self.subject)}."
-            messages.warning(self.request, f"{said} Correct the position on each survey's page, or change this back.")
+            messages.warning(self.request, _left_unplaced(self.subject, len(lost)))
         return outcome
 
 
@@ -68,44 +85,47 @@ class _Import(_Setting):
 
 
 class General(_Setting):
-    key, title = "general", "Name and rating"
+    key, title = "general", _("Name and rating")
 
-    name = text("Name", required=True)
-    kind = choice("Kind", Asset.Kind.choices, "It decides the rules, and which detectors run on new surveys.")
+    name = text(_("Name"), required=True)
+    kind = choice(_("Kind"), Asset.Kind.choices, _("It decides the rules, and which detectors run on new surveys."))
     minimum_cover_m = length(
-        "Minimum cover",
-        "A pipe, bar or conductor above this depth becomes a defect.",
+        _("Minimum cover"),
+        _("A pipe, bar or conductor above this depth becomes a defect."),
         min_value=0,
         max_value=100,
         is_fine=True,
     )
-    segment_size_m = length("Length of a segment", "Left empty, a round length in the notation.", min_value=0.01)
+    segment_size_m = length(_("Length of a segment"), _("Left empty, a round length in the notation."), min_value=0.01)
 
     def prepare(self) -> None:
         self.initial = {name: getattr(self.subject, name) for name in self.fields}
         size = self.fields["segment_size_m"]
         if not self.subject.is_linear:
             size.label, size.help_text = (
-                f"Side of a cell ({size.unit.symbol})",
-                f"Left empty, {setting(DEFAULT_CELL_M)}.",
+                gettext("Side of a cell ({unit})").format(unit=size.unit.symbol),
+                gettext("Left empty, {length}.").format(length=setting(DEFAULT_CELL_M)),
             )
         elif self.subject.segment_table:
-            size.help_text = "A table gives the segments now. Changing this replaces it."
+            size.help_text = gettext("A table gives the segments now. Changing this replaces it.")
 
     def save(self) -> str:
         assets.change_asset(self.subject, **{name: self.cleaned_data[name] for name in self.changed_data})
         if "kind" in self.changed_data and self.subject.surveys.exists():
-            return "The settings were saved. Run its surveys again, to look for the defects of its new kind."
-        return "The settings were saved."
+            return gettext("The settings were saved. Run its surveys again, to look for the defects of its new kind.")
+        return gettext("The settings were saved.")
 
 
 class DeckThreshold(_Setting):
-    key, title = "deck", "Deterioration of a deck"
-    intro = "A change finds the deterioration again at once, in every survey. Reviewed findings stay as they are."
+    key, title = "deck", _("Deterioration of a deck")
+    intro = _("A change finds the deterioration again at once, in every survey. Reviewed findings stay as they are.")
 
     deterioration_db = number(
-        "Threshold (dB)",
-        "The attenuation, corrected for depth, from which concrete counts as deteriorated. 6 dB is half the amplitude.",
+        _("Threshold (dB)"),
+        _(
+            "The attenuation, corrected for depth, from which concrete counts as deteriorated. "
+            "6 dB is half the amplitude."
+        ),
         required=True,
         min_value=LEAST_THRESHOLD_DB,
         max_value=GREATEST_THRESHOLD_DB,
@@ -120,12 +140,12 @@ class DeckThreshold(_Setting):
 
     def save(self) -> str:
         assets.change_asset(self.subject, **self.cleaned_data)
-        return "The threshold was saved."
+        return gettext("The threshold was saved.")
 
 
 class WaterSide(_OfLine):
-    key, title = "water", "Water side"
-    intro = "A boil or a leak matters on the land side. With this set, each finding says which side it is on."
+    key, title = "water", _("Water side")
+    intro = _("A boil or a leak matters on the land side. With this set, each finding says which side it is on.")
 
     water_side = water_side()
 
@@ -138,16 +158,18 @@ class WaterSide(_OfLine):
 
     def save(self) -> str:
         assets.change_asset(self.subject, **self.cleaned_data)
-        return "The water side was saved."
+        return gettext("The water side was saved.")
 
 
 class ChangeChainage(_OfLine):
-    key, title = "chainage", "Chainage"
+    key, title = "chainage", _("Chainage")
 
-    notation = choice("Written in", NOTATIONS)
-    start = text("Chainage at the start", "Markers, if there are any, decide this and the direction.")
-    against_line = tick("Chainage runs against the direction in which the line was drawn")
-    equations = text_box("Equations", "K50+622.760 = K50+621.166", "One a line: the chainage back = the one ahead.")
+    notation = choice(_("Written in"), NOTATIONS)
+    start = text(_("Chainage at the start"), _("Markers, if there are any, decide this and the direction."))
+    against_line = tick(_("Chainage runs against the direction in which the line was drawn"))
+    equations = text_box(
+        _("Equations"), "K50+622.760 = K50+621.166", _("One a line: the chainage back = the one ahead.")
+    )
 
     def prepare(self) -> None:
         asset, stored = self.subject, self.subject.chainage
@@ -172,39 +194,42 @@ class ChangeChainage(_OfLine):
             changes["equations"] = to_json([parse_equation(row, self.cleaned_data["notation"]) for row in typed])
         assets.change_asset(self.subject, chainage=changes)
         if changes.keys() - {"notation"} and rows.lines(self.subject).filter(positioning__kind="chainage").exists():
-            return "The chainage was saved. Lines that were given a start chainage keep it, and so move with it."
-        return "The chainage was saved."
+            return gettext(
+                "The chainage was saved. Lines that were given a start chainage keep it, and so move with it."
+            )
+        return gettext("The chainage was saved.")
 
 
 class Markers(_Import, _OfLine):
-    key, title, button = "markers", "Markers", "Import markers"
+    key, title, button = "markers", _("Markers"), _("Import markers")
 
-    file = file("File", "CSV, Excel, GeoJSON, GeoPackage, zipped Shapefile, KML, GPX or LandXML.")
-    typed = text_box("Or type them", "chainage, lat, lon\nK12+000, 52.0907, 5.1214")
+    file = file(_("File"), _("CSV, Excel, GeoJSON, GeoPackage, zipped Shapefile, KML, GPX or LandXML."))
+    typed = text_box(_("Or type them"), "chainage, lat, lon\nK12+000, 52.0907, 5.1214")
     crs = crs()
     layer = layer()
-    column = text("Column of the labels", 'If it is not headed "chainage".')
-    unit = choice("Unit of bare numbers", {"": "By the notation"} | _UNITS, required=False)
+    column = text(_("Column of the labels"), _('If it is not headed "chainage".'))
+    unit = choice(_("Unit of bare numbers"), {"": _("By the notation")} | _UNITS, required=False)
 
     def prepare(self) -> None:
         self.present = len(self.subject.chainage.get("markers", ()))
-        self.intro = "Posts are seldom where measured length puts them. Chainage is interpolated between them."
+        self.intro = gettext("Posts are seldom where measured length puts them. Chainage is interpolated between them.")
 
     def save(self) -> str:
         with self.table() as table:
             asset = assets.import_markers(self.subject, table, **self.given("crs", "column", "unit", "layer"))
         used = alignment_of(asset).markers_used
         left_out = len(asset.chainage["markers"]) - used
-        too_far = f" It leaves out {left_out:,} too far from the line." if left_out else ""
-        return f"Chainage now follows {counted(used, 'marker')}.{too_far}"
+        said = ngettext("Chainage now follows {count:,} marker.", "Chainage now follows {count:,} markers.", used)
+        too_far = gettext("It leaves out {count:,} too far from the line.").format(count=left_out) if left_out else ""
+        return f"{said.format(count=used)} {too_far}".rstrip()
 
 
 class SegmentTable(_Import, _OfLine):
-    key, title, button = "segments", "Segments from a table", "Import segments"
-    intro = "In place of equal lengths. They may leave gaps, but may not overlap."
+    key, title, button = "segments", _("Segments from a table"), _("Import segments")
+    intro = _("In place of equal lengths. They may leave gaps, but may not overlap.")
 
-    file = file("CSV or Excel file")
-    typed = text_box("Or type them", "name, from, to\nNorth approach, K0+000, K0+240")
+    file = file(_("CSV or Excel file"))
+    typed = text_box(_("Or type them"), "name, from, to\nNorth approach, K0+000, K0+240")
 
     def prepare(self) -> None:
         self.present = len(self.subject.segment_table)
@@ -212,15 +237,17 @@ class SegmentTable(_Import, _OfLine):
     def save(self) -> str:
         with self.table() as table:
             asset = assets.import_segments(self.subject, table)
-        return f"The asset now has {counted(asset.segments.count(), piece(asset))}."
+        count = asset.segments.count()
+        said = ngettext("The asset now has {count:,} segment.", "The asset now has {count:,} segments.", count)
+        return said.format(count=count)
 
 
 class Structures(_Import):
-    key, title, button = "structures", "Structures", "Import structures"
-    intro = "Bridges, switches, manholes and the like. A finding on one is tagged, and never hidden."
+    key, title, button = "structures", _("Structures"), _("Import structures")
+    intro = _("Bridges, switches, manholes and the like. A finding on one is tagged, and never hidden.")
 
-    file = file("File", "CSV, Excel, GeoJSON, GeoPackage, zipped Shapefile, KML, GPX or DXF.")
-    typed = text_box("Or type them", "name, type, from, to\nMill bridge, bridge, K0+120, K0+145")
+    file = file(_("File"), _("CSV, Excel, GeoJSON, GeoPackage, zipped Shapefile, KML, GPX or DXF."))
+    typed = text_box(_("Or type them"), "name, type, from, to\nMill bridge, bridge, K0+120, K0+145")
     crs = crs()
     layer = layer()
 
@@ -232,16 +259,18 @@ class Structures(_Import):
     def save(self) -> str:
         with self.table() as table:
             asset = assets.import_structures(self.subject, table, **self.given("crs", "layer"))
-        return f"The asset now has {counted(asset.structures.count(), 'structure')}."
+        count = asset.structures.count()
+        said = ngettext("The asset now has {count:,} structure.", "The asset now has {count:,} structures.", count)
+        return said.format(count=count)
 
 
 class TieGrid(_OfSite):
-    key, title = "grid", "The site's grid on the map"
-    intro = "Say where the grid's corner (x 0, y 0) is, and lines positioned by x and y appear on the map."
+    key, title = "grid", _("The site's grid on the map")
+    intro = _("Say where the grid's corner (x 0, y 0) is, and lines positioned by x and y appear on the map.")
 
-    lat = number("Latitude of the corner", min_value=-90, max_value=90)
-    lon = number("Longitude of the corner", min_value=-180, max_value=180)
-    bearing_deg = number("Bearing of the y axis (°)", "Clockwise from true north. x is to its right.")
+    lat = number(_("Latitude of the corner"), min_value=-90, max_value=90)
+    lon = number(_("Longitude of the corner"), min_value=-180, max_value=180)
+    bearing_deg = number(_("Bearing of the y axis (°)"), _("Clockwise from true north. x is to its right."))
 
     def prepare(self) -> None:
         self.initial = self.subject.grid.get("origin") or {}
@@ -251,43 +280,45 @@ class TieGrid(_OfSite):
         if origin and not origin.keys() >= {"lat", "lon"}:
             raise InputError("The corner needs both a latitude and a longitude.")
         assets.change_asset(self.subject, grid={"origin": origin or None})
-        return "The grid was saved."
+        return gettext("The grid was saved.")
 
 
 class ChangeDesign(_Setting):
-    key, title = "design", "Design"
-    intro = "Linked conductors, pipes or bars are checked against it, for spans that are shallow or not detected."
+    key, title = "design", _("Design")
+    intro = _("Linked conductors, pipes or bars are checked against it, for spans that are shallow or not detected.")
 
-    depth_m = length("Design depth", min_value=0.01)
-    depth_tolerance_m = length("May be shallower by", "Left empty, 15% of the depth.", min_value=0)
-    position_tolerance_m = length("May lie aside by", min_value=0.01)
-    spacing_m = length("Spacing", "A drawing takes its place.", min_value=0.01)
-    spacing_along_x_m = length("Spacing of those along x", "Only if it differs.", min_value=0.01)
+    depth_m = length(_("Design depth"), min_value=0.01)
+    depth_tolerance_m = length(_("May be shallower by"), _("Left empty, 15% of the depth."), min_value=0)
+    position_tolerance_m = length(_("May lie aside by"), min_value=0.01)
+    spacing_m = length(_("Spacing"), _("A drawing takes its place."), min_value=0.01)
+    spacing_along_x_m = length(_("Spacing of those along x"), _("Only if it differs."), min_value=0.01)
 
     def prepare(self) -> None:
         self.initial = self.subject.design or {}
-        self.fields["position_tolerance_m"].help_text = f"Left empty, {setting(0.5)}."
+        self.fields["position_tolerance_m"].help_text = gettext("Left empty, {length}.").format(length=setting(0.5))
 
     def save(self) -> str:
         drawing = {"drawing": lines} if (lines := self.initial.get("drawing")) else {}
         assets.change_asset(self.subject, design=self.given(*self.fields) | drawing)
-        return "The design was saved."
+        return gettext("The design was saved.")
 
 
 class ImportDrawing(_Import, _OfSite):
-    key, title, button = "drawing", "Design drawing", "Import the drawing"
+    key, title, button = "drawing", _("Design drawing"), _("Import the drawing")
 
-    file = file("File", "DXF, GeoJSON, GeoPackage, zipped Shapefile or KML.", required=True)
-    crs = text("Coordinate system", "An EPSG code. Leave it empty for a drawing in the site's own x and y.")
-    unit = choice("Unit of the drawing", _UNITS, initial="m")
-    layer = text("Layer", "That holds the conductors, if there are several.")
+    file = file(_("File"), _("DXF, GeoJSON, GeoPackage, zipped Shapefile or KML."), required=True)
+    crs = text(_("Coordinate system"), _("An EPSG code. Leave it empty for a drawing in the site's own x and y."))
+    unit = choice(_("Unit of the drawing"), _UNITS, initial="m")
+    layer = text(_("Layer"), _("That holds the conductors, if there are several."))
 
     def prepare(self) -> None:
         self.present = len((self.subject.design or {}).get("drawing", ()))
 
     def save(self) -> str:
         asset = assets.import_design(self.subject, self.cleaned_data["file"], **self.given("crs", "unit", "layer"))
-        return f"The design now has {counted(len(asset.design['drawing']), 'line')}."
+        count = len(asset.design["drawing"])
+        said = ngettext("The design now has {count:,} line.", "The design now has {count:,} lines.", count)
+        return said.format(count=count)
 
 
 class Clear(_Setting):
@@ -309,20 +340,20 @@ class Clear(_Setting):
                 assets.change_asset(self.subject, design=(self.subject.design or {}) | {"drawing": []})
             case _:
                 assets.set_structures(self.subject, [])
-        return "What was imported has been removed."
+        return gettext("What was imported has been removed.")
 
 
 class DeleteAsset(Action):
-    key, role, title, button = "delete", Role.MANAGER, "Delete this asset", "Delete for good"
-    intro = "Only an asset that has no surveys and no reports can be deleted."
+    key, role, title, button = "delete", Role.MANAGER, _("Delete this asset"), _("Delete for good")
+    intro = _("Only an asset that has no surveys and no reports can be deleted.")
 
     def prepare(self) -> None:
-        self.confirm = f"Delete {self.subject}? This cannot be undone."
+        self.confirm = gettext("Delete {name}? This cannot be undone.").format(name=self.subject)
 
     def save(self) -> str:
         assets.delete_asset(self.subject)
         self.next = reverse("project", args=[self.subject.project_id])
-        return f"{self.subject} was deleted."
+        return gettext("{name} was deleted.").format(name=self.subject)
 
 
 SETTINGS = (

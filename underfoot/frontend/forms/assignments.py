@@ -1,7 +1,8 @@
 """Giving a defect, or whole work lengths, to someone."""
 
 from django import forms
-from django.utils.translation import ngettext
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms.action import Action, choice, text
@@ -12,14 +13,14 @@ _UNCHANGED = "(unchanged)"  # No username has brackets.
 
 
 def _people(asset: Asset) -> list[tuple[str, str]]:
-    return [("", "Nobody"), *assignments.assignable(asset).values_list("username", "username")]
+    return [("", gettext("Nobody")), *assignments.assignable(asset).values_list("username", "username")]
 
 
 class AssignDefect(Action):
-    key, role, title, button = "assign", Role.INSPECTOR, "Give it to someone", "Save the assignment"
+    key, role, title, button = "assign", Role.INSPECTOR, _("Give it to someone"), _("Save the assignment")
 
-    assignee = choice("Assignee", (), required=False)
-    order_number = text("Order number", "In your own system for work orders.", max_length=50)
+    assignee = choice(_("Assignee"), (), required=False)
+    order_number = text(_("Order number"), _("In your own system for work orders."), max_length=50)
 
     def prepare(self) -> None:
         self.fields["assignee"].choices = _people(self.subject.asset)
@@ -33,13 +34,13 @@ class AssignDefect(Action):
 class AssignWork(Action):
     """Each ticked work length sends the defects that the page showed in it, so that no other is given by accident."""
 
-    key, role, button = "assign", Role.INSPECTOR, "Assign the ticked work"
+    key, role, button = "assign", Role.INSPECTOR, _("Assign the ticked work")
 
-    assignee = choice("Assignee", (), required=False, initial=_UNCHANGED)
-    order_number = text("Order number", max_length=50, widget=forms.TextInput({"placeholder": "Leave as it is"}))
+    assignee = choice(_("Assignee"), (), required=False, initial=_UNCHANGED)
+    order_number = text(_("Order number"), max_length=50, widget=forms.TextInput({"placeholder": _("Leave as it is")}))
 
     def prepare(self) -> None:
-        self.fields["assignee"].choices = [(_UNCHANGED, "Leave as it is"), *_people(self.subject)]
+        self.fields["assignee"].choices = [(_UNCHANGED, gettext("Leave as it is")), *_people(self.subject)]
 
     def save(self) -> str:
         ticked = " ".join(self.data.getlist("defects")).split()

@@ -38,7 +38,7 @@ class OfVersion(Action):
             if self.subject.version == self.cleaned_data["version"]:  # It is gone, or part of another.
                 raise
             revise(self, version=self.subject.version)
-            raise InputError(f"{conflict} Send yours again if it should stand.") from None
+            raise InputError("{} Send yours again if it should stand.", conflict) from None
 
 
 class WithDepth(Action):
@@ -56,4 +56,4 @@ class WithDepth(Action):
             yield depth_m == self.cleaned_data["doubted_m"]
         except DoubtedDepth as doubt:
             revise(self, doubted_m=depth_m)
-            raise InputError(f"{doubt} If it is right, send it again: it will stand, and calibrate nothing.") from None
+            raise InputError("{} If it is right, send it again: it will stand, and calibrate nothing.", doubt) from None

@@ -3,19 +3,24 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms import previews
 from underfoot.frontend.forms.action import Action, choice, length, number, shown
 from underfoot.frontend.forms.confirmations import WithDepth
 from underfoot.frontend.forms.positioning import Positioning
-from underfoot.inspections.formatting.wording import SETUP_FIELDS, counted
+from underfoot.inspections.formatting.wording import SETUP_FIELDS
 from underfoot.inspections.models import RadarLine, Role, Survey
 from underfoot.inspections.reviewing import known_depths
 from underfoot.inspections.surveying import corrections
 from underfoot.units import is_length
 
-_OF_PICTURES = {"length_m": ("Length of the picture", "m"), "time_window_ns": ("Time window of the picture", "ns")}
+_OF_PICTURES = {
+    "length_m": (_("Length of the picture"), "m"),
+    "time_window_ns": (_("Time window of the picture"), "ns"),
+}
 
 
 def setup_fields(titles: dict[str, tuple[str, str]] = SETUP_FIELDS) -> dict[str, forms.Field]:
@@ -46,7 +51,10 @@ class _OfLines(Action):
         self.lines = corrections.in_natural_order(list(self.survey.lines.only(*needed)))
         if len(self.lines) > 1:
             names = list(enumerate(map(str, self.lines)))
-            ends = {"first": choice("From line", names), "last": choice("To line", names, initial=len(names) - 1)}
+            ends = {
+                "first": choice(gettext("From line"), names),
+                "last": choice(gettext("To line"), names, initial=len(names) - 1),
+            }
             self.fields = ends | self.fields
 
     def chosen(self) -> list[RadarLine]:
@@ -55,8 +63,8 @@ class _OfLines(Action):
 
 
 class SetPosition(_OfLines, Positioning):
-    key, title, button = "position", "Position", "Set the position"
-    intro = "Findings move at once, and keep their reviews."
+    key, title, button = "position", _("Position"), _("Set the position")
+    intro = _("Findings move at once, and keep their reviews.")
 
     def prepare(self) -> None:
         self.offer_lines()
@@ -65,9 +73,11 @@ class SetPosition(_OfLines, Positioning):
         self.show(self.survey.asset, self.lines[0])
         if several and self.initial["kind"] == "grid":
             self.initial |= self._layout()
-            self.intro += " Lines that follow no one pattern can be set a run at a time."
+            said = [str(self.intro), gettext("Lines that follow no one pattern can be set a run at a time.")]
             if unread := self.survey.unread_lines:
-                self.intro += f" In a grid, these could not be read, and keep their places: {', '.join(unread[:10])}."
+                kept = gettext("In a grid, these could not be read, and keep their places: {names}.")
+                said.append(kept.format(names=", ".join(unread[:10])))
+            self.intro = " ".join(said)
 
     def _layout(self) -> dict[str, Any]:
         """The first by which any line lies, with the run of lines that it was given for."""
@@ -94,12 +104,15 @@ class SetPosition(_OfLines, Positioning):
             corrections.import_track(self.survey, self.cleaned_data["file"], lines, crs, **spec)
         else:
             corrections.set_positioning(self.survey, spec, lines)
-        return f"The position of {counted(len(lines), 'line')} was set."
+        said = ngettext(
+            "The position of {count:,} line was set.", "The position of {count:,} lines was set.", len(lines)
+        )
+        return said.format(count=len(lines))
 
 
 class SetSetup(_OfLines):
-    key, title, button = "setup", "Radar settings", "Save the settings"
-    intro = "What you enter replaces what was read, measured or assumed. Empty a box to take it back."
+    key, title, button = "setup", _("Radar settings"), _("Save the settings")
+    intro = _("What you enter replaces what was read, measured or assumed. Empty a box to take it back.")
 
     def prepare(self) -> None:
         self.fields |= setup_fields()
@@ -110,12 +123,12 @@ class SetSetup(_OfLines):
         self.initial = dict(shared)
         entered = {name for line in self.lines for name in line.entered}
         if differing := {
-            name: title for name, (title, _) in SETUP_FIELDS.items() if name in entered - self.initial.keys()
+            name: title for name, (title, _unit) in SETUP_FIELDS.items() if name in entered - self.initial.keys()
         }:
             for name in differing:
-                self.fields[name].widget.attrs["placeholder"] = "Differs from line to line"
+                self.fields[name].widget.attrs["placeholder"] = gettext("Differs from line to line")
             ticks = forms.MultipleChoiceField(
-                label="Take back what was entered for",
+                label=gettext("Take back what was entered for"),
                 choices=differing,
                 required=False,
                 widget=forms.CheckboxSelectMultiple,
@@ -125,10 +138,13 @@ class SetSetup(_OfLines):
     def save(self) -> str:
         typed = {name: self.cleaned_data[name] for name in self.changed_data if name in corrections.RANGES}
         if not (values := dict.fromkeys(self.cleaned_data.get("taken_back", ())) | typed):
-            hint = " To take back a value that only some lines have, tick it." if "taken_back" in self.fields else ""
-            raise InputError(f"Nothing was changed.{hint}")
+            if "taken_back" in self.fields:
+                raise InputError("Nothing was changed. To take back a value that only some lines have, tick it.")
+            raise InputError("Nothing was changed.")
         corrections.set_setup(self.survey, values, self.chosen())
-        return "Depths and positions were worked out again. Run the detectors again if they should see the change."
+        return gettext(
+            "Depths and positions were worked out again. Run the detectors again if they should see the change."
+        )
 
 
 def _but_at(line: RadarLine, trace: float) -> list[dict[str, float]]:
@@ -136,18 +152,20 @@ def _but_at(line: RadarLine, trace: float) -> list[dict[str, float]]:
 
 
 class AddKnownDepth(WithDepth):
-    key, button = "depth", "Add known depth"
+    key, button = "depth", _("Add known depth")
 
-    trace = number("Trace, from 0", required=True, min_value=0)
-    depth_m = length("Depth to the top", required=True, min_value=0.001)
+    trace = number(_("Trace, from 0"), required=True, min_value=0)
+    depth_m = length(_("Depth to the top"), required=True, min_value=0.001)
 
     def save(self) -> str:
         line, added = self.subject, self.given("trace", "depth_m")
         with self.asking_again() as is_sure:
             known_depths.set_for_line(line, [*_but_at(line, added["trace"]), added], is_sure=is_sure)
         if line.known_depths.filter(**added, finding__velocity_source="calibrated").exists():
-            return "The line's velocity is now calibrated."
-        return "The depth was kept, but it calibrates nothing: no finding at that trace gives a possible velocity."
+            return gettext("The line's velocity is now calibrated.")
+        return gettext(
+            "The depth was kept, but it calibrates nothing: no finding at that trace gives a possible velocity."
+        )
 
 
 class RemoveKnownDepth(Action):
@@ -160,4 +178,4 @@ class RemoveKnownDepth(Action):
         if len(kept) == self.subject.known_depths.count():
             raise InputError("That depth had already been removed.")
         known_depths.set_for_line(self.subject, kept)
-        return "The known depth was removed."
+        return gettext("The known depth was removed.")

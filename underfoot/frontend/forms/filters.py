@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from django import forms
 from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
 
 from underfoot.frontend.forms.action import choice, day, number
 from underfoot.inspections.browsing.filters import RATINGS, DefectFilter
@@ -15,7 +16,7 @@ from underfoot.inspections.rating import tallies
 
 
 def _any(label: str, choices: Any = ()) -> forms.Field:
-    return choice(label, [("", "Any"), *choices], required=False)
+    return choice(label, [("", _("Any")), *choices], required=False)
 
 
 def survey_title(survey: Any) -> str:
@@ -25,16 +26,16 @@ def survey_title(survey: Any) -> str:
 class Filter(forms.Form):
     template_name_div = "frontend/parts/fields.html"
 
-    label = _any("Kind")
-    rating = _any("Rating", RATINGS)
-    state = _any("Review", State.choices)
-    change = _any("History", Change.choices)
-    possible = choice("Possible findings", [("", "Left out"), *Possible.choices[1:]], required=False)
-    min_score = number("Score threshold", min_value=0, max_value=1)
-    survey = forms.ModelChoiceField(None, required=False, empty_label="Any")
-    since = day("Surveyed from")
-    until = day("Surveyed until")
-    position = _any("Position", [("known", "Known"), ("none", "None")])
+    label = _any(_("Kind"))
+    rating = _any(_("Rating"), RATINGS)
+    state = _any(_("Review"), State.choices)
+    change = _any(_("History"), Change.choices)
+    possible = choice(_("Possible findings"), [("", _("Left out")), *Possible.choices[1:]], required=False)
+    min_score = number(_("Score threshold"), min_value=0, max_value=1)
+    survey = forms.ModelChoiceField(None, label=_("Survey"), required=False, empty_label=_("Any"))
+    since = day(_("Surveyed from"))
+    until = day(_("Surveyed until"))
+    position = _any(_("Position"), [("known", _("Known")), ("none", _("None"))])
     segment = forms.ModelChoiceField(None, required=False, widget=forms.HiddenInput)
     order = forms.CharField(required=False, widget=forms.HiddenInput)
 

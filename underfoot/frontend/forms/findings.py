@@ -4,11 +4,12 @@ from typing import Any
 
 from django import forms
 from django.urls import reverse
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms.action import Action, choice, day, length, shown, text, tick
 from underfoot.frontend.forms.confirmations import OfVersion, WithDepth
-from underfoot.inspections.formatting import wording
 from underfoot.inspections.maps.places import find_place
 from underfoot.inspections.models import Reason, Role, State
 from underfoot.inspections.reviewing import known_depths, regrouping, reviews, span_reviews
@@ -17,9 +18,9 @@ from underfoot.inspections.reviewing import known_depths, regrouping, reviews, s
 class _VerdictForm(OfVersion):
     key = "review"
 
-    verdict = choice("Verdict", State.choices)
-    repaired_on = day("Repaired on")
-    note = text("Note", max_length=2000)
+    verdict = choice(_("Verdict"), State.choices)
+    repaired_on = day(_("Repaired on"))
+    note = text(_("Note"), max_length=2000)
 
     def clean(self) -> None:
         """One form has a button for each verdict, so it may hold what goes with another."""
@@ -29,7 +30,7 @@ class _VerdictForm(OfVersion):
 
 
 class ReviewDefect(_VerdictForm):
-    reason = choice("Reason", [("", "Reason to reject"), *Reason.choices], required=False)
+    reason = choice(_("Reason"), [("", _("Reason to reject")), *Reason.choices], required=False)
 
     def save(self) -> str:
         with self.telling_of_a_clash():
@@ -38,7 +39,7 @@ class ReviewDefect(_VerdictForm):
 
 
 class ReviewSpan(_VerdictForm):
-    on_site = tick("Checked on site")
+    on_site = tick(_("Checked on site"))
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -51,9 +52,11 @@ class ReviewSpan(_VerdictForm):
 
 
 class Calibrate(WithDepth):
-    key, title, button = "calibrate", "Know its true depth?", "Calibrate"
+    key, title, button = "calibrate", _("Know its true depth?"), _("Calibrate")
 
-    depth_m = length("True depth to the top", "It calibrates every line that saw it.", required=True, min_value=0.001)
+    depth_m = length(
+        _("True depth to the top"), _("It calibrates every line that saw it."), required=True, min_value=0.001
+    )
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -66,15 +69,15 @@ class Calibrate(WithDepth):
 
 
 class SplitDefect(OfVersion):
-    key, title, button = "split", "Not all the same thing?", "Split off"
+    key, title, button = "split", _("Not all the same thing?"), _("Split off")
 
     findings = shown(
         forms.ModelMultipleChoiceField(
             None,
-            label="Sightings of something else",
-            help_text="They become a defect of their own, and keep their reviews.",
+            label=_("Sightings of something else"),
+            help_text=_("They become a defect of their own, and keep their reviews."),
             widget=forms.CheckboxSelectMultiple,
-            error_messages={"required": "Choose the sightings to split off."},
+            error_messages={"required": _("Choose the sightings to split off.")},
         ),
         wide=True,
     )
@@ -95,13 +98,15 @@ class SplitDefect(OfVersion):
         values = self.cleaned_data
         with self.telling_of_a_clash():
             new = regrouping.split(self.subject, self.request.user, list(values["findings"]), values["version"])
-        return f"{wording.counted(len(values['findings']), 'sighting')} became {new.reference}."
+        count = len(values["findings"])
+        said = ngettext("{count:,} sighting became {reference}.", "{count:,} sightings became {reference}.", count)
+        return said.format(count=count, reference=new.reference)
 
 
 class Merge(Action):
-    key, role, title, button = "merge", Role.INSPECTOR, "The same thing as another?", "Merge"
+    key, role, title, button = "merge", Role.INSPECTOR, _("The same thing as another?"), _("Merge")
 
-    other = text("Reference of the other", "The older reference is kept, and both histories.", required=True)
+    other = text(_("Reference of the other"), _("The older reference is kept, and both histories."), required=True)
 
     def save(self) -> str:
         asset = self.subject.asset
@@ -110,7 +115,7 @@ class Merge(Action):
         except InputError:
             other = None
         if other is None:
-            raise InputError(f"{asset} has no finding with that reference.")
+            raise InputError("{} has no finding with that reference.", asset.name)
         kept = regrouping.merge(self.subject, other, self.request.user)
         self.next = reverse("finding", args=[kept.pk])
-        return f"They are now one defect, {kept.reference}."
+        return gettext("They are now one defect, {reference}.").format(reference=kept.reference)

@@ -3,6 +3,8 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from underfoot.frontend.forms.action import Action, length, number
 from underfoot.inspections.models import Role
@@ -11,10 +13,10 @@ from underfoot.inspections.surveying.flights import RANGES
 from underfoot.units import is_length
 
 _FIELDS = {
-    "pitch_deg": ("Camera's pitch (°)", "-90 is straight down."),
-    "height_m": ("Height above the ground", ""),
-    "focal_35mm": ("Focal length (mm)", "As the 35 mm equivalent."),
-    "take_off_m": ("Level of the take-off point", "In the terrain model, if one was uploaded."),
+    "pitch_deg": (_("Camera's pitch (°)"), _("-90 is straight down.")),
+    "height_m": (_("Height above the ground"), ""),
+    "focal_35mm": (_("Focal length (mm)"), _("As the 35 mm equivalent.")),
+    "take_off_m": (_("Level of the take-off point"), _("In the terrain model, if one was uploaded.")),
 }
 
 
@@ -26,8 +28,8 @@ def flight_fields() -> dict[str, forms.Field]:
 
 
 class SetFlight(Action):
-    key, role, title, button = "flight", Role.INSPECTOR, "Camera and flight", "Save the flight"
-    intro = "Used only where a photo does not state it: most video has no camera angle. Findings move at once."
+    key, role, title, button = "flight", Role.INSPECTOR, _("Camera and flight"), _("Save the flight")
+    intro = _("Used only where a photo does not state it: most video has no camera angle. Findings move at once.")
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -39,4 +41,6 @@ class SetFlight(Action):
 
     def save(self) -> str:
         corrections.set_flight(self.subject, self.cleaned_data)
-        return "The photos were placed again. One whose scale has changed clears no ground until it is searched again."
+        return gettext(
+            "The photos were placed again. One whose scale has changed clears no ground until it is searched again."
+        )

@@ -3,6 +3,8 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from underfoot import units
 from underfoot.analyses.definition import Measure
@@ -28,19 +30,19 @@ class _OfLayers(Action):
         return [one for one in analysis.measures if one.has_design] if analysis else []
 
     def add_depths(self) -> None:
-        self.fields |= {one.key: length(one.title, "From the surface to its bottom.") for one in self.depths}
+        self.fields |= {one.key: length(one.title, gettext("From the surface to its bottom.")) for one in self.depths}
 
     def given_depths(self) -> dict[str, Any]:
         return self.given(*(one.key for one in self.depths))
 
 
 class AddCore(_OfLayers):
-    key, title, button, look = "core", "Enter a core or a trial pit", "Add the core", "primary"
+    key, title, button, look = "core", _("Enter a core or a trial pit"), _("Add the core"), "primary"
 
-    name = text("Name")
-    chainage = text("Chainage", required=True, max_length=50)
-    offset_m = length("Offset", "To the right, facing increasing chainage.", min_value=-100, max_value=100)
-    taken_on = day("Taken on", "It is compared with the survey nearest to this day. Today, if left empty.")
+    name = text(_("Name"))
+    chainage = text(_("Chainage"), required=True, max_length=50)
+    offset_m = length(_("Offset"), _("To the right, facing increasing chainage."), min_value=-100, max_value=100)
+    taken_on = day(_("Taken on"), _("It is compared with the survey nearest to this day. Today, if left empty."))
 
     def prepare(self) -> None:
         self.add_depths()
@@ -52,11 +54,11 @@ class AddCore(_OfLayers):
 
 
 class ImportCores(_OfLayers):
-    key, title, button = "cores", "Import a table of cores", "Import the cores"
-    intro = "A core with the name and the place of an earlier one replaces it."
+    key, title, button = "cores", _("Import a table of cores"), _("Import the cores")
+    intro = _("A core with the name and the place of an earlier one replaces it.")
 
-    file = file("CSV or workbook")
-    typed = text_box("Or type the table", "")
+    file = file(_("CSV or workbook"))
+    typed = text_box(_("Or type the table"), "")
 
     def prepare(self) -> None:
         unit, names = units.current().symbol, (one.key.removesuffix("_m").replace("_", " ") for one in self.depths)
@@ -81,8 +83,8 @@ class DeleteCore(_OfLayers):
 
 
 class SetDesignThickness(_OfLayers):
-    key, role, title, button = "thickness", Role.MANAGER, "Design thickness", "Save the design"
-    intro = "Rules can compare the layers with these depths."
+    key, role, title, button = "thickness", Role.MANAGER, _("Design thickness"), _("Save the design")
+    intro = _("Rules can compare the layers with these depths.")
 
     def prepare(self) -> None:
         self.add_depths()
@@ -90,4 +92,4 @@ class SetDesignThickness(_OfLayers):
 
     def save(self) -> str:
         layers.set_design_thickness(self.subject, self.given_depths())
-        return "The design was saved, and the segments were rated again."
+        return gettext("The design was saved, and the segments were rated again.")

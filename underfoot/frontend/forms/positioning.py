@@ -3,6 +3,8 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from underfoot.frontend.forms.action import Action, choice, crs, file, length, shown, text, text_box, tick
 from underfoot.geo.notation import NOTATIONS
@@ -10,13 +12,13 @@ from underfoot.inspections.formatting.wording import chainage
 from underfoot.inspections.models import Asset, RadarLine, Role
 
 _KINDS = {
-    "gps": "The radar's own GPS",
-    "track": "A track file",
-    "chainage": "A start chainage",
-    "tie_points": "Tie points",
-    "grid_layout": "Parallel lines of a grid",
-    "grid": "One line of a grid",
-    "none": "No position",
+    "gps": _("The radar's own GPS"),
+    "track": _("A track file"),
+    "chainage": _("A start chainage"),
+    "tie_points": _("Tie points"),
+    "grid_layout": _("Parallel lines of a grid"),
+    "grid": _("One line of a grid"),
+    "none": _("No position"),
 }
 _TRACKED, _CHAINAGE, _GRID, _LAYOUT = "kind=gps track", "kind=chainage", "kind=grid grid_layout", "kind=grid_layout"
 _ANTENNA = ("antenna_forward_m", "antenna_right_m", "accuracy_m")
@@ -33,67 +35,76 @@ _SPEC_FIELDS = {
 class Positioning(Action):
     role = Role.INSPECTOR
 
-    kind = shown(choice("Position from", _KINDS, widget=forms.RadioSelect, initial="gps"), wide=True)
+    kind = shown(choice(_("Position from"), _KINDS, widget=forms.RadioSelect, initial="gps"), wide=True)
     file = file(
-        "Track or table",
-        "CSV, Excel, GPX, NMEA or RTKLIB. A column of file names lets one table serve several lines.",
+        _("Track or table"),
+        _("CSV, Excel, GPX, NMEA or RTKLIB. A column of file names lets one table serve several lines."),
         "kind=track tie_points",
     )
     typed = text_box(
-        "Or type the tie points",
+        _("Or type the tie points"),
         "trace, chainage\n0, K12+000\n1980, K12+100",
-        "A trace, distance or mark; and a chainage, lat and lon, or x and y.",
+        _("A trace, distance or mark; and a chainage, lat and lon, or x and y."),
         "kind=tie_points",
     )
     crs = crs("kind=track tie_points")
-    antenna_forward_m = length("Radar ahead of the GPS", "Negative if it is behind.", _TRACKED)
-    antenna_right_m = length("Radar right of the GPS", "Negative if it is to the left.", _TRACKED)
-    accuracy_m = length("GPS accuracy", "If you know better than the fixes do.", _TRACKED, min_value=0.001)
+    antenna_forward_m = length(_("Radar ahead of the GPS"), _("Negative if it is behind."), _TRACKED)
+    antenna_right_m = length(_("Radar right of the GPS"), _("Negative if it is to the left."), _TRACKED)
+    accuracy_m = length(_("GPS accuracy"), _("If you know better than the fixes do."), _TRACKED, min_value=0.001)
     first_trace_at = shown(
         forms.DateTimeField(
-            label="Time of the first trace",
-            help_text="On the track's clock, if the radar's differs. In UTC for a track in GPS time.",
+            label=_("Time of the first trace"),
+            help_text=_("On the track's clock, if the radar's differs. In UTC for a track in GPS time."),
             required=False,
             widget=forms.DateTimeInput({"type": "datetime-local", "step": 1}),
         ),
         "kind=track",
     )
-    reverse = tick("The track was drawn from the last trace to the first", "kind=track")
-    start = text("Start chainage", "Of the first trace.", _CHAINAGE, required=True)
+    reverse = tick(_("The track was drawn from the last trace to the first"), "kind=track")
+    start = text(_("Start chainage"), _("Of the first trace."), _CHAINAGE, required=True)
     direction = choice(
-        "Direction", {"": "Increasing chainage", "down": "Decreasing chainage"}, "", _CHAINAGE, required=False
+        _("Direction"), {"": _("Increasing chainage"), "down": _("Decreasing chainage")}, "", _CHAINAGE, required=False
     )
-    offset_m = length("Offset", "Right of the centre-line; negative for left.", _CHAINAGE)
-    end = text("End chainage", "Only to stretch the line to fit, or with no wheel.", _CHAINAGE)
+    offset_m = length(_("Offset"), _("Right of the centre-line; negative for left."), _CHAINAGE)
+    end = text(_("End chainage"), _("Only to stretch the line to fit, or with no wheel."), _CHAINAGE)
     occurrence = shown(
-        forms.IntegerField(min_value=1, required=False, help_text="If the start's label repeats: 1 for the first."),
+        forms.IntegerField(
+            label=_("Occurrence"),
+            min_value=1,
+            required=False,
+            help_text=_("If the start's label repeats: 1 for the first."),
+        ),
         _CHAINAGE,
     )
-    x_m = length("Start at x", when=_GRID, required=True, initial=0)
-    y_m = length("Start at y", when=_GRID, required=True, initial=0)
-    heading = choice("Heading", {key: key for key in ("+x", "-x", "+y", "-y")}, when="kind=grid")
-    along = choice("Lines run along", {"x": "x", "y": "y"}, "Files are taken in the order of their names.", _LAYOUT)
-    spacing_m = length("Between lines", "Negative to step down the other axis.", _LAYOUT, required=True)
-    length_m = length("Length of a line", "Needed for zig-zag, or with no wheel.", _GRID, min_value=0.001)
-    zigzag = tick("Zig-zag: every second line starts from the far side", _LAYOUT)
+    x_m = length(_("Start at x"), when=_GRID, required=True, initial=0)
+    y_m = length(_("Start at y"), when=_GRID, required=True, initial=0)
+    heading = choice(_("Heading"), {key: key for key in ("+x", "-x", "+y", "-y")}, when="kind=grid")
+    along = choice(
+        _("Lines run along"), {"x": "x", "y": "y"}, _("Files are taken in the order of their names."), _LAYOUT
+    )
+    spacing_m = length(_("Between lines"), _("Negative to step down the other axis."), _LAYOUT, required=True)
+    length_m = length(_("Length of a line"), _("Needed for zig-zag, or with no wheel."), _GRID, min_value=0.001)
+    zigzag = tick(_("Zig-zag: every second line starts from the far side"), _LAYOUT)
     turn_after = shown(
         forms.IntegerField(
-            label="Lines before the cross lines",
-            help_text="For a grid in two directions. The rest run across these, from the same corner.",
+            label=_("Lines before the cross lines"),
+            help_text=_("For a grid in two directions. The rest run across these, from the same corner."),
             min_value=1,
             required=False,
         ),
         _LAYOUT,
     )
-    cross_spacing_m = length("Between cross lines", "Only if it differs.", _LAYOUT, min_value=0.001)
+    cross_spacing_m = length(_("Between cross lines"), _("Only if it differs."), _LAYOUT, min_value=0.001)
     cross_length_m = length(
-        "Length of a cross line", "Left empty, from the first line to the last.", _LAYOUT, min_value=0.001
+        _("Length of a cross line"), _("Left empty, from the first line to the last."), _LAYOUT, min_value=0.001
     )
 
     def offer(self, asset: Asset, without: tuple[str, ...] = ()) -> None:
         without += () if asset.is_linear else ("chainage",)
         self.fields["kind"].choices = [(key, title) for key, title in _KINDS.items() if key not in without]
-        self.fields["start"].help_text = f"Of the first trace, in {NOTATIONS[asset.notation]}."
+        self.fields["start"].help_text = gettext("Of the first trace, in {notation}.").format(
+            notation=NOTATIONS[asset.notation]
+        )
         if not asset.chainage.get("equations") and not asset.warnings:  # No label repeats.
             del self.fields["occurrence"]
 

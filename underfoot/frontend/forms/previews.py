@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import shapely
 from django.contrib.gis.geos import GEOSGeometry
+from django.utils.translation import gettext, pgettext
 
 from underfoot.geo.alignment import Alignment
 from underfoot.geo.assets import Shape
@@ -50,8 +51,8 @@ def of_asset(pk: int, part: str, before: GEOSGeometry | None = None) -> Preview:
             preview.read, preview.beneath = preview.beneath, _drawn([geojson_of(before)])
         case "markers" if isinstance(shape, Alignment):
             rows = [_marker(shape, index) for index in range(len(shape.chainage.markers))[:MOST_DRAWN]]
-            preview.facts += [("Markers", f"{len(shape.chainage.markers):,}")]
-            preview.facts += [("Equations", f"{len(shape.chainage.equations):,}")]
+            preview.facts += [(gettext("Markers"), f"{len(shape.chainage.markers):,}")]
+            preview.facts += [(gettext("Equations"), f"{len(shape.chainage.equations):,}")]
         case "segments":
             rows = [
                 (
@@ -61,14 +62,17 @@ def of_asset(pk: int, part: str, before: GEOSGeometry | None = None) -> Preview:
                 )
                 for one in asset.segments.all()[:MOST_DRAWN]
             ]
-            preview.facts += [("Segments", f"{asset.segments.count():,}")]
+            preview.facts += [(gettext("Segments"), f"{asset.segments.count():,}")]
         case "structures":
             rows = [_structure(asset, shape, one.record) for one in asset.structures.all()[:MOST_DRAWN]]
-            preview.facts += [("Structures", f"{asset.structures.count():,}")]
+            preview.facts += [(gettext("Structures"), f"{asset.structures.count():,}")]
         case "drawing" if isinstance(shape, Site):
             lines = shapely.MultiLineString(asset.design["drawing"])
             preview.read = _drawn([_from_grid(shape, lines)])
-            preview.facts += [("Lines", f"{len(lines.geoms):,}, {wording.metres(lines.length)} in all")]
+            total = gettext("{count:,}, {length} in all").format(
+                count=len(lines.geoms), length=wording.metres(lines.length)
+            )
+            preview.facts += [(pgettext("of a drawing", "Lines"), total)]
     preview.read += _drawn([geometry for *_, geometry in rows])
     preview.facts += [(name, text) for name, text, _ in rows[:MOST_LISTED]]
     return preview
@@ -90,11 +94,12 @@ def of_lines(asset: Asset, pks: Sequence[int]) -> Preview:
             continue
         first, last = (_where(asset, one) for one in placed.at([0, line.traces - 1]))
         length = wording.metres(_travelled_m(placed))
-        preview.facts.append((str(line), f"{length}, from {first} to {last}" if placed.route else "Not placed"))
+        course = gettext("{length}, from {first} to {last}").format(length=length, first=first, last=last)
+        preview.facts.append((str(line), course if placed.route else gettext("Not placed")))
         preview.warnings += [f"{line}: {text}" for text in placed.warnings]
         if track and len(pks) == 1:
             (x0, y0), *_, (x1, y1) = track["coordinates"]
-            preview.labels = [("First trace", x0, y0), ("Last trace", x1, y1)]
+            preview.labels = [(gettext("First trace"), x0, y0), (gettext("Last trace"), x1, y1)]
     return preview
 
 
@@ -115,17 +120,22 @@ def _on(shape: Shape | None) -> Preview:
 def _describe(preview: Preview, shape: Shape) -> None:
     if isinstance(shape, Site):
         west, south, east, north = shape.outline.bounds
-        preview.facts.append(("Size", f"{wording.metres(east - west)} by {wording.metres(north - south)}"))
+        size = gettext("{length} by {width}").format(
+            length=wording.metres(east - west), width=wording.metres(north - south)
+        )
+        preview.facts.append((gettext("Size"), size))
         if shape.plane:
-            preview.facts.append(("Grid's corner", f"{shape.plane.lat:.6f}, {shape.plane.lon:.6f}"))
+            preview.facts.append((gettext("Grid's corner"), f"{shape.plane.lat:.6f}, {shape.plane.lon:.6f}"))
         return
-    preview.facts.append(("Length", wording.metres(shape.length_m)))
-    for title, distance_m in (("Starts", 0.0), ("Ends", shape.length_m)):
+    preview.facts.append((gettext("Length"), wording.metres(shape.length_m)))
+    for title, distance_m in ((gettext("Starts"), 0.0), (gettext("Ends"), shape.length_m)):
         label, (lon, lat) = (
             shape.format(shape.chainage_at(distance_m, back=distance_m > 0)),
             shape.lonlat_at(distance_m),
         )
-        preview.facts.append((title, f"{label}, at {lat:.6f}, {lon:.6f}"))
+        preview.facts.append(
+            (title, gettext("{chainage}, at {lat:.6f}, {lon:.6f}").format(chainage=label, lat=lat, lon=lon))
+        )
         preview.labels.append((label, lon, lat))
 
 
@@ -137,7 +147,9 @@ def _marker(line: Alignment, index: int) -> tuple[str, str, GeoJson]:
         along_m = marker.along_m or 0.0
         lonlat = line.lonlat_at(line.length_m - along_m if line.against_line else along_m)
     distance_m, offset_m = line.locate(*lonlat)
-    text = f"{wording.metres(distance_m)} along, {wording.metres(round(abs(offset_m), 1))} aside"
+    text = gettext("{distance} along, {offset} aside").format(
+        distance=wording.metres(distance_m), offset=wording.metres(round(abs(offset_m), 1))
+    )
     return line.format(marker.chainage_m), text, to_geojson(shapely.Point(lonlat))
 
 
@@ -158,7 +170,8 @@ def _structure(asset: Asset, shape: Shape, record: dict) -> tuple[str, str, GeoJ
 
 
 def _between(asset: Asset, *ends_m: float | None) -> str:
-    return " to ".join(wording.chainage(asset, end_m) for end_m in ends_m if end_m is not None)
+    ends = [wording.chainage(asset, end_m) for end_m in ends_m if end_m is not None]
+    return gettext("{start} to {end}").format(start=ends[0], end=ends[1]) if ends[1:] else "".join(ends)
 
 
 def _where(asset: Asset, at: Position) -> str:
@@ -166,7 +179,7 @@ def _where(asset: Asset, at: Position) -> str:
         return wording.chainage(asset, at.chainage_m)
     if at.x_m is not None and at.y_m is not None:
         return wording.on_grid(at.x_m, at.y_m)
-    return "an unknown place" if at.lon is None else f"{at.lat:.6f}, {at.lon:.6f}"
+    return gettext("an unknown place") if at.lon is None else f"{at.lat:.6f}, {at.lon:.6f}"
 
 
 def _from_grid(site: Site, geometry: shapely.Geometry) -> GeoJson:

@@ -4,51 +4,59 @@ import re
 
 from django import forms
 from django.urls import reverse
-from django.utils.translation import get_language, gettext_lazy
+from django.utils.translation import get_language, gettext, pgettext_lazy
+from django.utils.translation import gettext_lazy as _
 
 from underfoot import units
 from underfoot.errors import InputError
 from underfoot.frontend.forms.action import Action, choice, length, shown, text
 from underfoot.inspections.models import Report, Role, Status
 from underfoot.inspections.presentation import slices
-from underfoot.inspections.presentation.headline import piece
 from underfoot.inspections.reports.reporting import request_report
 from underfoot.languages import catalogues
 
 
 class RequestReport(Action):
-    key, role, title, button = "report", Role.VIEWER, "Issue a report or an export", "Issue"
+    key, role, title, button = "report", Role.VIEWER, _("Issue a report or an export"), _("Issue")
     look = "primary"
-    intro = (
+    intro = _(
         "It records the asset as it stands now, and never changes afterwards. "
         "Review the findings first: those not reviewed are rated “verify”."
     )
 
-    format = choice("Format", Report.Format.choices, initial=Report.Format.PDF)
-    scope = choice("Of", {"whole": "The whole asset", "range": "A range of chainage"}, initial="whole")
-    start = text("From", "The start, if left empty.", "scope=range")
-    end = text("To", "The end, if left empty. It is widened to whole segments.", "scope=range")
+    format = choice(_("Format"), Report.Format.choices, initial=Report.Format.PDF)
+    scope = choice(
+        pgettext_lazy("scope of a report", "Of"),
+        {"whole": _("The whole asset"), "range": _("A range of chainage")},
+        initial="whole",
+    )
+    start = text(pgettext_lazy("chainage", "From"), _("The start, if left empty."), "scope=range")
+    end = text(
+        pgettext_lazy("chainage", "To"), _("The end, if left empty. It is widened to whole segments."), "scope=range"
+    )
     segment = shown(forms.ModelChoiceField(None, empty_label=None), "scope=segment")
-    crs = text("Coordinate system", "An EPSG code, such as EPSG:28992. Optional.", "format=geojson gpkg dxf")
-    step_m = length("Step", "Each row is the mean over this length. Optional.", "format=layers_csv")
-    slices = text("Depth slices", "", "format=pdf")
-    language = choice(gettext_lazy("Language"), catalogues.NAMES, "", "format=pdf dig_list", required=False)
+    crs = text(_("Coordinate system"), _("An EPSG code, such as EPSG:28992. Optional."), "format=geojson gpkg dxf")
+    step_m = length(_("Step"), _("Each row is the mean over this length. Optional."), "format=layers_csv")
+    slices = text(_("Depth slices"), "", "format=pdf")
+    language = choice(_("Language"), catalogues.NAMES, "", "format=pdf dig_list", required=False)
 
     def prepare(self) -> None:
         scopes, segments = self.fields["scope"], self.subject.segments.only("asset", "name")
         scopes.choices = scopes.choices[: 1 + self.subject.is_linear]
         if segments.exists():
-            scopes.choices += [("segment", f"One {piece(self.subject)}")]
-        self.fields["segment"].queryset, self.fields["segment"].label = segments, piece(self.subject).capitalize()
+            scopes.choices += [("segment", gettext("One segment") if self.subject.is_linear else gettext("One cell"))]
+        self.fields["segment"].queryset = segments
+        self.fields["segment"].label = gettext("Segment") if self.subject.is_linear else gettext("Cell")
         self.initial = {"language": get_language(), "slices": self.request.GET.get("slices", "")}
         if (format := self.request.GET.get("format")) in Report.Format.values:
             self.initial["format"] = format
         if asked := self.request.GET.get("segment"):
             self.initial |= {"scope": "segment", "segment": asked}
-        usual = "the most telling" if self.subject.kind == "site" else "none"
-        self.fields[
-            "slices"
-        ].help_text = f"Depths in {units.current().symbol}, such as “0.3, 0.6-0.9”, or “none”. If left empty, {usual}."
+        if self.subject.kind == "site":
+            advice = gettext("Depths in {unit}, such as “0.3, 0.6-0.9”, or “none”. If left empty, the most telling.")
+        else:
+            advice = gettext("Depths in {unit}, such as “0.3, 0.6-0.9”, or “none”. If left empty, none.")
+        self.fields["slices"].help_text = advice.format(unit=units.current().symbol)
         if not slices.results_of(self.subject).exclude(status=Status.DONE, rasters=[]).exists():
             del self.fields["slices"]
 
@@ -58,10 +66,12 @@ class RequestReport(Action):
             return [] if typed else None
         number, unit = r"(\d+(?:\.\d*)?|\.\d+)", units.current()
         one = re.compile(rf"{number}(?:\s*(?:-|\u2013|to)\s*{number})?\s*(?:{unit.symbol})?")
-        # A comma between digits may be a decimal one, so it needs a space to part two depths.
-        found = [one.fullmatch(part.strip()) for part in re.split(r";|,\s", typed)]
+        # A comma between digits may be a decimal one, so it needs a space to part two depths. A Chinese one does not.
+        found = [one.fullmatch(part.strip()) for part in re.split(r"[;\uff1b\uff0c\u3001]|,\s", typed)]
         if not all(found):
-            raise forms.ValidationError("Give depths with a decimal point, and a comma and a space between them.")
+            raise forms.ValidationError(
+                gettext("Give depths with a decimal point, and a comma and a space between them.")
+            )
         return [[float(end) * unit.size_m for end in match.groups() if end] for match in found if match]
 
     def save(self) -> str:
@@ -76,7 +86,7 @@ class RequestReport(Action):
 class RequestDigList(Action):
     key, role, is_button = "digs", Role.VIEWER, True
 
-    format = choice("Format", Report.Format.choices)
+    format = choice(_("Format"), Report.Format.choices)
 
     def save(self) -> str:
         request_report(self.subject, self.request.user, self.cleaned_data["format"])

@@ -4,6 +4,8 @@ from typing import Any
 
 from django import forms
 from django.urls import reverse
+from django.utils.translation import gettext, pgettext_lazy
+from django.utils.translation import gettext_lazy as _
 
 from underfoot import units
 from underfoot.analyses.registry import MEASURES
@@ -17,7 +19,9 @@ from underfoot.inspections.models import Rating, Role, RuleSet
 from underfoot.inspections.presentation import rows
 from underfoot.inspections.rating import rules
 from underfoot.inspections.rating.rule_sets import LONGEST_TEXT, changes, set_rules
-from underfoot.messages import Message
+from underfoot.languages.catalogues import ENGLISH
+from underfoot.languages.speaking import speaking
+from underfoot.messages import Message, shipped
 
 _OF_DEFECTS = "about=defects"
 
@@ -32,15 +36,17 @@ def _whole(label: str, help_text: str, **limits: int) -> forms.Field:
 
 
 def _either(label: str, yes: str, no: str) -> forms.Field:
-    choices = [("", "Either"), ("True", yes), ("False", no)]
+    choices = [("", _("Either")), ("True", yes), ("False", no)]
     return shown(
         forms.TypedChoiceField(label=label, choices=choices, coerce="True".__eq__, empty_value=None, required=False),
         _OF_DEFECTS,
     )
 
 
-def _described(rule: dict[str, Any]) -> str:
-    return str(from_json(rules.Rule, rule).description)
+def _note(title: str, rule: dict[str, Any]) -> str:
+    """It is stored as plain text and read by everyone, so it is in English."""
+    with speaking(ENGLISH):
+        return f"{title}: {from_json(rules.Rule, rule).description}"
 
 
 def _index_now(index: int, then: list[dict], now: list[dict]) -> int | None:
@@ -56,7 +62,7 @@ class _OfRules(Action):
     """A form for the rules of an asset's project and kind."""
 
     role = Role.MANAGER
-    remedy = "Look at them again, then try again."
+    remedy = _("Look at them again, then try again.")
 
     version = forms.IntegerField(widget=forms.HiddenInput)
 
@@ -68,7 +74,12 @@ class _OfRules(Action):
         if (seen := self.cleaned_data.get("version")) not in (None, self.in_force.version):
             news = "; ".join(f"{what}: {how}" for what, how in changes(self.version_of(seen), self.in_force).items())
             revise(self, version=self.in_force.version)
-            raise forms.ValidationError(f"The rules have been changed meanwhile ({news or 'and back'}). {self.remedy}")
+            said = (
+                gettext("The rules have been changed meanwhile ({changes}).").format(changes=news)
+                if news
+                else gettext("The rules have been changed meanwhile (and back).")
+            )
+            raise forms.ValidationError(f"{said} {self.remedy}")
 
     def version_of(self, number: Any) -> RuleSet:
         saved = {str(one.version): one for one in self.subject.project.rule_sets.filter(kind=self.subject.kind)}
@@ -77,44 +88,55 @@ class _OfRules(Action):
     def replace(self, changed: list[dict] | None, note: str) -> str:
         saved = set_rules(self.subject.project, self.subject.kind, self.request.user, changed, note)
         self.next = reverse("rules", args=[self.subject.pk])
-        return f"Version {saved.version} is in force, and the segments were rated again."
+        return gettext("Version {version} is in force, and the segments were rated again.").format(
+            version=saved.version
+        )
 
 
 class EditRule(_OfRules):
     """The rule whose number is `rule` in the address; with any other value, a new one."""
 
-    key, button = "rule", "Save as a new version"
+    key, button = "rule", _("Save as a new version")
     look = "primary"
-    intro = "A condition that is left empty always holds. Pages and reports describe the rule from its conditions."
-    remedy = "Save again to make your change to them as they are now."
+    intro = _("A condition that is left empty always holds. Pages and reports describe the rule from its conditions.")
+    remedy = _("Save again to make your change to them as they are now.")
 
     opened_at = forms.IntegerField(required=False, widget=forms.HiddenInput)  # the version whose numbers it goes by
-    about = choice("Rates", {"defects": "Defects", "measure": "A measure along the segment"})
-    measure = choice("Measure", {key: one.title for key, one in MEASURES.items()}, when="about=measure")
-    limit = number("Limit", when="about=measure")
-    design_share = number("Or a share of the design thickness (%)", when="about=measure", min_value=1, max_value=1000)
+    about = choice(_("Rates"), {"defects": _("Defects"), "measure": _("A measure along the segment")})
+    measure = choice(_("Measure"), {key: one.title for key, one in MEASURES.items()}, when="about=measure")
+    limit = number(_("Limit"), when="about=measure")
+    design_share = number(
+        _("Or a share of the design thickness (%)"), when="about=measure", min_value=1, max_value=1000
+    )
     labels = shown(
         forms.MultipleChoiceField(
-            label="Applies to",
+            label=_("Applies to"),
             widget=forms.CheckboxSelectMultiple,
         ),
         _OF_DEFECTS,
         wide=True,
     )
-    shallower_than_m = length("Shallower than", "An unknown depth counts as shallow.", _OF_DEFECTS, min_value=0.001)
-    from_length_m = length("Least size", "The defect's length or width.", _OF_DEFECTS, min_value=0.001)
-    from_share = number("Least share of the segment (%)", min_value=0.01, max_value=100)
-    side = choice(
-        "Side", {"": "Either", "land": "Land, or not known", "water": "Water"}, when=_OF_DEFECTS, required=False
+    shallower_than_m = length(
+        _("Shallower than"), _("An unknown depth counts as shallow."), _OF_DEFECTS, min_value=0.001
     )
-    carries_soil = _either("Seepage water", "Carries soil", "Runs clear")
-    has_grown = _either("Since the last survey", "Has grown", "Has not grown")
-    statement = shown(text("Note", "Printed beside the rule, as you type it.", max_length=LONGEST_TEXT), wide=True)
-    rating = choice("Rating", [(key, Rating(key).label) for key in rows.NEEDING_WORK])
-    work = text("Recommended action", required=True)
-    due_days = _whole("Due within (days)", "0 is at once.", min_value=0, max_value=3650)
-    position = _whole("Tried as number", "The first rule that fits is the one that fires.", min_value=1)
-    note = text("Why it is changed", "Kept with the version.")
+    from_length_m = length(_("Least size"), _("The defect's length or width."), _OF_DEFECTS, min_value=0.001)
+    from_share = number(_("Least share of the segment (%)"), min_value=0.01, max_value=100)
+    side = choice(
+        _("Side"),
+        {"": _("Either"), "land": _("Land, or not known"), "water": pgettext_lazy("side of an embankment", "Water")},
+        when=_OF_DEFECTS,
+        required=False,
+    )
+    carries_soil = _either(_("Seepage water"), _("Carries soil"), _("Runs clear"))
+    has_grown = _either(_("Since the last survey"), _("Has grown"), _("Has not grown"))
+    statement = shown(
+        text(_("Note"), _("Printed beside the rule, as you type it."), max_length=LONGEST_TEXT), wide=True
+    )
+    rating = choice(_("Rating"), [(key, Rating(key).label) for key in rows.NEEDING_WORK])
+    work = text(_("Recommended action"), required=True)
+    due_days = _whole(_("Due within (days)"), _("0 is at once."), min_value=0, max_value=3650)
+    position = _whole(_("Tried as number"), _("The first rule that fits is the one that fires."), min_value=1)
+    note = text(_("Why it is changed"), _("Kept with the version."))
 
     def prepare(self) -> None:
         super().prepare()
@@ -122,7 +144,8 @@ class EditRule(_OfRules):
         opened = self.version_of(self.data.get("opened_at", self.in_force.version)).rules
         number = self.request.GET.get("rule", "")
         rule = {str(index): one for index, one in enumerate(opened, start=1)}.get(number)
-        self.title, self.others = f"Rule {number}" if rule else "A new rule", list(self.in_force.rules)
+        self.name = Message("", "Rule {}", number) if rule else Message("", "A new rule")
+        self.title, self.others = str(self.name), list(self.in_force.rules)
         self.index = _index_now(int(number) - 1, opened, self.others) if rule else None
         self.initial |= {"opened_at": self.in_force.version, "position": int(number) if rule else 1}
         if rule:
@@ -172,7 +195,7 @@ class EditRule(_OfRules):
             del self.others[self.index]
             index = index if "position" in self.changed_data else self.index
         self.others.insert(min(index, len(self.others)), rule)
-        return self.replace(self.others, values["note"] or f"{self.title}: {_described(rule)}")
+        return self.replace(self.others, values["note"] or _note(self.name, rule))
 
 
 class RemoveRule(_OfRules):
@@ -184,7 +207,7 @@ class RemoveRule(_OfRules):
         kept = dict(enumerate(self.in_force.rules, start=1))
         if (gone := kept.pop(self.cleaned_data["number"], None)) is None:
             raise InputError("There is no such rule.")
-        return self.replace(list(kept.values()), f"Removed: {_described(gone)}")
+        return self.replace(list(kept.values()), _note("Removed", gone))
 
 
 class RestoreRules(_OfRules):
@@ -194,7 +217,7 @@ class RestoreRules(_OfRules):
 
     def save(self) -> str:
         if not (number := self.cleaned_data["number"]):
-            return self.replace(None, "Back to the defaults")
+            return self.replace(None, shipped("Back to the defaults"))
         if (old := self.subject.project.rule_sets.filter(kind=self.subject.kind, version=number).first()) is None:
             raise InputError("There is no such version.")
         return self.replace(old.rules, f"Back to version {number}")

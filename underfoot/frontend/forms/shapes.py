@@ -5,6 +5,8 @@ from typing import Any
 
 from django import forms
 from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from underfoot.errors import InputError
 from underfoot.frontend.forms import previews
@@ -19,11 +21,11 @@ from underfoot.inspections.models import Asset, Project, Role, Survey
 from underfoot.inspections.shapes import shape_of
 
 _SOURCES = {
-    "draw": "Draw it",
-    "file": "Import a file",
-    "survey": "Take a survey's track",
-    "grid": "A local grid",
-    "later": "Decide later",
+    "draw": _("Draw it"),
+    "file": _("Import a file"),
+    "survey": _("Take a survey's track"),
+    "grid": _("A local grid"),
+    "later": _("Decide later"),
 }
 
 
@@ -31,24 +33,29 @@ class _Shape(Action):
     role = Role.MANAGER
     on_map = True
 
-    source = shown(choice("Where it is", _SOURCES, widget=forms.RadioSelect, initial="draw"), wide=True)
+    source = shown(choice(_("Where it is"), _SOURCES, widget=forms.RadioSelect, initial="draw"), wide=True)
     points = text_box(
-        "Points", "52.0907, 5.1214", "Latitude, longitude: one a line. Click the map, or type them.", "source=draw"
+        _("Points"),
+        "52.0907, 5.1214",
+        _("Latitude, longitude: one a line. Click the map, or type them."),
+        "source=draw",
     )
     file = file(
-        "File",
-        "GeoJSON, GeoPackage, zipped Shapefile, KML, GPX, DXF, LandXML, CSV or Excel.",
+        _("File"),
+        _("GeoJSON, GeoPackage, zipped Shapefile, KML, GPX, DXF, LandXML, CSV or Excel."),
         "source=file",
         required=True,
     )
     crs = crs("source=file")
     layer = layer("source=file")
     survey = shown(
-        forms.ModelChoiceField(None, help_text="The survey's longest track; for a site, the outline of all."),
+        forms.ModelChoiceField(
+            None, label=_("Survey"), help_text=_("The survey's longest track; for a site, the outline of all.")
+        ),
         "source=survey",
     )
-    size_x_m = length("Grid along x", when="source=grid", required=True, min_value=0.01)
-    size_y_m = length("Grid along y", when="source=grid", required=True, min_value=0.01)
+    size_x_m = length(_("Grid along x"), when="source=grid", required=True, min_value=0.01)
+    size_y_m = length(_("Grid along y"), when="source=grid", required=True, min_value=0.01)
 
     def offer_surveys(self, project: Project) -> None:
         tracked = Survey.objects.filter(asset__project=project, lines__track__isnull=False)
@@ -56,7 +63,9 @@ class _Shape(Action):
         field.queryset = tracked.distinct().select_related("asset")
         field.label_from_instance = lambda survey: f"{survey.asset}: {survey}"
         if not tracked.exists():
-            field.help_text = "No survey here has a track yet. Decide later, upload one, then see the asset's settings."
+            field.help_text = gettext(
+                "No survey here has a track yet. Decide later, upload one, then see the asset's settings."
+            )
 
     def is_import(self) -> bool:
         return self.cleaned_data["source"] == "file"
@@ -79,9 +88,9 @@ def _drawn(typed: str, *, area: bool) -> GeoJson:
     points = []
     for row in filter(str.strip, typed.splitlines()):
         try:
-            lat, lon = map(float, re.split(r"[\s,;]+", row.strip()))
+            lat, lon = map(float, re.split(r"[\s,;\uff0c]+", row.strip()))
         except ValueError:
-            raise InputError(f'"{row[:40]}" is not a latitude and longitude, such as 52.0907, 5.1214.') from None
+            raise InputError('"{}" is not a latitude and longitude, such as 52.0907, 5.1214.', row[:40]) from None
         points.append([lon, lat])
     if len(points) < 2 + area:
         raise InputError(
@@ -93,14 +102,14 @@ def _drawn(typed: str, *, area: bool) -> GeoJson:
 
 
 class CreateAsset(_Shape):
-    key, button = "asset", "Create asset"
+    key, button = "asset", _("Create asset")
     field_order = ["name", "kind", "notation", "start", "water_side"]
     _LINEAR = "kind=" + " ".join(kind for kind in Asset.Kind.values if kind not in assets.AREAS)
 
-    name = text("Name", "Each track of a railway is an asset of its own.", required=True)
-    kind = choice("Kind", Asset.Kind.choices, "It decides which detectors run.")
-    notation = choice("Chainage is written in", NOTATIONS, when=_LINEAR)
-    start = text("Chainage at the first point", "Zero if left empty.", _LINEAR)
+    name = text(_("Name"), _("Each track of a railway is an asset of its own."), required=True)
+    kind = choice(_("Kind"), Asset.Kind.choices, _("It decides which detectors run."))
+    notation = choice(_("Chainage is written in"), NOTATIONS, when=_LINEAR)
+    start = text(_("Chainage at the first point"), _("Zero if left empty."), _LINEAR)
     water_side = water_side("kind=embankment")
 
     def prepare(self) -> None:
@@ -122,7 +131,7 @@ class CreateAsset(_Shape):
 
 
 class ChangeShape(Moving, _Shape):
-    key, button = "shape", "Replace the geometry"
+    key, button = "shape", _("Replace the geometry")
 
     def prepare(self) -> None:
         self.offer_surveys(self.subject.project)
@@ -140,7 +149,7 @@ class ChangeShape(Moving, _Shape):
             changes["grid"]["origin"] = to_json(site.plane)  # An outline ties x and y to the map too.
         assets.change_asset(asset, **changes)
         self.next = reverse("asset", args=[self.subject.pk])
-        return "The geometry was replaced, and the findings were placed on it."
+        return gettext("The geometry was replaced, and the findings were placed on it.")
 
     def preview(self) -> previews.Preview:
         return previews.of_asset(self.subject.pk, "geometry", self.before)

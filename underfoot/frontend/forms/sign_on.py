@@ -7,6 +7,7 @@ from django import forms
 from django.conf import settings
 from django.urls import reverse
 from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from underfoot.frontend.forms.accounts import Confirmed, code_field
 from underfoot.frontend.forms.action import Action, choice, text
@@ -23,9 +24,9 @@ def is_connected(user: Any) -> bool:
 class EnterCode(Action):
     """The second step of signing in. Its subject has given the right password."""
 
-    key, button, look = "code", "Sign in", "primary"
+    key, button, look = "code", _("Sign in"), "primary"
 
-    code = code_field("Code", "From your authenticator app, or one of your recovery codes.")
+    code = code_field(_("Code"), _("From your authenticator app, or one of your recovery codes."))
 
     def prepare(self) -> None:
         self.fields["code"].widget.attrs["autofocus"] = True
@@ -36,9 +37,9 @@ class EnterCode(Action):
 
 
 class TurnOnSecondFactor(Confirmed):
-    key, title, button, look = "on", "2. Enter the app's code", "Turn on", "primary"
+    key, title, button, look = "on", _("2. Enter the app's code"), _("Turn on"), "primary"
 
-    first_code = code_field("Code", "The six digits that the app now shows.")
+    first_code = code_field(_("Code"), _("The six digits that the app now shows."))
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -52,8 +53,8 @@ class TurnOnSecondFactor(Confirmed):
 
 
 class TurnOffSecondFactor(Confirmed):
-    key, title, button = "off", "Turn it off", "Turn off"
-    intro = "For a new phone or new recovery codes, turn it off and then on again."
+    key, title, button = "off", _("Turn it off"), _("Turn off")
+    intro = _("For a new phone or new recovery codes, turn it off and then on again.")
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -62,12 +63,12 @@ class TurnOffSecondFactor(Confirmed):
     def save_confirmed(self) -> str:
         second_factor.turn_off(self.subject)
         self.next = reverse("account")
-        return "Your password alone now signs you in."
+        return gettext("Your password alone now signs you in.")
 
 
 class Connect(Confirmed):
-    key, title, button = "connect", "Single sign-on", "Connect"
-    intro = "Connect your organisation's account, to sign in with it and to have the roles that your groups give."
+    key, title, button = "connect", _("Single sign-on"), _("Connect")
+    intro = _("Connect your organisation's account, to sign in with it and to have the roles that your groups give.")
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -80,8 +81,10 @@ class Connect(Confirmed):
 
 
 class Disconnect(Confirmed):
-    key, title, button = "disconnect", "Single sign-on", "Disconnect"
-    intro = "Your organisation's account is connected. If you disconnect it, you lose the roles that your groups give."
+    key, title, button = "disconnect", _("Single sign-on"), _("Disconnect")
+    intro = _(
+        "Your organisation's account is connected. If you disconnect it, you lose the roles that your groups give."
+    )
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -89,15 +92,15 @@ class Disconnect(Confirmed):
 
     def save_confirmed(self) -> str:
         identities.disconnect(self.subject)
-        return "Only your password signs you in now."
+        return gettext("Only your password signs you in now.")
 
 
 class SetGroupRole(Action):
-    key, role, title, button = "group", Role.MANAGER, "Give a role to a group", "Give the role"
-    intro = "Its members have the role once they have used single sign-on. A role given by name takes precedence."
+    key, role, title, button = "group", Role.MANAGER, _("Give a role to a group"), _("Give the role")
+    intro = _("Its members have the role once they have used single sign-on. A role given by name takes precedence.")
 
-    group = text("Group", "Exactly as your sign-on provider names it.", required=True)
-    new_role = choice("Role", Role.choices)
+    group = text(_("Group"), _("Exactly as your sign-on provider names it."), required=True)
+    new_role = choice(_("Role"), Role.choices)
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:

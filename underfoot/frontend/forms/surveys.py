@@ -4,6 +4,8 @@ from typing import Any
 
 from django import forms
 from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from underfoot.analyses.registry import SEARCHES
 from underfoot.errors import InputError
@@ -16,19 +18,19 @@ from underfoot.inspections.surveying.deletion_preview import DeletionPreview, pr
 
 def detectors_field() -> forms.Field:
     titles = {key: detector.title for key, detector in SEARCHES.items()}
-    errors = {"required": "Choose at least one thing to look for."}
+    errors = {"required": _("Choose at least one thing to look for.")}
     widget = forms.CheckboxSelectMultiple
     return shown(
-        forms.MultipleChoiceField(label="Look for", choices=titles, widget=widget, error_messages=errors), wide=True
+        forms.MultipleChoiceField(label=_("Look for"), choices=titles, widget=widget, error_messages=errors), wide=True
     )
 
 
 class SetDetails(Action):
-    key, role, title, button = "details", Role.INSPECTOR, "Name and date", "Save the name and date"
-    intro = "Surveys are compared in the order of their dates. A change keeps every review."
+    key, role, title, button = "details", Role.INSPECTOR, _("Name and date"), _("Save the name and date")
+    intro = _("Surveys are compared in the order of their dates. A change keeps every review.")
 
-    name = text("Name", required=True)
-    surveyed_on = day("Surveyed on", "The day of its upload, if left empty.")
+    name = text(_("Name"), required=True)
+    surveyed_on = day(_("Surveyed on"), _("The day of its upload, if left empty."))
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -39,12 +41,14 @@ class SetDetails(Action):
 
     def save(self) -> str:
         surveys.set_details(self.subject, self.cleaned_data["name"], self.cleaned_data["surveyed_on"])
-        return "The name and date were saved."
+        return gettext("The name and date were saved.")
 
 
 class Rerun(Action):
-    key, role, title, button = "rerun", Role.INSPECTOR, "Run the detectors again", "Run again"
-    intro = "Needed after a change of antenna, spacing or sampling. What is found again keeps its reference and review."
+    key, role, title, button = "rerun", Role.INSPECTOR, _("Run the detectors again"), _("Run again")
+    intro = _(
+        "Needed after a change of antenna, spacing or sampling. What is found again keeps its reference and review."
+    )
 
     detectors = detectors_field()
 
@@ -61,13 +65,16 @@ class Rerun(Action):
 
 
 class DeleteSurvey(Action):
-    key, role, title, button = "delete", Role.MANAGER, "Delete this survey", "Delete for good"
+    key, role, title, button = "delete", Role.MANAGER, _("Delete this survey"), _("Delete for good")
 
     seen = forms.CharField(required=False, widget=forms.HiddenInput)  # the work that the page said would be lost
 
     def prepare(self) -> None:
         loss = preview_deletion(self.subject)
-        self.intro, self.confirm = loss.summary, f"Delete {self.subject}? {loss.summary} This cannot be undone."
+        self.intro = loss.summary
+        self.confirm = gettext("Delete {name}? {loss} This cannot be undone.").format(
+            name=self.subject, loss=loss.summary
+        )
         self.initial = {"seen": _human_work(loss)}
 
     def save(self) -> str:
@@ -78,7 +85,7 @@ class DeleteSurvey(Action):
                 raise InputError("It was reviewed after this page was opened, so it was not deleted. Look again first.")
             surveys.delete_survey(self.subject)
         self.next = reverse("surveys", args=[self.subject.asset_id])
-        return f"{self.subject} was deleted."
+        return gettext("{name} was deleted.").format(name=self.subject)
 
 
 def _human_work(loss: DeletionPreview) -> str:
@@ -86,7 +93,7 @@ def _human_work(loss: DeletionPreview) -> str:
 
 
 class Cancel(Action):
-    key, role, button, is_button = "cancel", Role.INSPECTOR, "Cancel", True
+    key, role, button, is_button = "cancel", Role.INSPECTOR, _("Cancel"), True
 
     def save(self) -> str:
         surveys.cancel(self.subject)
@@ -94,7 +101,7 @@ class Cancel(Action):
 
 
 class Retry(Action):
-    key, role, button, is_button = "retry", Role.INSPECTOR, "Try again", True
+    key, role, button, is_button = "retry", Role.INSPECTOR, _("Try again"), True
 
     def save(self) -> str:
         surveys.retry(self.subject)

@@ -3,6 +3,7 @@
 from django import forms
 from django.contrib.auth.models import User
 from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from underfoot.frontend.forms.accounts import password_field
 from underfoot.frontend.forms.action import Action, text, tick
@@ -10,34 +11,34 @@ from underfoot.inspections.accounts import access, second_factor
 
 
 class CreateUser(Action):
-    key, title, button = "user", "New user", "Create user"
-    intro = "A new user sees nothing until a manager adds them to a project, or they start their own."
+    key, title, button = "user", _("New user"), _("Create user")
+    intro = _("A new user sees nothing until a manager adds them to a project, or they start their own.")
 
-    username = text("Username", required=True, widget=forms.TextInput({"autocomplete": "off"}))
-    password = password_field("First password", "new-password", "They can change it on their account page.")
-    email = forms.EmailField(label="E-mail address", help_text="For alerts, and a lost password.", required=False)
-    is_administrator = tick("An administrator, who sees every project and looks after users")
+    username = text(_("Username"), required=True, widget=forms.TextInput({"autocomplete": "off"}))
+    password = password_field(_("First password"), "new-password", _("They can change it on their account page."))
+    email = forms.EmailField(label=_("E-mail address"), help_text=_("For alerts, and a lost password."), required=False)
+    is_administrator = tick(_("An administrator, who sees every project and looks after users"))
 
     def save(self) -> str:
-        return f"The user {access.create_user(**self.cleaned_data)} can now sign in."
+        return gettext("The user {user} can now sign in.").format(user=access.create_user(**self.cleaned_data))
 
 
 class _OfAnother(Action):
-    user = forms.ModelChoiceField(None)
+    user = forms.ModelChoiceField(None, label=_("User"))
 
     def prepare(self) -> None:
         self.fields["user"].queryset = User.objects.exclude(pk=self.subject.pk).order_by("username")
 
 
 class ResetPassword(_OfAnother):
-    key, title, button = "reset", "A lost password", "Set their password"
-    intro = "They are signed out everywhere, and their tokens are revoked."
+    key, title, button = "reset", _("A lost password"), _("Set their password")
+    intro = _("They are signed out everywhere, and their tokens are revoked.")
 
-    password = password_field("Their new password", "new-password")
+    password = password_field(_("Their new password"), "new-password")
 
     def save(self) -> str:
         access.reset_password(**self.cleaned_data)
-        return f"{self.cleaned_data['user']} has a new password."
+        return gettext("{user} has a new password.").format(user=self.cleaned_data["user"])
 
 
 class RemoveSecondFactor(_OfAnother):
@@ -56,7 +57,9 @@ class SetActive(_OfAnother):
     def save(self) -> str:
         user, is_active = self.cleaned_data["user"], self.cleaned_data["to"]
         access.set_active(user, is_active, self.subject)
-        return f"{user} can sign in again." if is_active else f"{user} can no longer sign in or use a token."
+        if is_active:
+            return gettext("{user} can sign in again.").format(user=user)
+        return gettext("{user} can no longer sign in or use a token.").format(user=user)
 
 
 class SetAdministrator(SetActive):
@@ -65,4 +68,6 @@ class SetAdministrator(SetActive):
     def save(self) -> str:
         user, is_administrator = self.cleaned_data["user"], self.cleaned_data["to"]
         access.set_administrator(user, is_administrator, self.subject)
-        return f"{user} is {'now' if is_administrator else 'no longer'} an administrator."
+        if is_administrator:
+            return gettext("{user} is now an administrator.").format(user=user)
+        return gettext("{user} is no longer an administrator.").format(user=user)

@@ -4,6 +4,8 @@ from typing import Any
 
 import shapely
 from django import forms
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
 
 from underfoot.frontend.forms.action import Action, choice, length, shown, text
 from underfoot.inspections.formatting import wording
@@ -27,13 +29,15 @@ class _RunForm(Action):
 class DescribeRun(_RunForm):
     key = "describe"
 
-    type = choice("Type", UtilityRun.Type.choices)
-    owner = text("Owner")
-    quality_level = text("Quality level", "On your own scale, such as QL-B.", max_length=20)
+    type = choice(_("Type"), UtilityRun.Type.choices)
+    owner = text(_("Owner"))
+    quality_level = text(_("Quality level"), _("On your own scale, such as QL-B."), max_length=20)
     entered_depth_m = length(
-        "Depth to top", "Leave it empty to use the picks' depths.", min_value=0, max_value=utility_runs.DEEPEST_M
+        _("Depth to top"), _("Leave it empty to use the picks' depths."), min_value=0, max_value=utility_runs.DEEPEST_M
     )
-    note = shown(forms.CharField(required=False, max_length=2000, widget=forms.Textarea({"rows": 2})), wide=True)
+    note = shown(
+        forms.CharField(label=_("Note"), required=False, max_length=2000, widget=forms.Textarea({"rows": 2})), wide=True
+    )
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -51,7 +55,7 @@ class DescribeRun(_RunForm):
 class ReviewRun(_RunForm):
     key, is_button = "review", True
 
-    verdict = choice("Verdict", [(one, one) for one in utility_runs.VERDICTS])
+    verdict = choice(_("Verdict"), [(one, one) for one in utility_runs.VERDICTS])
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -65,7 +69,7 @@ class ReviewRun(_RunForm):
 class JoinRuns(_RunForm):
     key = "join"
 
-    other = forms.TypedChoiceField(label="Join to", coerce=int)
+    other = forms.TypedChoiceField(label=_("Join to"), coerce=int)
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -78,8 +82,11 @@ class JoinRuns(_RunForm):
         super().prepare()
         others = self.subject.asset.utility_runs.on_plan().exclude(pk=self.subject.pk)
         gaps = sorted((ends(self.subject).distance(ends(run)), run.pk, run.reference) for run in others)
-        offered = [(pk, f"{reference}, {wording.metres(gap_m)} away") for gap_m, pk, reference in gaps[:_MOST_OFFERED]]
-        self.fields["other"].choices = offered
+        title = gettext("{reference}, {distance} away")
+        self.fields["other"].choices = [
+            (pk, title.format(reference=reference, distance=wording.metres(gap_m)))
+            for gap_m, pk, reference in gaps[:_MOST_OFFERED]
+        ]
 
     def save(self) -> str:
         other = self.subject.asset.utility_runs.get(pk=self.cleaned_data["other"])
@@ -88,7 +95,7 @@ class JoinRuns(_RunForm):
 
 
 class FollowPicks(_RunForm):
-    key, is_button, button = "follow", True, "Follow its picks again"
+    key, is_button, button = "follow", True, _("Follow its picks again")
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -100,7 +107,7 @@ class FollowPicks(_RunForm):
 
 
 class DeleteRun(_RunForm):
-    key, is_button, button = "delete", True, "Delete"
+    key, is_button, button = "delete", True, _("Delete")
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -112,7 +119,7 @@ class DeleteRun(_RunForm):
 
 
 class RestoreRun(_RunForm):
-    key, is_button, button = "restore", True, "Restore"
+    key, is_button, button = "restore", True, _("Restore")
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -124,11 +131,16 @@ class RestoreRun(_RunForm):
 
 
 class ConfirmRuns(Action):
-    key, role, title, button = "confirm", Role.INSPECTOR, "Confirm the rest at once", "Confirm all unreviewed runs"
-    intro = "Their picks are confirmed with them. Look at them on the map first."
+    key, role, title, button = (
+        "confirm",
+        Role.INSPECTOR,
+        _("Confirm the rest at once"),
+        _("Confirm all unreviewed runs"),
+    )
+    intro = _("Their picks are confirmed with them. Look at them on the map first.")
 
     type = choice(
-        "Type of those that have none", [("", "Leave unknown"), *UtilityRun.Type.choices[:-1]], required=False
+        _("Type of those that have none"), [("", _("Leave unknown")), *UtilityRun.Type.choices[:-1]], required=False
     )
 
     @classmethod
@@ -137,15 +149,15 @@ class ConfirmRuns(Action):
 
     def save(self) -> str:
         count = utility_runs.confirm_unreviewed(self.subject, self.request.user, self.cleaned_data["type"])
-        return f"Confirmed {wording.counted(count, 'run')}."
+        return ngettext("Confirmed {count:,} run.", "Confirmed {count:,} runs.", count).format(count=count)
 
 
 class SignOff(Action):
-    key, role, title, button, look = "sign", Role.INSPECTOR, "Sign off the plan", "Sign off", "primary"
-    intro = "Reports then carry your name, until a run, a finding or the position of a line changes."
+    key, role, title, button, look = "sign", Role.INSPECTOR, _("Sign off the plan"), _("Sign off"), "primary"
+    intro = _("Reports then carry your name, until a run, a finding or the position of a line changes.")
 
-    name = text("Your name, as it is to be printed", required=True)
-    note = text("Note")
+    name = text(_("Your name, as it is to be printed"), required=True)
+    note = text(_("Note"))
     plan_sha256 = forms.CharField(widget=forms.HiddenInput, required=False)
 
     def prepare(self) -> None:

@@ -7,6 +7,8 @@ from django import forms
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 
 from underfoot import units
@@ -21,18 +23,34 @@ from underfoot.inspections.models import Defect, FieldCheck, Project, Role
 from underfoot.inspections.reviewing import checks
 
 LISTED = 30
-_POINTS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
-_WATER = {"": "No water, or not seen", "clear": "It runs clear", "soil": "It carries soil"}
+_POINTS = (
+    _("north"),
+    _("north-east"),
+    _("east"),
+    _("south-east"),
+    _("south"),
+    _("south-west"),
+    _("west"),
+    _("north-west"),
+)
+_VELOCITIES = {
+    "calibrated": _("calibrated velocity"),
+    "entered": _("entered velocity"),
+    "fitted": _("fitted velocity"),
+    "pooled": _("pooled velocity"),
+    "assumed": _("assumed velocity"),
+}
+_WATER = {"": _("No water, or not seen"), "clear": _("It runs clear"), "soil": _("It carries soil")}
 
 
 class PositionForm(forms.Form):
     template_name_div = "frontend/parts/fields.html"
 
-    lat = number("Latitude", required=True, min_value=-90, max_value=90)
-    lon = number("Longitude", required=True, min_value=-180, max_value=180)
+    lat = number(_("Latitude"), required=True, min_value=-90, max_value=90)
+    lon = number(_("Longitude"), required=True, min_value=-180, max_value=180)
     accuracy = forms.FloatField(required=False, min_value=0, widget=forms.HiddenInput)
-    inventory = forms.BooleanField(label="Pipes, bars and conductors too", required=False)
-    mine = forms.BooleanField(label="Only my work", required=False)
+    inventory = forms.BooleanField(label=_("Pipes, bars and conductors too"), required=False)
+    mine = forms.BooleanField(label=_("Only my work"), required=False)
 
 
 def _roughly(length_m: float) -> str:
@@ -41,13 +59,13 @@ def _roughly(length_m: float) -> str:
 
 def _depth(defect: Defect) -> str:
     if defect.depth_m is None:
-        return "Depth unknown"
+        return gettext("Depth unknown")
     basis = (
-        "measured on site"
+        gettext("measured on site")
         if defect.true_depth_m
-        else f"{wording.depth_range(defect)}, {defect.velocity_source} velocity"
+        else f"{wording.depth_range(defect)}, {_VELOCITIES[defect.velocity_source]}"
     )
-    return f"{wording.depth(defect.depth_m)} to its top ({basis})"
+    return gettext("{depth} to its top ({basis})").format(depth=wording.depth(defect.depth_m), basis=basis)
 
 
 def _suspect(defect: Any, lon: float, lat: float) -> dict[str, Any]:
@@ -94,15 +112,19 @@ def nearby(request: HttpRequest) -> HttpResponse:
 
 
 class Check(WithDepth):
-    key, button = "check", "Save the check"
+    key, button = "check", _("Save the check")
 
-    found = shown(choice("What was there", FieldCheck.Found.choices, widget=forms.RadioSelect), wide=True)
-    water = shown(choice("The water", _WATER, widget=forms.RadioSelect, required=False, initial=""), wide=True)
+    found = shown(choice(_("What was there"), FieldCheck.Found.choices, widget=forms.RadioSelect), wide=True)
+    water = shown(choice(_("The water"), _WATER, widget=forms.RadioSelect, required=False, initial=""), wide=True)
     depth_m = length(
-        "True depth to its top", "If it was dug or cored. It calibrates every line that saw it.", min_value=0.001
+        _("True depth to its top"), _("If it was dug or cored. It calibrates every line that saw it."), min_value=0.001
     )
-    photo = shown(forms.FileField(required=False, widget=forms.FileInput({"accept": "image/*"})), wide=True)
-    note = shown(forms.CharField(required=False, max_length=2000, widget=forms.Textarea({"rows": 2})), wide=True)
+    photo = shown(
+        forms.FileField(label=_("Photo"), required=False, widget=forms.FileInput({"accept": "image/*"})), wide=True
+    )
+    note = shown(
+        forms.CharField(label=_("Note"), required=False, max_length=2000, widget=forms.Textarea({"rows": 2})), wide=True
+    )
     visit = forms.CharField(required=False, max_length=100, initial=lambda: uuid4().hex, widget=forms.HiddenInput)
 
     def prepare(self) -> None:
@@ -115,7 +137,7 @@ class Check(WithDepth):
         with self.asking_again() as is_sure:
             checks.record_check(self.subject, self.request.user, is_sure=is_sure, **given)
         self.next = reverse("field-check", args=[self.subject.pk])
-        return f"The check of {self.subject.reference} was saved."
+        return gettext("The check of {reference} was saved.").format(reference=self.subject.reference)
 
 
 @about(Defect, Role.INSPECTOR)

@@ -1,6 +1,7 @@
 """A project's models, and each candidate beside the model that it was compared with."""
 
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext
 
 from underfoot.analyses.registry import SEARCHES
 from underfoot.detectors.catalogue import CATALOGUE
@@ -61,5 +62,5 @@ def candidate(request: HttpRequest, candidate: Candidate) -> HttpResponse:
         summary=comparison_text.summary(candidate),
         table=comparison_text.table(candidate),
         sample=comparison and comparison_text.sample_in_words(comparison["sample"], candidate.detector),
-        no_worker="" if is_served else "No worker is running." if candidate.model else candidates.NO_TRAINER,
+        no_worker="" if is_served else gettext("No worker is running.") if candidate.model else candidates.NO_TRAINER,
     )

@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.translation import gettext
 
 from underfoot.frontend.forms.filters import Filter
 from underfoot.frontend.views.page import about, show
@@ -63,7 +64,7 @@ def spot_check(request: HttpRequest, asset: Asset) -> HttpResponse:
             return redirect(f"{address}?lot={first}_{last}&traces={first - spare}_{last + spare}&channel={source.pk}")
         case [lot]:
             return redirect(f"{reverse('photo', args=[lot.source.pk])}?lot=whole")
-    messages.info(request, "Hardly any stretch is left that has no finding and has not been checked.")
+    messages.info(request, gettext("Hardly any stretch is left that has no finding and has not been checked."))
     return redirect("asset", asset.pk)
 
 

@@ -4,6 +4,8 @@ from typing import Any
 
 from django import forms
 from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from underfoot.analyses.registry import default_searches
 from underfoot.errors import InputError
@@ -24,10 +26,10 @@ _WITH_TRACKS = (*supplied_tracks.SUFFIXES, ".zip")
 class Upload(Positioning):
     """The upload form of an asset or a draft. The files follow by tus, once all this has been accepted."""
 
-    key, button = "upload", "Upload and check"
+    key, button = "upload", _("Upload and check")
 
-    name = text("Name", "The folder's or the file's, if left empty.")
-    surveyed_on = day("Surveyed on", "By the instrument's clock, if left empty.")
+    name = text(_("Name"), _("The folder's or the file's, if left empty."))
+    surveyed_on = day(_("Surveyed on"), _("By the instrument's clock, if left empty."))
     detectors = detectors_field()
     paths = forms.JSONField(required=False, widget=forms.HiddenInput)
 
@@ -35,8 +37,10 @@ class Upload(Positioning):
         self.draft = self.subject if isinstance(self.subject, Survey) else None
         self.asset = self.draft.asset if self.draft else self.subject
         self.offer(self.asset, without=("tie_points",))
-        self.fields["kind"].help_text = "You can change this afterwards, for all lines or each, or give tie points."
-        self.fields["file"].label = "Track file"
+        self.fields["kind"].help_text = gettext(
+            "You can change this afterwards, for all lines or each, or give tie points."
+        )
+        self.fields["file"].label = gettext("Track file")
         del self.fields["typed"]
         self.fields |= setup_fields() | flight_fields()
         self.initial = {"detectors": default_searches(self.asset.kind)}
@@ -73,7 +77,7 @@ class Upload(Positioning):
 
 
 class Start(Action):
-    key, role, button, is_button = "start", Role.INSPECTOR, "Start the analysis", True
+    key, role, button, is_button = "start", Role.INSPECTOR, _("Start the analysis"), True
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
@@ -89,10 +93,10 @@ class Start(Action):
 
 
 class DiscardUpload(Action):
-    key, role, button, is_button = "discard", Role.INSPECTOR, "Discard this upload", True
-    confirm = "Discard this upload? The files on your own machine are not touched."
+    key, role, button, is_button = "discard", Role.INSPECTOR, _("Discard this upload"), True
+    confirm = _("Discard this upload? The files on your own machine are not touched.")
 
     def save(self) -> str:
         self.next = reverse("upload", args=[self.subject.asset_id])
         surveys.delete_survey(self.subject)
-        return "The upload was discarded."
+        return gettext("The upload was discarded.")

@@ -65,7 +65,7 @@ def radargram(request: HttpRequest, line: RadarLine) -> HttpResponse:
         "line": line.pk,
         "channels": [one.pk for one in shown[:MOST_STACKED]],
         "finding": next(iter(asked), None),
-        "detectors": {key: detector.title.lower() for key, detector in SEARCHES.items()},
+        "detectors": {key: str(detector.title).lower() for key, detector in SEARCHES.items()},
     }
     about_it = {"asset": line.survey.asset, "line": line, "channels": channels, "shown": shown[:MOST_STACKED]}
     return show(request, "review/radargram", line, drawn=drawn, **about_it, **_editing(request, line))

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
+from django.utils.translation import get_language, gettext
 
 from underfoot import units
 from underfoot.inspections.formatting import wording
@@ -85,8 +86,13 @@ def _swatch(colour: str, title: str, *, is_unknown: bool) -> SafeString:
 
 
 @register.filter
-@cache
 def rating(key: str) -> SafeString:
+    return _rating(key, get_language())
+
+
+@cache
+def _rating(key: str, language: str) -> SafeString:
+    """`language` keeps the entries of the cache apart."""
     return _swatch(palette.CATEGORIES[key], wording.category_title(key), is_unknown=key == "not_assessed")
 
 
@@ -99,10 +105,14 @@ def change(key: str) -> SafeString:
 @register.filter
 def measured(seen: Any) -> str:
     """An observation's size and depth."""
-    depth = "" if seen.depth_m is None else f"{wording.depth(seen.depth_m)} deep"
-    weakness = ", only possible" if seen.depth_m is None else ", a weak echo"
-    score = f"score {seen.score:.2f}{weakness if seen.is_unsupported else ''}"
-    return wording.sentence(", ".join(filter(None, [wording.size(seen), depth, score])))
+    depth = "" if seen.depth_m is None else gettext("{depth} deep").format(depth=wording.depth(seen.depth_m))
+    if not seen.is_unsupported:
+        score = gettext("score {score:.2f}")
+    elif seen.depth_m is None:
+        score = gettext("score {score:.2f}, only possible")
+    else:
+        score = gettext("score {score:.2f}, a weak echo")
+    return wording.sentence(", ".join(filter(None, [wording.size(seen), depth, score.format(score=seen.score)])))
 
 
 @register.filter
@@ -128,20 +138,20 @@ def row(cells: list[tuple[dict[str, str], str]], link: str) -> SafeString:
 def asset_tabs(context: Any, asset: Asset) -> dict[str, Any]:
     has_links = rows.linked_lines(asset).exists() or rows.spans(asset).exists()
     tabs = [
-        ("Map", "asset"),
-        *([("Review", "review")] if context["is"]["inspector"] else []),
-        (f"{headline.piece(asset).capitalize()}s", "segments"),
-        ("Findings", "findings finding"),
-        *([("Utility plan", "utility-plan utility-run")] if has_links or run_rows.expects_runs(asset) else []),
-        *([("Linked lines", "linked")] if has_links or not asset.is_linear else []),
-        *([("Layers", "layers")] if analysis_for(asset) else []),
-        ("Not assessed", "gaps"),
-        ("Surveys", "surveys upload draft survey line radargram photo"),
-        *([("Compare", "compare")] if asset.surveys.filter(status=Status.DONE).count() > 1 else []),
-        ("Field work", "work field-check"),
-        ("Reports", "reports"),
-        ("Rules", "rules"),
-        ("Settings", "settings geometry"),
+        (gettext("Map"), "asset"),
+        *([(gettext("Review"), "review")] if context["is"]["inspector"] else []),
+        (gettext("Segments") if asset.is_linear else gettext("Cells"), "segments"),
+        (gettext("Findings"), "findings finding"),
+        *([(gettext("Utility plan"), "utility-plan utility-run")] if has_links or run_rows.expects_runs(asset) else []),
+        *([(gettext("Linked lines"), "linked")] if has_links or not asset.is_linear else []),
+        *([(gettext("Layers"), "layers")] if analysis_for(asset) else []),
+        (gettext("Not assessed"), "gaps"),
+        (gettext("Surveys"), "surveys upload draft survey line radargram photo"),
+        *([(gettext("Compare"), "compare")] if asset.surveys.filter(status=Status.DONE).count() > 1 else []),
+        (gettext("Field work"), "work field-check"),
+        (gettext("Reports"), "reports"),
+        (gettext("Rules"), "rules"),
+        (gettext("Settings"), "settings geometry"),
     ]
     return _tabs(context, asset, tabs)
 
@@ -149,11 +159,15 @@ def asset_tabs(context: Any, asset: Asset) -> dict[str, Any]:
 @register.inclusion_tag("frontend/parts/tabs.html", takes_context=True)
 def project_tabs(context: Any, project: Any) -> dict[str, Any]:
     tabs = [
-        ("Assets", "project new-asset"),
-        ("Summary", "project-summary"),
-        ("Models", "models candidate"),
-        ("Members and settings", "members"),
-        *([("Alerts", "project-alerts"), ("Audit trail", "project-audit")] if context["is"]["manager"] else []),
+        (gettext("Assets"), "project new-asset"),
+        (gettext("Summary"), "project-summary"),
+        (gettext("Models"), "models candidate"),
+        (gettext("Members and settings"), "members"),
+        *(
+            [(gettext("Alerts"), "project-alerts"), (gettext("Audit trail"), "project-audit")]
+            if context["is"]["manager"]
+            else []
+        ),
     ]
     return _tabs(context, project, tabs)
 

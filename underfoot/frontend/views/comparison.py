@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext, pgettext_lazy
 
 from underfoot.frontend.forms.filters import survey_title
 from underfoot.frontend.views.page import about, paged, show
@@ -20,8 +21,8 @@ from underfoot.inspections.rating import tallies
 class _Pair(forms.Form):
     template_name_div = "frontend/parts/fields.html"
 
-    earlier = forms.TypedChoiceField(coerce=int)
-    later = forms.TypedChoiceField(coerce=int)
+    earlier = forms.TypedChoiceField(label=pgettext_lazy("of two surveys", "Earlier"), coerce=int)
+    later = forms.TypedChoiceField(label=pgettext_lazy("of two surveys", "Later"), coerce=int)
 
     def __init__(self, surveys: list[Survey], query: Any) -> None:
         super().__init__({"earlier": surveys[-2].pk, "later": surveys[-1].pk} | query.dict(), label_suffix="")
@@ -30,7 +31,7 @@ class _Pair(forms.Form):
 
     def clean(self) -> None:
         if len(self.cleaned_data) == 2 and len(set(self.cleaned_data.values())) == 1:
-            self.add_error("later", "Choose two different surveys.")
+            self.add_error("later", gettext("Choose two different surveys."))
 
 
 def _surveyed_by(asset: Asset, *surveys: Survey) -> list[float]:

@@ -9,6 +9,7 @@ from django.db.models import Count, Prefetch, Q
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 
 from underfoot.frontend.forms.projects import CreateProject
@@ -34,7 +35,7 @@ class Since(forms.Form):
 
     def clean_since(self) -> Any:
         if (day := self.cleaned_data["since"]) and day > timezone.localdate():
-            raise forms.ValidationError("Choose today, or an earlier day.")
+            raise forms.ValidationError(gettext("Choose today, or an earlier day."))
         return day
 
 

@@ -10,6 +10,7 @@ from django.contrib.auth.decorators import login_required
 from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 
 from underfoot.frontend.forms.action import Action
@@ -64,7 +65,7 @@ def _run(request: HttpRequest, form: Action) -> HttpResponse | None:
     if isinstance(outcome := form.attempt(), Preview):
         if by_script:
             return JsonResponse({"preview": asdict(outcome)})
-        form.add_error(None, "An import is drawn before it replaces anything, which needs JavaScript.")
+        form.add_error(None, gettext("An import is drawn before it replaces anything, which needs JavaScript."))
         return None
     if outcome is None:
         faults = [{"field": name, "text": text} for name, texts in form.errors.items() for text in texts]

@@ -1,6 +1,7 @@
 """The rules by which an asset is rated, and their earlier versions."""
 
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext
 
 from underfoot.analyses.labels import MARKED
 from underfoot.frontend.forms.own_classes import SetOwnClasses
@@ -15,7 +16,7 @@ from underfoot.inspections.rating.rules import OWN_RULES, Rule, defaults, rule_s
 def rules(request: HttpRequest, asset: Asset) -> HttpResponse:
     """The rules page. `version` shows an earlier set, and `rule` the form for one rule."""
     saved = asset.project.rule_sets.filter(kind=asset.kind).select_related("user")
-    versions = [*saved, RuleSet(version=0, rules=to_json(defaults(asset.kind)), note="The defaults")]
+    versions = [*saved, RuleSet(version=0, rules=to_json(defaults(asset.kind)), note=gettext("The defaults"))]
     shown = next((one for one in versions if str(one.version) == request.GET.get("version")), versions[0])
     return show(
         request,

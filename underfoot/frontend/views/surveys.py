@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext
 
 from underfoot import units
 from underfoot.frontend.forms.corrections import AddKnownDepth, RemoveKnownDepth, SetPosition, SetSetup
@@ -82,7 +83,7 @@ def _start_of(line: RadarLine, asset: Asset) -> str:
     if spec.get("kind") != "chainage" or not line.is_placed:
         return ""
     is_decreasing = spec.get("decreasing") if spec.get("end_m") is None else spec["end_m"] < spec["start_m"]
-    said = (wording.chainage(asset, spec["start_m"]), "decreasing" if is_decreasing else "increasing")
+    said = (wording.chainage(asset, spec["start_m"]), gettext("decreasing") if is_decreasing else gettext("increasing"))
     return ", ".join(filter(None, (*said, wording.offset(spec.get("offset_m")))))
 
 

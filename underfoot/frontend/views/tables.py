@@ -14,6 +14,8 @@ from underfoot.inspections.models import Asset, Defect
 from underfoot.inspections.models.assets import WORST_SEGMENTS
 from underfoot.inspections.presentation import reach_text, rows, tables
 from underfoot.inspections.presentation.tables import Column
+from underfoot.languages.catalogues import ENGLISH
+from underfoot.languages.speaking import speaking
 
 _ORDERS = {
     "Reference": "reference",
@@ -76,8 +78,9 @@ def findings(request: HttpRequest, asset: Asset) -> HttpResponse:
     chosen = form.narrow(rows.listed_defects(asset))
     found = Listing(chosen, request.GET.get("page"), ROWS_A_PAGE, form.total(), MOST_COUNTED_ON_A_PAGE)
     listing = listing_of(request, tables.FINDINGS, found, _of_finding)
+    orders = _orders_by_heading()
     for column in listing["columns"]:
-        column |= _sorting(column["heading"], order)
+        column |= _sorting(orders[str(column["heading"])], order)
     template = "parts/in_view" if is_panel(request, asset.pk) else "findings"
     counts = asset.tallies.aggregate(any=Count("pk"), unseen=Sum("count", default=0, filter=rows.UNSEEN))
     return show(request, template, asset, asset=asset, listing=listing, filter=form, **counts)
@@ -87,9 +90,16 @@ def _of_finding(defect: Defect) -> str:
     return reverse("finding", args=[defect.pk])
 
 
-def _sorting(heading: str, order: str) -> dict[str, str]:
+def _orders_by_heading() -> dict[str, str]:
+    """The headings are in the reader's language."""
+    with speaking(ENGLISH):
+        orders = [_ORDERS.get(str(column.heading), "") for column in tables.FINDINGS]
+    return {str(column.heading): order for column, order in zip(tables.FINDINGS, orders, strict=True)}
+
+
+def _sorting(first: str, order: str) -> dict[str, str]:
     """Whether a column is the one sorted by, and the order that a click on it asks for."""
-    if not (first := _ORDERS.get(heading)):
+    if not first:
         return {}
     if first.lstrip("-") != order.lstrip("-"):
         return {"order": first}

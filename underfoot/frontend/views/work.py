@@ -1,6 +1,7 @@
 """Field work: what to repair first, and what was found when people went to look."""
 
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext
 
 from underfoot.frontend.forms.assignments import AssignWork
 from underfoot.frontend.forms.reports import RequestDigList
@@ -16,9 +17,9 @@ from underfoot.inspections.reviewing.checks import hit_rates
 def work(request: HttpRequest, asset: Asset) -> HttpResponse:
     in_project = FieldCheck.objects.filter(finding__survey__asset__project=asset.project_id)
     checks = in_project.filter(finding__survey__asset=asset)
-    rates = {"This asset": hit_rates(checks)}
+    rates = {gettext("This asset"): hit_rates(checks)}
     if in_project.count() > checks.count():
-        rates["The whole project"] = hit_rates(in_project)
+        rates[gettext("The whole project")] = hit_rates(in_project)
     return show(
         request,
         "work",

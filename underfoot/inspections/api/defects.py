@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework_gis.serializers import GeoFeatureModelSerializer
 
-from underfoot.inspections.accounts import access
+from underfoot.inspections.accounts import access, language
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import WHOLE, GeoJsonViewSet
 from underfoot.inspections.api.history import StepSerializer
@@ -25,6 +25,7 @@ from underfoot.inspections.browsing.tiers import Possible
 from underfoot.inspections.models import Change, Defect, FieldCheck, Finding, Reason, State
 from underfoot.inspections.models.tallies import Tally
 from underfoot.inspections.reviewing import assignments, checks, regrouping, reviews
+from underfoot.languages.speaking import speaking
 
 REVIEWED = {201: ReviewSerializer, 409: OpenApiTypes.OBJECT}
 
@@ -184,7 +185,8 @@ class Defects(GeoJsonViewSet):
         if len(defects) < len(versions):
             raise Http404
         made, conflicts = reviews.review_many(defects, request.user, versions=versions, **given)
-        left = [{"id": pk, "detail": detail} for pk, detail in conflicts.items()]
+        with speaking(language.of_script(request)):
+            left = [{"id": pk, "detail": str(detail)} for pk, detail in conflicts.items()]
         return Response(OutcomeSerializer({"reviews": made, "conflicts": left}).data)
 
     @extend_schema(request=AssignmentSerializer, responses={204: None})

@@ -13,6 +13,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from underfoot.inspections.accounts import language
 from underfoot.inspections.api.base import ProjectViewSet
 from underfoot.inspections.browsing.filters import DefectFilter
 from underfoot.inspections.formatting import wording
@@ -42,7 +43,7 @@ class PlaceQuery(serializers.Serializer):
     q = serializers.CharField(max_length=200, help_text="A reference, a chainage, or the name of a segment or cell")
 
 
-@method_decorator(gzip_page, "dispatch")
+@method_decorator([gzip_page, language.for_pages], "dispatch")
 class Maps(ProjectViewSet):
     queryset = Asset.objects.select_related("project").defer("geometry", "chainage", "segment_table", "design")
     filter_backends = ()

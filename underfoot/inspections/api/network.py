@@ -13,6 +13,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from underfoot.inspections.accounts import language
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import A_FILE, WHOLE, ProjectViewSet
 from underfoot.inspections.browsing import project_summary
@@ -31,7 +32,7 @@ class SinceQuery(serializers.Serializer):
     since = serializers.DateField(required=False, help_text=f"By default {project_summary.USUAL_DAYS} days ago")
 
 
-@method_decorator(gzip_page, "dispatch")
+@method_decorator([gzip_page, language.for_pages], "dispatch")
 class NetworkMap(ProjectViewSet):
     queryset = Asset.objects.none()
     filter_backends = ()

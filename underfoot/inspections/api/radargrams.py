@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.http import HttpResponse
+from django.utils.decorators import method_decorator
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -10,6 +11,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from underfoot.inspections.accounts import language
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import ProjectViewSet
 from underfoot.inspections.api.lines import reach_field
@@ -124,6 +126,7 @@ class WindowSerializer(serializers.Serializer):
     )
 
 
+@method_decorator(language.for_pages, "dispatch")
 class Radargrams(mixins.RetrieveModelMixin, ProjectViewSet):
     """A line's picture and scales. Its id is the line's."""
 

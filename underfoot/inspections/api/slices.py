@@ -3,6 +3,7 @@
 import json
 
 from django.http import HttpResponse
+from django.utils.decorators import method_decorator
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -12,6 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from underfoot.analyses.slices import ANALYSIS
+from underfoot.inspections.accounts import language
 from underfoot.inspections.api.base import ProjectViewSet
 from underfoot.inspections.api.results import RasterChoiceSerializer
 from underfoot.inspections.formatting import wording
@@ -32,6 +34,7 @@ class NearestQuery(RasterChoiceSerializer):
     depth_m = serializers.FloatField(min_value=0, max_value=1e4)
 
 
+@method_decorator(language.for_pages, "dispatch")
 class Slices(ProjectViewSet):
     queryset = AnalysisResult.objects.filter(analysis=ANALYSIS.key).select_related("survey").defer("assessed_cover")
     filter_backends = ()

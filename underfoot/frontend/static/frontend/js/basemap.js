@@ -1,6 +1,7 @@
 // A Leaflet map that zooms from a continent to a few centimetres, with or without a base map.
 import { given } from "./dom.js";
 import { inFeet } from "./units.js";
+import { gettext } from "./words.js";
 
 const DEEPEST_ZOOM = 26; // About 2 mm a pixel.
 const DEEPEST_TILES = 21; // Beyond this, enlarged tiles are only a blur.
@@ -48,7 +49,8 @@ function addBaseMaps(map, listed) {
 export function createMap(container, { local = false, ...options } = {}) {
   const frame = local ? { crs: L.CRS.Simple, minZoom: -6, maxZoom: 9 } : { minZoom: 1, maxZoom: DEEPEST_ZOOM };
   const renderer = L.canvas({ padding: 0.4, tolerance: L.Browser.mobile ? 10 : 3 });
-  const map = L.map(container, { renderer, zoomSnap: 0.25, ...frame, ...options });
+  const map = L.map(container, { renderer, zoomSnap: 0.25, zoomControl: false, ...frame, ...options });
+  L.control.zoom({ zoomInTitle: gettext("Zoom in"), zoomOutTitle: gettext("Zoom out") }).addTo(map);
   map.attributionControl.setPrefix(false);
   new Scale({ metric: !inFeet, imperial: inFeet }).addTo(map);
   if (!local) addBaseMaps(map, given("base-maps"));

@@ -2,6 +2,7 @@
 import { createMap } from "./basemap.js";
 import { given } from "./dom.js";
 import { length } from "./units.js";
+import { gettext } from "./words.js";
 
 const form = document.getElementById("shape");
 const settings = given("drawing-settings");
@@ -17,7 +18,7 @@ function typedPoints() {
   const pairs = box.value.split("\n").map((row) =>
     row
       .trim()
-      .split(/[\s,;]+/)
+      .split(/[\s,;\uff0c]+/)
       .map(Number),
   );
   return pairs.filter((pair) => pair.length === 2 && Math.abs(pair[0]) <= 90 && Math.abs(pair[1]) <= 180);
@@ -42,11 +43,12 @@ function draw() {
   drawn.clearLayers().addLayer((area ? L.polygon : L.polyline)(points, STYLE));
   points.forEach((point, index) => drawn.addLayer(handle(point, index)));
   const metres = points.slice(1).reduce((sum, point, index) => sum + map.distance(points[index], point), 0);
-  const advice = area ? "Click each corner of the site." : "Click along the centre-line, from its start.";
-  const about = area || !metres ? "" : `, about ${length(metres)}`;
-  document.getElementById("drawn").textContent = points.length
-    ? `${points.length} placed${about}. Drag one to move it.`
-    : advice;
+  const advice = area ? gettext("Click each corner of the site.") : gettext("Click along the centre-line, from its start.");
+  const placed =
+    area || !metres
+      ? gettext("{count} placed. Drag one to move it.", { count: points.length })
+      : gettext("{count} placed, about {length}. Drag one to move it.", { count: points.length, length: length(metres) });
+  document.getElementById("drawn").textContent = points.length ? placed : advice;
 }
 
 function fit() {

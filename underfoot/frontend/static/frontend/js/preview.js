@@ -1,6 +1,7 @@
 // Draws what an import read, and asks whether to keep it. The server has changed nothing yet.
 import { createMap } from "./basemap.js";
 import { element } from "./dom.js";
+import { gettext } from "./words.js";
 
 const READ = { color: "#155e8c", weight: 4, fillOpacity: 0.1 };
 const BENEATH = { color: "#5b6570", weight: 2, dashArray: "6 6", fill: false };
@@ -33,23 +34,26 @@ function describe({ facts, warnings }) {
 
 /** Resolves to whether the button named `verb` was pressed. */
 export function isAccepted(preview, verb) {
-  const [accept, cancel] = [element("button", "primary", verb), element("button", "", "Cancel")];
+  const [accept, cancel] = [element("button", "primary", verb), element("button", "", gettext("Cancel"))];
   const container = element("div", "drawn");
   const hasShapes = preview.read.length + preview.beneath.length > 0;
+  const state = preview.beneath.length
+    ? gettext("Nothing has changed yet. The dashed line is the asset as it stands.")
+    : gettext("Nothing has changed yet.");
   const dialog = element(
     "dialog",
     "preview",
     element(
       "div",
       "stack",
-      element("h2", "", "Check what was read"),
-      element("p", "muted", `Nothing has changed yet.${preview.beneath.length ? " The dashed line is the asset as it stands." : ""}`),
+      element("h2", "", gettext("Check what was read")),
+      element("p", "muted", state),
       element("div", "shaping", ...(hasShapes ? [container] : []), describe(preview)),
       element("div", "row", accept, cancel),
     ),
   );
-  dialog.setAttribute("aria-label", "Check what was read");
-  container.setAttribute("aria-label", "Map of what was read");
+  dialog.setAttribute("aria-label", gettext("Check what was read"));
+  container.setAttribute("aria-label", gettext("Map of what was read"));
   cancel.autofocus = true; // A second Enter must not accept what has not been looked at.
   accept.addEventListener("click", () => dialog.close("accepted"));
   cancel.addEventListener("click", () => dialog.close());

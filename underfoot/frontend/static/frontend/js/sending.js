@@ -9,7 +9,7 @@ export function showFaults(form, faults) {
     control?.setAttribute("aria-invalid", "true");
     control?.closest("details")?.setAttribute("open", "");
     const label = control?.closest(".field")?.querySelector("legend, label").textContent;
-    return element("p", "note error", label ? `${label}: ${text}` : text);
+    return element("p", "note error", label ? gettext("{label}: {text}", { label, text }) : text);
   });
   const list = form.querySelector(".faults");
   list.replaceChildren(...notes);
@@ -20,8 +20,8 @@ export function showFaults(form, faults) {
 
 function trouble({ status, statusText }) {
   if (!status) return gettext("The connection was lost. Nothing here has been cleared: try again.");
-  if (status === 200 || status === 403) return "You have been signed out. Sign in again, then reload this page.";
-  return `The server answered ${status} ${statusText}. Nothing here has been cleared: try again.`;
+  if (status === 200 || status === 403) return gettext("You have been signed out. Sign in again, then reload this page.");
+  return gettext("The server answered {status} {statusText}. Nothing here has been cleared: try again.", { status, statusText });
 }
 
 /** Takes a submit event. Resolves to the address to go to, or to nothing once the faults are on show. */
@@ -42,7 +42,7 @@ export function send({ target: form, submitter }, body = new FormData(form, subm
       if (submitter) submitter.disabled = false;
       if (preview) {
         const { isAccepted } = await import("./preview.js");
-        const accepted = await isAccepted(preview, submitter?.textContent ?? "Import");
+        const accepted = await isAccepted(preview, submitter?.textContent ?? gettext("Import"));
         submitter?.focus();
         if (!accepted) return resolve();
         body.set("confirmed", "yes");

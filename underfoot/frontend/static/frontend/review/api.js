@@ -1,4 +1,5 @@
 // The REST API, as the signed-in user.
+import { gettext } from "../js/words.js";
 
 export class Refusal extends Error {
   constructor(status, body) {
@@ -8,15 +9,15 @@ export class Refusal extends Error {
 }
 
 function reason(status, body) {
-  if (!status) return "The server does not answer. Check the connection, and try again.";
-  if (status === 401 || status === 403) return "You have been signed out. Reload the page to sign in again.";
-  if (status === 404) return "It has been removed, or your role does not allow this.";
+  if (!status) return gettext("The server does not answer. Check the connection, and try again.");
+  if (status === 401 || status === 403) return gettext("You have been signed out. Reload the page to sign in again.");
+  if (status === 404) return gettext("It has been removed, or your role does not allow this.");
   return (
     body?.detail ??
     (Object.values(body ?? {})
       .flat()
       .join(" ") ||
-      `The server answered ${status}.`)
+      gettext("The server answered {status}.", { status }))
   );
 }
 

@@ -1,5 +1,6 @@
 // The scales round a radargram: chainage or distance above it, depth to its left and time to its right.
 import { UNIT, length } from "../js/units.js";
+import { gettext } from "../js/words.js";
 
 export const MARGIN = [24, 44, 4, 60];
 
@@ -51,7 +52,7 @@ function ticksAlong(stage, { stations, ticks }) {
   const [first, , last] = stage.shown;
   const most = ticksAcross(stage);
   if (stations.position_m[0] === null)
-    return roundValues(first, last, Math.min(most, last - first)).map((trace) => [trace, `trace ${trace}`]);
+    return roundValues(first, last, Math.min(most, last - first)).map((trace) => [trace, gettext("trace {trace}", { trace })]);
   const [from, to] = [first, last].map(
     (trace) => valueAt(stations.position_m, stationOf(stations, trace)) / UNIT.size_m,
   );
@@ -71,14 +72,14 @@ export function stationOf({ trace: traces }, trace) {
 function ticksDown(stage, line) {
   const [, top, , bottom] = stage.shown;
   const most = stage.area.height / 44;
-  if (!line.depth) return [["sample", roundValues(top, bottom, most).map((sample) => [sample, sample])]];
+  if (!line.depth) return [[gettext("sample"), roundValues(top, bottom, most).map((sample) => [sample, sample])]];
   const { depths_m: depths } = line.depth;
   const [shallow, deep] = [top, bottom].map((sample) => depthAt(line, sample) / UNIT.size_m);
   const [early, late] = [top, bottom].map((sample) => timeAt(line, sample));
   const sampleOf = (depth) => (indexOf(depths, depth * UNIT.size_m) / (depths.length - 1)) * (line.samples - 1);
   const between = (time) => top + ((time - early) / (late - early)) * (bottom - top);
   return [
-    [`depth ${UNIT.symbol}`, roundValues(shallow, deep, most).map((depth) => [sampleOf(depth), depth])],
+    [gettext("depth {unit}", { unit: UNIT.symbol }), roundValues(shallow, deep, most).map((depth) => [sampleOf(depth), depth])],
     ["ns", roundValues(early, late, most).map((time) => [between(time), time])],
   ];
 }
@@ -118,14 +119,14 @@ export function drawReach(pen, stage, { reach }) {
   Object.assign(pen, { fillStyle: "#d99a1c30" }).fillRect(left, y, width, top + height - y);
   Object.assign(pen, { fillStyle: "#d99a1c" }).fillRect(left, y - 1, width, 2);
   Object.assign(pen, { font: "12px system-ui", textAlign: "right", textBaseline: "middle" });
-  const text = `Not assessed below ${levelOf(reach)}`;
+  const text = gettext("Not assessed below {level}", { level: levelOf(reach) });
   const [across, at] = [pen.measureText(text).width + 8, y + 19 > top + height ? y - 19 : y + 1];
   Object.assign(pen, { fillStyle: "#fdf5e1" }).fillRect(left + width - across, at, across, 18);
   Object.assign(pen, { fillStyle: "#7a4b00" }).fillText(text, left + width - 4, at + 10);
 }
 
 export function levelOf({ depth_m: depth, sample }) {
-  return depth === null ? `sample ${Math.round(sample)}` : length(depth, depth < 0.2 ? 3 : 2);
+  return depth === null ? gettext("sample {sample}", { sample: Math.round(sample) }) : length(depth, depth < 0.2 ? 3 : 2);
 }
 
 /** Tints what could not be assessed, which must never pass for healthy ground. Each detector has a row to say why. */
@@ -142,8 +143,12 @@ export function drawGaps(pen, stage, { not_assessed: gaps }, titles) {
     const y = top + height - 18 * (1 + detectors.indexOf(detector));
     Object.assign(pen, { fillStyle: "#fdf5e1" }).fillRect(x, y, across, 18);
     Object.assign(pen, { fillStyle: "#7a4b00", font: "12px system-ui", textAlign: "left", textBaseline: "middle" });
-    const named = `Not assessed for ${titles[detector]}`;
-    const text = [`${named}: ${reason}`, named, "Not assessed"].find((one) => pen.measureText(one).width < across - 8);
+    const texts = [
+      gettext("Not assessed for {target}: {reason}", { target: titles[detector], reason }),
+      gettext("Not assessed for {target}", { target: titles[detector] }),
+      gettext("Not assessed"),
+    ];
+    const text = texts.find((one) => pen.measureText(one).width < across - 8);
     if (text) pen.fillText(text, x + 4, y + 10);
   }
 }

@@ -1,7 +1,14 @@
 // Findings drawn on a stage, and the tool that draws or adjusts a box.
+import { gettext } from "../js/words.js";
 
 const COLOURS = { unreviewed: "#ffb000", confirmed: "#35e08a", rejected: "#b9c2cc", possible: "#ff9de2" };
 const DASHES = { rejected: [4, 4], possible: [7, 3] };
+const STATES = {
+  confirmed: gettext("confirmed"),
+  rejected: gettext("rejected"),
+  repaired: gettext("repaired"),
+  possible: gettext("possible"),
+};
 const [CURVE, KEYPOINT, INK] = ["#00c8ff", "#ff3d8b", "#1c2530"];
 const GRIP = 9; // pixels
 const LEAST = 6;
@@ -44,7 +51,7 @@ export function drawFinding(pen, stage, finding, isChosen) {
     }
   }
   if (!isChosen && width < 64) return;
-  const text = state === "unreviewed" ? reference : `${reference} ${state}`;
+  const text = state === "unreviewed" ? reference : `${reference} ${STATES[state]}`;
   Object.assign(pen, { font: "600 11px system-ui", textAlign: "left", textBaseline: "middle" });
   const top = y - 16 < stage.area.top ? y + height : y - 16;
   Object.assign(pen, { fillStyle: COLOURS[state] ?? COLOURS.confirmed });

@@ -1,5 +1,6 @@
 // Marking a stretch or a photo as checked, and showing what already is.
 import { element } from "../js/dom.js";
+import { gettext } from "../js/words.js";
 import { api, say } from "./api.js";
 import { numbers } from "./viewing.js";
 
@@ -56,10 +57,10 @@ export class Checking {
     const detectors = new FormData(form).getAll("detectors");
     const { stage } = this.panes[0];
     const [first, top, last, bottom] = stage.shown;
-    if (!detectors.length) throw new Error("Tick what you have checked it for.");
+    if (!detectors.length) throw new Error(gettext("Tick what you have checked it for."));
     if (this.own && (top > 0.05 * stage.size[1] || bottom < 0.9 * stage.size[1]))
-      throw new Error("Zoom out to the whole depth first.");
-    if (lot?.length && (lot[1] < first || lot[0] > last)) throw new Error("Bring the dashed lines into view first.");
+      throw new Error(gettext("Zoom out to the whole depth first."));
+    if (lot?.length && (lot[1] < first || lot[0] > last)) throw new Error(gettext("Bring the dashed lines into view first."));
     const [from, to] = lot?.length ? lot : [Math.max(Math.ceil(first), 0), Math.floor(last)];
     const range = this.own && { first_trace: from, last_trace: to };
     for (const { source } of this.panes.filter(({ source }) => !lot || source.line === this.own))
@@ -72,12 +73,15 @@ export class Checking {
     const [first, , last] = this.panes[0].stage.shown;
     const all = [...this.#stretches.values()].flat();
     const shown = all.filter((one) => one.photo || (one.first_trace < last && one.last_trace > first));
-    const named = (one) => `${one.photo ? "This photo" : `Traces ${one.first_trace} to ${one.last_trace}`}: checked by ${one.user}. `;
+    const named = ({ photo, first_trace: from, last_trace: to, user }) =>
+      photo
+        ? gettext("This photo: checked by {user}.", { user })
+        : gettext("Traces {from} to {to}: checked by {user}.", { from, to, user });
     const rows = [...Map.groupBy(shown, named)].map(([text, some]) => {
-      const button = Object.assign(element("button", "link", "Withdraw"), { type: "button" });
+      const button = Object.assign(element("button", "link", gettext("Withdraw")), { type: "button" });
       const withdraw = () => Promise.all(some.map(({ id }) => api("DELETE", `checked-stretches/${id}/`)));
       button.addEventListener("click", () => this.#attempt(withdraw));
-      return element("li", "", text, button);
+      return element("li", "", `${text} `, button);
     });
     const [list, key] = [form?.querySelector(".checked"), shown.map(({ id }) => id).join()];
     if (!list || list.dataset.key === key) return;

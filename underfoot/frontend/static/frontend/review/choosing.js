@@ -1,11 +1,12 @@
 // The files of an upload: those chosen in this window, and those of which the server has some or all.
 import { element } from "../js/dom.js";
+import { gettext } from "../js/words.js";
 
 const LISTED = 200;
 
 export function size(bytes) {
   const step = Math.min(3, Math.floor(Math.log10(bytes || 1) / 3));
-  return `${(bytes / 1000 ** step).toFixed(step ? 1 : 0)} ${["bytes", "kB", "MB", "GB"][step]}`;
+  return `${(bytes / 1000 ** step).toFixed(step ? 1 : 0)} ${[gettext("bytes"), "kB", "MB", "GB"][step]}`;
 }
 
 const settle = (start) => new Promise(start);
@@ -74,19 +75,19 @@ export class Files extends Map {
     const items = [...this.values()].sort((a, b) => isWanting(b) - isWanting(a));
     const rows = items.slice(0, LISTED).map((item) => this.#row(item));
     if (items.length > LISTED)
-      rows.push(element("tr", "", element("td", "muted", `and ${items.length - LISTED} more`)));
+      rows.push(element("tr", "", element("td", "muted", gettext("and {count} more", { count: items.length - LISTED }))));
     this.table.querySelector("tbody").replaceChildren(...rows);
     this.table.hidden = !this.size;
   }
 
   #row(item) {
     const { name, bytes, sent, fault, file, isDone } = item;
-    const remove = Object.assign(element("button", "link", "Remove"), { type: "button", disabled: this.isLocked });
-    remove.ariaLabel = `Remove ${name}`;
+    const remove = Object.assign(element("button", "link", gettext("Remove")), { type: "button", disabled: this.isLocked });
+    remove.ariaLabel = gettext("Remove {name}", { name });
     remove.addEventListener("click", () => this.onRemove(item));
-    let state = sent || !file ? `${Math.floor((100 * sent) / bytes)}% sent` : "";
-    if (isDone || (!file && sent === bytes)) state = "Arrived";
-    if (!file && !item.id) state = "Not sent";
+    let state = sent || !file ? gettext("{share} sent", { share: `${Math.floor((100 * sent) / bytes)}%` }) : "";
+    if (isDone || (!file && sent === bytes)) state = gettext("Arrived");
+    if (!file && !item.id) state = gettext("Not sent");
     const cells = [
       ["", name],
       ["number", file || item.id ? size(bytes) : ""],

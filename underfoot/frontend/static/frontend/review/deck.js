@@ -1,13 +1,14 @@
 // The queue's entries: which are waiting, and their cards, fetched with their pictures before they are needed.
 import { element } from "../js/dom.js";
+import { gettext } from "../js/words.js";
 import { fragment } from "./api.js";
 
 const OUTCOMES = {
-  confirmed: "Confirmed",
-  rejected: "Rejected",
-  skipped: "Skipped",
-  clash: "Clash",
-  failed: "Not saved",
+  confirmed: gettext("Confirmed"),
+  rejected: gettext("Rejected"),
+  skipped: gettext("Skipped"),
+  clash: gettext("Clash"),
+  failed: gettext("Not saved"),
 };
 
 export class Entry {
@@ -28,7 +29,8 @@ export class Entry {
       (card) => (this.#loading === loading ? (this.card = card) : this.load()),
       (error) => {
         this.#loading = null;
-        return element("p", "note error", `${this.reference} could not be loaded. ${error.message}`);
+        const text = gettext("{reference} could not be loaded. {why}", { reference: this.reference, why: error.message });
+        return element("p", "note error", text);
       },
     ));
     return loading;
@@ -47,7 +49,7 @@ export class Entry {
     await card
       .querySelector(".evidence-picture")
       .decode()
-      .catch(() => Promise.reject(new Error("Its picture did not come, so it cannot be judged. Skip it for now.")));
+      .catch(() => Promise.reject(new Error(gettext("Its picture did not come, so it cannot be judged. Skip it for now."))));
     return card;
   }
 }

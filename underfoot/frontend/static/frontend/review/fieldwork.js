@@ -1,4 +1,5 @@
 // The phone's position, and links to its own maps.
+import { gettext } from "../js/words.js";
 import { say } from "./api.js";
 
 // Android opens a geo: link in whichever map its user has chosen. Nothing else knows them.
@@ -22,18 +23,16 @@ function found({ coords: { latitude, longitude, accuracy } }) {
 
 function failed(error) {
   const refusal = isSecureContext
-    ? "This site is not allowed to use your position. Allow it in the browser's settings"
-    : "Browsers give a position only to a site on HTTPS, and this one is not. Tell whoever runs it";
-  say(
-    note,
-    `${error.code === error.PERMISSION_DENIED ? refusal : "No position came. Try again in the open"}, or type one below.`,
-  );
+    ? gettext("This site is not allowed to use your position. Allow it in the browser's settings, or type one below.")
+    : gettext("Browsers give a position only to a site on HTTPS, and this one is not. Tell whoever runs it, or type one below.");
+  const silence = gettext("No position came. Try again in the open, or type one below.");
+  say(note, error.code === error.PERMISSION_DENIED ? refusal : silence);
   note.classList.add("warning");
   form.closest("details").open = true;
 }
 
 function locate() {
-  say(note, "Finding your position…");
+  say(note, gettext("Finding your position…"));
   navigator.geolocation.getCurrentPosition(found, failed, { enableHighAccuracy: true, timeout: 30_000 });
 }
 

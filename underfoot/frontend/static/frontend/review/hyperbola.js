@@ -1,11 +1,17 @@
 // A hyperbola that is dragged over an echo to read the velocity above it, and the form that puts that velocity to use.
 import { UNIT, length } from "../js/units.js";
+import { gettext } from "../js/words.js";
 import { api, say } from "./api.js";
 import { stationOf, valueAt } from "./axes.js";
 import { outline } from "./boxes.js";
 
 const [SLOWEST, FASTEST, LIGHT] = [0.02, 0.3, 0.299792458]; // m/ns
 const GRIP = 16; // pixels round the apex
+const USED = {
+  finding: (values) => gettext("The finding now has {velocity}.", values),
+  line: (values) => gettext("The line now has {velocity}. Its settings page can take that back.", values),
+  survey: (values) => gettext("The survey now has {velocity}. Its settings page can take that back.", values),
+};
 const [form, opener, news] = ["fitting", "fit", "news"].map((id) => document.getElementById(id));
 
 /** A stage's tool. The echo is that of a thin target, with the antennas one behind the other. */
@@ -128,7 +134,10 @@ export class Hyperbola {
   #read() {
     const [{ velocity }, depth] = [this.#curve, this.#curve.depth()];
     form.elements.velocity.value = (velocity / UNIT.size_m).toFixed(4);
-    form.elements.reading.value = `Permittivity ${((LIGHT / velocity) ** 2).toFixed(1)}; ${length(depth, depth < 0.2 ? 3 : 2)} deep`;
+    form.elements.reading.value = gettext("Permittivity {permittivity}; {depth} deep", {
+      permittivity: ((LIGHT / velocity) ** 2).toFixed(1),
+      depth: length(depth, depth < 0.2 ? 3 : 2),
+    });
   }
 
   #close() {
@@ -148,13 +157,12 @@ export class Hyperbola {
       if (button.name === "finding") {
         const version = Number(document.getElementById("chosen").firstElementChild?.dataset.version);
         const review = await api("POST", `findings/${picking.chosen.id}/velocity/`, { ...setup, version });
-        picking.made(review.version, pane, "has its earlier velocity");
+        picking.made(review.version, pane, "velocity");
       } else await api("POST", `surveys/${pane.line.survey}/setup/`, { setup, ...(button.name === "line" && { lines: [pane.line.id] }) });
       await this.reload();
       this.#close();
       await picking.choose(this.panes.flatMap(({ findings }) => findings).find(({ id }) => id === picking.chosen?.id));
-      const back = button.name === "finding" ? "" : " Its settings page can take that back.";
-      say(news, `The ${button.name} now has ${length(setup.velocity_m_per_ns, 4)}/ns.${back}`);
+      say(news, USED[button.name]({ velocity: `${length(setup.velocity_m_per_ns, 4)}/ns` }));
     } catch (error) {
       say(form.querySelector(".error"), error.message);
     }

@@ -1,5 +1,6 @@
 // The photo viewer. A small picture comes first, and a sharper one when the zoom calls for it.
 import { given } from "../js/dom.js";
+import { gettext } from "../js/words.js";
 import { api, say } from "./api.js";
 import { Checking } from "./checking.js";
 import { Picking } from "./picking.js";
@@ -53,7 +54,8 @@ async function sharpen() {
     await sharpen();
   } catch {
     sideAsked = 0;
-    say(status, `The ${picture ? "sharper picture" : "photo"} could not be loaded. Reload the page to try again.`);
+    if (picture) say(status, gettext("The sharper picture could not be loaded. Reload the page to try again."));
+    else say(status, gettext("The photo could not be loaded. Reload the page to try again."));
   }
 }
 
@@ -81,7 +83,7 @@ boxes.addEventListener("change", () => stage.redraw());
 const pixels = numbers(query.get("pixels"), 4);
 stage.show(pixels ?? undefined);
 const arriving = Promise.all([sharpen(), thermal?.open().catch((error) => say(status, error.message))]);
-await loadFindings().catch((error) => say(status, `The findings could not be loaded. ${error.message}`));
+await loadFindings().catch((error) => say(status, gettext("The findings could not be loaded. {why}", { why: error.message })));
 const asked = pane.findings.find(({ id }) => `${id}` === query.get("finding"));
 stage.view.addEventListener(
   "change",

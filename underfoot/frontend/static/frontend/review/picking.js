@@ -1,5 +1,6 @@
 // The findings in a viewer: choosing one, adjusting its box, and adding one that was missed.
 import { keepNote, offerNote } from "../js/notes.js";
+import { gettext } from "../js/words.js";
 import { api, fragment, say } from "./api.js";
 import { BoxTool, drawFinding, findingAt } from "./boxes.js";
 import { remember, wireKeys } from "./viewing.js";
@@ -9,6 +10,13 @@ const [details, browsing, form, news] = ["chosen", "browsing", "editing", "news"
 );
 const hint = details.firstElementChild;
 const on = (id, action) => document.getElementById(id)?.addEventListener("click", action);
+
+// What is said of each kind of change once it has been undone.
+const UNDONE = {
+  added: (values) => gettext("{reference} was taken back. It stays as rejected, and does not count.", values),
+  box: (values) => gettext("{reference} has its earlier box.", values),
+  velocity: (values) => gettext("{reference} has its earlier velocity.", values),
+};
 
 export class Picking {
   chosen = null;
@@ -73,14 +81,15 @@ export class Picking {
       const shown = finding ? await fragment(address) : hint;
       if (finding === this.chosen) details.replaceChildren(shown);
     } catch (error) {
-      details.textContent = `${finding.reference} could not be loaded. ${error.message}`;
+      details.textContent = gettext("{reference} could not be loaded. {why}", { reference: finding.reference, why: error.message });
     }
   }
 
   async #step(isBack) {
     try {
       const found = await this.neighbour(isBack);
-      say(news, found ? "" : `There is no finding ${isBack ? "before" : "after"} this.`);
+      const none = isBack ? gettext("There is no finding before this.") : gettext("There is no finding after this.");
+      say(news, found ? "" : none);
       if (found) await this.choose(found);
     } catch (error) {
       say(news, error.message);
@@ -99,18 +108,22 @@ export class Picking {
     const holder = isAdding
       ? this.#active
       : this.panes.find(({ findings }) => findings.some(({ id }) => id === this.chosen.id));
-    if (!holder) return say(news, `Bring ${this.chosen.reference} into view first.`);
+    if (!holder) return say(news, gettext("Bring {reference} into view first.", this.#named));
     [this.#isAdding, this.#active] = [isAdding, holder];
     this.#giveTool(holder, isAdding ? null : this.chosen.box);
     form.querySelector("h2").textContent = isAdding
-      ? "Add a missed finding"
-      : `Adjust the box of ${this.chosen.reference}`;
+      ? gettext("Add a missed finding")
+      : gettext("Adjust the box of {reference}", this.#named);
     form.elements.label.closest(".field").hidden = !isAdding;
     offerNote(form.elements.note, this.#noteKey);
     [form.hidden, browsing.hidden] = [false, true];
     say(news);
     say(form.querySelector(".error"));
     holder.stage.canvas.focus({ preventScroll: true });
+  }
+
+  get #named() {
+    return { reference: this.chosen?.reference ?? gettext("It") };
   }
 
   get #noteKey() {
@@ -127,8 +140,8 @@ export class Picking {
     const { stage, source } = this.#active;
     const [button, fault] = [form.querySelector(".primary"), form.querySelector(".error")];
     if (button.disabled) return;
-    if (stage.tool.isFresh) return say(fault, "Draw a box around the target first.");
-    if (this.#isAdding && !form.elements.label.value) return say(fault, "Choose its class.");
+    if (stage.tool.isFresh) return say(fault, gettext("Draw a box around the target first."));
+    if (this.#isAdding && !form.elements.label.value) return say(fault, gettext("Choose its class."));
     const sent = { box: stage.tool.box.map((value) => Number(value.toFixed(2))), note: form.elements.note.value };
     button.disabled = true;
     try {
@@ -140,12 +153,13 @@ export class Picking {
           });
       const { id } = this.#isAdding ? answer : this.chosen;
       keepNote(this.#noteKey, "");
-      this.#made.push({ review: (answer.properties ?? answer).version, id, pane: this.#active, isAdded: this.#isAdding });
+      this.#made.push({ review: (answer.properties ?? answer).version, id, pane: this.#active, change: this.#isAdding ? "added" : "box" });
       document.getElementById("undo").hidden = false;
       await this.reload();
       this.#stop();
       await this.choose(this.#active.findings.find((finding) => finding.id === id));
-      say(news, `${this.chosen?.reference ?? "It"} ${this.#isAdding ? "was added" : "has its new box"}.`);
+      if (this.#isAdding) say(news, gettext("{reference} was added.", this.#named));
+      else say(news, gettext("{reference} has its new box.", this.#named));
     } catch (error) {
       say(fault, error.message);
       if (error.status === 409) await this.#showWhatClashed();
@@ -153,24 +167,23 @@ export class Picking {
     button.disabled = false;
   }
 
-  /** A review that was made beside this, and that Undo should take back. */
-  made(review, pane, undone) {
-    this.#made.push({ review, id: this.chosen.id, pane, undone });
+  /** A review that was made beside this, and that Undo should take back. `change` is a key of UNDONE. */
+  made(review, pane, change) {
+    this.#made.push({ review, id: this.chosen.id, pane, change });
     document.getElementById("undo").hidden = false;
   }
 
   async #undo() {
     const made = this.#made.pop();
-    const { review, id, pane, isAdded, undone = "has its earlier box" } = made;
+    const { review, id, pane, change } = made;
     try {
       await api("POST", `reviews/${review}/undo/`);
       await this.reload();
       await this.choose(pane.findings.find((finding) => finding.id === id));
-      const done = isAdded ? "was taken back. It stays as rejected, and does not count" : undone;
-      say(news, `${this.chosen?.reference ?? "It"} ${done}.`);
+      say(news, UNDONE[change](this.#named));
     } catch (error) {
       if (!error.status) this.#made.push(made);
-      say(news, `It was not taken back. ${error.message}`);
+      say(news, gettext("It was not taken back. {why}", { why: error.message }));
     }
     document.getElementById("undo").hidden = !this.#made.length;
   }

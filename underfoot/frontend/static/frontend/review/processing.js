@@ -1,4 +1,5 @@
 // How a radargram is processed and coloured. The address holds the choice, and the browser remembers the last one.
+import { gettext } from "../js/words.js";
 import { remember } from "./viewing.js";
 
 const STORED = "underfoot.radargram";
@@ -9,11 +10,11 @@ const STEPS = {
 };
 const REST = { gain: "0", palette: "grey", trace: true, elevation: true }; // A preset leaves these as they are.
 const PRESETS = {
-  processed: ["Processed", {}],
-  layers: ["Layers", { background: false }],
-  migrated: ["Migrated", { migrate: true }],
-  envelope: ["Migrated envelope", { migrate: true, envelope: true }],
-  raw: ["Raw", { raw: true }],
+  processed: [gettext("Processed"), {}],
+  layers: [gettext("Layers"), { background: false }],
+  migrated: [gettext("Migrated"), { migrate: true }],
+  envelope: [gettext("Migrated envelope"), { migrate: true, envelope: true }],
+  raw: [gettext("Raw"), { raw: true }],
 };
 const OWN = "own:";
 
@@ -44,7 +45,7 @@ export class Processing {
     const { form, controls } = this;
     controls.migrate.disabled = !line.geometry;
     controls.low.disabled = controls.high.disabled = !line.used.sample_interval_ns;
-    controls.low.placeholder = controls.high.placeholder = "auto";
+    controls.low.placeholder = controls.high.placeholder = gettext("auto");
     controls.elevation.closest("label").hidden = !line.elevations;
     this.#show(this.#asked() ?? { ...stored().last, low: "", high: "" }); // A band suits one antenna only.
     form.addEventListener("submit", (event) => event.preventDefault());
@@ -123,7 +124,7 @@ export class Processing {
     const fits = (key) => Object.entries({ ...STEPS, ...presets.get(key)[1] }).every(([name, one]) => values[name] === one);
     const chosen = [preferred, ...presets.keys()].find((key) => presets.has(key) && fits(key)) ?? "custom";
     const options = [...presets].map(([key, [title]]) => new Option(title, key));
-    controls.show.replaceChildren(...options, ...(chosen === "custom" ? [new Option("Custom", "custom")] : []));
+    controls.show.replaceChildren(...options, ...(chosen === "custom" ? [new Option(gettext("Custom"), "custom")] : []));
     controls.show.value = chosen;
     controls.steps.disabled = values.raw;
     controls.forget.disabled = !chosen.startsWith(OWN);

@@ -1,5 +1,6 @@
 // Two curves over a radargram: the trace under the pointer, and the ground's elevation.
 import { length } from "../js/units.js";
+import { gettext } from "../js/words.js";
 import { valueAt } from "./axes.js";
 import { outline } from "./boxes.js";
 
@@ -34,7 +35,7 @@ export function drawElevation(pen, stage, line) {
   const path = new Path2D();
   for (const [x, one] of known) path.lineTo(x, top + 22 + (RELIEF * (high - one)) / Math.max(high - low, LEAST_RELIEF_M));
   outline(pen, path, "#7be0a4", 1.5);
-  const text = `Ground from ${length(low, 2)} to ${length(high, 2)}, by GPS`;
+  const text = gettext("Ground from {low} to {high}, by GPS", { low: length(low, 2), high: length(high, 2) });
   Object.assign(pen, { font: "12px system-ui", textAlign: "left", textBaseline: "middle" });
   Object.assign(pen, { fillStyle: "#e4f7ec" }).fillRect(left, top, pen.measureText(text).width + 8, 17);
   Object.assign(pen, { fillStyle: "#14532d" }).fillText(text, left + 4, top + 9);

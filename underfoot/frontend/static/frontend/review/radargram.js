@@ -1,6 +1,7 @@
 // The radargram viewer: a line's channels, stacked and moving together. The address holds the whole view.
 import { element, given } from "../js/dom.js";
 import { length } from "../js/units.js";
+import { gettext } from "../js/words.js";
 import { api, say } from "./api.js";
 import {
   MARGIN,
@@ -27,6 +28,13 @@ import { Tiles } from "./tiles.js";
 import { numbers, remember, settled, wireZoom } from "./viewing.js";
 
 const TRACES_TO_A_PIXEL = 2; // as it opens
+const SOURCES = {
+  calibrated: gettext("calibrated"),
+  entered: gettext("entered"),
+  fitted: gettext("fitted"),
+  pooled: gettext("pooled"),
+  assumed: gettext("assumed"),
+};
 const { line: own, finding: asked, channels: shownIds, detectors } = given("drawn");
 const [stack, controls, status, readout] = ["stack", "look", "trouble", "readout"].map((id) =>
   document.getElementById(id),
@@ -104,14 +112,18 @@ async function reloadLines() {
 
 function describe({ line, caption }) {
   const { velocity_m_per_ns: speed, velocity_source: source } = line.depth ?? {};
-  const scale = speed ? `Depths at ${length(speed, 3)}/ns (${source})` : "No time scale, so no depths";
-  const reach = line.reach ? `Not assessed below ${levelOf(line.reach)}` : "How deep it saw was not measured";
-  caption.textContent = `${scale}. ${reach}`;
+  const scale = speed
+    ? gettext("Depths at {length}/ns ({source}).", { length: length(speed, 3), source: SOURCES[source] ?? source })
+    : gettext("No time scale, so no depths.");
+  const reach = line.reach
+    ? gettext("Not assessed below {level}", { level: levelOf(line.reach) })
+    : gettext("How deep it saw was not measured");
+  caption.textContent = `${scale} ${reach}`;
 }
 
 function gapsAt({ not_assessed: gaps }, trace) {
   const here = gaps.filter(({ first_trace: first, last_trace: last }) => trace >= first - 0.5 && trace <= last + 0.5);
-  return here.map(({ detector }) => `not assessed for ${detectors[detector]}`);
+  return here.map(({ detector }) => gettext("not assessed for {target}", { target: detectors[detector] }));
 }
 
 function follow(pane, [trace, sample]) {
@@ -124,13 +136,15 @@ function follow(pane, [trace, sample]) {
   const [position, depth, time] = [valueAt(stations.position_m, index), depthAt(line, sample), timeAt(line, sample)];
   readout.textContent = [
     stations.chainage[Math.round(index)],
-    position !== null && `${length(position, 2)} along`,
-    `trace ${Math.round(cursor).toLocaleString("en")}`,
+    position !== null && gettext("{distance} along", { distance: length(position, 2) }),
+    gettext("trace {trace}", { trace: Math.round(cursor).toLocaleString("en") }),
     depth !== null &&
-      (isAboveGround(line, sample) ? "in the air or the direct wave" : `${length(depth, depth < 0.2 ? 3 : 2)} deep`),
-    time === null ? `sample ${Math.round(sample)}` : `${time.toFixed(1)} ns`,
-    elevationAt(line, cursor) !== null && `ground at ${length(elevationAt(line, cursor), 2)} by GPS`,
-    ...(line.reach && sample > line.reach.sample ? ["not assessed"] : gapsAt(line, cursor)),
+      (isAboveGround(line, sample)
+        ? gettext("in the air or the direct wave")
+        : gettext("{depth} deep", { depth: length(depth, depth < 0.2 ? 3 : 2) })),
+    time === null ? gettext("sample {sample}", { sample: Math.round(sample) }) : `${time.toFixed(1)} ns`,
+    elevationAt(line, cursor) !== null && gettext("ground at {elevation} by GPS", { elevation: length(elevationAt(line, cursor), 2) }),
+    ...(line.reach && sample > line.reach.sample ? [gettext("not assessed")] : gapsAt(line, cursor)),
   ]
     .filter(Boolean)
     .join(" · ");
@@ -151,15 +165,16 @@ async function loadWindows() {
       const along = await api("GET", `radargrams/${pane.line.id}/window/?${wanted}`);
       if (mine === turn) Object.assign(pane, { along, findings: along.findings, failure: "" });
     } catch (error) {
-      pane.failure = `The scale and the findings could not be loaded. ${error.message}`;
+      pane.failure = gettext("The scale and the findings could not be loaded. {why}", { why: error.message });
     }
   };
   await Promise.all([...panes.map(load), interfaces.load(from, to)]);
   if (mine !== turn) return;
   const leftOut = panes.reduce((sum, { along }) => sum + (along?.left_out ?? 0), 0);
   const [step, { averaged }] = [2 ** tiles.level(stage), panes[0].line.tiles];
-  const sampled = step > averaged ? `Only ${averaged} of every ${step} traces are drawn at this zoom. ` : "";
-  say(document.getElementById("detail"), sampled + (leftOut ? `${leftOut} more findings appear as you zoom in.` : ""));
+  const sampled = step > averaged && gettext("Only {averaged} of every {step} traces are drawn at this zoom.", { averaged, step });
+  const more = leftOut && gettext("{count} more findings appear as you zoom in.", { count: leftOut });
+  say(document.getElementById("detail"), [sampled, more].filter(Boolean).join(" "));
   if (panes[0].along) locator?.showPart(panes[0].along.stations, first, last);
   redraw();
 }
@@ -217,4 +232,4 @@ async function open() {
   checking.open();
 }
 
-open().catch((error) => say(status, `The line could not be opened. ${error.message}`));
+open().catch((error) => say(status, gettext("The line could not be opened. {why}", { why: error.message })));

@@ -2,6 +2,7 @@
 // A verdict that does not land is never silent: it stays on show until it is dealt with.
 import { element } from "../js/dom.js";
 import { keepNote, offerNote } from "../js/notes.js";
+import { gettext } from "../js/words.js";
 import { api } from "./api.js";
 import { Deck } from "./deck.js";
 import { remember, wireKeys } from "./viewing.js";
@@ -9,6 +10,11 @@ import { remember, wireKeys } from "./viewing.js";
 const AHEAD = 3;
 const A_SHEET = 8;
 const CLASS_KEYS = "QWERTY";
+const NEWS = {
+  confirmed: (values) => gettext("{named} confirmed.", values),
+  rejected: (values) => gettext("{named} rejected.", values),
+  skipped: (values) => gettext("{named} skipped.", values),
+};
 const workspace = document.querySelector(".workspace");
 const part = (id) => document.getElementById(id);
 const deck = new Deck(workspace.querySelectorAll("[data-defect]"), workspace.dataset.card);
@@ -20,7 +26,7 @@ let sending = Promise.resolve();
 let unsent = 0;
 
 const tell = (text) => (part("news").textContent = text);
-const named = (entries) => (entries.length === 1 ? entries[0].reference : `${entries.length} findings`);
+const named = (entries) => (entries.length === 1 ? entries[0].reference : gettext("{count} findings", { count: entries.length }));
 const noteKey = (entry) => (entry ? `finding=${entry.id}` : `many on ${location.pathname}`);
 const tick = ({ card }) => card?.querySelector(".tick input");
 /** Only what is on the screen can be judged. */
@@ -30,7 +36,8 @@ function show(entry) {
   current = entry;
   const waiting = deck.waiting(entry);
   const mine = (shown = isMany ? waiting.slice(0, A_SHEET) : entry ? [entry] : []);
-  const places = mine.map(({ card, reference }) => card ?? element("p", "muted loading", `Loading ${reference}…`));
+  const loading = (reference) => element("p", "muted loading", gettext("Loading {reference}…", { reference }));
+  const places = mine.map(({ card, reference }) => card ?? loading(reference));
   part("cards").replaceChildren(...places);
   mine.forEach(async (one, i) => {
     const card = await one.load();
@@ -53,12 +60,15 @@ function show(entry) {
 function offer() {
   const [left, judged] = [deck.waiting().length, deck.count("confirmed", "rejected")];
   const [skipped, lost] = [deck.count("skipped"), deck.count("clash", "failed")];
-  part("tally").textContent = `${judged} reviewed, ${left} to go`;
+  part("tally").textContent = gettext("{judged} reviewed, {left} to go", { judged, left });
   part("done").value = deck.entries.length - left;
-  part("finished").querySelector("p").textContent =
-    `You confirmed ${deck.count("confirmed")} and rejected ${deck.count("rejected")}.` +
-    (skipped ? ` ${skipped} skipped, and still unreviewed.` : "") +
-    (lost ? ` ${lost} not recorded: see above.` : "");
+  const counts = { confirmed: deck.count("confirmed"), rejected: deck.count("rejected"), skipped, lost };
+  const summary = [
+    gettext("You confirmed {confirmed} and rejected {rejected}.", counts),
+    skipped && gettext("{skipped} skipped, and still unreviewed.", counts),
+    lost && gettext("{lost} not recorded: see above.", counts),
+  ];
+  part("finished").querySelector("p").textContent = summary.filter(Boolean).join(" ");
   workspace.classList.toggle("many", isMany);
   part("many").ariaPressed = isMany;
   part("undo").disabled = !steps.length;
@@ -80,7 +90,8 @@ function offer() {
 
 function classButton({ value, text }, index) {
   const key = CLASS_KEYS[index];
-  const button = element("button", "", `Confirm as ${text.toLowerCase()} `, key ? element("kbd", "", key) : "");
+  const title = gettext("Confirm as {label}", { label: text.toLowerCase() });
+  const button = element("button", "", `${title} `, key ? element("kbd", "", key) : "");
   button.ariaKeyShortcuts = key ?? null;
   button.addEventListener("click", () => judge({ verdict: "confirmed", label: value }));
   return button;
@@ -97,14 +108,14 @@ function advance(entries, outcome) {
   steps.push(step);
   for (const entry of entries) entry.mark(outcome);
   show(deck.waiting(current)[0]);
-  const next = isMany || !current ? "" : ` Now ${current.button.innerText.replaceAll("\n", ", ")}.`;
-  part("news").replaceChildren(`${named(entries)} ${outcome}.`, element("span", "unseen", next));
+  const next = isMany || !current ? "" : gettext("Now {next}.", { next: current.button.innerText.replaceAll("\n", ", ") });
+  part("news").replaceChildren(NEWS[outcome]({ named: named(entries) }), element("span", "unseen", next && ` ${next}`));
   return step;
 }
 
 function judge(verdict) {
   const entries = chosen();
-  if (!entries.length) return tell(isMany ? "Tick the findings that it is for." : "Wait for the evidence to load.");
+  if (!entries.length) return tell(isMany ? gettext("Tick the findings that it is for.") : gettext("Wait for the evidence to load."));
   const defects = entries.map(({ id, card }) => ({ id, version: Number(card.dataset.version) }));
   const sent = { ...verdict, defects, note: part("note").value };
   keepNote(noteKey(isMany ? null : current), "");
@@ -120,14 +131,14 @@ async function record(step, sent) {
       const entry = step.entries.find((one) => one.id === id);
       entry.mark("clash");
       keepNote(noteKey(entry), sent.note);
-      trouble(sent.note ? `${detail} Your note is kept.` : detail, "Look again", () => open(entry));
+      trouble(sent.note ? gettext("{why} Your note is kept.", { why: detail }) : detail, gettext("Look again"), () => open(entry));
     }
   } catch (error) {
     for (const entry of step.entries) entry.mark("failed");
     for (const entry of step.entries) keepNote(noteKey(entry), sent.note);
     step.unsaved = trouble(
-      `The verdict on ${named(step.entries)} was not saved. ${error.message}`,
-      "Send it again",
+      gettext("The verdict on {named} was not saved. {why}", { named: named(step.entries), why: error.message }),
+      gettext("Send it again"),
       () => {
         for (const entry of step.entries) entry.mark(sent.verdict);
         for (const entry of step.entries) keepNote(noteKey(entry), "");
@@ -140,7 +151,7 @@ async function record(step, sent) {
 }
 
 function trouble(text, remedy, action) {
-  const [fix, dismiss] = [element("button", "end", remedy), element("button", "", "Dismiss")];
+  const [fix, dismiss] = [element("button", "end", remedy), element("button", "", gettext("Dismiss"))];
   const note = element("div", "note error row", element("span", "", text), fix, dismiss);
   fix.addEventListener("click", action);
   note.addEventListener("click", ({ target }) => target.matches("button") && note.remove());
@@ -162,12 +173,13 @@ async function undo({ entries, before, reviews, unsaved }) {
     await api("POST", `reviews/${id}/undo/`).catch((error) => {
       const entry = entries.find((one) => one.id === defect);
       kept.add(entry);
-      trouble(`${entry.reference} was not taken back. ${error.message}`, "Look again", () => open(entry));
+      const text = gettext("{reference} was not taken back. {why}", { reference: entry.reference, why: error.message });
+      trouble(text, gettext("Look again"), () => open(entry));
     });
   }
   const undone = entries.filter((entry) => !kept.has(entry));
   for (const entry of undone) entry.mark(before[entries.indexOf(entry)]);
-  if (undone.length) tell(`${named(undone)} taken back.`);
+  if (undone.length) tell(gettext("{named} taken back.", { named: named(undone) }));
   show(undone[0] ?? current);
 }
 
@@ -177,7 +189,7 @@ const ACTIONS = {
   undo() {
     const step = steps.pop();
     // Until it is back on show, no key may fall on the card that happens to be there.
-    part("cards").replaceChildren(element("p", "muted loading", "Taking it back…"));
+    part("cards").replaceChildren(element("p", "muted loading", gettext("Taking it back…")));
     shown = [...shown];
     offer();
     later(() => undo(step));

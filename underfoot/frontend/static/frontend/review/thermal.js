@@ -1,5 +1,6 @@
 // A thermal frame, drawn from its sensor's values: an adjustable range, a reading, and a spot's contrast.
 import { respond } from "../js/map/asking.js";
+import { filled } from "../js/words.js";
 import { outline } from "./boxes.js";
 import { numbers, remember, settled } from "./viewing.js";
 
@@ -10,7 +11,6 @@ const SCATTER_TO_MAD = 1.4826;
 
 const at = (sorted, share) => sorted[Math.round(share * (sorted.length - 1))];
 const grown = ([x0, y0, x1, y1]) => [2 * x0 - x1, 2 * y0 - y1, 2 * x1 - x0, 2 * y1 - y0];
-const filled = (text, values) => text.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 
 /** 256 colours, as they lie in an ImageData. */
 function colourTable(colours) {

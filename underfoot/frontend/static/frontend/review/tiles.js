@@ -1,4 +1,5 @@
 // A line's tiles: fetched as they come into view, coloured here, and forgotten when long unseen.
+import { gettext } from "../js/words.js";
 import { valueAt } from "./axes.js";
 
 const KEPT = 48;
@@ -118,7 +119,7 @@ export class Tiles {
       if (this.#kept.size > KEPT) this.#kept.delete(this.#kept.keys().next().value);
       this.failure = "";
     } catch {
-      this.failure = "Part of the radargram could not be loaded, and is left blank. Still trying.";
+      this.failure = gettext("Part of the radargram could not be loaded, and is left blank. Still trying.");
       this.#pausedUntil = Date.now() + RETRY_MS;
       setTimeout(this.onArrival, RETRY_MS + 50);
     }

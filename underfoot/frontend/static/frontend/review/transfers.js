@@ -1,4 +1,5 @@
 // Sends files into a draft by tus, a few at a time. Each goes on from whatever the server already has of it.
+import { gettext } from "../js/words.js";
 import { Refusal, csrf } from "./api.js";
 
 const ENDPOINT = "/api/v1/transfers/";
@@ -7,7 +8,7 @@ const CHUNK_BYTES = 64e6;
 const RETRIES_MS = [0, 1000, 3000, 5000, 10_000, 20_000, 30_000, 60_000];
 
 function reason({ originalResponse: answer }) {
-  if (!answer) return "The connection was lost, or the file could no longer be read.";
+  if (!answer) return gettext("The connection was lost, or the file could no longer be read.");
   const isJson = answer.getHeader("Content-Type")?.includes("json") && answer.getBody();
   return new Refusal(answer.getStatus(), isJson ? JSON.parse(answer.getBody()) : null).message;
 }

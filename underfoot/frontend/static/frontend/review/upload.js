@@ -1,6 +1,7 @@
 // The upload page. The form makes a draft, whose address the page then takes, so that a reload comes back to it.
 import { given } from "../js/dom.js";
 import { send, showFaults } from "../js/sending.js";
+import { gettext, ngettext } from "../js/words.js";
 import { api } from "./api.js";
 import { Files, size } from "./choosing.js";
 import { Transfers } from "./transfers.js";
@@ -19,7 +20,7 @@ function show() {
   files.list();
   part("resume").hidden = !files.missing.length;
   part("sending").textContent = files.size
-    ? `${files.size} ${files.size === 1 ? "file" : "files"}, ${size(files.bytes)}`
+    ? ngettext("{count} file, {size}", "{count} files, {size}", files.size, { size: size(files.bytes) })
     : "";
 }
 
@@ -29,7 +30,7 @@ function changed() {
   if (!part("start")) return;
   part("start").disabled = true;
   part("send").classList.add("primary");
-  part("stale").textContent = "Something has changed: check again, below.";
+  part("stale").textContent = gettext("Something has changed: check again, below.");
 }
 
 async function remove(item) {
@@ -38,16 +39,27 @@ async function remove(item) {
     files.delete(item.name);
     changed();
   } catch (error) {
-    refuse(`${item.name} was not removed. ${error.message}`);
+    refuse(gettext("{name} was not removed. {why}", { name: item.name, why: error.message }));
   }
 }
 
 function objection() {
-  if (!files.size) return "Choose the files or the folder to upload.";
-  if (files.size > limits.files) return `An upload may hold at most ${limits.files} files. Send them as a ZIP.`;
-  if (files.bytes > limits.bytes) return `An upload may hold at most ${size(limits.bytes)}. Send the survey in parts.`;
+  if (!files.size) return gettext("Choose the files or the folder to upload.");
+  if (files.size > limits.files)
+    return gettext("An upload may hold at most {count} files. Send them as a ZIP.", { count: limits.files });
+  if (files.bytes > limits.bytes)
+    return gettext("An upload may hold at most {size}. Send the survey in parts.", { size: size(limits.bytes) });
   const [cut] = files.missing;
-  if (cut) return `${cut.id ? "Only part" : "Nothing"} of ${cut.name} has arrived. Choose it again, or remove it.`;
+  if (cut?.id) return gettext("Only part of {name} has arrived. Choose it again, or remove it.", cut);
+  if (cut) return gettext("Nothing of {name} has arrived. Choose it again, or remove it.", cut);
+}
+
+function pace(sent, seconds) {
+  const values = { size: size(sent), minutes: Math.round(seconds / 60) };
+  if (transfers.isRetrying) return gettext("{size} sent. No connection: still trying", values);
+  if (!(seconds > 0 && seconds < Infinity)) return gettext("{size} sent", values);
+  if (seconds < 60) return gettext("{size} sent, under a minute left", values);
+  return gettext("{size} sent, about {minutes} min left", values);
 }
 
 function showPace(marks) {
@@ -55,14 +67,8 @@ function showPace(marks) {
   marks.push([now, sent]);
   while (now - marks[0][0] > PACE_MS) marks.shift();
   const seconds = ((bytes - sent) * (now - marks[0][0])) / (sent - marks[0][1]) / 1000;
-  const left = seconds < 60 ? "under a minute" : `about ${Math.round(seconds / 60)} min`;
-  const outlook = transfers.isRetrying
-    ? ". No connection: still trying"
-    : seconds > 0 && seconds < Infinity
-      ? `, ${left} left`
-      : "";
   bar.value = sent / (bytes || 1);
-  part("pace").textContent = `· ${size(sent)} sent${outlook}`;
+  part("pace").textContent = `· ${pace(sent, seconds)}`;
   files.list();
 }
 
@@ -84,12 +90,17 @@ async function carry(survey) {
   clearInterval(watching);
   lock(false);
   const failed = [...files.values()].filter(({ fault }) => fault);
-  part("pace").textContent = transfers.isPaused ? `· paused at ${size(files.sent)}` : "";
-  if (transfers.isPaused) part("send").textContent = "Go on";
+  const paused = gettext("paused at {size}", { size: size(files.sent) });
+  part("pace").textContent = transfers.isPaused ? `· ${paused}` : "";
+  if (transfers.isPaused) part("send").textContent = gettext("Go on");
   else if (failed.length) {
-    part("send").textContent = "Try again";
-    const others = failed.length > 1 ? ` ${failed.length - 1} more failed: see the list.` : "";
-    refuse(`${failed[0].name} did not arrive. ${failed[0].fault}${others} What has arrived is kept.`);
+    part("send").textContent = gettext("Try again");
+    const said = [
+      gettext("{name} did not arrive. {fault}", failed[0]),
+      failed.length > 1 && gettext("{count} more failed: see the list.", { count: failed.length - 1 }),
+      gettext("What has arrived is kept."),
+    ];
+    refuse(said.filter(Boolean).join(" "));
   }
   return !transfers.isPaused && !failed.length;
 }

@@ -4,6 +4,7 @@ import { createMap } from "../basemap.js";
 import { element } from "../dom.js";
 import { keepNote, offerNote } from "../notes.js";
 import { send } from "../sending.js";
+import { gettext } from "../words.js";
 import * as address from "./address.js";
 import { ask, asker } from "./asking.js";
 import { Axis } from "./axis.js";
@@ -113,8 +114,8 @@ async function draw() {
   if (mine !== turn || !base) return;
   layers.set(base.styles, [...base.features, ...tiled]);
   if (base.left_out)
-    say(`${base.left_out.toLocaleString("en")} more findings, the least urgent, appear as you zoom in`);
-  else say(isLocal || levelOf(map) >= base.near_level ? "" : "Zoom in to see the findings");
+    say(gettext("{count} more findings, the least urgent, appear as you zoom in", { count: base.left_out.toLocaleString("en") }));
+  else say(isLocal || levelOf(map) >= base.near_level ? "" : gettext("Zoom in to see the findings"));
   mark();
 }
 
@@ -168,7 +169,7 @@ async function describe() {
     document.getElementById("announced").textContent = panel.querySelector("h2")?.textContent ?? "";
     offerNote(panel.querySelector("[name=note]"), address.selected());
   } else if (!panel.childElementCount)
-    panel.append(Object.assign(element("a", "", "Close"), { href: location.pathname }));
+    panel.append(Object.assign(element("a", "", gettext("Close")), { href: location.pathname }));
   mark();
   mosaics?.follow(Number(panel.querySelector("[data-flight]")?.dataset.flight));
   table.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", container: "nearest" });
@@ -229,7 +230,7 @@ async function goTo(typed) {
   address.change({}, true);
   map.setView([place.lat, place.lon], Math.max(map.getZoom(), NEAR), { animate: false });
   pin([place.lat, place.lon]);
-  document.getElementById("announced").textContent = `At ${place.title}`;
+  document.getElementById("announced").textContent = gettext("At {place}", { place: place.title });
 }
 
 function showFilters() {

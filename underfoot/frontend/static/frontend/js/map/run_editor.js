@@ -1,13 +1,14 @@
 // Draws a utility run on the map, reshapes one, or picks the run to join another to. It takes the map's clicks meanwhile.
 import { api } from "../../review/api.js";
 import { UNIT } from "../units.js";
+import { gettext } from "../words.js";
 
 const CASING = { color: "#fff", weight: 6, interactive: false };
 const LINE = { color: "#155e8c", weight: 3, dashArray: "6 4", interactive: false };
 const ADVICE = {
-  draw: "Click along the run. Enter takes the map's centre.",
-  reshape: "Drag a point, or double-click to remove it. Click to extend.",
-  join: "Click the run to join it to.",
+  draw: gettext("Click along the run. Enter takes the map's centre."),
+  reshape: gettext("Drag a point, or double-click to remove it. Click to extend."),
+  join: gettext("Click the run to join it to."),
 };
 
 export class RunEditor {

@@ -1,6 +1,7 @@
 // Depth slices on the map. A tile holds every depth, so the slider, the thickness and the contrast need no server.
 import { element } from "../dom.js";
 import { length, UNIT } from "../units.js";
+import { gettext } from "../words.js";
 import * as address from "./address.js";
 import { ask, asker, respond } from "./asking.js";
 import { RasterLayer } from "./rasters.js";
@@ -68,11 +69,12 @@ export class Slices {
     const asked = address.get("slices");
     const usual = "opens" in this.form.dataset && sets.find((one) => one.survey === Number(address.get("survey") ?? one.survey));
     const set = (asked ? sets.find((one) => keyOf(one) === asked) : usual) || null;
-    this.controls.slices.replaceChildren(new Option("Off", "off"), ...sets.map((one) => new Option(one.title, keyOf(one))));
+    this.controls.slices.replaceChildren(new Option(gettext("Off"), "off"), ...sets.map((one) => new Option(one.title, keyOf(one))));
     this.controls.slices.value = set ? keyOf(set) : "off";
     const isAwaited = waiting.includes(parseInt(asked));
     this.form.hidden = !sets.length && !isAwaited && !failed.length;
-    this.#say("waiting", isAwaited ? "These slices are being made…" : failed.map((why) => `No slices of ${why}`).join(" "));
+    const failures = failed.map((why) => gettext("No slices of {why}", { why })).join(" ");
+    this.#say("waiting", isAwaited ? gettext("These slices are being made…") : failures);
     if (waiting.length) this.#timers.wait = setTimeout(() => this.refresh().catch(this.onTrouble), WAIT_MS);
     await this.#show(set);
   }
@@ -144,7 +146,7 @@ export class Slices {
     };
     return new RasterLayer(set.grid, { load, paint: (tile) => this.#paint(tile) }).on({
       busy: ({ isBusy }) => (this.form.ariaBusy = isBusy),
-      failed: ({ error }) => this.onTrouble(new Error(`Part of the slice could not be loaded. ${error.message}`)),
+      failed: ({ error }) => this.onTrouble(new Error(gettext("Part of the slice could not be loaded. {why}", { why: error.message }))),
     });
   }
 
@@ -187,7 +189,8 @@ export class Slices {
     const [{ controls, set }, { palettes, headroom }, [first, stop]] = [this, this.#listing, this.#bands()];
     const [top, bottom] = [set.depths_m[first] - set.thickness_m / 2, set.depths_m[stop - 1] + set.thickness_m / 2];
     const inUnits = (metres) => (metres / UNIT.size_m).toFixed(set.thickness_m < 0.02 ? 3 : 2);
-    controls.depth.ariaValueText = controls.shown.value = `${inUnits(top)} to ${inUnits(bottom)} ${UNIT.symbol}`;
+    const range = gettext("{top} to {bottom} {unit}", { top: inUnits(top), bottom: inUnits(bottom), unit: UNIT.symbol });
+    controls.depth.ariaValueText = controls.shown.value = range;
     controls.thickness.ariaValueText = length(bottom - top, 3);
     this.form.querySelector("[data-report]").search = `slices=${inUnits(top)}-${inUnits(bottom)}`;
     this.#middle = (top + bottom) / 2;
@@ -198,8 +201,8 @@ export class Slices {
     const { blur_m: blur, finding: findings } = this.#overlay;
     const isNear = (depth) => depth >= top - blur && depth <= bottom + blur;
     const [here, all] = [Object.values(findings).filter(isNear).length, Object.keys(findings).length];
-    this.#say("count", all ? `${here.toLocaleString("en")} of ${all.toLocaleString("en")} at this depth` : "");
-    this.#say("faded", top > set.reach_m ? `Mostly noise below ${length(set.reach_m, 2)}` : "");
+    this.#say("count", all ? gettext("{here} of {all} at this depth", { here: here.toLocaleString("en"), all: all.toLocaleString("en") }) : "");
+    this.#say("faded", top > set.reach_m ? gettext("Mostly noise below {depth}", { depth: length(set.reach_m, 2) }) : "");
     this.onDepth((key) => {
       const [kind, id] = key.split("=");
       const depth = this.#overlay[kind]?.[id];
