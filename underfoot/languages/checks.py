@@ -17,6 +17,7 @@ _ANY_LANGUAGE = {"Underfoot", "MHz", "dB", "ns", "km", "ft", "mm", "cm", "px", "
 _TEMPLATE_CODE = re.compile(
     r"{%\s*(blocktrans(?:late)?|comment)\b.*?{%\s*end\1\s*%}|{%.*?%}|{{.*?}}|{#.*?#}", re.DOTALL
 )
+_NOT_TEXT = re.compile(r"{% block layout %}[\w ]+|(?<=%})\?\w+=")  # a CSS class; a query after an address
 
 
 def placeholders(text: str) -> set[tuple[str, str]]:
@@ -89,7 +90,7 @@ def english_words(text: str) -> set[str]:
 
 
 def unmarked_in_template(source: str) -> list[str]:
-    return [text for text in texts_in(_TEMPLATE_CODE.sub(" ", source)) if english_words(text)]
+    return [text for text in texts_in(_TEMPLATE_CODE.sub(" ", _NOT_TEXT.sub("", source))) if english_words(text)]
 
 
 def unmarked(area: str) -> Iterator[str]:
