@@ -19,7 +19,8 @@ from underfoot.detectors.merging import Boxes
 KINDS = ("piping", "leakage", "painted piping", "painted leakage", "ground", "laid-in ground")
 HAZARD_KINDS = 4
 PATCH_KINDS = ("ground", "piping", "leakage")
-CROPS = ((1.1, 5), (2.0, 8))  # each one's side: in the candidate's longer sides, and in patches
+CLOSE_CROP, WIDE_CROP = (1.1, 5), (2.0, 8)  # each one's side: in the candidate's longer sides, and in patches
+STAND_INS = [0, 1, 2, 0, 1, 2, 2]  # at a glance, the ring of the close crop that stands for each ring of the two
 WHOLE_PATCHES = 19  # along a photo that is seen whole
 NETWORK_WEIGHT = 0.7  # against the judge, since the network knows little but the few hazards that it was shown
 OUTLINE_SHARE = 0.55  # of its peak, down to which a hazard reaches
@@ -64,6 +65,12 @@ def judged(judge: Judge, found: Boxes, features: FloatArray) -> Boxes:
     return Boxes(found.corners, together(chances, found.scores), votes.argmax(axis=1))
 
 
+def at_a_glance(judge: Judge, found: Boxes, close: FloatArray) -> FloatArray:
+    """Roughly the scores that `judged` would give, from the features of the close crops alone."""
+    rings = np.hsplit(close, max(STAND_INS) + 1)
+    return judged(judge, found, np.hstack([rings[at] for at in STAND_INS])).scores
+
+
 def together(chances: FloatArray, scores: FloatArray) -> FloatArray:
     """One score, from the judge's chances and the network's scores."""
     return expit(logit(chances.clip(1e-6, 1 - 1e-6)) + NETWORK_WEIGHT * logit(scores.clip(1e-3, 0.999)))
@@ -96,11 +103,16 @@ def describe_whole(photo: Image.Image) -> FloatArray:
 
 
 def describe_boxes(photo: Image.Image, corners: FloatArray) -> FloatArray:
-    """(boxes, features): for each of the CROPS round a box, the mean of each ring of patches, innermost first."""
-    described = np.zeros((len(corners), sum((patches + 1) // 2 for _, patches in CROPS), PATCH_FEATURES), np.float32)
+    """(boxes, features): those of the close crop round a box, and then of the wide one."""
+    return np.hstack([describe_crops(photo, corners, crop) for crop in (CLOSE_CROP, WIDE_CROP)])
+
+
+def describe_crops(photo: Image.Image, corners: FloatArray, crop: tuple[float, int]) -> FloatArray:
+    """(boxes, features): the mean of each ring of patches in that crop round a box, innermost first."""
+    described = np.zeros((len(corners), (crop[1] + 1) // 2 * PATCH_FEATURES), np.float32)
     for rings, box in zip(described, corners, strict=True):
-        rings[:] = [ring for crop in CROPS for ring in _rings(describe_patches(_crop(photo, box, *crop)))]
-    return described.reshape(len(corners), described.shape[1] * PATCH_FEATURES)
+        rings[:] = np.concatenate(_rings(describe_patches(_crop(photo, box, *crop))))
+    return described
 
 
 def appearance_of(features: FloatArray) -> str:

@@ -13,9 +13,12 @@ from underfoot.detectors.canvas import TILE_PX
 from underfoot.detectors.catalogue import EMBANKMENT
 from underfoot.detectors.merging import Boxes, overlap
 from underfoot.detectors.photo_judge import (
+    CLOSE_CROP,
+    WIDE_CROP,
     PhotoJudge,
     appearance_of,
-    describe_boxes,
+    at_a_glance,
+    describe_crops,
     judged,
     outlined,
     peaks_in,
@@ -31,6 +34,7 @@ TILED_SIDES_PX = (960, 1920)  # and when it is searched in tiles, as far as it h
 MOST_ENLARGEMENT = 2.0
 SECOND_LOOK_PX = (32, 64)  # how large a suspect is shown, when it is looked at again
 FAINTEST = 0.05  # weaker guesses have no say in a box
+HOPELESS = 0.02  # a candidate that scores under this at a glance gets no closer look
 UNSEEN = 0.02  # the score of a second look that finds nothing
 AGREEING_OVERLAP = 0.35
 NESTED_SHARE = 0.5
@@ -61,19 +65,18 @@ def find_hazards(
         zooms, views = unscaled_zooms(photo), [_judged_as_a_whole(judge, photo, whole) if judge else whole]
     described: dict[tuple[float, ...], FloatArray] = {}
     for zoom in zooms:
-        found = candidates(model, photo, zoom, FAINTEST if judge else max(threshold**2, FAINTEST))
         if judge:
-            features = describe_boxes(photo, found.corners)
-            described |= dict(zip(map(tuple, found.corners), features, strict=True))
-            found = judged(judge.candidates, found, features)
+            found, close = _judged_candidates(model, judge, photo, zoom)
+            described |= dict(zip(map(tuple, found.corners), close, strict=True))
+        else:
+            found = candidates(model, photo, zoom, max(threshold**2, FAINTEST))
         views.append(found)
     found = joined(views)
     found = distinct(found[found.scores >= threshold])
     hazards = []
     for corners, score, kind in zip(found.corners, found.scores.tolist(), found.classes.tolist(), strict=True):
-        features = (
-            described[box] if (box := tuple(corners.tolist())) in described else describe_boxes(photo, corners[None])[0]
-        )
+        box = tuple(corners.tolist())
+        features = described[box] if box in described else describe_crops(photo, corners[None], CLOSE_CROP)[0]
         hazards.append(Hazard(detector.labels[kind], score, box, appearance_of(features)))
     return hazards
 
@@ -90,11 +93,25 @@ def first_look(model: Runtime, photo: Image.Image, zoom: float, lowest: float = 
 
 def candidates(model: Runtime, photo: Image.Image, zoom: float, lowest: float = FAINTEST) -> Boxes:
     """What the network finds at one zoom, from `lowest` up, each scored by the geometric mean of two looks."""
-    first = first_look(model, photo, zoom, lowest)
-    again = _second_look(model, photo, first.corners, zoom)
-    found = replace(again, scores=np.sqrt(first.scores * again.scores.clip(UNSEEN)))
-    found = replace(found, classes=np.where(again.scores > 0, again.classes, first.classes))
+    found = _looked_twice(model, photo, first_look(model, photo, zoom, lowest), zoom)
     return found[found.scores >= FAINTEST]
+
+
+def _judged_candidates(model: Runtime, judge: PhotoJudge, photo: Image.Image, zoom: float) -> tuple[Boxes, FloatArray]:
+    """With the features of their close crops. Those cost least, and rule out most, so they are seen first."""
+    first = first_look(model, photo, zoom)
+    close = describe_crops(photo, first.corners, CLOSE_CROP)
+    is_open = at_a_glance(judge.candidates, first, close) >= HOPELESS
+    found = _looked_twice(model, photo, first[is_open], zoom)
+    found, close = found[found.scores >= FAINTEST], close[is_open][found.scores >= FAINTEST]
+    features = np.hstack([close, describe_crops(photo, found.corners, WIDE_CROP)])
+    return judged(judge.candidates, found, features), close
+
+
+def _looked_twice(model: Runtime, photo: Image.Image, first: Boxes, zoom: float) -> Boxes:
+    again = _second_look(model, photo, first.corners, zoom)
+    classes = np.where(again.scores > 0, again.classes, first.classes)
+    return Boxes(first.corners, np.sqrt(first.scores * again.scores.clip(UNSEEN)), classes)
 
 
 def tile_starts(length_px: int) -> list[int]:
