@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import permutations
+from itertools import compress, permutations
 
 import numpy as np
+from scipy.special import bdtr
 
 from underfoot.aerial.camera import FrameCamera, camera_of
 from underfoot.aerial.landmarks import Link, as_complex
@@ -20,14 +21,17 @@ from underfoot.geo.plane import Plane
 from underfoot.messages import Message
 from underfoot.pipeline.photos.projection import BY_CAMERA, PlacedPhoto, Side, Spot, positions_of, side_of
 from underfoot.pipeline.photos.scanning import Sighting
-from underfoot.pipeline.photos.suspects import Suspect, with_odds
+from underfoot.pipeline.photos.suspects import WIDEST_GATE_M, Suspect, with_odds
 
 FAR_M = 150.0  # from the centre-line
 RAISED_M = 2.0  # over the ground round it. A berm or a boil's own cone is lower.
+STEEPEST = 0.5  # The face of an embankment rises by up to 1 in 2, and a seep on it is on the ground.
+SEEN_SHARE, LEAST_CHANCE = 0.6, 0.05  # of the photos of a real hazard, those that show it; and what luck explains
+SURE = 0.85  # A suspect that scores this in one photo is never lowered by likeness, nor are its look-alikes.
 ALIKE = 0.7  # the least likeness of two things of one kind
 REPEATS = 5  # the fewest look-alikes elsewhere on the site
 ELSEWHERE_M = 30.0  # Boils come in clusters, and a rejection carries over to its own place by the defect's history.
-REPEAT_ODDS, REJECTED_ODDS = 1 / 3, 1 / 5
+LOWER_ODDS = {"repeats": 1 / 3, "like_rejected": 1 / 5}
 _MOST_PAIRS, _NEAREST_TIES, _TIE_REACH_HEIGHTS = 3, 5, 0.4
 _LOOKS_AT_ONCE = 256
 _CENTRE_ERROR_M, _CENTRE_ERROR_SIZES = 0.1, 0.15  # of the middle of a box
@@ -67,25 +71,27 @@ def with_doubts(
     flight = _Flight(placed, links)
     judged = [one for one in suspects if all(sighting.threshold for sighting in flight.sightings(one))]
     described = [one for one in judged if flight.sightings(one)[0].appearance]
-    looks = directions([flight.sightings(one)[0].appearance for one in described])
-    lowered = {
-        suspect: {"repeats": REPEAT_ODDS} if is_repeated else {}
-        for suspect, is_repeated in zip(described, _repeated(described, looks), strict=True)
-    }
-    for suspect, is_like in zip(described, _like_rejected(described, looks, reviewed), strict=True):
-        lowered[suspect] |= {"like_rejected": REJECTED_ODDS} if is_like else {}
+    lowered = dict(zip(described, _likenesses(described, flight, reviewed), strict=True))
     doubted = {}
     for suspect, misplaced in zip(judged, _misplaced(judged, shape, water_side), strict=True):
-        sightings, factors = flight.sightings(suspect), lowered.get(suspect, {})
-        score, threshold = with_odds(suspect.score, math.prod(factors.values())), sightings[0].threshold
+        threshold, codes = flight.sightings(suspect)[0].threshold, lowered.get(suspect, [])
+        factor = math.prod(LOWER_ODDS[code] for code in codes)
+        score, best = with_odds(suspect.score, factor), flight.best_score(suspect)
+        is_weak = flight.is_weak(suspect)
+        is_missed = bool(suspect.missed_in) and (is_weak or _is_seen_too_seldom(suspect))
+        # Misses that chance explains lower its rank, and never its tier.
         doubts = []
-        if score < threshold:
-            is_weak = all(one.is_weak for one in sightings)
-            doubts += [code for code, holds in (("weak", is_weak), ("missed", suspect.missed_in)) if holds] + [*factors]
+        if (score if is_weak or is_missed else max(score, with_odds(best, factor))) < threshold:
+            doubts += [code for code, holds in (("weak", is_weak), ("missed", is_missed)) if holds] + codes
         elif flight.is_raised(suspect):
             doubts.append("raised")
         doubted[suspect] = replace(suspect, score=score, doubts=(*doubts, *misplaced))
     return sorted((doubted.get(one, one) for one in suspects), key=lambda suspect: -suspect.score)
+
+
+def _is_seen_too_seldom(suspect: Suspect) -> bool:
+    """For a real hazard, which the detector also misses in some of its photos."""
+    return bool(bdtr(suspect.seen_in, suspect.seen_in + suspect.missed_in, SEEN_SHARE) < LEAST_CHANCE)
 
 
 class _Flight:
@@ -97,6 +103,12 @@ class _Flight:
     def sightings(self, suspect: Suspect) -> list[Sighting]:
         return [self._placed[name].scan.sightings[index] for name, index in suspect.sightings]
 
+    def best_score(self, suspect: Suspect) -> float:
+        return max(one.score for one in self.sightings(suspect))
+
+    def is_weak(self, suspect: Suspect) -> bool:
+        return all(one.is_weak for one in self.sightings(suspect))
+
     def is_raised(self, suspect: Suspect) -> bool:
         """Whether most of its clearest pairs of photos put it well above the spots round it that they share."""
         whole = {
@@ -107,10 +119,13 @@ class _Flight:
         links = [self._links[pair] for pair in permutations(whole, 2) if pair in self._links]
         rises_m = [self._least_rise_m(link, whole, suspect.spot.length_m or 0) for link in links[:_MOST_PAIRS]]
         known_m = [rise_m for rise_m in rises_m if rise_m is not None]
-        return bool(known_m) and bool(np.median(known_m) > RAISED_M)
+        return bool(known_m) and bool(np.median(known_m) > 0)
 
     def _least_rise_m(self, link: Link, sightings: dict[str, Sighting], size_m: float) -> float | None:
-        """Against the link's nearest spots, which share the errors of the two poses. None if it cannot tell."""
+        """Over the highest that the ground can be there, or None if the link cannot tell.
+
+        The ground is known from the link's nearest spots, which share the errors of the two poses.
+        """
         first, second = self._on_level(link.first), self._on_level(link.second)
         if not (isinstance(first, FrameCamera) and isinstance(second, FrameCamera)):
             return None
@@ -124,18 +139,34 @@ class _Flight:
         is_ground_known = (apart_m[near] < _TIE_REACH_HEIGHTS * flown_m).all()
         if base_m < SHORTEST_BASE_HEIGHTS * flown_m or not (is_one_thing and is_ground_known):
             return None
-        return float(heights_m[0] - np.percentile(heights_m[near], 75) - error_m * flown_m / base_m)
+        highest_ground_m = heights_m[near] + np.maximum(STEEPEST * apart_m[near], RAISED_M)
+        return float(heights_m[0] - np.median(highest_ground_m) - error_m * flown_m / base_m)
 
 
-def _repeated(suspects: Sequence[Suspect], looks: FloatArray) -> Iterator[bool]:
-    """Photos with no place may all show the same thing, so among those only the look-alikes in one photo add up."""
+def _likenesses(suspects: Sequence[Suspect], flight: _Flight, reviewed: Sequence[Reviewed]) -> Iterator[list[str]]:
+    """For each suspect, the codes of LOWER_ODDS that apply. One that was rejected before vouches for no other."""
+    looks = directions([flight.sightings(one)[0].appearance for one in suspects])
+    was_rejected, like_rejected = np.array(list(_verdicts(suspects, looks, reviewed)), bool).reshape(-1, 2).T
+    is_sure = np.array([flight.best_score(one) >= SURE for one in suspects], bool) & ~was_rejected
+    repeats = _repeated(suspects, looks, np.array([flight.is_weak(one) for one in suspects], bool))
+    for like_sure, *holds in zip(alike(looks, looks[is_sure]), repeats, like_rejected, strict=True):
+        yield [] if like_sure.any() else list(compress(LOWER_ODDS, holds))
+
+
+def _repeated(suspects: Sequence[Suspect], looks: FloatArray, is_doubtful: BoolArray) -> Iterator[bool]:
+    """Only a kind of thing that is mostly doubtful counts, since the boils of one flood repeat too.
+
+    Photos with no place may all show the same thing, so among those only the look-alikes in one photo add up.
+    """
     places, photos = _places([one.spot for one in suspects]), np.array([one.sightings[0][0] for one in suspects])
-    for at, alike in enumerate(_alike(looks, looks)):
-        alike[at] = False
-        if np.isnan(places[at]):
-            yield max(Counter(photos[alike].tolist()).values(), default=0) >= REPEATS
+    for at, is_alike in enumerate(alike(looks, looks)):
+        is_alike[at] = False
+        if is_doubtful[is_alike].sum() <= is_alike.sum() / 2:
+            yield False
+        elif np.isnan(places[at]):
+            yield max(Counter(photos[is_alike].tolist()).values(), default=0) >= REPEATS
         else:
-            yield _separate_places(places[alike], places[at]) >= REPEATS
+            yield _separate_places(places[is_alike], places[at]) >= REPEATS
 
 
 def _separate_places(places: np.ndarray, own: complex) -> int:
@@ -146,17 +177,20 @@ def _separate_places(places: np.ndarray, own: complex) -> int:
     return count
 
 
-def _like_rejected(suspects: Sequence[Suspect], looks: FloatArray, reviewed: Sequence[Reviewed]) -> Iterator[bool]:
-    """One that is as like a confirmed hazard, or like anything reviewed at its own place, is left alone."""
+def _verdicts(
+    suspects: Sequence[Suspect], looks: FloatArray, reviewed: Sequence[Reviewed]
+) -> Iterator[tuple[bool, bool]]:
+    """Whether each was rejected at its own place; and whether things like it were, all elsewhere and none confirmed."""
     known = directions([one.appearance for one in reviewed])
     places = _places([one.spot for one in suspects] + [one.spot for one in reviewed])
     is_rejected: BoolArray = np.array([one.is_rejected for one in reviewed], bool)
-    for place, alike in zip(places, _alike(looks, known), strict=False):
-        is_here = np.abs(places[len(suspects) :] - place) <= ELSEWHERE_M
-        yield bool(alike.any() and not (alike & (is_here | ~is_rejected)).any())
+    for place, is_alike in zip(places, alike(looks, known), strict=False):
+        apart_m = np.abs(places[len(suspects) :] - place)
+        is_like_rejected = is_alike.any() and not (is_alike & ((apart_m <= ELSEWHERE_M) | ~is_rejected)).any()
+        yield bool((is_alike & is_rejected & (apart_m <= WIDEST_GATE_M)).any()), bool(is_like_rejected)
 
 
-def _alike(looks: FloatArray, others: FloatArray) -> Iterator[BoolArray]:
+def alike(looks: FloatArray, others: FloatArray) -> Iterator[BoolArray]:
     """For each of `looks`, which of the others are like it."""
     for start in range(0, len(looks), _LOOKS_AT_ONCE):
         yield from looks[start : start + _LOOKS_AT_ONCE] @ others.T >= ALIKE
