@@ -62,3 +62,26 @@ def test_a_rejection_lowers_look_alikes_in_the_next_flight_only(levee, fly, judg
     later = levee.defects.order_by("chainage_m").last()
     assert (why(other), later.is_possible) == (None, is_lowered)
     assert later.best_finding.doubts == ["like_rejected"] * is_lowered
+
+
+@pytest.mark.parametrize("withdrawal", ["undo", "confirmation", "deletion"])
+def test_a_rejection_that_is_taken_back_lowers_nothing(
+    levee,  # noqa: F811
+    fly,  # noqa: F811
+    judged,
+    manager,
+    withdrawal,
+    django_capture_on_commit_callbacks,
+):
+    first = fly([(20, -12, 2)], (20,))
+    ring = levee.defects.get()
+    rejection = reviews.review(ring, manager, "rejected", reason="structure")
+    fly([(170, -12, 2)], (170,), hour=15)
+    later = levee.defects.get(is_possible=True)
+    with django_capture_on_commit_callbacks(execute=True):
+        {
+            "undo": lambda: reviews.undo(rejection, manager),
+            "confirmation": lambda: reviews.review(ring, manager, "confirmed"),
+            "deletion": lambda: surveys.delete_survey(first),
+        }[withdrawal]()
+    assert (why(later), later.rating, later.score) == (None, "verify", 0.7)

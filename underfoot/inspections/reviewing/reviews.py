@@ -19,6 +19,7 @@ from underfoot.inspections.models.findings import ACCEPTED_STATES
 from underfoot.inspections.placing import corroboration, defect_state, echoes, reaches, remeasuring
 from underfoot.inspections.placing.links import relink, supersede
 from underfoot.inspections.placing.recompute import place_findings, place_true_depths
+from underfoot.inspections.placing.withdrawn_rejections import restore_look_alikes
 from underfoot.inspections.rating import ratings
 from underfoot.inspections.shapes import locked, shape_of
 
@@ -178,6 +179,8 @@ def take_effect(asset: Asset, defects: Iterable[Defect]) -> None:
         *remeasuring.may_regroup(asset, changed),
     }:
         place_findings(sorted(moving, key=lambda one: one.pk), asset)
+    if overruled := [pk for pk, state in before.items() if state == State.REJECTED]:
+        restore_look_alikes(asset, Finding.objects.filter(defect__in=bulk.ids(overruled)))
     if bodies := [defect.pk for defect in defects if defect.label in BODIES]:
         rejected = Finding.objects.filter(defect__in=bodies, defect__state=State.REJECTED)
         echoes.release(asset, rejected.filter(survey__status=Status.DONE))

@@ -14,10 +14,11 @@ from underfoot.errors import InputError
 from underfoot.inspections import bulk, storage
 from underfoot.inspections.accounts import audit
 from underfoot.inspections.jobs import leases
-from underfoot.inspections.models import Asset, RunItem, Stage, Status, Survey
+from underfoot.inspections.models import Asset, RunItem, Stage, State, Status, Survey
 from underfoot.inspections.models.jobs import UNDER_WAY
 from underfoot.inspections.placing import defects
 from underfoot.inspections.placing.recompute import place_asset, place_surveys
+from underfoot.inspections.placing.withdrawn_rejections import restore_look_alikes
 from underfoot.inspections.reviewing.record_transfer import transfer_records
 from underfoot.inspections.shapes import locked
 from underfoot.inspections.surveying import runs
@@ -136,6 +137,7 @@ def delete_survey(survey: Survey, **details: str) -> None:
     """
     with locked(survey.asset_id) as asset:
         audit.record("survey.deleted", survey, **details, **asdict(preview_deletion(survey)))
+        restore_look_alikes(asset, survey.findings.filter(state=State.REJECTED))
         transfer_records(survey, asset)
         defects.delete_findings(survey.findings.all())
         bulk.delete(survey.observations.all())
