@@ -7,6 +7,7 @@ For another length: python -m benchmarks.report KM
 """
 
 import json
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -55,6 +56,10 @@ def main(length_km=100):
     with TemporaryDirectory() as tree:
         with tarfile.open(fileobj=BytesIO(subprocess.check_output(["git", "archive", RELEASE], cwd=CLONE))) as release:
             release.extractall(tree, filter="data")
+        for package in ("manimgx_fonts", "manimgx_fonts_cjk"):  # It took its Noto fonts from these.
+            Path(tree, package).mkdir()
+            Path(tree, package, "__init__.py").touch()
+        shutil.copytree(CLONE / "underfoot/inspections/reports/fonts", Path(tree, "manimgx_fonts"), dirs_exist_ok=True)
         then, now = issued_by(tree, length_km), issued_by(CLONE, length_km)
     table(
         [f"a PDF of {length_km} km", "s", "s of processor", "defects", "pages"],

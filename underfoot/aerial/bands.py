@@ -2,12 +2,10 @@
 
 import re
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pyproj
-from rasterio.enums import ColorInterp
-from rasterio.io import DatasetReader
 
 from underfoot.aerial.photo import Kind
 from underfoot.geo.datums import horizontal
@@ -15,7 +13,10 @@ from underfoot.geo.files.columns import words_of
 from underfoot.messages import Message
 from underfoot.units import FOOT_M
 
-_COLOURS = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
+if TYPE_CHECKING:
+    from rasterio.io import DatasetReader
+
+_COLOURS = ("red", "green", "blue")
 _SAMPLE_PX = 256
 _HEIGHT_UNITS_M = {
     r"\b(us)?(ft|foot|feet)": FOOT_M,
@@ -31,7 +32,7 @@ _WORDS: dict[Kind | Literal["terrain"], str] = {
 }
 
 
-def raster_kind(raster: DatasetReader, name: str) -> Kind | Literal["terrain"] | None:
+def raster_kind(raster: "DatasetReader", name: str) -> Kind | Literal["terrain"] | None:
     """A raster's kind. None for one band that does not say: elevations and temperatures can be the same numbers."""
     if len(shown_bands(raster)) == 3:
         return "visible"
@@ -46,21 +47,24 @@ def raster_kind(raster: DatasetReader, name: str) -> Kind | Literal["terrain"] |
     return "multispectral" if raster.dtypes[0] == "uint8" and kind != "thermal" else kind
 
 
-def shown_bands(raster: DatasetReader) -> list[int]:
+def shown_bands(raster: "DatasetReader") -> list[int]:
     """Red, green and blue; or else the first. GDAL tags three bands as colours by default only at 8 bits."""
-    if all(colour in raster.colorinterp for colour in _COLOURS):
-        return [raster.colorinterp.index(colour) + 1 for colour in _COLOURS]
     described = [(text or "").strip().lower() for text in raster.descriptions]
-    if all(colour.name in described for colour in _COLOURS):
-        return [described.index(colour.name) + 1 for colour in _COLOURS]
+    for names in _tagged(raster), described:
+        if all(colour in names for colour in _COLOURS):
+            return [names.index(colour) + 1 for colour in _COLOURS]
     is_plain = raster.count == 3 or (raster.count == 4 and (raster.dtypes[0] == "uint8" or alpha_band(raster)))
     return [1, 2, 3] if is_plain and not any(map(_named, described)) else [1]
 
 
-def alpha_band(raster: DatasetReader) -> int | None:
+def _tagged(raster: "DatasetReader") -> list[str]:
+    return [colour.name for colour in raster.colorinterp]
+
+
+def alpha_band(raster: "DatasetReader") -> int | None:
     """The alpha band: one tagged so; or a last one, after grey or colours, that is only ever clear or opaque."""
-    if ColorInterp.alpha in raster.colorinterp:
-        return raster.colorinterp.index(ColorInterp.alpha) + 1
+    if "alpha" in (tagged := _tagged(raster)):
+        return tagged.index("alpha") + 1
     if raster.count not in (2, 4):
         return None
     top, left = (max((side - _SAMPLE_PX) // 2, 0) for side in raster.shape)
@@ -70,7 +74,7 @@ def alpha_band(raster: DatasetReader) -> int | None:
     return raster.count if values.any() and np.isin(values, (0, 255, 65_535)).all() else None
 
 
-def height_unit(raster: DatasetReader, crs: pyproj.CRS) -> tuple[float, str | None]:
+def height_unit(raster: "DatasetReader", crs: pyproj.CRS) -> tuple[float, str | None]:
     """Metres in one unit of a terrain model's heights, and a warning if that is assumed."""
     unit = (raster.units[0] or "").lower()
     for pattern, unit_m in _HEIGHT_UNITS_M.items():

@@ -9,9 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
-from scipy.spatial import KDTree
+import scipy
 
 from underfoot.aerial.camera import FrameCamera, camera_of
 from underfoot.aerial.landmarks import Link, as_complex, fit_link
@@ -45,7 +43,9 @@ def neighbours(photos: Sequence[AerialImage]) -> list[tuple[str, str]]:
             continue
         lonlat = np.array([(camera.pose.lon, camera.pose.lat) for camera in cameras])
         xy_m = Plane.around(*lonlat.T).metres(lonlat)
-        for camera, apart_m, others in zip(cameras, *KDTree(xy_m).query(xy_m, min(len(xy_m), 64)), strict=True):
+        for camera, apart_m, others in zip(
+            cameras, *scipy.spatial.KDTree(xy_m).query(xy_m, min(len(xy_m), 64)), strict=True
+        ):
             heights = apart_m / camera.ground.height_m
             beside = others[heights < _SHORTEST_BASE_HEIGHTS][:2]
             away = others[(heights >= _SHORTEST_BASE_HEIGHTS) & (heights < _REACH_HEIGHTS)][:NEIGHBOURS]
@@ -123,18 +123,18 @@ def _solve(
     """
     links, ones = np.arange(len(first)), np.ones(len(first))
 
-    def picking(photos: np.ndarray, factors: np.ndarray) -> sparse.csr_array:
-        return sparse.csr_array((factors.astype(complex), (links, photos)), (len(links), count))
+    def picking(photos: np.ndarray, factors: np.ndarray) -> "scipy.sparse.csr_array":
+        return scipy.sparse.csr_array((factors.astype(complex), (links, photos)), (len(links), count))
 
-    terms = sparse.vstack(
+    terms = scipy.sparse.vstack(
         [picking(second, ones) - picking(first, between), picking(first, ones), picking(second, ones)]
     )
     wanted = np.concatenate([0 * ones, truth, truth * between])
     weights = np.concatenate([ones / math.radians(_LINK_DEG) ** 2, weight / 2, weight / 2])
     trust = np.ones(len(weights))
     for _ in range(6):
-        weighted = terms.conj().T @ sparse.diags_array(weights * trust)
-        solver = splu((weighted @ terms + 1e-3 * sparse.eye_array(count)).tocsc())
+        weighted = terms.conj().T @ scipy.sparse.diags_array(weights * trust)
+        solver = scipy.sparse.linalg.splu((weighted @ terms + 1e-3 * scipy.sparse.eye_array(count)).tocsc())
         turns = np.exp(1j * np.angle(solver.solve(weighted @ wanted)))
         trust = 1 / (1 + weights * np.abs(terms @ turns - wanted) ** 2 / 9)
     variance = [solver.solve(np.eye(1, count, at, dtype=complex)[0])[at].real for at in range(count)]

@@ -8,9 +8,9 @@ from base64 import b64decode, b64encode
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
-from scipy import ndimage
 
 from underfoot.aerial.camera import Camera, FrameCamera, camera_of
 from underfoot.aerial.photo import AerialImage
@@ -55,13 +55,13 @@ def find_landmarks(photo: AerialImage, image: Image.Image) -> Landmarks | None:
     grey, pixels, step_m = flat
     is_shown = np.isfinite(grey)
     grey = np.log(np.where(is_shown, grey, np.nanmean(grey)) + 16)
-    rows, columns = _corners(grey, ndimage.minimum_filter(is_shown, 2 * int(_RADII_PX[-1]) + 1, mode="constant"))
+    rows, columns = _corners(grey, scipy.ndimage.minimum_filter(is_shown, 2 * int(_RADII_PX[-1]) + 1, mode="constant"))
     if len(rows) < _FEWEST_TIES:
         return None
     spokes = np.exp(2j * np.pi * np.arange(_SPOKES) / _SPOKES)
     rings = np.stack(
         [
-            ndimage.map_coordinates(
+            scipy.ndimage.map_coordinates(
                 _blurred(grey, 0.7 + radius / 8),
                 [rows[:, None] + radius * spokes.imag, columns[:, None] + radius * spokes.real],
                 order=1,
@@ -132,7 +132,7 @@ def _laid_flat(camera: FrameCamera, image: Image.Image) -> tuple[FloatArray, Flo
     size = round(photo.width / reduction), round(photo.height / reduction)
     small = np.asarray(image.convert("L").resize(size, Image.Resampling.BILINEAR, reducing_gap=1.5), np.float32)
     at = np.moveaxis(np.nan_to_num((pixels + 0.5) / reduction - 0.5, nan=-9), -1, 0)[::-1]
-    return ndimage.map_coordinates(small, at, order=1, cval=np.nan), pixels, float(step_m)
+    return scipy.ndimage.map_coordinates(small, at, order=1, cval=np.nan), pixels, float(step_m)
 
 
 def _corners(grey: FloatArray, allowed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -141,7 +141,9 @@ def _corners(grey: FloatArray, allowed: np.ndarray) -> tuple[np.ndarray, np.ndar
     xx, yy, xy = (_blurred(product, 2.5) for product in (across**2, down**2, across * down))
     strength = (xx + yy) / 2 - np.sqrt(((xx - yy) / 2) ** 2 + xy**2)
     rows, columns = np.nonzero((strength == _highest_near(strength)) & (strength > 1e-6) & allowed)
-    standing_out = strength[rows, columns] / np.sqrt(ndimage.uniform_filter(strength, 61)[rows, columns].clip(1e-9))
+    standing_out = strength[rows, columns] / np.sqrt(
+        scipy.ndimage.uniform_filter(strength, 61)[rows, columns].clip(1e-9)
+    )
     best = np.argsort(-standing_out)[:MOST_SPOTS]
     return rows[best], columns[best]
 

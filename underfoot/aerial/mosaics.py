@@ -2,12 +2,11 @@
 
 import math
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
+import scipy
 from PIL import Image
-from rasterio.enums import Resampling
-from rasterio.io import DatasetReader
-from scipy.ndimage import binary_erosion
 
 from underfoot.aerial import limits
 from underfoot.aerial.bands import alpha_band, shown_bands
@@ -19,6 +18,9 @@ from underfoot.errors import InputError
 from underfoot.geo.datums import DatumShift
 from underfoot.geo.plane import EARTH, are_degrees
 
+if TYPE_CHECKING:
+    from rasterio.io import DatasetReader
+
 WINDOW_M = 60.0
 WINDOW_PX = (512, 4096)  # the least and most
 OVERLAP = 0.1
@@ -26,7 +28,9 @@ _QUICK_PIXELS = 100_000_000  # up to this, or with overviews, empty windows are 
 _MASK_PX = 2048
 
 
-def mosaic_windows(raster: DatasetReader, name: str, kind: Kind, shift: DatumShift | None = None) -> list[AerialImage]:
+def mosaic_windows(
+    raster: "DatasetReader", name: str, kind: Kind, shift: DatumShift | None = None
+) -> list[AerialImage]:
     grid = MapGrid(raster, shift)
     side = int(np.clip(WINDOW_M / pixel_size_m(raster, grid), *WINDOW_PX))
     width, height = min(side, raster.width), min(side, raster.height)
@@ -47,7 +51,7 @@ def mosaic_windows(raster: DatasetReader, name: str, kind: Kind, shift: DatumShi
     ]
 
 
-def pixel_size_m(raster: DatasetReader, grid: MapGrid) -> float:
+def pixel_size_m(raster: "DatasetReader", grid: MapGrid) -> float:
     return math.hypot(*_lie(grid, np.array([[raster.width / 2, raster.height / 2]]))[1][0])
 
 
@@ -60,9 +64,11 @@ def window_pixels(path: Path, photo: AerialImage, size: tuple[int, int]) -> Imag
 
 
 def read_values(
-    raster: DatasetReader, box: tuple[int, int, int, int], size: tuple[int, int]
+    raster: "DatasetReader", box: tuple[int, int, int, int], size: tuple[int, int]
 ) -> tuple[np.ndarray, BoolArray]:
     """The shown bands at that size, and which pixels hold data. `box` is a first column and row, and a size."""
+    from rasterio.enums import Resampling
+
     column, row, width, height = box
     window = ((row, row + height), (column, column + width))
     bands, alpha = shown_bands(raster), alpha_band(raster)
@@ -90,7 +96,7 @@ def _ground(values: np.ndarray, mask: BoolArray) -> BoolArray:
     ground = mask & values.any(axis=0)
     if values.dtype.kind in "iu":
         ground &= (values != np.iinfo(values.dtype).max).any(axis=0)
-    inner = binary_erosion(ground, np.ones((3, 3)), border_value=1)
+    inner = scipy.ndimage.binary_erosion(ground, np.ones((3, 3)), border_value=1)
     return inner if inner.any() else mask
 
 
@@ -107,7 +113,7 @@ def _lie(grid: MapGrid, pixels: FloatArray) -> tuple[FloatArray, FloatArray, Flo
     return lonlat, steps[0], steps[1]
 
 
-def _holds_data(raster: DatasetReader, origins: np.ndarray, size: tuple[int, int]) -> BoolArray:
+def _holds_data(raster: "DatasetReader", origins: np.ndarray, size: tuple[int, int]) -> BoolArray:
     """A levee is a thin band across its mosaic's rectangle."""
     if raster.width * raster.height > _QUICK_PIXELS and not raster.overviews(1):
         return np.full(len(origins), True)

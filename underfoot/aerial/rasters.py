@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyproj
-import rasterio
-from rasterio.errors import CRSError, RasterioError
-from rasterio.io import DatasetReader
 
 from underfoot.aerial import limits
 from underfoot.arrays import FloatArray
@@ -19,6 +17,9 @@ from underfoot.errors import InputError
 from underfoot.geo.datums import Conversion, DatumShift, conversion_at, roughly_in_degrees
 from underfoot.geo.files.crs import names_files
 from underfoot.geo.plane import are_degrees
+
+if TYPE_CHECKING:
+    from rasterio.io import DatasetReader
 
 _ONLY_THIS_FILE = {
     "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",
@@ -34,14 +35,17 @@ _MOST_TAGS = 4096  # as in libtiff
 
 
 @contextmanager
-def open_raster(path: Path) -> Iterator[DatasetReader]:
+def open_raster(path: Path) -> Iterator["DatasetReader"]:
+    import rasterio
+    from rasterio.errors import CRSError, RasterioError
+
     try:
         if any(map(names_files, _geo_texts(path))):
             raise InputError(_CUSTOM_SYSTEM)
         with (
             warnings.catch_warnings(action="ignore"),
             rasterio.Env(**_ONLY_THIS_FILE),
-            DatasetReader(path.absolute(), driver="GTiff") as raster,
+            rasterio.DatasetReader(path.absolute(), driver="GTiff") as raster,
         ):
             if raster.tags(ns="OVERVIEWS"):
                 raise InputError("names another file for its overviews; export it as one self-contained GeoTIFF")
@@ -70,14 +74,14 @@ def _geo_texts(path: Path) -> Iterator[str]:
                 yield file.read(length).decode("latin-1")
 
 
-def is_mapped(raster: DatasetReader) -> bool:
+def is_mapped(raster: "DatasetReader") -> bool:
     return bool(raster.crs) and not raster.transform.is_identity and not raster.transform.is_degenerate
 
 
 class MapGrid:
     """Between degrees and a raster's (column, row), counted from the outer corner of its first pixel."""
 
-    def __init__(self, raster: DatasetReader, shift: DatumShift | None = None) -> None:
+    def __init__(self, raster: "DatasetReader", shift: DatumShift | None = None) -> None:
         if not is_mapped(raster):
             raise InputError("does not say where it lies; export it as a GeoTIFF with its coordinate system")
         self._affine = np.reshape(tuple(raster.transform), (3, 3))[:2]

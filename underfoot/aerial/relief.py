@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from underfoot.aerial.camera import FrameCamera, camera_of
 from underfoot.aerial.headings import drift_m
@@ -38,7 +38,7 @@ def with_relief(photos: Sequence[AerialImage], links: Iterable[Link]) -> list[Ae
     lonlat = np.array([(camera.pose.lon, camera.pose.lat) for camera in cameras.values()])
     xy_m = dict(zip(cameras, Plane.around(*lonlat.T).metres(lonlat), strict=True))
     own = {name: np.mean(values) for name, values in squares.items()}
-    tree, measured = KDTree([xy_m[name] for name in own]), np.array(list(own.values()))
+    tree, measured = scipy.spatial.KDTree([xy_m[name] for name in own]), np.array(list(own.values()))
 
     def relieved(photo: AerialImage) -> AerialImage:
         if not photo.pose or photo.name not in cameras:

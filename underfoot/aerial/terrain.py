@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import map_coordinates
+import scipy
 
 from underfoot.aerial.bands import alpha_band, height_unit, raster_kind
 from underfoot.aerial.rasters import MapGrid, open_raster
@@ -29,7 +29,7 @@ class Patch:
     def at(self, xy_m: FloatArray) -> FloatArray:
         """The elevations at (..., 2) metres east and north of the camera."""
         cells = np.moveaxis(xy_m @ self.to_cells[:2] + self.to_cells[2], -1, 0)[::-1]
-        return map_coordinates(self.elevations_m, cells, order=1, cval=np.nan)
+        return scipy.ndimage.map_coordinates(self.elevations_m, cells, order=1, cval=np.nan)
 
 
 @dataclass(frozen=True)

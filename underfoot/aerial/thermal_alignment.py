@@ -1,8 +1,8 @@
 """Some cameras enlarge or shift a thermal picture, and store the sensor's frame as it was. Marks are on the picture."""
 
 import numpy as np
+import scipy
 from PIL import Image
-from scipy import fft, ndimage
 
 from underfoot.arrays import FloatArray
 
@@ -19,10 +19,10 @@ def aligned(values: FloatArray, picture: Image.Image) -> FloatArray:
     frame, wanted = Image.fromarray(values.astype(np.float32)), _edges(picture.convert("F"), size)
     if (as_stored := float((wanted * _edges(frame, size)).sum())) > _PLAINLY_ALIKE:
         return values
-    spectrum, reach, fits = fft.rfft2(wanted).conj(), round(_FARTHEST * _WIDTH), []
+    spectrum, reach, fits = scipy.fft.rfft2(wanted).conj(), round(_FARTHEST * _WIDTH), []
     for zoom in _ZOOMS:
         edges = _edges(frame, size, _middle(frame, zoom))
-        alike = fft.irfft2(fft.rfft2(edges) * spectrum, wanted.shape)
+        alike = scipy.fft.irfft2(scipy.fft.rfft2(edges) * spectrum, wanted.shape)
         near = np.roll(alike, (reach, reach), (0, 1))[: 2 * reach + 1, : 2 * reach + 1]
         down, right = np.unravel_index(near.argmax(), near.shape)
         fits.append((float(near.max()), float(zoom), int(right) - reach, int(down) - reach))
@@ -40,5 +40,5 @@ def _middle(frame: Image.Image, zoom: float) -> FloatArray:
 def _edges(image: Image.Image, size: tuple[int, int], box: FloatArray | None = None) -> FloatArray:
     """With a mean of 0 and a length of 1, so that the sum of two's products is their correlation."""
     small = image.resize(size, Image.Resampling.BILINEAR, None if box is None else tuple(box.tolist()))
-    edges = np.sqrt(ndimage.gaussian_gradient_magnitude(np.asarray(small), 1))
+    edges = np.sqrt(scipy.ndimage.gaussian_gradient_magnitude(np.asarray(small), 1))
     return (edges - edges.mean()) / (edges.std() * np.sqrt(edges.size) + 1e-9)

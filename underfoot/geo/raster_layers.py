@@ -7,22 +7,34 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyproj
-import rasterio
-import rasterio.shutil
 from affine import Affine
-from rasterio.enums import Resampling
-from rasterio.io import DatasetReader
-from rasterio.windows import Window
 
 from underfoot.arrays import FloatArray
+
+if TYPE_CHECKING:
+    from rasterio.io import DatasetReader
 
 TILE = 256  # cells along each side
 BLANK = 0  # the stored value of a cell with no data
 _CACHE_BYTES = 192 << 20
+
+
+class Window(NamedTuple):
+    """A rectangle of cells."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+    @property
+    def ranges(self) -> tuple[tuple[int, int], tuple[int, int]]:
+        """Rows and columns, as rasterio takes them."""
+        return (self.top, self.top + self.height), (self.left, self.left + self.width)
 
 
 @dataclass(frozen=True)
@@ -65,7 +77,8 @@ class RasterGrid:
     def windows(self) -> Iterator[Window]:
         """Every tile of level 0."""
         for row, column in np.ndindex(math.ceil(self.height / TILE), math.ceil(self.width / TILE)):
-            yield self.window(0, column, row)
+            if window := self.window(0, column, row):
+                yield window
 
     def cells(self, xy_m: FloatArray) -> FloatArray:
         """(n, 2) fractional columns and rows."""
@@ -76,7 +89,7 @@ class RasterGrid:
 
     def corners(self, window: Window | None = None) -> FloatArray:
         """Clockwise from that of the first cell, (4, 2): longitude and latitude; or x and y, on a local grid."""
-        left, top, width, height = window.flatten() if window else (0, 0, self.width, self.height)
+        left, top, width, height = window or (0, 0, self.width, self.height)
         xy_m = self.metres(np.array([[0, 0], [width, 0], [width, height], [0, height]]) + np.array([left, top]))
         if self.epsg is None:
             return xy_m
@@ -115,6 +128,8 @@ def write_raster(
     tags: Mapping[str, object] | None = None,
 ) -> None:
     """Each piece is (bands, rows, columns); what no piece covers is blank. A value is the stored one times `scale`."""
+    import rasterio.shutil
+
     crs = grid.epsg and f"EPSG:{grid.epsg}"
     shape = {"width": grid.width, "height": grid.height, "count": len(bands), "dtype": dtype, "nodata": BLANK}
     blocks = {"tiled": True, "blockxsize": TILE, "blockysize": TILE, "interleave": "band", "sparse_ok": True}
@@ -127,8 +142,9 @@ def write_raster(
                 raster.set_band_description(index, band.description)
                 raster.update_tags(index, **band.tags)
             for window, values in pieces:
-                raster.write(values, window=window)
-            raster.build_overviews([2**level for level in range(1, grid.top_level + 1)], Resampling.average)
+                raster.write(values, window=window.ranges)
+            factors = [2**level for level in range(1, grid.top_level + 1)]
+            raster.build_overviews(factors, rasterio.enums.Resampling.average)
         options = {"compress": "deflate", "level": 1, "predictor": "yes", "sparse_ok": True, "bigtiff": "if_safer"}
         rasterio.shutil.copy(plain, path, driver="COG", blocksize=TILE, **options)
 
@@ -136,7 +152,7 @@ def write_raster(
 class RasterLayer:
     """A raster that `write_raster` wrote."""
 
-    def __init__(self, raster: DatasetReader) -> None:
+    def __init__(self, raster: "DatasetReader") -> None:
         self._raster = raster
         self.grid = RasterGrid(
             raster.width, raster.height, raster.transform, raster.crs.to_epsg() if raster.crs else None
@@ -148,10 +164,12 @@ class RasterLayer:
         window = window or Window(0, 0, self.grid.width, self.grid.height)
         indexes = [band + 1 for band in bands] if bands else self._raster.indexes
         rows, columns = (math.ceil(cells / 2**level) for cells in (window.height, window.width))
-        return self._raster.read(indexes, window=window, out_shape=(len(indexes), rows, columns))
+        return self._raster.read(indexes, window=window.ranges, out_shape=(len(indexes), rows, columns))
 
 
 @contextmanager
 def open_layer(path: Path) -> Iterator[RasterLayer]:
+    import rasterio
+
     with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES), rasterio.open(path, driver="GTiff") as raster:
         yield RasterLayer(raster)

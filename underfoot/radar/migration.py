@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from underfoot.arrays import FloatArray, IntArray
 
@@ -18,16 +18,16 @@ def migrate(values: FloatArray, column_m: float, row_m: float) -> np.ndarray:
     """
     columns, rows = values.shape
     # Energy moves sideways by up to its depth, and would otherwise come in again at the other end.
-    wide = fft.next_fast_len(columns + min(round(rows * row_m / column_m), columns) + 8)
-    deep = 2 * fft.next_fast_len(3 * rows // 2)
+    wide = scipy.fft.next_fast_len(columns + min(round(rows * row_m / column_m), columns) + 8)
+    deep = 2 * scipy.fft.next_fast_len(3 * rows // 2)
     # With the section centred on row 0, its spectrum turns slowly enough to be interpolated along straight lines.
     middle = rows // 2
     centred = np.zeros((columns, deep), np.float32)
     centred[:, : rows - middle], centred[:, deep - middle :] = values[:, middle:], values[:, :middle]
-    spectrum = fft.fft(fft.rfft(centred), wide, axis=0).ravel()
+    spectrum = scipy.fft.fft(scipy.fft.rfft(centred), wide, axis=0).ravel()
     below, of_below, of_above = _stolt_map(wide, deep, middle, round(row_m / column_m, 5))
     moved = spectrum[below] * of_below + spectrum[below + 1] * of_above
-    return fft.ifft(fft.ifft(moved, axis=0)[:columns], deep)[:, :rows]
+    return scipy.fft.ifft(scipy.fft.ifft(moved, axis=0)[:columns], deep)[:, :rows]
 
 
 @lru_cache(4)
@@ -35,7 +35,7 @@ def _stolt_map(wide: int, deep: int, middle: int, row_per_column: float) -> tupl
     """For each wavenumber of the image: the lower of the two recorded ones that it lies between, and their weights."""
     count = deep // 2 + 1
     down = np.arange(count, dtype=np.float32)
-    along = (fft.fftfreq(wide) * deep * row_per_column).astype(np.float32)[:, None]
+    along = (scipy.fft.fftfreq(wide) * deep * row_per_column).astype(np.float32)[:, None]
     recorded = np.hypot(down, along)
     cosine = down / np.maximum(recorded, 1e-6)
     full, none = np.cos(np.radians(STEEPEST_DEG)).tolist()

@@ -36,6 +36,7 @@ def supervise(pools: Sequence[WorkerPool]) -> None:
     duties: dict[str, Callable[[], None]] = {pool.name: partial(tasks.serve, pool) for pool in pools}
     duties[SWEEPER] = _sweep
     running: dict[str, BaseProcess] = {}
+    tasks.preload()
     gc.freeze()  # or the collector would copy the shared memory, by writing to it
     try:
         with suppress(KeyboardInterrupt):

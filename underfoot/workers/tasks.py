@@ -1,5 +1,6 @@
 """The Celery app. A message only wakes a process. The rows say what is to be done."""
 
+import gc
 import logging
 import os
 import socket
@@ -7,6 +8,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from importlib import import_module
 from importlib.metadata import version
 from math import ceil
 from typing import Any
@@ -29,6 +31,11 @@ from underfoot.workers.pools import NICENESS, WorkerPool
 
 BEAT_S = 5
 LARGEST_KB = 1_500_000  # A process that has grown beyond this is replaced after its job.
+_CELERY_PARTS = (
+    *("celery.app.amqp", "celery.app.control", "celery.app.events", "celery.app.log", "celery.apps.worker"),
+    *("celery.backends.base", "celery.concurrency.prefork", "celery.contrib.django.task", "celery.events.dispatcher"),
+    *("celery.worker.autoscale", "celery.worker.components", "celery.worker.consumer", "kombu.transport.redis"),
+)
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +45,12 @@ os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks import every view.
 
 app = Celery("underfoot")
 app.config_from_object("django.conf:settings", namespace="CELERY")
+
+
+def preload() -> None:
+    """What Celery imports as it starts. Imported before the pools are forked, one copy serves them all."""
+    for name in _CELERY_PARTS:
+        import_module(name)
 
 
 def serve(pool: WorkerPool) -> None:
@@ -52,6 +65,7 @@ def serve(pool: WorkerPool) -> None:
     elif pool.queue != Queue.GPU:
         options["max_memory_per_child"] = LARGEST_KB
         threadpool_limits(1)
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for scipy's own, which is loaded by the first job that needs it
     if pool.queue != Queue.TRAINING:
         options["time_limit"] = settings.JOB_S  # A process that hangs would renew its lease for ever.
     app.own_pool = pool
@@ -85,6 +99,11 @@ def between_forks() -> Iterator[None]:
         log.warning("The database cannot be used: %s", error)
     finally:
         connections.close_all()
+
+
+@signals.worker_before_create_process.connect
+def share_memory(**_: Any) -> None:
+    gc.freeze()  # as the supervisor does
 
 
 @signals.setup_logging.connect

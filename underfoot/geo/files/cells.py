@@ -1,13 +1,12 @@
 """A table's cells as text, found by the role of their column, and read as numbers, lengths and chainages."""
 
+import math
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
-
-import pandas as pd
 
 from underfoot.errors import InputError
 from underfoot.geo.files.columns import LENGTH_UNITS_M, recognise
@@ -172,6 +171,6 @@ def as_text(value: object) -> str:
         value = value.total_seconds()
     if isinstance(value, float):
         # Three decimals could be read as thousands, which a stored number never has.
-        text = "" if pd.isna(value) else f"{value:.15g}"
+        text = "" if math.isnan(value) else f"{value:.15g}"
         return f"{text}0" if could_be_thousands(text) else text
-    return "" if value is None or value is pd.NA or value is pd.NaT else tidy(str(value))
+    return "" if value is None else tidy(str(value))

@@ -8,11 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zipfile import BadZipFile
 
-import geopandas
 import numpy as np
-import pandas as pd
 import pyproj
 import shapefile
 import shapely
@@ -29,6 +28,9 @@ from underfoot.geo.files.hemispheres import degrees_in
 from underfoot.geo.files.landxml import read_landxml
 from underfoot.geo.files.tables import OTHER_WORKBOOKS, TABLE_SUFFIXES, read_table
 
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
+
 LANDXML_SUFFIXES = (".xml", ".landxml")
 LARGEST_LOCAL_M = 20_000  # coordinates beyond this are a map's, not a local grid's
 # What the parsers underneath raise for a damaged file.
@@ -38,13 +40,13 @@ DAMAGE = (
 )
 
 
-def _read_kmz(content: bytes) -> list[geopandas.GeoDataFrame]:
+def _read_kmz(content: bytes) -> list["GeoDataFrame"]:
     archive = gdal_geodata.open_archive(content)
     members = [member for member in gdal_geodata.members_of(archive) if member.filename.lower().endswith(".kml")]
     return [text_geodata.read_kml(gdal_geodata.read_member(archive, member)) for member in members]
 
 
-Reader = Callable[[bytes], list[geopandas.GeoDataFrame]]
+Reader = Callable[[bytes], list["GeoDataFrame"]]
 _READERS: dict[str, Reader] = {
     ".geojson": lambda content: [text_geodata.read_geojson(content)],
     ".json": lambda content: [text_geodata.read_geojson(content)],
@@ -89,6 +91,8 @@ def read_features(
 
     `choose` says which rows of a geodata file are wanted, before those elsewhere in a drawing can be refused.
     """
+    import pandas as pd
+
     suffix = path.suffix.lower()
     if suffix in TABLE_SUFFIXES + OTHER_WORKBOOKS:
         return table_features(read_table(path, example), crs, local_within, choose=choose)
@@ -107,7 +111,7 @@ def read_features(
     if not frames:
         raise InputError("it holds no features.", about=path.name)
     attributes = pd.concat([pd.DataFrame(frame.drop(columns=frame.geometry.name)) for frame in frames])
-    rows = [[as_text(value) for value in values] for values in attributes.to_numpy(dtype=object)]
+    rows = [[as_text(value) for value in values] for values in attributes.to_numpy(dtype=object, na_value=None)]
     table = CellTable(path.name, list(map(str, attributes.columns)), list(enumerate(rows, start=1)), row_word="feature")
     geometries = np.concatenate([frame.geometry.to_numpy() for frame in frames])
     sources = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])

@@ -7,15 +7,17 @@ from contextlib import closing, suppress
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 from zipfile import ZipFile, ZipInfo
 
-import geopandas
-import pyogrio
 import shapefile
 import shapely
 
 from underfoot.errors import InputError
 from underfoot.geo.files.crs import naming_no_files
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
 
 LARGEST_UNPACKED_MB = 256
 _MOST_LAYERS = 50
@@ -32,10 +34,18 @@ _CIRCLE = re.compile(rb"^ *0\r?\n(?:CIRCLE|ELLIPSE)\r?$", re.MULTILINE)
 _ENVELOPE_BYTES = (0, 32, 48, 48, 64)  # before a GeoPackage's WKB, by its flags
 
 # GDAL cuts an arc into chords of 4 degrees. These stay within 0.05 m of it, up to a radius of 20 km.
-pyogrio.set_gdal_config_options({"OGR_ARC_STEPSIZE": "0.25"})
+_OPTIONS = {"OGR_ARC_STEPSIZE": "0.25"}
 
 
-def read_geopackage(content: bytes) -> list[geopandas.GeoDataFrame]:
+def _read(path: Path, **options: Any) -> "GeoDataFrame":
+    import geopandas
+    import pyogrio
+
+    pyogrio.set_gdal_config_options(_OPTIONS)
+    return geopandas.read_file(path, **options)
+
+
+def read_geopackage(content: bytes) -> list["GeoDataFrame"]:
     if not (content.startswith(b"SQLite format 3\0") and content[68:70] == b"GP"):
         raise InputError("it is not a GeoPackage.")
     with TemporaryDirectory() as folder:
@@ -49,9 +59,9 @@ def read_geopackage(content: bytes) -> list[geopandas.GeoDataFrame]:
         return [_in_layer(_geopackage_layer(path, name), name) for name in names]
 
 
-def _geopackage_layer(path: Path, name: str) -> geopandas.GeoDataFrame:
+def _geopackage_layer(path: Path, name: str) -> "GeoDataFrame":
     """pyogrio drops measures, so lines that have them are read again from their WKB."""
-    frame = geopandas.read_file(path, layer=name, fid_as_index=True)
+    frame = _read(path, layer=name, fid_as_index=True)
     with closing(sqlite3.connect(path)) as database:
         measured = "SELECT column_name FROM gpkg_geometry_columns WHERE table_name = ? AND m > 0"
         for (column,) in database.execute(measured, [name]).fetchall():
@@ -63,9 +73,9 @@ def _geopackage_layer(path: Path, name: str) -> geopandas.GeoDataFrame:
     return frame
 
 
-def _shapefile_layer(path: Path) -> geopandas.GeoDataFrame:
+def _shapefile_layer(path: Path) -> "GeoDataFrame":
     """pyogrio drops measures, so lines that have them are read again by pyshp."""
-    frame = geopandas.read_file(path, fid_as_index=True)
+    frame = _read(path, fid_as_index=True)
     with path.open("rb") as shapes, path.with_suffix(".shx").open("rb") as index:
         reader = shapefile.Reader(shp=shapes, shx=index)
         for fid in frame.index if reader.shapeType in (shapefile.POLYLINEM, shapefile.POLYLINEZ) else ():
@@ -79,7 +89,7 @@ def _shapefile_layer(path: Path) -> geopandas.GeoDataFrame:
     return frame
 
 
-def _in_layer(frame: geopandas.GeoDataFrame, name: str) -> geopandas.GeoDataFrame:
+def _in_layer(frame: "GeoDataFrame", name: str) -> "GeoDataFrame":
     """Layers that came from a drawing keep their names."""
     own = [column for column in frame.columns if column.lower() == "layer"]
     return frame.rename(columns={own[0]: "layer"}) if own else frame.assign(layer=name)
@@ -89,7 +99,7 @@ def _quoted(name: str) -> str:
     return '"{}"'.format(name.replace('"', '""'))
 
 
-def read_zipped_shapefiles(content: bytes) -> list[geopandas.GeoDataFrame]:
+def read_zipped_shapefiles(content: bytes) -> list["GeoDataFrame"]:
     archive = open_archive(content)
     members = {member.filename.lower(): member for member in members_of(archive)}
     stems = _limited([name.removesuffix(".shp") for name in members if name.endswith(".shp")])
@@ -113,7 +123,7 @@ def read_zipped_shapefiles(content: bytes) -> list[geopandas.GeoDataFrame]:
     return frames
 
 
-def read_dxf(content: bytes) -> list[geopandas.GeoDataFrame]:
+def read_dxf(content: bytes) -> list["GeoDataFrame"]:
     if content.lstrip()[:1] not in (b"0", b"9"):
         raise InputError("it is not a text DXF. Save it as ASCII DXF.")
     if len(_CIRCLE.findall(content)) > MOST_CIRCLES:
@@ -121,7 +131,7 @@ def read_dxf(content: bytes) -> list[geopandas.GeoDataFrame]:
     with TemporaryDirectory() as folder:
         path = Path(folder, "upload.dxf")
         path.write_bytes(_DXF_LEAD + content)
-        frame = geopandas.read_file(path)
+        frame = _read(path)
     return [frame[frame["PaperSpace"] != 1]]  # A sheet's frame and title block are not on the ground.
 
 

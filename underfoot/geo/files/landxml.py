@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from math import ceil, sqrt, tau
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import geopandas
 import numpy as np
 import shapely
 
@@ -13,6 +12,9 @@ from underfoot.errors import InputError
 from underfoot.geo.datums import parse_crs
 from underfoot.geo.files.content import parse_xml
 from underfoot.geo.files.crs import defined_by
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
 
 MOST_VERTICES = 1_000_000
 # In the file's own unit, metres or feet.
@@ -30,8 +32,10 @@ _RAMPS: dict[str, Callable[[FloatArray], FloatArray]] = {
 }
 
 
-def read_landxml(content: bytes) -> geopandas.GeoDataFrame:
+def read_landxml(content: bytes) -> "GeoDataFrame":
     """A row for each alignment, whose name is its layer. `equations` holds pairs of stations, back then ahead."""
+    import geopandas
+
     root = parse_xml(content)
     if not (alignments := root.findall(".//{*}Alignment[{*}CoordGeom]")):
         raise InputError("it holds no LandXML alignment.")

@@ -5,9 +5,8 @@ These never reach GDAL, which picks a driver by what a text looks like, and then
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import geopandas
 import shapely
 from lxml.etree import _Element as Element
 
@@ -15,8 +14,13 @@ from underfoot.geo.datums import WGS84, parse_crs
 from underfoot.geo.files.content import parse_xml
 from underfoot.geo.plane import are_degrees
 
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
 
-def read_geojson(content: bytes) -> geopandas.GeoDataFrame:
+
+def read_geojson(content: bytes) -> "GeoDataFrame":
+    import geopandas
+
     data = json.loads(content)
     features = data.get("features", [data if "geometry" in data else {"geometry": data}])
     frame = geopandas.GeoDataFrame.from_features([{"properties": None} | feature for feature in features])
@@ -26,7 +30,7 @@ def read_geojson(content: bytes) -> geopandas.GeoDataFrame:
     return frame.set_crs(WGS84) if are_degrees(*shapely.get_coordinates(frame.geometry).T).all() else frame
 
 
-def read_kml(content: bytes) -> geopandas.GeoDataFrame:
+def read_kml(content: bytes) -> "GeoDataFrame":
     rows = []
     for placemark in parse_xml(content).iterfind(".//{*}Placemark"):
         data = {item.get("name"): item.findtext("{*}value") for item in placemark.iterfind(".//{*}Data")}
@@ -36,7 +40,7 @@ def read_kml(content: bytes) -> geopandas.GeoDataFrame:
     return _frame(rows)
 
 
-def read_gpx(content: bytes) -> geopandas.GeoDataFrame:
+def read_gpx(content: bytes) -> "GeoDataFrame":
     root = parse_xml(content)
     rows = [
         {"name": point.findtext("{*}name"), "type": point.findtext("{*}type"), "geometry": shapely.Point(_at(point))}
@@ -48,7 +52,7 @@ def read_gpx(content: bytes) -> geopandas.GeoDataFrame:
     return _frame(rows)
 
 
-def read_gpx_points(content: bytes) -> geopandas.GeoDataFrame:
+def read_gpx_points(content: bytes) -> "GeoDataFrame":
     """The points of the track, else the route, else the waypoints; with all that each states, extensions too."""
     root = parse_xml(content)
     points = root.findall(".//{*}trkpt") or root.findall(".//{*}rtept") or root.findall("{*}wpt")
@@ -82,5 +86,7 @@ def _kml_parts(placemark: Element) -> Iterator[shapely.Geometry]:
         yield shapely.LineString([[float(n) for n in (at.text or "").split()[:2]] for at in track.iterfind("{*}coord")])
 
 
-def _frame(rows: list[dict[Any, Any]]) -> geopandas.GeoDataFrame:
+def _frame(rows: list[dict[Any, Any]]) -> "GeoDataFrame":
+    import geopandas
+
     return geopandas.GeoDataFrame(rows or {"geometry": []}, geometry="geometry", crs=WGS84)

@@ -6,9 +6,8 @@ from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from underfoot.arrays import FloatArray
 from underfoot.geo.alignment import Alignment
@@ -69,8 +68,10 @@ def overlapping(sightings: Sequence[LineSighting]) -> list[list[LineSighting]]:
         lines = shapely.linestrings([ends for _, ends in members])
         near = shapely.STRtree(lines).query(lines, "dwithin", REACH_M.get(label, NEIGHBOUR_M))
         same = np.array([_same(frame, *members[one], *members[other]) for one, other in near.T], dtype=bool)
-        graph = coo_array((np.ones(same.sum()), tuple(near[:, same])), shape=(len(members),) * 2)
-        for (sighting, _), group in zip(members, connected_components(graph, directed=False)[1], strict=True):
+        graph = scipy.sparse.coo_array((np.ones(same.sum()), tuple(near[:, same])), shape=(len(members),) * 2)
+        for (sighting, _), group in zip(
+            members, scipy.sparse.csgraph.connected_components(graph, directed=False)[1], strict=True
+        ):
             groups[kind, group].append(sighting)
     return list(groups.values())
 

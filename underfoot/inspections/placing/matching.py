@@ -8,9 +8,8 @@ from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
+import scipy
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from underfoot.analyses.labels import INVENTORY, family_of
 from underfoot.inspections.models import Change
@@ -172,9 +171,11 @@ def _match(seen: Sequence[ObservationRow], known: Sequence[Chain]) -> tuple[dict
             costs[row, column] = 1 + share**2 + (0 if one.label == other.label else 0.1)
             fitting[row].append(column)
     costs |= {(row, len(known) + row): 2.2 for row in range(len(seen))}  # of being new
-    graph = coo_array((list(costs.values()), tuple(np.array(list(costs), np.int32).T))).tocsr()
+    graph = scipy.sparse.coo_array((list(costs.values()), tuple(np.array(list(costs), np.int32).T))).tocsr()
     pairs = {
-        row: column for row, column in enumerate(min_weight_full_bipartite_matching(graph)[1]) if column < len(known)
+        row: column
+        for row, column in enumerate(scipy.sparse.csgraph.min_weight_full_bipartite_matching(graph)[1])
+        if column < len(known)
     }
     taken, swallowed = set(pairs.values()), {}
     # In an order that does not depend on which part of the asset is being matched.

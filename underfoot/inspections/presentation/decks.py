@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 from django.db.models import QuerySet
 from PIL import Image, ImageColor
-from rasterio.windows import Window
 
 from underfoot import units
 from underfoot.analyses.deck_maps import ANALYSIS
-from underfoot.geo.raster_layers import BLANK, RasterGrid, open_layer
+from underfoot.geo.raster_layers import BLANK, RasterGrid, Window, open_layer
 from underfoot.inspections import storage
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import AnalysisResult, Asset, LineBars, Status, Survey

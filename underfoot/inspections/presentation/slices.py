@@ -9,11 +9,10 @@ import numpy as np
 import shapely
 from django.contrib.gis.geos import Polygon
 from django.db.models import Q, QuerySet
-from rasterio.windows import Window
 
 from underfoot.analyses.slices import ANALYSIS
 from underfoot.arrays import ByteArray
-from underfoot.geo.raster_layers import RasterGrid, open_layer
+from underfoot.geo.raster_layers import RasterGrid, Window, open_layer
 from underfoot.inspections import storage
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import AnalysisResult, Asset, Status

@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import comb
 
 import numpy as np
-from scipy.spatial import cKDTree
+import scipy
 
 from underfoot.arrays import BoolArray
 from underfoot.geo.plane import lengths_along
@@ -76,7 +76,7 @@ def _seeds(grid: SurveyGrid, free: BoolArray, rank: int) -> list[tuple[int, int]
     """Each free pick with its nearest free picks on parallel lines close by; the squarest pairs first."""
     pairs: list[tuple[float, int, int]] = []
     index = np.flatnonzero(free)
-    tree = cKDTree(grid.xy_m[index])
+    tree = scipy.spatial.cKDTree(grid.xy_m[index])
     for line in np.unique(grid.line[index]):
         own = index[grid.line[index] == line]
         heading, reach_m = grid.heading[line], WIDEST_HOLE * grid.spacing_m[line]
@@ -87,7 +87,7 @@ def _seeds(grid: SurveyGrid, free: BoolArray, rank: int) -> list[tuple[int, int]
         others = near[parallel & (grid.line[near] != line) & (aside_m <= reach_m)]
         if len(others) <= rank:
             continue
-        gap_m, nearest = cKDTree(grid.xy_m[others]).query(grid.xy_m[own], k=[rank + 1])
+        gap_m, nearest = scipy.spatial.cKDTree(grid.xy_m[others]).query(grid.xy_m[own], k=[rank + 1])
         partner, gap_m = others[nearest[:, 0]], np.maximum(gap_m[:, 0], 1e-9)
         sine = np.abs((grid.xy_m[partner] - grid.xy_m[own]) @ [heading[1], -heading[0]]) / gap_m
         good = (sine >= LEAST_CROSSING_SINE) & (gap_m <= reach_m) & (gap_m > 0.02)

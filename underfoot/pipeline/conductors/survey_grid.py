@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
+import scipy
 import shapely
-from scipy.spatial import cKDTree
 
 from underfoot.arrays import FloatArray, IntArray
 
@@ -47,7 +47,7 @@ class SurveyGrid:
         self.depth_m = np.array([pick.depth_m for pick in picks], dtype=float)
         numbers = {name: number for number, name in enumerate(dict.fromkeys([*paths, *(pick.line for pick in picks)]))}
         self.line = np.array([numbers[pick.line] for pick in picks], dtype=int)
-        self._tree = cKDTree(np.column_stack([self.xy_m, self.line * _APART_M]))
+        self._tree = scipy.spatial.cKDTree(np.column_stack([self.xy_m, self.line * _APART_M]))
 
         # The wobble of a walked line would otherwise set the angle at which it crosses.
         stretches = [

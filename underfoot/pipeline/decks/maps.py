@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from rasterio.windows import Window
 
 from underfoot.arrays import FloatArray
-from underfoot.geo.raster_layers import BLANK, Band, RasterGrid, write_raster
+from underfoot.geo.raster_layers import BLANK, Band, RasterGrid, Window, write_raster
 from underfoot.pipeline.decks.figures import MEASURES, BarValues
 from underfoot.pipeline.slices.gridding import Direction
 from underfoot.pipeline.slices.layout import Layout, directions, headings, layout_of

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.ndimage import median_filter
+import scipy
 
 from underfoot.arrays import BoolArray, FloatArray, IntArray
 
@@ -22,7 +22,7 @@ def top_mat(along_m: FloatArray, periods: FloatArray, is_sure: BoolArray) -> Int
     kept = np.flatnonzero(~_is_hidden(along_m, periods, is_sure))
     if len(kept) < FEWEST_BARS:
         return kept[:0]
-    kept = kept[np.abs(periods[kept] - median_filter(periods[kept], 5, mode="mirror")) < STRAY_PERIODS]
+    kept = kept[np.abs(periods[kept] - scipy.ndimage.median_filter(periods[kept], 5, mode="mirror")) < STRAY_PERIODS]
     kept = kept[np.diff(along_m[kept], prepend=-np.inf) > SAME_BAR_M]
     rows = np.split(kept, 1 + np.flatnonzero(np.diff(along_m[kept]) > WIDEST_PITCH_M))
     return np.concatenate([kept[:0], *(row for row in rows if len(row) >= FEWEST_BARS and is_sure[row].any())])
@@ -71,4 +71,4 @@ def missing_bars(
 
 def _pitches_m(along_m: FloatArray) -> FloatArray:
     """The usual distance between bars, round each pair."""
-    return np.minimum(median_filter(np.diff(along_m), 9, mode="mirror"), WIDEST_PITCH_M)
+    return np.minimum(scipy.ndimage.median_filter(np.diff(along_m), 9, mode="mirror"), WIDEST_PITCH_M)

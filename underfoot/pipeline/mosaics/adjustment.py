@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import spsolve
+import scipy
 
 from underfoot.aerial.camera import FrameCamera
 from underfoot.aerial.landmarks import Link, as_complex, fit_link
@@ -55,13 +54,13 @@ def adjusted(photos: Sequence[LaidPhoto], links: Iterable[Link]) -> list[LaidPho
     # The unknowns are every photo's shift, and then the change of every turn, as a share of it.
     factors = np.concatenate([np.ones(len(rows)), -np.ones(len(rows)), ours, -theirs])
     columns = np.concatenate([first, second, count + first, count + second])
-    terms = sparse.csr_array((factors, (np.tile(rows, 4), columns)), (len(rows), 2 * count))
+    terms = scipy.sparse.csr_array((factors, (np.tile(rows, 4), columns)), (len(rows), 2 * count))
     gaps = origins[second] + theirs - origins[first] - ours
-    poses = sparse.diags_array(np.array([_freedom(photo.camera) for photo in photos]).T.ravel() ** -2.0)
+    poses = scipy.sparse.diags_array(np.array([_freedom(photo.camera) for photo in photos]).T.ravel() ** -2.0)
     trust = np.ones(len(rows))
     for _ in range(_ROUNDS):  # A link that the others contradict loses its weight.
-        weighted = terms.conj().T @ sparse.diags_array(trust / spread_m**2)
-        changes = spsolve((weighted @ terms + poses).tocsc(), weighted @ gaps)
+        weighted = terms.conj().T @ scipy.sparse.diags_array(trust / spread_m**2)
+        changes = scipy.sparse.linalg.spsolve((weighted @ terms + poses).tocsc(), weighted @ gaps)
         trust = 1 / (1 + np.abs(terms @ changes - gaps) ** 2 / spread_m**2)
     return [
         replace(photo, origin=photo.origin + shift, turn=photo.turn * (1 + change))

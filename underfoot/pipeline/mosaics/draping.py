@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 import shapely
 from affine import Affine
 from PIL import Image, ImageChops
-from scipy import ndimage
 
 from underfoot.aerial.camera import FrameCamera
 from underfoot.aerial.landmarks import Link, as_complex
@@ -68,7 +68,9 @@ class Drape:
         canvas = Image.new("RGBA", (grid.width, grid.height))
         for index, patch in enumerate(patches):
             # Photos are blended over a few blocks only. Over more, whatever they place differently would show twice.
-            weight = ndimage.gaussian_filter((owners[patch.blocks] == index) * 1.0, 0.6, radius=1) * (patch.merit > 0)
+            weight = scipy.ndimage.gaussian_filter((owners[patch.blocks] == index) * 1.0, 0.6, radius=1) * (
+                patch.merit > 0
+            )
             if weight.any():
                 drawn[patch.blocks] += weight
                 _draw(canvas, patch, weight / np.maximum(drawn[patch.blocks], 1e-9), grid.cell_m, read)
@@ -122,7 +124,7 @@ def _area_of(grid: RasterGrid) -> shapely.Geometry:
 
 
 def _draw(canvas: Image.Image, patch: _Patch, opacity: FloatArray, cell_m: float, read: ReadPixels) -> None:
-    camera, (rows, columns) = patch.photo.camera, ndimage.find_objects((opacity > 0).astype(int))[0]
+    camera, (rows, columns) = patch.photo.camera, scipy.ndimage.find_objects((opacity > 0).astype(int))[0]
     image = read(camera.photo, _finest_m(camera) / cell_m).convert("RGBA")
     pixels = patch.pixels[rows.start :, columns.start :] * image.size / (camera.photo.width, camera.photo.height)
     quads = np.concatenate([pixels[:-1, :-1], pixels[1:, :-1], pixels[1:, 1:], pixels[:-1, 1:]], axis=-1)

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from rasterio.windows import Window
 
-from underfoot.geo.raster_layers import BLANK, Band, RasterGrid, open_layer, write_raster
+from underfoot.geo.raster_layers import BLANK, Band, RasterGrid, Window, open_layer, write_raster
 
 SHEET = 4096  # cells along each side, at most
 _BANDS = (Band("red"), Band("green"), Band("blue"))
@@ -22,7 +21,7 @@ class Sheet:
 
 def write_sheet(sheet: Sheet, path: Path, description: str) -> None:
     def cells(window: Window) -> np.ndarray:
-        left, top, width, height = window.flatten()
+        left, top, width, height = window
         rgba = np.moveaxis(np.asarray(sheet.picture.crop((left, top, left + width, top + height))), -1, 0)
         return np.maximum(rgba[:3], BLANK + 1) * (rgba[3] >= _FAINTEST)
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from statistics import median
 
 import numpy as np
+import scipy
 import shapely
-from scipy.spatial import KDTree
 
 from underfoot.aerial.landmarks import Link, as_complex, fit_link
 from underfoot.aerial.photo import AerialImage
@@ -104,7 +104,7 @@ def _linked_pairs(seen: Sequence[_Seen], links: Iterable[Link]) -> Iterator[tupl
 
 def _near_pairs(seen: Sequence[_Seen], points: np.ndarray) -> Iterator[tuple[bool, float, int, int]]:
     reach_m = max(WIDEST_GATE_M, *((one.spot.length_m or 0) / 2 for one in seen))
-    for one, other in KDTree(np.column_stack([points.real, points.imag])).query_pairs(reach_m):
+    for one, other in scipy.spatial.KDTree(np.column_stack([points.real, points.imag])).query_pairs(reach_m):
         apart_m = abs(points[one] - points[other])
         gate_m = _gate_m(seen[one], seen[other])
         differ = _differ(seen[one], seen[other])

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from rasterio.windows import Window
-from scipy import sparse
-from scipy.spatial import Delaunay, cKDTree
+import scipy
 
 from underfoot.arrays import BoolArray, FloatArray, IntArray
+from underfoot.geo.raster_layers import Window
 from underfoot.pipeline.slices.stations import Stations
 
 JITTER = 1e-3  # cells. Points in exact rows have many triangulations, and two tiles might choose differently.
@@ -30,8 +29,8 @@ class Direction:
         return self.cells + np.random.default_rng(0).uniform(-JITTER, JITTER, self.cells.shape)
 
     @cached_property
-    def _tree(self) -> cKDTree:
-        return cKDTree(self._points, balanced_tree=False)
+    def _tree(self) -> "scipy.spatial.cKDTree":
+        return scipy.spatial.cKDTree(self._points, balanced_tree=False)
 
     def interpolate(self, read: Callable[[IntArray], FloatArray], window: Window) -> FloatArray | None:
         """(rows * columns, bands), linear between lines and NaN where none is near; None if that is everywhere.
@@ -39,7 +38,7 @@ class Direction:
         `read` gives the values of some stations, (n, bands).
         """
         size = np.array([window.width, window.height])
-        corner = np.array([window.col_off, window.row_off])
+        corner = np.array([window.left, window.top])
         around = self._tree.query_ball_point(corner + size / 2, size.max() / 2 + 2 * self.near + 2, p=np.inf)
         if not around:
             return None
@@ -54,8 +53,8 @@ class Direction:
 
     def _weights(
         self, points: FloatArray, heading: FloatArray, centres: FloatArray
-    ) -> tuple[sparse.csr_array, BoolArray]:
-        distance, nearest = cKDTree(points).query(centres, distance_upper_bound=self.near + 10 * JITTER)
+    ) -> "tuple[scipy.sparse.csr_array, BoolArray]":
+        distance, nearest = scipy.spatial.cKDTree(points).query(centres, distance_upper_bound=self.near + 10 * JITTER)
         near = np.flatnonzero(np.isfinite(distance))
         index, weight = np.zeros((len(centres), 3), np.int32), np.zeros((len(centres), 3), np.float32)
         index[near], weight[near, 0] = nearest[near, None], 1
@@ -63,7 +62,7 @@ class Direction:
         ahead = np.einsum("ij,ij->i", centres[near] - points[nearest[near]], heading[nearest[near]])
         is_filled[near] = (distance[near] <= self.edge + 10 * JITTER) & (np.abs(ahead) < 0.9)
         if len(points) >= 3 and len(near):
-            mesh = Delaunay(points)
+            mesh = scipy.spatial.Delaunay(points)
             triangle = mesh.find_simplex(centres[near])
             inside, triangle = near[triangle >= 0], triangle[triangle >= 0]
             corners = mesh.simplices[triangle]
@@ -78,7 +77,7 @@ class Direction:
             index[blended], weight[blended] = corners[is_short], areas / (areas.sum(axis=1, keepdims=True) + 1e-30)
             is_filled[inside] = True
         starts = np.arange(0, index.size + 1, 3)
-        return sparse.csr_array((weight.ravel(), index.ravel(), starts), (len(centres), len(points))), is_filled
+        return scipy.sparse.csr_array((weight.ravel(), index.ravel(), starts), (len(centres), len(points))), is_filled
 
 
 def grid_tile(directions: list[Direction], stations: Stations, window: Window) -> FloatArray | None:

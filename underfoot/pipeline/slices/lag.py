@@ -6,7 +6,7 @@ Uncorrected, it moves neighbouring lines opposite ways, and draws a straight pip
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from underfoot.arrays import FloatArray
 from underfoot.pipeline.slices.layout import Neighbour
@@ -44,7 +44,7 @@ def zigzag_lag_m(plan: SlicePlan, stations: Stations, neighbours: Sequence[Neigh
 def _likeness(stations: Stations, pairs: Sequence[Neighbour], cell_m: float, reach: int) -> FloatArray:
     """The correlation of lines with their neighbours, for each shift ahead from -`reach` to `reach` stations."""
     offsets = np.arange(-2 * reach, 2 * reach + 1)
-    size = fft.next_fast_len(len(offsets) + reach, real=True)
+    size = scipy.fft.next_fast_len(len(offsets) + reach, real=True)
 
     def around(line: int, along_m: float, way: int) -> FloatArray:
         first, stop = stations.starts[line : line + 2]
@@ -59,6 +59,6 @@ def _likeness(stations: Stations, pairs: Sequence[Neighbour], cell_m: float, rea
     spectrum, powers = np.zeros(size // 2 + 1, complex), np.full(2, 1e-20)
     for pair in pairs:
         own, other = around(pair.line, pair.along_m, 1), around(pair.other_line, pair.other_along_m, -1)
-        spectrum += (fft.rfft(own, size, axis=0).conj() * fft.rfft(other, size, axis=0)).sum(axis=1)
+        spectrum += (scipy.fft.rfft(own, size, axis=0).conj() * scipy.fft.rfft(other, size, axis=0)).sum(axis=1)
         powers += np.vdot(own, own), np.vdot(other, other)
-    return np.roll(fft.irfft(spectrum, size), reach)[: 2 * reach + 1] / np.sqrt(powers.prod())
+    return np.roll(scipy.fft.irfft(spectrum, size), reach)[: 2 * reach + 1] / np.sqrt(powers.prod())

@@ -7,10 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from rasterio.windows import Window
-from scipy.ndimage import maximum_filter1d
+import scipy
 
-from underfoot.geo.raster_layers import BLANK, Band, write_raster
+from underfoot.geo.raster_layers import BLANK, Band, Window, write_raster
 from underfoot.pipeline.slices.gridding import Direction, grid_tile
 from underfoot.pipeline.slices.lag import zigzag_lag_m
 from underfoot.pipeline.slices.layout import directions, headings
@@ -110,7 +109,7 @@ def _describe(plan: SlicePlan, stations: Stations, lags_m: list[float], simulate
     sample = np.sort(np.random.default_rng(0).permutation(live)[:SAMPLED_STATIONS])
     usual, strong = np.quantile(np.nan_to_num(stations.read(sample), nan=1), [0.5, BRIGHT_QUANTILE], axis=0)
     # Within a period the slices share a scale, so that a target looks brightest at its own depth, and fades from there.
-    nearby = maximum_filter1d(strong, 2 * round(plan.wavelength_m / 2 / plan.thickness_m) + 1)
+    nearby = scipy.ndimage.maximum_filter1d(strong, 2 * round(plan.wavelength_m / 2 / plan.thickness_m) + 1)
     return Slices(
         depths_m=plan.depths_m.tolist(),
         thickness_m=plan.thickness_m,

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from underfoot.arrays import BoolArray, FloatArray, IntArray
 from underfoot.errors import InputError
@@ -62,6 +61,8 @@ def balance(levels: FloatArray, period: float) -> FloatArray:
 
     They are smooth in depth, so that a target is still strongest at its own depth.
     """
+    import pandas as pd
+
     logs = pd.DataFrame(np.log(levels.T))
     usual = logs.median(axis=1).ffill().bfill()
     window = 2 * round(BALANCE_PERIODS * period / 2) + 1

@@ -1,21 +1,12 @@
 """The database, the broker and the files: all that the web server and the workers share."""
 
 import os
-from importlib import import_module
-from pathlib import Path
 from urllib.parse import parse_qsl, quote, urlencode
 
 import dj_database_url
 
 from underfoot.platform import folders, stores
-from underfoot.platform.settings import variables
-
-
-def _bundled_library(package: str, name: str) -> str | None:
-    """The copy inside a wheel, so that no system GDAL or GEOS is needed. The import loads what it depends on."""
-    folder = Path(import_module(package).__path__[0])
-    found = [*folder.parent.glob(f"{package}.libs/{name}[-.]*"), *folder.glob(f".dylibs/{name}.*")]
-    return str(found[0]) if found else None
+from underfoot.platform.settings import libraries, variables
 
 
 def verified(url: str) -> str:
@@ -28,8 +19,7 @@ def verified(url: str) -> str:
     )
 
 
-GDAL_LIBRARY_PATH = _bundled_library("pyogrio", "libgdal")
-GEOS_LIBRARY_PATH = _bundled_library("shapely", "libgeos_c")
+GEOS_LIBRARY_PATH, GDAL_LIBRARY_PATH = libraries.geos(), libraries.gdal()
 
 DATA_DIR = folders.data_dir()
 

@@ -8,9 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import geopandas
 import numpy as np
-import pyogrio
 import shapely
 
 from underfoot import units
@@ -55,6 +53,9 @@ def geojson(asset: Asset, part: ReportScope, code: str) -> bytes:
 
 
 def geopackage(asset: Asset, part: ReportScope, code: str) -> bytes:
+    import geopandas
+    import pyogrio
+
     system = systems.for_gis(asset, code)
     with TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")  # A site's own grid has none.
@@ -103,6 +104,9 @@ def _shape(entry: layers.LayerItem, system: systems.System) -> shapely.Geometry 
 
 def _write_styles(path: Path, colours: dict[str, str]) -> None:
     """The table from which QGIS takes each layer's colour."""
+    import geopandas
+    import pyogrio
+
     styles = [
         {
             "f_table_catalog": "",

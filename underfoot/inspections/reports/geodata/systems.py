@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import geopandas
 import numpy as np
 import pyproj
 import shapely
@@ -80,6 +79,8 @@ def for_cad(asset: Asset, code: str) -> System:
     if not code and isinstance(site := shape_of(asset), Site) and (plane := site.plane):
         return System("globe", None, lambda lonlat: plane.metres(lonlat) / units.current().size_m)
     if not code and (middle := _middle(asset)):
+        import geopandas
+
         utm, unit = (
             on_globe(asset, geopandas.GeoSeries([middle], crs=WGS84).estimate_utm_crs().to_string()),
             units.current(),
