@@ -35,16 +35,16 @@ class Platform:
         self.server = self.stack.enter_context(serving(self.folder, **options | self.variables))
 
     def child(self, word):
-        found = (pid for pid in children(self.server.process.pid) if word in Path(f"/proc/{pid}/cmdline").read_bytes())
+        found = (pid for pid in children(self.server.process.pid) if word in Path(f"/proc/{pid}/comm").read_bytes())
         return next(found, None)
 
     def busy_children(self):
         """Each with its worker. A process that holds a lease has a thread to renew it."""
-        pairs = [(pid, pool) for pool in children(self.child(b"--name=")) for pid in children(pool)]
+        pairs = [(pid, pool) for pool in children(self.child(b"underfoot-work")) for pid in children(pool)]
         return [pair for pair in pairs if len(list(Path(f"/proc/{pair[0]}/task").glob("*"))) > 1 and _runs(pair[0])]
 
     def readers(self, name):
-        for pid in [pid for pool in children(self.child(b"--name=")) for pid in children(pool)]:
+        for pid in [pid for pool in children(self.child(b"underfoot-work")) for pid in children(pool)]:
             with suppress(OSError):
                 if any((held / name).exists() for held in Path(f"/proc/{pid}/fd").iterdir()):
                     yield pid
@@ -54,11 +54,11 @@ class Platform:
         busy = []
         with suppress(AssertionError):
             busy = until(self.busy_children, 2, every_s=0.01)
-        pools = [pool for pool in children(self.child(b"--name=")) if children(pool)]
+        pools = [pool for pool in children(self.child(b"underfoot-work")) if children(pool)]
         child, pool = rng.choice(busy or [(children(pool)[0], pool) for pool in pools])
         pids = {
             "worker child": lambda: child,
-            "worker": lambda: rng.choice([pool, self.child(b"--name=")]),
+            "worker": lambda: rng.choice([pool, self.child(b"underfoot-work")]),
             "Redis": lambda: self.child(b"valkey"),
             "PostgreSQL": lambda: self.child(b"postgres"),
             "launcher": lambda: self.server.process.pid,
@@ -70,12 +70,12 @@ class Platform:
     def recover(self):
         def is_healthy():
             with suppress(requests.RequestException):
-                return requests.get(f"{self.server.url}/healthz", timeout=30).ok and self.child(b"--name=")
+                return requests.get(f"{self.server.url}/healthz", timeout=30).ok and self.child(b"underfoot-work")
 
         if self.server.process.poll() is not None:
             self.start()
         until(is_healthy)
-        until(lambda: sum(bool(children(pool)) for pool in children(self.child(b"--name="))) >= 3)
+        until(lambda: sum(bool(children(pool)) for pool in children(self.child(b"underfoot-work"))) >= 3)
 
 
 def _runs(pid):

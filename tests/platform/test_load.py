@@ -12,9 +12,9 @@ import pytest
 from tests.machines.surveying import new_asset
 from tests.slow_clients import BYTES, announced, begun
 from tests.stack import until
-from underfoot.platform import admission, gunicorn_config
+from underfoot.platform import admission, web_server
 
-MORE_THAN_SLOTS = 2 * gunicorn_config.workers * admission.SLOTS + 4
+MORE_THAN_SLOTS = 2 * web_server.SETTINGS["workers"] * admission.SLOTS + 4
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +76,7 @@ def test_a_resume_takes_over_from_a_silent_connection_at_once(server, admin, dra
 def test_a_silent_connection_is_given_up(settings):
     settings.SILENCE_S = 1
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        gunicorn_config.when_ready(SimpleNamespace(LISTENERS=[listener]))
+        web_server.set_limits(SimpleNamespace(LISTENERS=[listener]))
         with socket.create_connection(listener.getsockname()), listener.accept()[0] as ours, pytest.raises(OSError):
             ours.recv(1)
 

@@ -32,7 +32,7 @@ def token(server):
 
 def web_workers(server):
     (master,) = [
-        pid for pid in children(server.process.pid) if b"gunicorn" in Path(f"/proc/{pid}/cmdline").read_bytes()
+        pid for pid in children(server.process.pid) if b"underfoot-web" in Path(f"/proc/{pid}/comm").read_bytes()
     ]
     return children(master)
 

@@ -2,40 +2,49 @@
 
 import http.client
 import json
-import logging.config
 import os
 import signal
 import socket
-import sys
 import time
 import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import click
 
 from underfoot.errors import InputError
 from underfoot.platform import startup
 from underfoot.platform.embedded import ballast, servers
-from underfoot.platform.embedded.children import Child, apart, running, wait_until
+from underfoot.platform.embedded.children import Child, Function, apart, running, wait_until
 
 ANY_ADDRESS = ("0.0.0.0", "::")
 
 
-def _worker_command(name: str, processes: int | None) -> list[str]:
-    command = [sys.executable, "-P", "-c", "from underfoot.platform.cli import main; main()", "worker"]
-    return [*command, f"--name={name}", *([f"--processes={processes}"] if processes else [])]
+def _import_program() -> None:
+    """Once, before the web server and the worker are forked, so that one copy serves all their processes."""
+    startup.load_django()
+    from django.urls import get_resolver
+
+    from underfoot.workers import tasks
+
+    get_resolver().url_patterns  # noqa: B018 (imports the views)
+    tasks.preload()
+
+
+def _work(name: str, processes: int | None, listener: socket.socket) -> None:
+    from underfoot.workers import pools, supervisor
+
+    listener.close()
+    supervisor.supervise(pools.plan(name, pools.queues_in(os.environ.get("UNDERFOOT_QUEUES", "")), processes))
 
 
 def web_server(listener: socket.socket, stop: signal.Signals) -> AbstractContextManager[Child]:
-    command = [sys.executable, "-P", "-m", "gunicorn", "underfoot.platform.wsgi", f"--bind=fd://{listener.fileno()}"]
-    command += ["--config=python:underfoot.platform.gunicorn_config"]
-    variables = {"MALLOC_ARENA_MAX": "2"} | os.environ  # or each thread would keep a heap of its own
-    # Gunicorn imports from the folder in which it starts, even with --chdir.
-    return running("The web server", command, stop, pass_fds=[listener.fileno()], cwd="/", env=variables)
+    """Call with Django loaded, and with no connection to the database."""
+    from underfoot.platform.web_server import WebServer
+
+    return running("The web server", Function("underfoot-web", lambda: WebServer(listener).run()), stop)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -54,10 +63,7 @@ def allow(host: str) -> None:
         os.environ["UNDERFOOT_ALLOWED_HOSTS"] = "*" if host in ANY_ADDRESS else _url_host(host)
 
 
-def _prepare(name: str, populate: Callable[[], None] | None) -> dict[str, Any]:
-    """All that the launcher needs Django for. Returns how to log."""
-    startup.load_django()
-    from django.conf import settings
+def _prepare(name: str, populate: Callable[[], None] | None) -> None:
     from django.db import OperationalError
 
     from underfoot.inspections.jobs import health
@@ -69,7 +75,6 @@ def _prepare(name: str, populate: Callable[[], None] | None) -> dict[str, Any]:
     health.forget(name)
     if populate:
         populate()
-    return {key: settings.LOGGING[key] for key in settings.LOGGING.keys() - {"filters", "loggers"}}
 
 
 def _is_healthy(host: str, port: int) -> bool:
@@ -94,8 +99,10 @@ def serve(data: Path, host: str, port: int, processes: int | None, populate: Cal
         children = stack.enter_context(servers.started(data))
         # The same name at each start, so that the workers free at once the jobs that they held before.
         name = f"{socket.gethostname()}-{zlib.crc32(bytes(data)) % 10_000:04d}"
-        logging.config.dictConfig(apart("Preparing the database", partial(_prepare, name, populate)))
-        children.append(stack.enter_context(running("The worker", _worker_command(name, processes), signal.SIGTERM)))
+        _import_program()
+        apart("Preparing the database", partial(_prepare, name, populate))
+        worker = Function("underfoot-work", partial(_work, name, processes, listener))
+        children.append(stack.enter_context(running("The worker", worker, signal.SIGTERM)))
         children.append(stack.enter_context(web_server(listener, signal.SIGINT)))
         wait_until(partial(_is_healthy, *listener.getsockname()[:2]), *children)
         shown = "localhost" if host in ANY_ADDRESS else _url_host(host)

@@ -31,6 +31,10 @@ class WorkerPool:
     unused_gpus: list[str] = field(default_factory=list)  # why each GPU of the machine that is not used is not
 
 
+def queues_in(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
 def plan(machine: str, queues: Sequence[str] = (), processes: int | None = None) -> list[WorkerPool]:
     """The pools that serve these queues; with none given, all that this machine is able to serve."""
     processes = processes or min(_cores(), MOST_PROCESSES)

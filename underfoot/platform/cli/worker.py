@@ -30,4 +30,4 @@ def command(data_dir: Path | None, processes: int | None, queues: str, name: str
     from underfoot.workers import pools, supervisor
 
     machine = name or f"{socket.gethostname()}-{os.getpid()}"
-    supervisor.supervise(pools.plan(machine, queues.replace(",", " ").split(), processes))
+    supervisor.supervise(pools.plan(machine, pools.queues_in(queues), processes))

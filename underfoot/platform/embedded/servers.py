@@ -28,6 +28,7 @@ def started(data: Path) -> Iterator[list[Child]]:
         record = stack.enter_context((data / RECORD).open("a"))
         if not _lock(record):
             raise InputError(f"Underfoot is already running with the data folder {data}.")
+        os.register_at_fork(after_in_child=record.close)  # or a child that is slow to stop would keep the lock
         record.truncate(0)
         sockets = stack.enter_context(_sockets_folder(data))
         children = []

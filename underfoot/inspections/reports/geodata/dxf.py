@@ -4,10 +4,8 @@ import io
 import re
 from math import atan2, cos, degrees, dist, radians, sin
 
-import ezdxf
 import shapely
-from ezdxf.colors import RGB
-from ezdxf.enums import InsertUnits, MTextEntityAlignment, TextEntityAlignment
+from PIL import ImageColor
 
 from underfoot.errors import InputError
 from underfoot.inspections.formatting import wording
@@ -55,6 +53,9 @@ def dxf(asset: Asset, part: ReportScope, code: str) -> bytes:
 
 class _Plan:
     def __init__(self, unit_m: float, bounds: list[float]) -> None:
+        import ezdxf
+        from ezdxf.enums import InsertUnits
+
         self._unit_m, self._bounds = unit_m, bounds
         known = {1.0: InsertUnits.Meters, FOOT_M: InsertUnits.Feet}
         self._drawing = ezdxf.new("R2010", ["linetypes"], known.get(round(unit_m, 4), InsertUnits.Unitless))
@@ -101,7 +102,7 @@ class _Plan:
         if name not in self._drawing.layers:
             layer = self._drawing.layers.add(name, linetype="DASHED" if dashed else "Continuous")
             if colour and colour not in (palette.INK, "#ffffff"):
-                layer.rgb = RGB.from_hex(_BRIGHTER.get(colour, colour))
+                layer.rgb = ImageColor.getrgb(_BRIGHTER.get(colour, colour))[:3]
             if name == "LINKED" or name.startswith(("SPAN_", "RUN_")):
                 layer.dxf.lineweight = 50  # hundredths of a millimetre
         return {"layer": name}
@@ -143,7 +144,7 @@ class _Plan:
         angle_deg = (degrees(atan2(after.y - before.y, after.x - before.x)) + 80) % 180 - 80
         at, gap = line.interpolate(share, normalized=True), self._height * (1.2 if above else -1.2)
         beside = at.x - gap * sin(radians(angle_deg)), at.y + gap * cos(radians(angle_deg))
-        self._text(words, beside, layer, angle_deg, TextEntityAlignment.MIDDLE_CENTER)
+        self._text(words, beside, layer, angle_deg, "MIDDLE_CENTER")
 
     def _text(
         self,
@@ -151,16 +152,18 @@ class _Plan:
         at: tuple[float, ...],
         layer: str,
         angle_deg: float = 0,
-        align: TextEntityAlignment = TextEntityAlignment.MIDDLE_LEFT,
+        align: str = "MIDDLE_LEFT",
     ) -> None:
+        from ezdxf.enums import MTextEntityAlignment, TextEntityAlignment
+
         # In a TEXT, %% starts a code and ^ a control character.
         plain = "".join(filter(str.isprintable, words)).replace("%%", "% %").replace("^", "^ ")
         attributes = self._layer(layer)
         if plain.isascii():
             text = self._space.add_text(plain, height=self._height, rotation=angle_deg, dxfattribs=attributes)
-            text.set_placement(at, align=align)
+            text.set_placement(at, align=TextEntityAlignment[align])
             return
         # GDAL reads any DXF as Latin-1, and knows these escapes only in an MTEXT.
         escaped = re.sub(r"[^ -~]|[\\{}]", lambda found: f"\\U+{min(ord(found[0]), 0xFFFD):04X}", plain)
         mtext = self._space.add_mtext(escaped, attributes | {"char_height": self._height})
-        mtext.set_location(at, angle_deg, MTextEntityAlignment[align.name])
+        mtext.set_location(at, angle_deg, MTextEntityAlignment[align])

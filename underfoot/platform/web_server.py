@@ -1,0 +1,53 @@
+"""How gunicorn runs the web application."""
+
+import ctypes
+import math
+import platform
+import resource
+import socket
+import struct
+import sys
+from typing import Any
+
+from django.conf import settings
+from gunicorn.app.base import BaseApplication
+
+SETTINGS: dict[str, Any] = {
+    "preload_app": True,  # so that the workers share their imports
+    "workers": 2,
+    # A slow client takes a thread, which is made only when it is needed. `admission` limits how many are at work.
+    "threads": 400,
+    "worker_connections": 500,
+    "timeout": 120,
+    "loglevel": "warning",
+    "control_socket_disable": True,
+}
+_M_ARENA_MAX = -8
+
+
+class WebServer(BaseApplication):
+    def __init__(self, listener: socket.socket) -> None:
+        self._address = f"fd://{listener.detach()}"
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in (SETTINGS | {"bind": self._address, "when_ready": set_limits}).items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        from underfoot.platform.wsgi import application
+
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)  # or each thread would keep a heap of its own
+        return application
+
+
+def set_limits(server: Any) -> None:
+    """Each connection inherits its listener's limits: it ends when its client has long sent or taken nothing."""
+    silence_s = math.ceil(settings.SILENCE_S)
+    (listener,) = server.LISTENERS
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", silence_s, 0))
+    if sys.platform == "linux":
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * silence_s)
+        _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
