@@ -43,6 +43,19 @@ def write_line(path, key, traces, spacing_m=None):
     write_dzt(Path(path), blocks, rig.setup(rig.window_ns / SAMPLES))
 
 
+def write_short_lines(folder, count, traces):
+    """Passes over the same pipes, each with noise of its own, so that none is taken for a copy of another."""
+    from underfoot.radar.reading import open_lines
+    from underfoot.simulation.writers import write_dzt
+
+    write_line(first := Path(folder, "0.dzt"), "hyperbola", traces)
+    with open_lines([first]) as opened:
+        signal, setup = (line := opened.lines[0]).signal(0, line.traces), line.setup
+    signal, dice = 0.9 * signal / np.abs(signal).max(), np.random.default_rng(11)
+    for index in range(count):
+        write_dzt(Path(folder, f"{index}.dzt"), [signal + dice.normal(0, 0.002, signal.shape)], setup)
+
+
 def write_flight(folder, count):
     """12 MP photos from 60 m, every 20 m along a levee whose ground and hazards repeat every 200 m."""
     from PIL import Image

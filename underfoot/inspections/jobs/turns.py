@@ -8,8 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cache
+from itertools import compress
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import BigIntegerField, Count, F, Max, OuterRef, Q, QuerySet, Subquery, Sum, Value
 from django.db.models.functions import Coalesce, Greatest, Now
 
@@ -104,9 +106,9 @@ def _usage(queue: str) -> tuple[dict[int | None, Usage], dict[tuple[int | None, 
 
 def _whole_jobs(queue: str) -> Iterator[Contender]:
     """Every kind but run items, oldest first."""
-    for model in JOBS.values():
+    for model in _kinds_that_wait():
         has_one_queue = not isinstance(model.queue, property)
-        if model is RunItem or (has_one_queue and model.queue != queue):
+        if has_one_queue and model.queue != queue:
             continue
         owners = {
             "its_project": F(model.project_path),
@@ -118,6 +120,20 @@ def _whole_jobs(queue: str) -> Iterator[Contender]:
             if job.queue == queue:
                 ids[job.its_project, job.its_survey].append(job.pk)
         yield from (Contender(*owner, model, Q(pk__in=some)) for owner, some in ids.items())
+
+
+def _kinds_that_wait() -> list[type[Job]]:
+    """Of all but run items. It is asked before every job, and is mostly none, so its one query is built only once."""
+    kinds = tuple(model for model in JOBS.values() if model is not RunItem)
+    with connection.cursor() as cursor:
+        cursor.execute(*_whether_free(kinds))
+        return list(compress(kinds, cursor.fetchone()))
+
+
+@cache
+def _whether_free(kinds: tuple[type[Job], ...]) -> tuple[str, list]:
+    queries = [model.objects.filter(leases.FREE).order_by().values("pk").query.sql_with_params() for model in kinds]
+    return "SELECT " + ", ".join(f"EXISTS ({sql})" for sql, _ in queries), [one for _, some in queries for one in some]
 
 
 def _items(queue: str, served: set[str]) -> Iterator[Contender]:

@@ -21,7 +21,8 @@ def among(unplaced: QuerySet) -> list[int]:
     """The ids of those that lie in the box of a body that has not been rejected. A weak body holds only weak ones."""
     points, echoes = unplaced.exclude(label__in=BODIES).exclude(line=None).order_by(), []
     # No query here has a join: the findings are new, so the planner takes them for few, and would pair each with each.
-    for line in points.values_list("line", flat=True).distinct():
+    lines = bulk.ids(points.values_list("line", flat=True).distinct())
+    for line in _BODIES.filter(line__in=lines).values_list("line", flat=True).distinct():
         if not (rows := _standing_bodies(line)):
             continue
         rows += points.filter(line=line).values_list("pk", "is_weak", *DETECTED)

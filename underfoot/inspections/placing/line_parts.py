@@ -3,17 +3,21 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from django.db.models import Q
-
 from underfoot.detectors.detection import NotAssessed
 from underfoot.inspections.models import RadarLine, RunItem, Status
 from underfoot.messages import Message
 
 NOT_YET = Message("not_searched_yet", "it has not been searched yet")
+ITEMS = "items__model"
 
 
 def stretch(traces: int, part: int, parts: int) -> range:
     return range(traces * part // parts, traces * (part + 1) // parts)
+
+
+def items_of(line: RadarLine) -> list[RunItem]:
+    """Those of its survey's detectors, oldest first. Read the lines with `prefetch_related(ITEMS)`."""
+    return [item for item in line.items.all() if item.model.detector in line.survey.detectors]
 
 
 def gaps_by_detector(line: RadarLine) -> dict[RunItem, list[NotAssessed]]:
@@ -21,10 +25,10 @@ def gaps_by_detector(line: RadarLine) -> dict[RunItem, list[NotAssessed]]:
 
     Ground is not cleared while what was found on it is still held back.
     """
-    finished = line.items.filter(Q(is_placed=True) | Q(status=Status.FAILED), model__detector__in=line.survey.detectors)
     by_detector = defaultdict(list)
-    for item in finished.select_related("model"):
-        by_detector[item.model.detector].append(item)
+    for item in items_of(line):
+        if item.is_placed or item.status == Status.FAILED:
+            by_detector[item.model.detector].append(item)
     return {items[-1]: _gaps(items, line.traces) for items in by_detector.values()}
 
 

@@ -14,7 +14,7 @@ from underfoot.inspections.placing import corroboration
 from underfoot.inspections.placing.bodies import body_of, extents, overlapping, pin_of
 from underfoot.inspections.placing.columns import ObservationColumns
 from underfoot.inspections.placing.ground import AssetGround
-from underfoot.inspections.placing.measuring import LineSighting
+from underfoot.inspections.placing.measuring import BATCH, LineSighting
 from underfoot.inspections.shapes import ewkb
 from underfoot.pipeline.lines.measurement import Placement
 
@@ -92,12 +92,16 @@ def store(groups: Sequence[Group], ground: AssetGround) -> list[int]:
 
 def store_sightings(batches: Iterable[Sequence[LineSighting]], ground: AssetGround) -> list[int]:
     """Stores sightings on lines as observations, and gives their ids."""
-    stored, bodies, pinned = [], [], []
+    stored, bodies, pinned, alone = [], [], [], []
     for batch in batches:
         # A point target is a thing of its own, so only bodies need wait for the other lines.
         points = [one for one in batch if one.finding.apex]
         bodies += [one for one in batch if not one.finding.apex]
         pinned += [[one] for one in points if one.finding.pin]
-        stored += store(on_lines([[one] for one in points if not one.finding.pin], ground), ground)
+        alone += [[one] for one in points if not one.finding.pin]
+        if len(alone) >= BATCH:  # Each write takes some queries, so short lines share one.
+            stored += store(on_lines(alone, ground), ground)
+            alone = []
+    stored += store(on_lines(alone, ground), ground)
     groups = as_pinned([*overlapping(bodies), *pinned], pin_of)
     return stored + store(on_lines(groups, ground), ground)

@@ -19,6 +19,7 @@ from underfoot.inspections.placing import (
     deck_figures,
     defects,
     line_calibration,
+    line_parts,
     measuring,
     observations,
     reaches,
@@ -130,7 +131,7 @@ def _place(survey: Survey, ground: AssetGround, touched: Touched | None, admit: 
     if touched:
         touched.gone += observation_rows(survey.observations.all())
     bulk.delete(survey.observations.all())
-    findings, lines = _shown(survey, admit), list(survey.lines.all())
+    findings, lines = _shown(survey, admit), list(survey.lines.prefetch_related(line_parts.ITEMS))
     with_picks = corroboration.is_needed(survey)
     placed = [place_line(one, ground.shape) for one in lines]
     line_calibration.share_among(lines, placed, findings)
@@ -139,8 +140,7 @@ def _place(survey: Survey, ground: AssetGround, touched: Touched | None, admit: 
         for one, where in zip(lines, placed, strict=True)
     )
     observations.store_sightings(corroboration.with_agreements(chain.from_iterable(measured)), ground)
-    for line in lines:
-        line.reach = reaches.measure(line)
+    reaches.measure(lines)
     bulk.update(lines, [*measuring.DERIVED, "measured", "reach"])
     survey.warnings = _warnings(survey, lines) + place_flight(survey, findings, ground)
     survey.save(update_fields=["warnings", "covers"])
