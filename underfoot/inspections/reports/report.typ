@@ -67,9 +67,10 @@
   table(
     columns: kinds.enumerate().map(((index, kind)) => if kind == "prose" or is-long(index, kind) { share(index) } else if kind == "blank" { 55mm } else { auto }),
     align: kinds.map(kind => if kind == "number" { right } else { left }),
-    inset: (x, _) => (left: if x == 0 { 0pt } else { 5pt }, right: if x + 1 == kinds.len() { 0pt } else { 5pt }, y: 3.5pt),
-    stroke: (x, y) => (left: if kinds.at(x) == "blank" { hairline }, bottom: if y == 0 { 0.7pt + ink } else { hairline }),
-    table.header(..sheet.columns.map(column => text(weight: 600, column.heading))),
+    // Given for each column: a function would be called for each cell.
+    inset: range(kinds.len()).map(x => (left: if x == 0 { 0pt } else { 5pt }, right: if x + 1 == kinds.len() { 0pt } else { 5pt }, y: 3.5pt)),
+    stroke: kinds.map(kind => (left: if kind == "blank" { hairline }, bottom: hairline)),
+    table.header(..sheet.columns.map(column => table.cell(stroke: (bottom: 0.7pt + ink), text(weight: 600, column.heading)))),
     ..sheet.rows.map(row => row.zip(kinds).map(pair => table.cell(breakable: false, cell(..pair)))).flatten(),
   )
 }

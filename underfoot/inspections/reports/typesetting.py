@@ -5,6 +5,7 @@ process of its own, and the batches are joined. report.typ gets the words as JSO
 """
 
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
@@ -27,6 +28,8 @@ BATCH_ROWS, _PAGE_ROWS = 900, 40
 _ROWS_EACH = {"sheet": 3, "figure": 20}  # what a block weighs, in table rows
 _LEADING = ("page", "heading", "aside")  # never parted from what follows
 _PICTURES = count()
+# Or a fifth of typst's time would go on being given its memory, 4 kB at a time.
+_LARGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=33554432"}
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,7 @@ def _write_json(path: Path, value: object) -> None:
 
 def _run(*arguments: str | Path) -> bytes:
     command = [sys.executable, "-P", "-m", f"{__package__}.typesetter", *arguments]
-    return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    return subprocess.run(command, env=_LARGE_PAGES | os.environ, stdout=subprocess.PIPE, check=True).stdout
 
 
 def _batches(blocks: Iterable[Block]) -> Iterator[list[Block]]:
