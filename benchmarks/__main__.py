@@ -13,6 +13,8 @@ NAMES = (
     "scale",
     "overview",
     "features",
+    "report",
+    "idle",
     "load",
     "adapting",
 )

@@ -2,24 +2,20 @@
 
 Each simulated road has 20 planted voids and 20 pipes a kilometre, on a line of noise with a trace every 0.25 m. What
 must read the whole road should take at most 10 times as long on the longer, and a review no longer at all. Processor
-time counts PostgreSQL's and the typesetter's. Memory is the proportional set size of all of a server's processes.
+time counts PostgreSQL's and the typesetter's.
 
 For other lengths: python -m benchmarks.features KM KM
 """
 
 import sys
-import time
-from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
-
 from benchmarks import network
+from benchmarks.idle import HEADINGS, start_up
 from benchmarks.timing import apart, table
 from tests import scenes
-from tests.stack import serving
 
 EVERY = 200  # traces from one void to the next
 
@@ -100,23 +96,12 @@ def compare(folder, *lengths_km):
     )
 
 
-def start_up(folder):
-    """Seconds until it is ready, and megabytes once it is idle."""
-    started, size_mb = time.perf_counter(), 0
-    with serving(folder) as server:
-        took_s, launcher = time.perf_counter() - started, psutil.Process(server.process.pid)
-        for process in [launcher, *launcher.children(recursive=True)]:
-            with suppress(psutil.NoSuchProcess):
-                size_mb += process.memory_full_info().pss / 1e6
-    return f"{took_s:.1f}", f"{size_mb:.0f}"
-
-
 def main(*lengths_km):
     with TemporaryDirectory() as name:
         first = start_up(Path(name))
         print(apart(compare, name, *lengths_km or (10, 100)).output.decode(), end="")
         rows = [["with no data folder", *first], ["with those roads", *start_up(Path(name))]]
-        table(["underfoot serve", "s until ready", "MB when idle"], rows)
+        table(HEADINGS, rows)
 
 
 if __name__ == "__main__":
