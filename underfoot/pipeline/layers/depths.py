@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from underfoot.arrays import FloatArray, IntArray
 from underfoot.pipeline.layers.picks import Picks
@@ -78,5 +78,5 @@ def measures_of(picks: Picks, depths_m: FloatArray, structure: Structure, step_m
 def _mean(values: FloatArray, stations: float) -> FloatArray:
     """A running mean that keeps the gaps."""
     known, size = np.isfinite(values), round(stations) | 1
-    sums, counts = ndimage.uniform_filter1d(np.array([np.where(known, values, 0), known], float), size, axis=1)
+    sums, counts = scipy.ndimage.uniform_filter1d(np.array([np.where(known, values, 0), known], float), size, axis=1)
     return np.where(known, sums / np.maximum(counts, 1e-9), np.nan)

@@ -5,7 +5,7 @@ ballast is also quiet. The two signs are weighed together, against ballast that 
 """
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from underfoot.arrays import FloatArray
 from underfoot.pipeline.layers import paths
@@ -55,7 +55,7 @@ def _delay_fits(floor: np.ndarray, plain_top: FloatArray, above: np.ndarray, sam
     """Fouling delays the bottom's echo. This falls from 1 to 0 for a top that would put the bottom too high."""
     delay = np.float32(LEAST_DELAY)
     level = floor - delay * np.nan_to_num(floor - plain_top)
-    shallow = ndimage.percentile_filter(level[::8], 25, 2 * sampling.stations(40 / 8) + 1, mode="mirror")
+    shallow = scipy.ndimage.percentile_filter(level[::8], 25, 2 * sampling.stations(40 / 8) + 1, mode="mirror")
     shallow = np.repeat(shallow, 8)[: len(floor), None].astype(np.float32)
     smooth = paths.along(floor.astype(np.float32), sampling.stations(1))[:, None]
     short = np.maximum(1 - (smooth - delay * above.astype(np.float32)) / np.maximum(shallow, 1), 0)

@@ -4,7 +4,7 @@ Arrays are (paths, stations), with the paths of each station in order of depth, 
 """
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from underfoot.arrays import BoolArray, FloatArray, IntArray
 from underfoot.pipeline.layers.paths import along
@@ -28,8 +28,10 @@ def _usual(values: FloatArray, sampling: Sampling) -> FloatArray:
     known, reach = np.flatnonzero(np.isfinite(values)), sampling.stations(NEIGHBOURS_M)
     if len(known) < sampling.stations(5):
         return np.full(len(values), np.nan)
-    usual = np.interp(np.arange(len(values)), known, ndimage.median_filter(values[known], reach | 1, mode="mirror"))
-    return np.where(ndimage.maximum_filter1d(np.isfinite(values), 4 * reach), usual, np.nan)
+    usual = np.interp(
+        np.arange(len(values)), known, scipy.ndimage.median_filter(values[known], reach | 1, mode="mirror")
+    )
+    return np.where(scipy.ndimage.maximum_filter1d(np.isfinite(values), 4 * reach), usual, np.nan)
 
 
 def _moves_together(rows: FloatArray, sampling: Sampling) -> tuple[BoolArray, BoolArray]:

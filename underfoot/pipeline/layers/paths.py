@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from underfoot.arrays import BoolArray, FloatArray, IntArray
 from underfoot.pipeline.layers.sections import PERIOD, TURN, Sampling, Section, peak_near, shifted
@@ -26,7 +26,7 @@ class Path:
 
 def along(values: np.ndarray, reach: int) -> np.ndarray:
     """The mean over so many stations on each side."""
-    return ndimage.uniform_filter1d(values, 2 * reach + 1, axis=0, mode="reflect")
+    return scipy.ndimage.uniform_filter1d(values, 2 * reach + 1, axis=0, mode="reflect")
 
 
 def clutter_of(section: Section, sampling: Sampling) -> FloatArray:
@@ -35,7 +35,7 @@ def clutter_of(section: Section, sampling: Sampling) -> FloatArray:
     roots = np.sqrt(np.abs(section.values[::2]))
     roots = np.add.reduceat(roots, np.arange(0, len(roots), block // 2)) / np.float32(block // 2)
     roots[:, : sampling.first_row] = roots[:, sampling.first_row : sampling.first_row + PERIOD].mean(axis=1)[:, None]
-    roots = ndimage.uniform_filter1d(along(roots, sampling.stations(CLUTTER_M / block)), 5 * PERIOD, axis=1)
+    roots = scipy.ndimage.uniform_filter1d(along(roots, sampling.stations(CLUTTER_M / block)), 5 * PERIOD, axis=1)
     near_surface = np.interp(np.arange(roots.shape[1]) - sampling.first_row, [PERIOD / 2, 1.5 * PERIOD], [3, 1])
     least = faintest(section, sampling) * near_surface.astype(np.float32)  # Some of the surface echo's tail is left.
     return np.repeat(np.maximum(roots * roots, least), block, axis=0)[:count]
@@ -95,7 +95,7 @@ def timed(values: np.ndarray, rows: IntArray, sampling: Sampling) -> tuple[Float
 
 def steadied(row: FloatArray) -> FloatArray:
     """Without the leaps of single stations. A step stays sharp."""
-    return ndimage.median_filter(row, 3, mode="nearest")
+    return scipy.ndimage.median_filter(row, 3, mode="nearest")
 
 
 def follow(section: Section, score: FloatArray, rows: IntArray, sampling: Sampling) -> Path:
@@ -118,13 +118,13 @@ def follow(section: Section, score: FloatArray, rows: IntArray, sampling: Sampli
 def is_sustained(is_seen: BoolArray, sampling: Sampling) -> BoolArray:
     """Soil has short streaks of its own. A layer that was laid shows over a good part of the ground nearby."""
     reach = sampling.stations(NEARBY_M)
-    counts = ndimage.uniform_filter1d(is_seen.astype(float), 2 * reach + 1, mode="constant") * (2 * reach + 1)
+    counts = scipy.ndimage.uniform_filter1d(is_seen.astype(float), 2 * reach + 1, mode="constant") * (2 * reach + 1)
     return is_seen & (counts >= sampling.stations(LEAST_NEARBY_M))
 
 
 def long_runs(is_seen: BoolArray, rows: FloatArray, sampling: Sampling, least_m: float = SHORTEST_M) -> BoolArray:
     """Leaves out what is seen only briefly, as a stone, a pipe or a lucky run of clutter is."""
-    labels, _ = ndimage.label(is_seen)
+    labels, _ = scipy.ndimage.label(is_seen)
     is_seen = is_seen & (np.bincount(labels)[labels] >= sampling.stations(least_m))
     pieces = np.cumsum(np.abs(np.diff(rows, prepend=rows[0])) > 1.5 * PERIOD)
     return is_seen & (np.bincount(pieces, is_seen)[pieces] >= sampling.stations(0.75))

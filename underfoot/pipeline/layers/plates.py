@@ -8,7 +8,7 @@ from math import isclose
 from pathlib import PurePosixPath
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
@@ -78,13 +78,13 @@ def permittivities(
     spreading = _spreading(path, section.surface)
     of_plate = plate.strength * section.direct * (plate.path_samples / path) ** spreading + 1e-30
     size = 2 * sampling.stations(STEADY_M) + 1
-    surface = ndimage.median_filter(section.surface / of_plate, size, mode="mirror").clip(0, 0.95)
+    surface = scipy.ndimage.median_filter(section.surface / of_plate, size, mode="mirror").clip(0, 0.95)
     upper = np.square((1 + surface) / (1 - surface))
     # In the asphalt the wave spreads as it would over a shorter path in air. Its loss there is not known.
     farther = (1 + np.nan_to_num(upper_row) * sampling.row_samples / upper / path) ** spreading
     signed = np.copysign(np.abs(upper_echo), upper_echo.real) * farther / of_plate / (1 - surface**2)
     known, contrast = np.isfinite(upper_row), np.full(len(path), np.nan)
-    contrast[known] = ndimage.median_filter(signed[known], size, mode="mirror").clip(-0.9, 0.9)
+    contrast[known] = scipy.ndimage.median_filter(signed[known], size, mode="mirror").clip(-0.9, 0.9)
     found = np.array([upper, upper * np.square((1 + contrast) / (1 - contrast))])
     least, most = np.transpose(PLAUSIBLE)[:, :, None]
     is_plausible = (found > least) & (found < most)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
@@ -171,7 +171,9 @@ def _surface_echo(line: Radargram, signal: Signal, direct: float, interval_ns: f
     at = np.arange(max(direct - 2 * period, 0), last, period / PERIOD)
     traces = np.vstack([line.signal(trace, trace + 1) for trace in some.tolist()])
     usual = np.median(np.abs(analytic(traces @ time_filter(line.samples, at, period))), axis=0)
-    is_peak = (usual == ndimage.maximum_filter1d(usual, 2 * PERIOD)) & (at > direct + 1.4 * period) & (at < at[-2])
+    is_peak = (
+        (usual == scipy.ndimage.maximum_filter1d(usual, 2 * PERIOD)) & (at > direct + 1.4 * period) & (at < at[-2])
+    )
     # The direct wave's own tail may be as strong, so an echo counts for less the sooner it follows.
     merit = is_peak * usual * np.minimum((at - direct) * interval_ns / USUAL_AIR_NS, 1) ** 2
     return float(at[merit.argmax()]) if merit.any() and usual[merit.argmax()] > least * usual.max() else None
@@ -214,7 +216,9 @@ def without_sleepers(section: Section, sampling: Sampling) -> Section:
     if power[quick].max() <= 4 * np.median(power[quick]):
         return section
     middle = -2 * np.cos(turns[quick][power[quick].argmax()])
-    return replace(section, values=ndimage.convolve1d(section.values, np.array([1, middle, 1]) / (2 + middle), axis=0))
+    return replace(
+        section, values=scipy.ndimage.convolve1d(section.values, np.array([1, middle, 1]) / (2 + middle), axis=0)
+    )
 
 
 def find_surface(record: np.ndarray, sampling: Sampling) -> tuple[FloatArray, np.ndarray]:
@@ -225,10 +229,10 @@ def find_surface(record: np.ndarray, sampling: Sampling) -> tuple[FloatArray, np
     envelope = np.abs(record[:, first : usual + sampling.bounce_rows + 1])
     envelope *= np.exp(-2 * np.square((np.arange(envelope.shape[1]) + first - usual) / sampling.bounce_rows))
     # The first strong echo, since steel in a sleeper or a slab may give a stronger one below it.
-    is_peak = envelope == ndimage.maximum_filter1d(envelope, PERIOD + 1, axis=1)
+    is_peak = envelope == scipy.ndimage.maximum_filter1d(envelope, PERIOD + 1, axis=1)
     is_peak[:, 0] &= ~is_peak[:, 1:].any(axis=1)
     peak = first + (is_peak & (envelope >= 0.6 * (envelope * is_peak).max(axis=1, keepdims=True))).argmax(axis=1)
-    steady = ndimage.median_filter(peak, 2 * sampling.stations(1) + 1, mode="mirror")
+    steady = scipy.ndimage.median_filter(peak, 2 * sampling.stations(1) + 1, mode="mirror")
     row = peak_near(record, np.where(np.abs(peak - steady) > PERIOD / 2, steady, peak), 1)
     echo = shifted(record, row, 1)[:, 0]
     row = row - np.clip(np.angle(echo * echo.sum().conj()), -1.2, 1.2) / TURN
@@ -272,14 +276,16 @@ def _ringing(means: np.ndarray) -> np.ndarray:
     rest = (means - shared) * shared.conj() / np.sqrt(power)
 
     def around(values: FloatArray) -> FloatArray:
-        return ndimage.uniform_filter1d(values, PERIOD + 1)
+        return scipy.ndimage.uniform_filter1d(values, PERIOD + 1)
 
     # A change in time turns an echo's phase, where clutter changes its phase and its strength alike.
     turned, swollen = (around(np.square(_median(np.abs(part)))) for part in (rest.imag, rest.real))
     wanders = (turned > 3 * swollen) & (turned > 0.004 * around(power))
     is_absent = rest.real < -0.7 * np.sqrt(power)
-    is_interface = (wanders | (is_absent.mean(axis=0) > 0.08)) & (power == ndimage.maximum_filter1d(power, PERIOD + 1))
-    kept = ndimage.uniform_filter1d(ndimage.maximum_filter1d(is_interface.astype(float), 2 * PERIOD + 1), 3)
+    is_interface = (wanders | (is_absent.mean(axis=0) > 0.08)) & (
+        power == scipy.ndimage.maximum_filter1d(power, PERIOD + 1)
+    )
+    kept = scipy.ndimage.uniform_filter1d(scipy.ndimage.maximum_filter1d(is_interface.astype(float), 2 * PERIOD + 1), 3)
     return (shared * (1 - kept)).astype(np.complex64)
 
 

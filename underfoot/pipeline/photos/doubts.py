@@ -8,7 +8,7 @@ from functools import cache
 from itertools import compress, permutations
 
 import numpy as np
-from scipy.special import bdtr
+import scipy
 
 from underfoot.aerial.camera import FrameCamera, camera_of
 from underfoot.aerial.landmarks import Link, as_complex
@@ -91,7 +91,7 @@ def with_doubts(
 
 def _is_seen_too_seldom(suspect: Suspect) -> bool:
     """For a real hazard, which the detector also misses in some of its photos."""
-    return bool(bdtr(suspect.seen_in, suspect.seen_in + suspect.missed_in, SEEN_SHARE) < LEAST_CHANCE)
+    return bool(scipy.special.bdtr(suspect.seen_in, suspect.seen_in + suspect.missed_in, SEEN_SHARE) < LEAST_CHANCE)
 
 
 class _Flight:
