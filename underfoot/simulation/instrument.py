@@ -3,8 +3,8 @@
 from io import BytesIO
 
 import numpy as np
+import scipy
 from PIL import Image
-from scipy import fft
 
 from underfoot.arrays import FloatArray
 from underfoot.radar.processing import running_mean
@@ -98,9 +98,9 @@ def as_picture(values: FloatArray, dice: Dice) -> FloatArray:
 def _ringing(values: FloatArray, dice: Dice) -> FloatArray:
     """A longer pulse, a trembling time zero, and high frequencies that die first."""
     traces, samples = values.shape
-    padded = fft.next_fast_len(samples + 6 * SAMPLES_PER_PERIOD, real=True)
-    ratio = (fft.rfftfreq(padded) * SAMPLES_PER_PERIOD).astype(np.float32)
-    spectrum = fft.rfft(values, padded)
+    padded = scipy.fft.next_fast_len(samples + 6 * SAMPLES_PER_PERIOD, real=True)
+    ratio = (scipy.fft.rfftfreq(padded) * SAMPLES_PER_PERIOD).astype(np.float32)
+    spectrum = scipy.fft.rfft(values, padded)
     if dice.chance(0.45):
         later = np.exp(-2j * np.pi * ratio * dice.between(0.5, 1.2))
         spectrum *= 1 + dice.between(-0.45, 0.45) * later / (1 - dice.between(-0.5, 0.5) * later)
@@ -112,9 +112,9 @@ def _ringing(values: FloatArray, dice: Dice) -> FloatArray:
         late = dice.scaled(0.002, 0.04) * dice.wander(np.arange(traces), dice.scaled(1, 60))
         turn = np.outer(2 * np.pi * late, ratio).astype(np.float32)
         spectrum *= np.cos(turn) - 1j * np.sin(turn)
-    values = fft.irfft(spectrum, padded)[:, :samples]
+    values = scipy.fft.irfft(spectrum, padded)[:, :samples]
     if dice.chance(0.4):
-        dull = fft.irfft(spectrum * np.exp(dice.between(0.5, 2) * (0.7 - ratio)), padded)[:, :samples]
+        dull = scipy.fft.irfft(spectrum * np.exp(dice.between(0.5, 2) * (0.7 - ratio)), padded)[:, :samples]
         values = values + (dull - values) * np.linspace(0, 1, samples, dtype=np.float32)
     return values
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
+import scipy
 
 from underfoot.arrays import FloatArray
 from underfoot.radar.travel import LIGHT_M_PER_NS
@@ -57,7 +57,7 @@ class PipeGround:
             path_m = np.hypot(sum(np.hypot(one, pipe.depth_m) for one in across_m), along_m)
             strength = 0.2 * (2 * pipe.depth_m / path_m) ** 3 * np.exp(-0.6 * path_m)
             values -= strength[:, None] * pulse(path_m / self.velocity_m_per_ns)
-        lumps = gaussian_filter(rng.standard_normal(values.shape, np.float32), (2, 2.5), order=(0, 2))
+        lumps = scipy.ndimage.gaussian_filter(rng.standard_normal(values.shape, np.float32), (2, 2.5), order=(0, 2))
         values += CLUTTER * lumps / lumps.std() * (periods > 0.5) * np.exp(-0.12 * periods)
         return rng.uniform(0.5, 1) * values + NOISE * rng.standard_normal(values.shape, np.float32)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import chain, pairwise, starmap
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from underfoot.arrays import FloatArray
 from underfoot.radar.travel import LIGHT_M_PER_NS, legs_m, phase_lead
@@ -53,7 +53,7 @@ def simulate(
     """
     rig, traces, samples = scene.rig, len(scene.trace_x_m), sample_count(scene.rig)
     ground = _columns(scene)
-    padded = fft.next_fast_len(2 * samples, real=True)  # room for tails, which would otherwise wrap round
+    padded = scipy.fft.next_fast_len(2 * samples, real=True)  # room for tails, which would otherwise wrap round
     ratio = (np.arange(int(HIGHEST_FREQUENCY * padded / SAMPLES_PER_PERIOD)) * SAMPLES_PER_PERIOD / padded).astype(
         np.float32
     )
@@ -69,7 +69,7 @@ def simulate(
 
     power = 2.5 / bandwidth**2  # 2 would be a Ricker pulse; radiating it tilts the spectrum upward
     pulse = ratio**power * np.exp(power / 2 * (1 - ratio**2)) * np.exp(-1j * omega * rig.time_zero_ns)
-    values = fft.irfft(spectrum * pulse.astype(np.complex64), padded)[:, :samples]
+    values = scipy.fft.irfft(spectrum * pulse.astype(np.complex64), padded)[:, :samples]
     return Recording(values, rig, answers(scene))
 
 
@@ -129,30 +129,34 @@ def _regions(
     slant_ns = np.hypot(twt_ns, np.float32(rig.separation_m * usual / LIGHT_M_PER_NS))
     series = _lay_down(slant_ns / interval_ns, reflected * arrives * _spreading(twt_ns, rig.period_ns), samples)
 
-    doubled = fft.next_fast_len(2 * samples, real=True)
+    doubled = scipy.fft.next_fast_len(2 * samples, real=True)
     if scattering:
         rough = np.square(series - np.roll(series, 1, axis=0))
         decay = np.exp(-np.arange(samples, dtype=np.float32) / (3 * SAMPLES_PER_PERIOD)) / (3 * SAMPLES_PER_PERIOD)
-        trailing = fft.irfft(fft.rfft(rough, doubled) * fft.rfft(decay, doubled), doubled)[:, :samples].clip(0)
+        trailing = scipy.fft.irfft(scipy.fft.rfft(rough, doubled) * scipy.fft.rfft(decay, doubled), doubled)[
+            :, :samples
+        ].clip(0)
         series += (
             0.35
             * scattering
             * np.sqrt(trailing)
             * np.random.default_rng(scene.seed).standard_normal(series.shape, np.float32)
         )
-    series += (0.25 if rig.height_m else 0.8) * fft.irfft(fft.rfft(series, doubled) ** 2)[:, :samples]  # first multiple
+    series += (0.25 if rig.height_m else 0.8) * scipy.fft.irfft(scipy.fft.rfft(series, doubled) ** 2)[
+        :, :samples
+    ]  # first multiple
 
-    padded = fft.next_fast_len(5 * samples, real=True)
+    padded = scipy.fft.next_fast_len(5 * samples, real=True)
     step = 2 * np.pi / (padded * interval_ns)
-    vertical = fft.rfft(series, padded)[:, : int(omega[-1] / step) + 2]
+    vertical = scipy.fft.rfft(series, padded)[:, : int(omega[-1] / step) + 2]
     # Centring the record in time makes its spectrum smooth enough to interpolate.
     centre_ns = samples * interval_ns / 3
     vertical *= np.exp(1j * step * centre_ns * np.arange(vertical.shape[1])).astype(np.complex64)
-    vertical = fft.fft(vertical, fft.next_fast_len(len(index)), axis=0)
+    vertical = scipy.fft.fft(vertical, scipy.fft.next_fast_len(len(index)), axis=0)
 
     velocity = LIGHT_M_PER_NS / float(np.median(index[:, : index.shape[1] * 2 // 3]))
     velocity = (velocity * LIGHT_M_PER_NS) ** 0.5 if rig.height_m else velocity
-    sideways = (np.pi * velocity * fft.fftfreq(len(vertical), rig.spacing_m)).astype(np.float32)[:, None]
+    sideways = (np.pi * velocity * scipy.fft.fftfreq(len(vertical), rig.spacing_m)).astype(np.float32)[:, None]
     downward = np.sqrt(np.maximum(omega**2 - sideways**2, 0))
     at = downward / np.float32(step)
     whole = at.astype(np.intp)
@@ -160,7 +164,7 @@ def _regions(
     spread = np.take_along_axis(vertical, whole, 1) * (1 - share) + np.take_along_axis(vertical, whole + 1, 1) * share
     turn = downward * np.float32(centre_ns)
     spread *= (np.cos(turn) - 1j * np.sin(turn)) * (downward / np.maximum(omega, 1e-6)) ** np.float32(1.5 * beam)
-    return fft.ifft(spread, axis=0)
+    return scipy.fft.ifft(spread, axis=0)
 
 
 def _cylinders(scene: Scene, ground: _Columns, padded: int, beam: float, tail_periods: float) -> np.ndarray:
@@ -180,7 +184,7 @@ def _cylinders(scene: Scene, ground: _Columns, padded: int, beam: float, tail_pe
         whole = at.astype(int)
         series[traces, whole] += value * (1 - at + whole)
         series[traces, whole + 1] += value * (at - whole)
-    return fft.fft(series) if scene.cylinders else series
+    return scipy.fft.fft(series) if scene.cylinders else series
 
 
 def _echo(cylinder: Cylinder, scene: Scene, ground: _Columns, beam: float, tail_periods: float) -> _Echo:
