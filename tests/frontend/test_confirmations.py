@@ -39,7 +39,7 @@ def test_a_rule_that_clashed_is_changed_where_it_now_stands(signed_in, road, man
     first, second, *rest = rules.rule_set(road.project, "road").rules
     rule_sets.set_rules(road.project, "road", manager, [second, *rest])
     typed = {"action": "rule", "version": 0, "opened_at": 0, "position": 2, "labels": "void", "rating": "plan"}
-    typed |= {"shallower_than_m": 0.4, "work": second["action"], "due_days": 30}
+    typed |= {"about": "defects", "shallower_than_m": 0.4, "work": second["action"], "due_days": 30}
 
     assert "rule 1 removed: Void with under 0.2 m" in twice(signed_in, f"/assets/{road.pk}/rules/?rule=2", **typed)
     assert rules.rule_set(road.project, "road").rules == [second | {"shallower_than_m": 0.4}, *rest]

@@ -184,8 +184,8 @@ class Defects(GeoJsonViewSet):
         defects = list(Defect.objects.visible_to(request.user, self.writer).filter(pk__in=versions))
         if len(defects) < len(versions):
             raise Http404
-        made, conflicts = reviews.review_many(defects, request.user, versions=versions, **given)
-        with speaking(language.of_script(request)):
+        with speaking(language.of_script(request)):  # The review queue shows each conflict.
+            made, conflicts = reviews.review_many(defects, request.user, versions=versions, **given)
             left = [{"id": pk, "detail": str(detail)} for pk, detail in conflicts.items()]
         return Response(OutcomeSerializer({"reviews": made, "conflicts": left}).data)
 
