@@ -14,6 +14,7 @@ from underfoot.errors import InputError
 from underfoot.inspections import assets
 from underfoot.inspections.intake.uploads import create_survey
 from underfoot.inspections.maps.layers import strip_of
+from underfoot.inspections.models import Segment
 from underfoot.inspections.presentation import figures
 from underfoot.inspections.presentation import layers as shown
 from underfoot.inspections.rating.rule_sets import set_rules
@@ -153,3 +154,15 @@ def test_a_plate_in_the_upload_a_design_and_the_exports(road, upload, manager, w
     assert {"layers", "cores", "segment_figures"} <= set(pyogrio.list_layers(package)[:, 0])
     for format in ("dxf", "kml", "geojson"):
         issued(road, manager, work, format)
+
+
+def test_segments_too_narrow_to_point_at_are_joined_in_the_strip_chart(railway, manager, client):
+    client.force_login(manager)
+    railway.segments.all().delete()
+    Segment.objects.bulk_create(
+        Segment(asset=railway, along_from_m=n / 4, along_to_m=(n + 1) / 4, rating="plan" if n == 400 else "no_finding")
+        for n in range(1400)
+    )
+    marks = client.get(reverse("api:map-strip", args=[railway.pk])).json()["lanes"][0]["marks"]
+    assert len(marks) <= 3
+    assert [(one["from_m"], one["to_m"]) for one in marks if one["style"] == "segment plan"] == [(100, 100.25)]

@@ -8,6 +8,8 @@ from math import ceil, floor
 import numpy as np
 import shapely
 from django.db import connection
+from django.db.models import Case, F, FloatField, Max, Min, Q, When
+from django.db.models.functions import Floor
 
 from underfoot.errors import InputError
 from underfoot.geo.alignment import Alignment
@@ -17,8 +19,9 @@ from underfoot.inspections.browsing import timelines
 from underfoot.inspections.browsing.filters import DefectFilter
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.maps import coverage
-from underfoot.inspections.maps.styles import DEFECT_STYLE, SEGMENT_STYLE, STYLES
+from underfoot.inspections.maps.styles import DEFECT_STYLE, STYLES
 from underfoot.inspections.models import Asset, Defect
+from underfoot.inspections.models.assets import SEGMENT_CATEGORY
 from underfoot.inspections.models.findings import CATEGORY, reference_of
 from underfoot.inspections.shapes import alignment_of
 
@@ -130,19 +133,25 @@ def _thin(marks: Iterable[StripMark], from_m: float, to_m: float, column_m: floa
 
 
 def _segments(asset: Asset, from_m: float, to_m: float, column_m: float) -> Iterator[StripMark]:
-    """Where segments are too narrow to point at, neighbours that are rated alike are one mark."""
+    """Segments that are too narrow to point at are read a column at a time, and joined where they are rated alike."""
     inside = asset.segments.filter(along_to_m__gt=from_m + 1e-3, along_from_m__lt=to_m - 1e-3)
-    runs: list[list] = []
-    for row in inside.values_list("along_from_m", "along_to_m", SEGMENT_STYLE, "name", "pk"):
-        start_m, end_m, style = row[:3]
-        is_narrow = end_m - start_m < column_m / 2
-        if is_narrow and runs and runs[-1][2] == style and abs(start_m - runs[-1][1]) < 1e-3:
-            runs[-1] = [runs[-1][0], end_m, style, "", None]
+    is_narrow = Q(along_to_m__lt=F("along_from_m") + column_m / 2)
+    column = Case(
+        When(is_narrow, then=Floor(F("along_from_m") / column_m)), default=-F("id"), output_field=FloatField()
+    )
+    ends = {"start_m": Min("along_from_m"), "end_m": Max("along_to_m"), "first": Min("name")}
+    groups = inside.values(column=column, category=SEGMENT_CATEGORY).annotate(**ends).order_by("category", "start_m")
+    marks: list[StripMark] = []
+    for index, category, start_m, end_m, name in groups.values_list("column", "category", *ends):
+        style = f"segment {category}"
+        title, last = STYLES[style].title, marks[-1] if marks else None
+        if index < 0:
+            marks.append(StripMark(start_m, end_m, style, f"{name}: {title.lower()}", int(-index)))
+        elif last and (last.style, last.id) == (style, None) and start_m - last.to_m < 1e-3:
+            marks[-1] = StripMark(last.from_m, end_m, style, title)
         else:
-            runs.append(list(row))
-    for start_m, end_m, style, name, pk in runs:
-        title = STYLES[style].title
-        yield StripMark(start_m, end_m, style, f"{name}: {title.lower()}" if pk else title, pk)
+            marks.append(StripMark(start_m, end_m, style, title))
+    yield from marks
 
 
 def _findings(chosen: DefectFilter, asset: Asset, from_m: float, to_m: float, column_m: float) -> Iterator[StripMark]:

@@ -124,6 +124,7 @@ SPECTACULAR_SETTINGS = {
     }
     | {
         "FormatEnum": "underfoot.inspections.models.Report.Format",
+        "LayerCorrectionKindEnum": "underfoot.inspections.models.LayerCorrection.Kind",
         "WebhookFormatEnum": "underfoot.inspections.models.alerts.Webhook.Format",
     },
     "SWAGGER_UI_DIST": "SIDECAR",
