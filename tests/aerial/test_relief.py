@@ -67,3 +67,10 @@ def test_in_real_hills_nine_points_in_ten_lie_within_twice_their_uncertainty(rea
 def test_a_level_park_keeps_its_circles(real_data):
     photos, links = linked(real_data / "drone/flight-brighton")
     assert not any(one.camera.warning for one in place_photos(photos, {}, links))
+
+
+@pytest.mark.filterwarnings("error")
+def test_photos_from_one_spot_show_no_relief():
+    photos = [build.photo("a"), build.photo("b", 0.01)]
+    same = pixels(photos[0], 0).tolist()
+    assert with_relief(photos, [Link("a", "b", same, same)]) == photos

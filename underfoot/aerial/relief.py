@@ -68,7 +68,7 @@ def crossings(
         climb_m = second.pose.height_m - first.pose.height_m
     with np.errstate(all="ignore"):
         drops_m = (base + theirs * climb_m) / (ours - theirs)
-    return first.ground.height_m - drops_m.real, np.abs(drops_m.imag * (ours - theirs)), abs(base)
+        return first.ground.height_m - drops_m.real, np.abs(drops_m.imag * (ours - theirs)), abs(base)
 
 
 def _mean_square_m2(
