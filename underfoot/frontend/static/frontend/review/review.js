@@ -9,7 +9,7 @@ import { remember, wireKeys } from "./viewing.js";
 
 const AHEAD = 3;
 const A_SHEET = 8;
-const CLASS_KEYS = "QWERTY";
+const CLASS_KEYS = "QWETY"; // R leads here from the viewer, and would be pressed for "reject".
 const NEWS = {
   confirmed: (values) => gettext("{named} confirmed.", values),
   rejected: (values) => gettext("{named} rejected.", values),
