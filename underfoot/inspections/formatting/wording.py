@@ -1,12 +1,13 @@
 """How a measurement is put into words, on a page and on paper alike. No figure is finer than it deserves."""
 
+import re
 from contextlib import AbstractContextManager
-from functools import cache
 from math import ceil, floor
 from typing import Any, cast
 
 from django.utils import timezone
 from django.utils.text import Truncator
+from django.utils.translation import gettext, ngettext
 
 from underfoot import units
 from underfoot.analyses.labels import OWN, TITLES, is_own
@@ -15,37 +16,70 @@ from underfoot.geo.records import from_json
 from underfoot.inspections.models import Asset, Defect, Finding, ModelVersion, Project, Rating, Review, State
 from underfoot.inspections.models.surveys import MANUAL
 from underfoot.inspections.shapes import alignment_of
-from underfoot.messages import reworded
+from underfoot.messages import Message, phrase, reworded
 from underfoot.pipeline.conductors.design_check import Design
 from underfoot.pipeline.photos.doubts import DOUBTS
 
-UNKNOWN = "unknown"
+UNKNOWN = phrase("unknown")
+_TWO_CHAINAGES = re.compile(r"(-?K?-?\d[\d+.mchy ]*) to (-?K?-?\d[\d+.mchy ]*)")
 _COVER_M = 0.2  # Millimetres and inches matter in concrete cover, and nowhere deeper.
 
 _VELOCITY_SOURCES = {
-    "calibrated": "calibrated on a known depth",
-    "entered": "entered",
-    "fitted": "fitted to this curve",
-    "pooled": "pooled from curves on this line",
-    "assumed": "assumed",
+    "calibrated": phrase("calibrated on a known depth"),
+    "entered": phrase("entered"),
+    "fitted": phrase("fitted to this curve"),
+    "pooled": phrase("pooled from curves on this line"),
+    "assumed": phrase("assumed"),
 }
 # For each field of a radar Setup: its name and unit.
 SETUP_FIELDS = {
-    "trace_spacing_m": ("Trace spacing", "m"),
-    "sample_interval_ns": ("Sample interval", "ns"),
-    "antenna_mhz": ("Antenna", "MHz"),
-    "antenna_separation_m": ("Antenna separation", "m"),
-    "antenna_height_m": ("Antenna height", "m"),
-    "time_zero_ns": ("Time zero", "ns"),
-    "velocity_m_per_ns": ("Velocity", "m/ns"),
+    "trace_spacing_m": (phrase("Trace spacing"), "m"),
+    "sample_interval_ns": (phrase("Sample interval"), "ns"),
+    "antenna_mhz": (phrase("Antenna"), "MHz"),
+    "antenna_separation_m": (phrase("Antenna separation"), "m"),
+    "antenna_height_m": (phrase("Antenna height"), "m"),
+    "time_zero_ns": (phrase("Time zero"), "ns"),
+    "velocity_m_per_ns": (phrase("Velocity"), "m/ns"),
 }
 _POSITIONINGS = {
-    "gps": "its own GPS",
-    "track": "a supplied track",
-    "chainage": "a start chainage",
-    "tie_points": "tie points",
-    "grid": "a local grid",
-    "grid_layout": "a local grid",
+    "gps": phrase("By its own GPS"),
+    "track": phrase("By a supplied track"),
+    "chainage": phrase("By a start chainage"),
+    "tie_points": phrase("By tie points"),
+    "grid": phrase("By a local grid"),
+    "grid_layout": phrase("By a local grid"),
+}
+_UNRATED = {
+    "possible": phrase("Possible"),
+    "inventory": phrase("Inventory"),
+    "rejected": phrase("Rejected"),
+    "repaired": phrase("Repaired"),
+}
+_SIDES = {"": "", "uncertain": phrase("side uncertain"), "water": phrase("water side"), "land": phrase("land side")}
+# Stored keys that are shown as they are in English: where a value came from, a photo's kind, and what placed it.
+_TERMS = {
+    word: word
+    for word in (
+        phrase("read"),
+        phrase("measured"),
+        phrase("entered"),
+        phrase("assumed"),
+        phrase("fitted"),
+        phrase("pooled"),
+        phrase("calibrated"),
+        phrase("unknown"),
+        phrase("visible"),
+        phrase("thermal"),
+        phrase("multispectral"),
+        phrase("laser range"),
+        phrase("take-off level"),
+        phrase("terrain model"),
+        phrase("orthomosaic"),
+        phrase("camera position"),
+        phrase("pitch deg"),
+        phrase("height m"),
+        phrase("focal 35mm"),
+    )
 }
 
 
@@ -71,18 +105,37 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def clause(text: str) -> str:
+    """Without its full stop, in either language."""
+    return str(text).rstrip(".\N{IDEOGRAPHIC FULL STOP}")
+
+
+def term(key: str) -> str:
+    return str(_TERMS.get(key, key))
+
+
+def from_to(start: str, end: str = "") -> str:
+    return gettext("{start} to {end}").format(start=start, end=end) if end else start
+
+
+def _by(length: str = "", width: str = "") -> str:
+    return gettext("{length} by {width}").format(length=length, width=width) if width else length
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def unseen(count: int) -> str:
-    return f"nobody has looked at {counted(count, 'possible finding')}"
+    return ngettext(
+        "nobody has looked at {count:,} possible finding", "nobody has looked at {count:,} possible findings", count
+    ).format(count=count)
 
 
 def metres(length_m: float | None) -> str:
     """A length in the current unit, metres or feet."""
     if length_m is None:
-        return UNKNOWN
+        return str(UNKNOWN)
     length = units.of(length_m)
     decimals = 0 if abs(length) >= 100 or not length else 1 if abs(length) >= 10 else 2
     return f"{length:,.{decimals}f} {units.current().symbol}"
@@ -98,6 +151,11 @@ def chainage(asset: Asset, chainage_m: float | None) -> str:
     return "" if chainage_m is None else format_chainage(chainage_m, cast(Notation, asset.notation))
 
 
+def stretch(name: str) -> str:
+    """A segment's name is stored in English. One that is only its two ends can be shown in any language."""
+    return Message("", "{} to {}", *ends.groups()) if (ends := _TWO_CHAINAGES.fullmatch(name)) else name
+
+
 def share(fraction: float, least: str = "<1%") -> str:
     """A percentage. Only all is 100%, and only nothing is 0%."""
     if 0 < fraction < 0.01:
@@ -106,13 +164,13 @@ def share(fraction: float, least: str = "<1%") -> str:
 
 
 def figure(value: float | None) -> str:
-    return UNKNOWN if value is None else f"{value:.4g}"
+    return str(UNKNOWN) if value is None else f"{value:.4g}"
 
 
 def depth(depth_m: float | None, like_m: float | None = None) -> str:
     """A depth. Several that are read together are all given in the unit that suits `like_m`."""
     if depth_m is None:
-        return UNKNOWN
+        return str(UNKNOWN)
     unit = _depth_unit(depth_m if like_m is None else like_m)
     return f"{depth_m / unit.size_m:.{_decimals(depth_m, unit)}f} {unit.symbol}"
 
@@ -138,7 +196,7 @@ def range_of_depths(depth_m: float, low_m: float, high_m: float) -> str:
     scale = 10**decimals  # Rounded outwards: a range must not shrink in print.
     low = floor(low_m / unit.size_m * scale + 1e-6) / scale
     high = ceil(high_m / unit.size_m * scale - 1e-6) / scale
-    return f"{low:.{decimals}f} to {high:.{decimals}f}"
+    return from_to(f"{low:.{decimals}f}", f"{high:.{decimals}f}")
 
 
 def speed(velocity_m_per_ns: float) -> str:
@@ -147,7 +205,7 @@ def speed(velocity_m_per_ns: float) -> str:
 
 def velocity(defect: Defect) -> str:
     if defect.velocity_m_per_ns is None:
-        return UNKNOWN
+        return str(UNKNOWN)
     return f"{speed(defect.velocity_m_per_ns)}, {_VELOCITY_SOURCES[defect.velocity_source]}"
 
 
@@ -161,7 +219,11 @@ def uncertainty(defect: Defect) -> str:
 def offset(offset_m: float | None) -> str:
     if offset_m is None or abs(offset_m) < 0.05:
         return ""
-    return f"{metres(abs(offset_m))} {'right' if offset_m > 0 else 'left'}"
+    return (
+        gettext("{length} right").format(length=metres(abs(offset_m)))
+        if offset_m > 0
+        else gettext("{length} left").format(length=metres(abs(offset_m)))
+    )
 
 
 def coordinates(defect: Defect) -> str:
@@ -176,20 +238,24 @@ def along_line(defect: Defect) -> str:
     finding = defect.best_finding
     if finding.photo_id:
         left, top, right, bottom = finding.box
-        return f"pixel {(left + right) / 2:.0f}, {(top + bottom) / 2:.0f} of {finding.photo}"
+        return gettext("pixel {x:.0f}, {y:.0f} of {photo}").format(
+            x=(left + right) / 2, y=(top + bottom) / 2, photo=finding.photo
+        )
     if finding.position_m is None:
-        return f"trace {finding.detection.trace:,.0f} of {finding.line}"
-    return f"{units.of(finding.position_m):,.2f} {units.current().symbol} along {finding.line}"
+        return gettext("trace {trace:,.0f} of {line}").format(trace=finding.detection.trace, line=finding.line)
+    return gettext("{distance:,.2f} {unit} along {line}").format(
+        distance=units.of(finding.position_m), unit=units.current().symbol, line=finding.line
+    )
 
 
 def place(defect: Defect) -> str:
     """A defect's position, in the known frame that is most use on site."""
     if defect.chainage:
         is_stretch = defect.length_m and not defect.placed_by
-        return f"{defect.chainage_from} to {defect.chainage_to}" if is_stretch else defect.chainage
+        return from_to(defect.chainage_from, defect.chainage_to) if is_stretch else defect.chainage
     if defect.x_m is not None:
         return on_grid(defect.x_m, defect.y_m)
-    return coordinates(defect) or f"No position: {along_line(defect)}"
+    return coordinates(defect) or gettext("No position: {place}").format(place=along_line(defect))
 
 
 def category(defect: Defect) -> str:
@@ -199,61 +265,82 @@ def category(defect: Defect) -> str:
     return "possible" if defect.is_possible else defect.rating or "inventory"
 
 
-@cache
 def category_title(key: str) -> str:
-    return str(Rating(key).label) if key in Rating.values else key.capitalize()
+    return str(Rating(key).label if key in Rating.values else _UNRATED.get(key, key.capitalize()))
 
 
 def action(rated: Any) -> str:
     said = reworded(rated.action)
-    return f"{said.rstrip('.')} ({when})" if said and (when := due(rated)) else said
+    return (
+        gettext("{action} ({when})").format(action=clause(said), when=when) if said and (when := due(rated)) else said
+    )
 
 
 def due(rated: Any) -> str:
     if rated.due_on is None:
         return ""
     if rated.due_on == timezone.localdate():
-        return "at once"
-    return f"{'overdue since' if rated.due_on < timezone.localdate() else 'by'} {rated.due_on}"
+        return gettext("at once")
+    return (
+        gettext("overdue since {day}").format(day=rated.due_on)
+        if rated.due_on < timezone.localdate()
+        else gettext("by {day}").format(day=rated.due_on)
+    )
 
 
 def size(seen: Any) -> str:
     """The length of a defect or an observation, and its width where one was seen."""
-    return " by ".join(metres(size_m) for size_m in (seen.length_m, seen.width_m) if size_m)
+    return _by(*(metres(size_m) for size_m in (seen.length_m, seen.width_m) if size_m))
 
 
 def side(defect: Defect) -> str:
-    return {"": "", "uncertain": "side uncertain"}.get(defect.side, f"{defect.side} side")
+    return str(_SIDES[defect.side])
 
 
 def views(defect: Defect) -> str:
-    return f"{defect.seen_in:,} of {counted(defect.seen_in + defect.missed_in, 'photo')}"
+    return ngettext(
+        "{seen:,} of {count:,} photo", "{seen:,} of {count:,} photos", defect.seen_in + defect.missed_in
+    ).format(seen=defect.seen_in, count=defect.seen_in + defect.missed_in)
 
 
 def water(carries_soil: bool | None) -> str:
-    return {None: "", True: "The water carries soil", False: "The water runs clear"}[carries_soil]
+    return {None: "", True: gettext("The water carries soil"), False: gettext("The water runs clear")}[carries_soil]
 
 
 def positioned_by(line: Any) -> str:
-    return f"By {_POSITIONINGS[line.positioning.get('kind', 'gps')]}" if line.is_placed else "No position"
+    return str(_POSITIONINGS[line.positioning.get("kind", "gps")]) if line.is_placed else gettext("No position")
 
 
 def positioning(line: Any) -> str:
     """How a line is positioned. On a grid, its start and direction, so that a wrong layout shows."""
     spec = line.positioning
     if line.is_placed and spec.get("kind") == "grid":
-        return f"From {on_grid(spec['x_m'], spec['y_m'])} towards {spec['heading']}"
+        return gettext("From {start} towards {heading}").format(
+            start=on_grid(spec["x_m"], spec["y_m"]), heading=spec["heading"]
+        )
     return positioned_by(line)
 
 
 def design(record: dict[str, Any]) -> str:
     plan = from_json(Design, record | {"drawing": ()})
-    said = [f"{setting(plan.depth_m)} deep, and shallow above {setting(plan.least_depth_m)}"] if plan.depth_m else []
+    said = (
+        [
+            gettext("{depth} deep, and shallow above {least}").format(
+                depth=setting(plan.depth_m), least=setting(plan.least_depth_m)
+            )
+        ]
+        if plan.depth_m
+        else []
+    )
     if drawing := record.get("drawing"):
-        said.append(f"a drawing of {counted(len(drawing), 'line')}")
+        said.append(
+            ngettext("a drawing of {count:,} line", "a drawing of {count:,} lines", len(drawing)).format(
+                count=len(drawing)
+            )
+        )
     elif spacings := [setting(size_m) for size_m in (plan.spacing_m, plan.spacing_along_x_m) if size_m]:
-        said.append(f"{' by '.join(spacings)} apart")
-    return "; ".join(said) or "None"
+        said.append(gettext("{spacing} apart").format(spacing=_by(*spacings)))
+    return "; ".join(said) or gettext("None")
 
 
 def model(version: ModelVersion) -> str:
@@ -264,67 +351,91 @@ def facts(defect: Defect) -> list[tuple[str, str]]:
     """A defect's facts, with their titles. What is not known is said so, or left out where it cannot apply."""
     finding, position = defect.best_finding, place(defect)
     known = [
-        ("Only possible because", " ".join(str(DOUBTS[code]) for code in finding.doubts if defect.is_possible)),
-        ("Chainage" if defect.chainage else "Position", position),
-        ("Offset", ", ".join(filter(None, [offset(defect.offset_m), side(defect)]))),
-        ("Coordinates", "" if position == coordinates(defect) else coordinates(defect)),
-        ("Uncertainty", uncertainty(defect) and f"{uncertainty(defect)} in position"),
-        ("Structure", f"On {defect.structure}" if defect.structure else ""),
+        (
+            gettext("Only possible because"),
+            " ".join(str(DOUBTS[code]) for code in finding.doubts if defect.is_possible),
+        ),
+        (gettext("Chainage") if defect.chainage else gettext("Position"), position),
+        (gettext("Offset"), ", ".join(filter(None, [offset(defect.offset_m), side(defect)]))),
+        (gettext("Coordinates"), "" if position == coordinates(defect) else coordinates(defect)),
+        (
+            gettext("Uncertainty"),
+            uncertainty(defect) and gettext("{uncertainty} in position").format(uncertainty=uncertainty(defect)),
+        ),
+        (
+            gettext("Structure"),
+            gettext("On {structure}").format(structure=defect.structure) if defect.structure else "",
+        ),
         *(_photo_facts(defect) if finding.photo_id else _radar_facts(defect)),
-        ("Score", f"{defect.score:.2f}{_weakness(finding)}"),
-        ("Model", f"{model(finding.model)}, {finding.model.evidence}"),
-        ("Seen at", along_line(defect) if defect.chainage or defect.x_m is not None or defect.geometry else ""),
-        ("Last repaired", str(defect.repaired_on or "")),
-        ("Rule", str(defect.rule)),
-        ("Action", action(defect)),
-        ("Assignee", str(defect.assignee or "")),
-        ("Order number", defect.order_number),
+        (gettext("Score"), _score(defect.score, finding)),
+        (gettext("Model"), f"{model(finding.model)}, {reworded(finding.model.evidence)}"),
+        (
+            gettext("Seen at"),
+            along_line(defect) if defect.chainage or defect.x_m is not None or defect.geometry else "",
+        ),
+        (gettext("Last repaired"), str(defect.repaired_on or "")),
+        (gettext("Rule"), str(defect.rule)),
+        (gettext("Action"), action(defect)),
+        (gettext("Assignee"), str(defect.assignee or "")),
+        (gettext("Order number"), defect.order_number),
     ]
     return [(title, text) for title, text in known if text]
 
 
-def _weakness(finding: Finding) -> str:
+def _score(score: float, finding: Finding) -> str:
     if finding.photo_id or not finding.is_weak:
-        return ""
-    return ", under the model's threshold" + ("" if finding.is_unsupported else ", but it lines up on another line")
+        return f"{score:.2f}"
+    if finding.is_unsupported:
+        return gettext("{score:.2f}, under the model's threshold").format(score=score)
+    return gettext("{score:.2f}, under the model's threshold, but it lines up on another line").format(score=score)
 
 
 def _radar_facts(defect: Defect) -> list[tuple[str, str]]:
-    within = "measured on site" if defect.true_depth_m else depth_range(defect)
+    within = gettext("measured on site") if defect.true_depth_m else depth_range(defect)
     return [
-        ("Length", f"{metres(defect.length_m)} along the line" if defect.length_m else ""),
-        ("Width", f"{metres(defect.width_m)}, from neighbouring passes" if defect.width_m else ""),
-        ("Depth to top", depth(defect.depth_m) + (f" ({within})" if within else "")),
-        ("Velocity", velocity(defect)),
+        (
+            gettext("Length"),
+            gettext("{length} along the line").format(length=metres(defect.length_m)) if defect.length_m else "",
+        ),
+        (
+            gettext("Width"),
+            gettext("{width}, from neighbouring passes").format(width=metres(defect.width_m)) if defect.width_m else "",
+        ),
+        (gettext("Depth to top"), depth(defect.depth_m) + (f" ({within})" if within else "")),
+        (gettext("Velocity"), velocity(defect)),
     ]
 
 
 def _photo_facts(defect: Defect) -> list[tuple[str, str]]:
     return [
-        ("Placed by", sentence(defect.placed_by)),
-        ("Size", size(defect) or UNKNOWN),
-        ("Seen in", f"{views(defect)} of this place"),
-        ("On site", water(defect.carries_soil)),
+        (gettext("Placed by"), sentence(term(defect.placed_by))),
+        (gettext("Size"), size(defect) or str(UNKNOWN)),
+        (gettext("Seen in"), gettext("{views} of this place").format(views=views(defect))),
+        (gettext("On site"), water(defect.carries_soil)),
     ]
 
 
 def review(last: Review | None) -> str:
     if last is None or last.verdict == State.UNREVIEWED:
-        return "Not reviewed"
-    said = f"{last.get_verdict_display()} by {last.user} on {timezone.localdate(last.created_at)}"
+        return gettext("Not reviewed")
+    said = gettext("{verdict} by {user} on {day}").format(
+        verdict=last.get_verdict_display(), user=last.user, day=timezone.localdate(last.created_at)
+    )
     said += f" ({last.get_reason_display().lower()})" if last.reason else ""
-    return f"{said}: {Truncator(last.note).chars(300)}" if last.note else said
+    return gettext("{said}: {note}").format(said=said, note=Truncator(last.note).chars(300)) if last.note else said
 
 
 def extent(asset: Asset) -> str:
     kind = asset.get_kind_display()
     first, last = asset.segments.first(), asset.segments.last()
     if first is None:
-        return f"{kind}, with no geometry yet"
+        return gettext("{kind}, with no geometry yet").format(kind=kind)
     if asset.is_linear:
         ends_m = first.start_m, last.end_m
         if asset.segment_table:  # which may stop short of the asset's ends
             alignment = alignment_of(asset)
             ends_m = alignment.chainage_at(0), alignment.chainage_at(asset.length_m, back=True)
-        return f"{kind}, {' to '.join(chainage(asset, end_m) for end_m in ends_m)}, {metres(asset.length_m)}"
-    return f"{kind}, {counted(asset.segments.count(), 'cell')}"
+        return f"{kind}, {from_to(*(chainage(asset, end_m) for end_m in ends_m))}, {metres(asset.length_m)}"
+    return ngettext("{kind}, {count:,} cell", "{kind}, {count:,} cells", asset.segments.count()).format(
+        kind=kind, count=asset.segments.count()
+    )

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 import shapely
+from django.utils.translation import gettext
 
 from underfoot.geo.alignment import Alignment
 from underfoot.geo.assets import Shape
 from underfoot.geo.records import from_json
 from underfoot.geo.segments import Cover, merge_intervals
 from underfoot.inspections.browsing.filters import DefectFilter, on_surveys
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.maps.styles import STYLES
 from underfoot.inspections.models import Asset
 from underfoot.inspections.presentation import rows
@@ -26,12 +28,16 @@ def covers(asset: Asset, chosen: DefectFilter) -> Iterator[tuple[str, Cover, Cov
     # Centre and shoulders that come as a file each are told apart by the offsets that they were given.
     by_side = all(not channel and kind == "chainage" for channel, kind, *_ in found)
     for channel, _, offset_m, surveyed, assessed in sorted(found, key=lambda row: (row[2] or 0) if by_side else 0):
-        side = "Centre" if not offset_m else "Left" if offset_m < 0 else "Right"
-        yield side if by_side else f"Channel {channel}", from_json(Cover, surveyed), from_json(Cover, assessed)
+        side = gettext("Centre") if not offset_m else gettext("Left") if offset_m < 0 else gettext("Right")
+        yield (
+            side if by_side else gettext("Channel {channel}").format(channel=channel),
+            from_json(Cover, surveyed),
+            from_json(Cover, assessed),
+        )
     flown = asset.surveys.exclude(covers={})
     surveys = chosen.surveys()
     for both in (flown if surveys is None else flown.filter(pk__in=surveys)).values_list("covers", flat=True):
-        yield "Photos", from_json(Cover, both["surveyed_cover"]), from_json(Cover, both["assessed_cover"])
+        yield gettext("Photos"), from_json(Cover, both["surveyed_cover"]), from_json(Cover, both["assessed_cover"])
 
 
 def stretches(found: Sequence[tuple[str, Cover, Cover]]) -> dict[str, list[Interval]]:
@@ -62,7 +68,7 @@ def drawn(asset: Asset, shape: Shape | None, chosen: DefectFilter, frame: Frame)
     if isinstance(shape, Alignment) and frame == "globe":
         for style, intervals_m in stretches(found).items():
             for index, (start_m, end_m) in enumerate(intervals_m):
-                ends = " to ".join(shape.format(shape.chainage_at(at_m)) for at_m in (start_m, end_m))
+                ends = wording.from_to(*(shape.format(shape.chainage_at(at_m)) for at_m in (start_m, end_m)))
                 geometry = shapely.LineString(shape.line.between(start_m, end_m))
                 yield Feature(style, index, f"{STYLES[style].title}: {ends}", geometry)
     elif shape and not isinstance(shape, Alignment) and (frame == "globe") == bool(shape.plane):
@@ -70,4 +76,4 @@ def drawn(asset: Asset, shape: Shape | None, chosen: DefectFilter, frame: Frame)
             passed, seen = (shapely.MultiLineString(cover.paths_m) for cover in (surveyed, assessed))
             if (missed := passed.difference(seen.buffer(_HAIR_M))).length:
                 geometry = shapely.transform(missed, shape.plane.degrees) if shape.plane else missed
-                yield Feature("cover missed", index, STYLES["cover missed"].title, geometry)
+                yield Feature("cover missed", index, str(STYLES["cover missed"].title), geometry)

@@ -49,7 +49,7 @@ def strip_of(
         "from_m": first_m,
         "bin_m": tiles.bin_m(level),
         "measures": [
-            {"key": one.key, "title": one.title, "worse": one.worse, "is_length": units.is_length(one.key)}
+            {"key": one.key, "title": str(one.title), "worse": one.worse, "is_length": units.is_length(one.key)}
             | {"limit": limits.get(one.key)}
             | {
                 "most": layers.scale_of(
@@ -108,7 +108,7 @@ def window_of(line: RadarLine, first: float = 0, last: float | None = None) -> d
     answer["interfaces"] = [
         {
             "measure": measure.key,
-            "title": measure.title,
+            "title": str(measure.title),
             "samples": listed(samples[index, some], 2),
             "depth_m": listed(found.depth_m[index, some]),
             "confidence": listed(picks.confidence[index, some], 2),

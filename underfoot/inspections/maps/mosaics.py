@@ -10,15 +10,15 @@ from underfoot.inspections import storage
 from underfoot.inspections.models import AnalysisResult, Asset, Status
 from underfoot.inspections.models.jobs import UNDER_WAY
 from underfoot.inspections.models.surveys import surveys_in_order
-from underfoot.messages import Message
+from underfoot.messages import Message, phrase
 from underfoot.pipeline.mosaics.sheets import read_sheet
 
 # By the kind of its sheets. Of one survey's, the first is shown unasked.
 _TITLES = {
-    "visible": "{} {}, orthomosaic",
+    "visible": phrase("{} {}, orthomosaic"),
     DRAPED: "{} {}",
-    "thermal": "{} {}, thermal orthomosaic",
-    "multispectral": "{} {}, one band of an orthomosaic",
+    "thermal": phrase("{} {}, thermal orthomosaic"),
+    "multispectral": phrase("{} {}, one band of an orthomosaic"),
 }
 
 

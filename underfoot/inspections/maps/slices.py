@@ -57,7 +57,7 @@ def overlay(one: SliceSet) -> dict[str, Any]:
 def tile(one: SliceSet, level: int, column: int, row: int) -> tuple[bytes, list[list[float]]]:
     """Its levels, gzipped, and its corners."""
     if (window := one.grid.window(level, column, row)) is None:
-        raise InputError(f"These slices have no tile {column}, {row} at level {level}.")
+        raise InputError("These slices have no tile {}, {} at level {}.", column, row, level)
     return gzip.compress(one.levels(level, window).tobytes(), 1), one.grid.corners(window).tolist()
 
 

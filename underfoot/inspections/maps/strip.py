@@ -10,6 +10,7 @@ import shapely
 from django.db import connection
 from django.db.models import Case, F, FloatField, Max, Min, Q, When
 from django.db.models.functions import Floor
+from django.utils.translation import gettext
 
 from underfoot.errors import InputError
 from underfoot.geo.alignment import Alignment
@@ -74,15 +75,15 @@ def strip_of(
     if not to_m - from_m >= 0.01:
         raise InputError("A strip chart needs a stretch of the asset at least 1 cm long.")
     column_m = (to_m - from_m) / COLUMNS
-    structures = [("Structures", _structures(asset, alignment))] if asset.structures.exists() else []
+    structures = [(gettext("Structures"), _structures(asset, alignment))] if asset.structures.exists() else []
     if earlier is None:
         found = list(coverage.covers(asset, chosen))
         lanes = [
-            ("Rating", _segments(asset, from_m, to_m, column_m)),
-            ("Findings", _findings(chosen, asset, from_m, to_m, column_m)),
+            (gettext("Rating"), _segments(asset, from_m, to_m, column_m)),
+            (gettext("Findings"), _findings(chosen, asset, from_m, to_m, column_m)),
             *_channels(found),
             *structures,
-            ("Coverage", _covered(found)),
+            (gettext("Coverage"), _covered(found)),
         ]
     else:
         asked = chosen.form.cleaned_data
@@ -113,14 +114,14 @@ def _compared(
         chosen.is_valid()
         at = surveys[pk].flown_at if is_one_day else None
         yield f"{at:%H:%M}" if at else str(surveys[pk].day), _changes(compared, which)
-        yield "Coverage", _covered(list(coverage.covers(asset, chosen)))
+        yield gettext("Coverage"), _covered(list(coverage.covers(asset, chosen)))
 
 
 def _changes(compared: Iterable[timelines.Compared], which: str) -> Iterator[StripMark]:
     for one in compared:
         if (seen := getattr(one, which)) and seen.along_from_m is not None:
             style = f"change {one.change}"
-            title = f"{one.defect.reference} {wording.label(seen.label)}: {STYLES[style].title.lower()}"
+            title = f"{one.defect.reference} {wording.label(seen.label)}: {str(STYLES[style].title).lower()}"
             yield StripMark(seen.along_from_m, seen.along_to_m, style, title, one.defect.pk)
 
 
@@ -144,9 +145,9 @@ def _segments(asset: Asset, from_m: float, to_m: float, column_m: float) -> Iter
     marks: list[StripMark] = []
     for index, category, start_m, end_m, name in groups.values_list("column", "category", *ends):
         style = f"segment {category}"
-        title, last = STYLES[style].title, marks[-1] if marks else None
+        title, last = str(STYLES[style].title), marks[-1] if marks else None
         if index < 0:
-            marks.append(StripMark(start_m, end_m, style, f"{name}: {title.lower()}", int(-index)))
+            marks.append(StripMark(start_m, end_m, style, f"{wording.stretch(name)}: {title.lower()}", int(-index)))
         elif last and (last.style, last.id) == (style, None) and start_m - last.to_m < 1e-3:
             marks[-1] = StripMark(last.from_m, end_m, style, title)
         else:
@@ -180,7 +181,7 @@ def _findings(chosen: DefectFilter, asset: Asset, from_m: float, to_m: float, co
 
 def _covered(found: list) -> Iterator[StripMark]:
     for style, intervals_m in coverage.stretches(found).items():
-        yield from (StripMark(*interval_m, style, STYLES[style].title) for interval_m in intervals_m)
+        yield from (StripMark(*interval_m, style, str(STYLES[style].title)) for interval_m in intervals_m)
 
 
 def _structures(asset: Asset, alignment: Alignment) -> Iterator[StripMark]:

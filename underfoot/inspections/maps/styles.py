@@ -1,7 +1,5 @@
 """How the map and the strip chart draw each thing: the plan's own styles, and those of coverage."""
 
-from dataclasses import asdict
-
 from django.db.models import CharField, Value
 from django.db.models.functions import Concat
 
@@ -10,26 +8,29 @@ from underfoot.inspections.models.assets import SEGMENT_CATEGORY
 from underfoot.inspections.models.findings import CATEGORY
 from underfoot.inspections.presentation import features, palette
 from underfoot.inspections.presentation.features import Style
+from underfoot.messages import phrase
 
 _UNDER = {
-    "cover assessed": Style("Assessed", "halo", palette.TRACK, 17),
-    "footprint visible": Style("Ground in a searched photo", "area", palette.TRACK, 1),
+    "cover assessed": Style(phrase("Assessed"), "halo", palette.TRACK, 17),
+    "footprint visible": Style(phrase("Ground in a searched photo"), "area", palette.TRACK, 1),
     "footprint unsearched": Style(
-        "Ground in a photo that was not all searched", "area", palette.REJECTED, 1, dashed=True
+        phrase("Ground in a photo that was not all searched"), "area", palette.REJECTED, 1, dashed=True
     ),
-    "footprint thermal": Style("Ground in a thermal or multispectral frame", "area", palette.STRUCTURE, 1, dashed=True),
+    "footprint thermal": Style(
+        phrase("Ground in a thermal or multispectral frame"), "area", palette.STRUCTURE, 1, dashed=True
+    ),
 }
 _OVER = {
-    "cover missed": Style("Could not be assessed", "line", palette.INK, 5, dashed=True),
-    "photo visible": Style("Photo", "pin", "#2f6b51", 7),
-    "photo unsearched": Style("Photo, not all searched", "pin", palette.REJECTED, 7),
-    "photo thermal": Style("Thermal or multispectral, not searched", "pin", palette.STRUCTURE, 7),
+    "cover missed": Style(phrase("Could not be assessed"), "line", palette.INK, 5, dashed=True),
+    "photo visible": Style(phrase("Photo"), "pin", "#2f6b51", 7),
+    "photo unsearched": Style(phrase("Photo, not all searched"), "pin", palette.REJECTED, 7),
+    "photo thermal": Style(phrase("Thermal or multispectral, not searched"), "pin", palette.STRUCTURE, 7),
 }
 _FINDINGS = {key: style for key, style in features.STYLES.items() if key.startswith("finding")}
 _GROUND = {key: style for key, style in features.STYLES.items() if key not in _FINDINGS | _UNDER | _OVER}
 
 CHANGES = {
-    f"change {change}": Style(str(Change(change).label), "dot", colour, 11)
+    f"change {change}": Style(Change(change).label, "dot", colour, 11)
     for change, colour in (
         (Change.REPAIRED, palette.TRACK),
         (Change.NOT_RESURVEYED, "#ffffff"),
@@ -48,4 +49,4 @@ DEFECT_STYLE = Concat(Value("finding "), CATEGORY, output_field=CharField())
 
 
 def plain() -> dict[str, dict]:
-    return {key: asdict(style) for key, style in STYLES.items()}
+    return {key: vars(style) | {"title": str(style.title)} for key, style in STYLES.items()}

@@ -75,7 +75,7 @@ class _Layer:
 def tile(asset: Asset, chosen: DefectFilter, level: int, column: int, row: int) -> bytes:
     """`chosen` is a valid filter of the asset's defects. It narrows the lines and photos too, by their survey."""
     if level > DEEPEST or max(column, row) >= 2**level:
-        raise InputError(f"There is no tile {level}/{column}/{row}. The deepest level is {DEEPEST}.")
+        raise InputError("There is no tile {}/{}/{}. The deepest level is {}.", level, column, row, DEEPEST)
     width_m = 2 * _HALF_WORLD_M / 2**level
     unit_m = width_m / EXTENT
     west_m, north_m = column * width_m - _HALF_WORLD_M, _HALF_WORLD_M - row * width_m

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
+from django.utils.translation import gettext
 from PIL import Image, ImageColor
 
 from underfoot import units
@@ -19,7 +20,7 @@ from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import AnalysisResult, Asset, LineBars, Status, Survey
 from underfoot.inspections.models.decks import bar_values
 from underfoot.inspections.presentation.features import Frame, Style
-from underfoot.messages import Message, joined
+from underfoot.messages import Message, joined, phrase
 from underfoot.pipeline.decks.detector import KEY
 from underfoot.pipeline.decks.figures import MEASURES, BarValues, lengths_m
 
@@ -32,10 +33,10 @@ _COLOURS = {
 _THRESHOLDS = (0.5, 1, 1.5, 2)
 _COVERS_M = (0.03, 0.04, 0.05, 0.06, 0.08, 0.1)
 _VELOCITIES = {
-    "calibrated": "{}, calibrated on a known depth",
-    "entered": "{}, entered",
-    "fitted": "{}, fitted to the bars' hyperbolas",
-    "assumed": "{}, assumed, so cover may be wrong by a fifth",
+    "calibrated": phrase("{}, calibrated on a known depth"),
+    "entered": phrase("{}, entered"),
+    "fitted": phrase("{}, fitted to the bars' hyperbolas"),
+    "assumed": phrase("{}, assumed, so cover may be wrong by a fifth"),
 }
 
 
@@ -65,7 +66,7 @@ class DeckRaster:
 
     def title(self, measure: str) -> str:
         survey = self.result.survey
-        said = "{}: {}, {:g} MHz (simulated)" if survey.is_simulated else "{}: {}, {:g} MHz"
+        said = phrase("{}: {}, {:g} MHz (simulated)") if survey.is_simulated else phrase("{}: {}, {:g} MHz")
         return str(Message("deck_map", said, TITLES[measure], survey.name, self.facts["antenna_mhz"]))
 
     def key(self, measure: str) -> list[Style]:
@@ -155,7 +156,7 @@ class Deck:
     def facts(self) -> list[tuple[str, str]]:
         figures = self.figures
         if figures["share"] is None:
-            return [("Deterioration", "Not assessed: no mat of bars could be judged on any line.")]
+            return [(gettext("Deterioration"), gettext("Not assessed: no mat of bars could be judged on any line."))]
         of_area = [
             Message("deck", "{} of the {} that was mapped", wording.share(one.share), _area(one.facts["area_m2"]))
             for one in self.rasters
@@ -164,15 +165,21 @@ class Deck:
         covers = (wording.depth(figures[name]) for name in ("median_cover_m", "thinnest_tenth_m", "least_cover_m"))
         speeds = {(one.velocity_source, wording.speed(one.velocity_m_per_ns)) for one in self.lines.values()}
         facts = {
-            "Deterioration": joined([*of_area, Message("deck", "{} of the {} of line that was assessed", *of_length)]),
-            "Threshold": Message("deck", "{:g} dB of attenuation, corrected for depth", figures["threshold_db"]),
-            "No bar picks": figures["not_assessed_m"]
+            gettext("Deterioration"): joined(
+                [*of_area, Message("deck", "{} of the {} of line that was assessed", *of_length)]
+            ),
+            gettext("Threshold"): Message(
+                "deck", "{:g} dB of attenuation, corrected for depth", figures["threshold_db"]
+            ),
+            gettext("No bar picks"): figures["not_assessed_m"]
             and Message(
                 "deck", "{} of line, which is not known to be sound", wording.metres(figures["not_assessed_m"])
             ),
-            "Bar picks": f"{figures['bars']:,}",
-            "Cover": Message("deck", "Median {}; a tenth is under {}; the least is {}", *covers),
-            "Velocity": joined(Message("deck", _VELOCITIES[source], speed) for source, speed in sorted(speeds)),
+            gettext("Bar picks"): f"{figures['bars']:,}",
+            gettext("Cover"): Message("deck", "Median {}; a tenth is under {}; the least is {}", *covers),
+            gettext("Velocity"): joined(
+                Message("deck", _VELOCITIES[source], speed) for source, speed in sorted(speeds)
+            ),
         }
         return [(title, str(text)) for title, text in facts.items() if text]
 

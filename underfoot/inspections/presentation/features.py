@@ -7,6 +7,8 @@ from typing import Any, Literal
 import shapely
 from django.contrib.gis.db.models import Union
 from django.db.models import F, QuerySet
+from django.utils.functional import lazy
+from django.utils.translation import gettext
 
 from underfoot.errors import InputError
 from underfoot.geo.assets import Shape
@@ -22,6 +24,7 @@ from underfoot.inspections.models.utility_runs import RUN_LABEL
 from underfoot.inspections.presentation import palette, rows
 from underfoot.inspections.presentation.scopes import WHOLE, ReportScope
 from underfoot.inspections.shapes import shape_of
+from underfoot.messages import phrase
 
 # On the globe, coordinates are longitude and latitude. On the grid they are metres, for what has no place on the globe.
 Frame = Literal["globe", "grid"]
@@ -29,7 +32,7 @@ Frame = Literal["globe", "grid"]
 
 @dataclass(frozen=True)
 class Style:
-    title: str
+    title: str  # `str()` gives it in the reader's language
     mark: Literal["halo", "band", "line", "dot", "area", "pin", "run"]
     colour: str
     width: float  # in screen pixels
@@ -41,34 +44,43 @@ class Style:
         return self.width > 10
 
 
+def _with_choice(template: str, label: str) -> str:
+    return str(template).format(kind=label.lower())
+
+
+_titled = lazy(_with_choice, str)
+
+
 def _band(rating: Any) -> Style:
-    return Style(str(rating.label), "band", palette.RATING_COLOURS[rating], 9, dashed=rating == Rating.NOT_ASSESSED)
+    return Style(rating.label, "band", palette.RATING_COLOURS[rating], 9, dashed=rating == Rating.NOT_ASSESSED)
 
 
 # From the bottom of the drawing to its top.
 STYLES: dict[str, Style] = {
-    "searched": Style("Ground searched in photos", "area", palette.TRACK, 1),
+    "searched": Style(phrase("Ground searched in photos"), "area", palette.TRACK, 1),
     **{f"segment {rating}": _band(rating) for rating in (Rating.NOT_ASSESSED, Rating.NO_FINDING)},
-    "segment possible": Style("Possible findings only", "band", palette.POSSIBLE_GROUND, 9),
+    "segment possible": Style(phrase("Possible findings only"), "band", palette.POSSIBLE_GROUND, 9),
     **{f"segment {rating}": _band(rating) for rating in reversed(rows.NEEDING_WORK)},
-    "work": Style("Work length", "halo", palette.OUTLINE, 16),
-    "structure": Style("Structure", "halo", palette.STRUCTURE, 22),
-    "track": Style("Radar line", "line", palette.TRACK, 1.2),
-    "linked": Style("Linked line", "line", palette.INVENTORY, 2),
-    f"span {Span.Kind.NOT_SURVEYED}": Style("Span not surveyed", "line", palette.REJECTED, 3, dashed=True),
-    f"span {Span.Kind.NOT_ON_THE_DRAWING}": Style("Not on the drawing", "line", palette.STRUCTURE, 4),
-    f"span {Span.Kind.SHALLOW}": Style("Shallow span", "line", palette.RATING_COLOURS[Rating.ACT_NOW], 8),
-    f"span {Span.Kind.NOT_DETECTED}": Style("Span not detected", "line", palette.INK, 3, dashed=True),
+    "work": Style(phrase("Work length"), "halo", palette.OUTLINE, 16),
+    "structure": Style(phrase("Structure"), "halo", palette.STRUCTURE, 22),
+    "track": Style(phrase("Radar line"), "line", palette.TRACK, 1.2),
+    "linked": Style(phrase("Linked line"), "line", palette.INVENTORY, 2),
+    f"span {Span.Kind.NOT_SURVEYED}": Style(phrase("Span not surveyed"), "line", palette.REJECTED, 3, dashed=True),
+    f"span {Span.Kind.NOT_ON_THE_DRAWING}": Style(phrase("Not on the drawing"), "line", palette.STRUCTURE, 4),
+    f"span {Span.Kind.SHALLOW}": Style(phrase("Shallow span"), "line", palette.RATING_COLOURS[Rating.ACT_NOW], 8),
+    f"span {Span.Kind.NOT_DETECTED}": Style(phrase("Span not detected"), "line", palette.INK, 3, dashed=True),
     **{
-        f"run {key}": Style(f"Run: {title.lower()}", "run", palette.RUN_COLOURS[key], 3)
+        f"run {key}": Style(_titled(phrase("Run: {kind}"), title), "run", palette.RUN_COLOURS[key], 3)
         for key, title in reversed(UtilityRun.Type.choices)
     },
-    "finding rejected": Style("Rejected", "dot", palette.REJECTED, 7),
-    "finding repaired": Style("Repaired", "dot", palette.REPAIRED, 7),
-    "finding possible": Style("Possible finding", "dot", palette.POSSIBLE, 9, dashed=True),
-    "finding inventory": Style("Inventory", "dot", palette.INVENTORY, 8),
+    "finding rejected": Style(phrase("Rejected"), "dot", palette.REJECTED, 7),
+    "finding repaired": Style(phrase("Repaired"), "dot", palette.REPAIRED, 7),
+    "finding possible": Style(phrase("Possible finding"), "dot", palette.POSSIBLE, 9, dashed=True),
+    "finding inventory": Style(phrase("Inventory"), "dot", palette.INVENTORY, 8),
     **{
-        f"finding {rating}": Style(f"Defect: {rating.label.lower()}", "dot", palette.RATING_COLOURS[rating], 11)
+        f"finding {rating}": Style(
+            _titled(phrase("Defect: {kind}"), rating.label), "dot", palette.RATING_COLOURS[rating], 11
+        )
         for rating in reversed(rows.NEEDING_WORK)
     },
 }
@@ -109,14 +121,16 @@ def ground(asset: Asset, frame: Frame, part: ReportScope = WHOLE) -> Iterator[Fe
     for segment in rows.segments(asset, part).filter(geometry__isnull=local).iterator():
         shape = shapely.box(*segment.bounds_m) if local else _shape(segment.geometry)
         caption = wording.chainage(asset, segment.start_m) or segment.name
-        yield Feature(f"segment {segment.category}", segment.pk, segment.name, shape, caption=caption)
+        yield Feature(
+            f"segment {segment.category}", segment.pk, str(wording.stretch(segment.name)), shape, caption=caption
+        )
     for line in rows.lines(asset).filter(track__isnull=local).only("name", "channel", "track", "assessed_paths"):
         if not local:
             yield Feature("track", line.pk, str(line), _shape(line.track))
         elif paths_m := max(line.assessed_paths.values(), key=len, default=None):
             yield Feature("track", line.pk, str(line), shapely.MultiLineString(paths_m))
     if not local and (seen := rows.photos(asset).aggregate(ground=Union("assessed"))["ground"]):
-        yield Feature("searched", 0, STYLES["searched"].title, _shape(seen))
+        yield Feature("searched", 0, str(STYLES["searched"].title), _shape(seen))
     yield from overlays(asset, frame, part)
 
 
@@ -127,18 +141,31 @@ def overlays(asset: Asset, frame: Frame, part: ReportScope = WHOLE) -> Iterator[
     yield from linked(rows.linked_lines(asset, part).exclude(label=RUN_LABEL), frame)
     yield from map(_run, rows.utility_runs(asset, part).filter(geometry__isnull=local).iterator())
     for span in rows.spans(asset, part).filter(~rows.CLOSED, geometry__isnull=local).iterator():
-        title = f"{STYLES[f'span {span.kind}'].title}, {wording.metres(span.length_m)} long"
+        title = gettext("{title}, {length} long").format(
+            title=STYLES[f"span {span.kind}"].title, length=wording.metres(span.length_m)
+        )
         yield Feature(f"span {span.kind}", span.pk, title, _course(span))
 
 
 def linked(lines: QuerySet, frame: Frame) -> Iterator[Feature]:
     for line in lines.filter(geometry__isnull=frame == "grid").iterator():
-        title = f"{wording.label(line.label)}, {wording.metres(line.length_m)} long"
-        yield Feature("linked", line.pk, f"{title}, {wording.depth(line.depth_m)} deep", _course(line))
+        title = gettext("{title}, {length} long").format(
+            title=wording.label(line.label), length=wording.metres(line.length_m)
+        )
+        yield Feature(
+            "linked",
+            line.pk,
+            gettext("{title}, {depth} deep").format(title=title, depth=wording.depth(line.depth_m)),
+            _course(line),
+        )
 
 
 def _run(run: UtilityRun) -> Feature:
-    depth = "depth unknown" if run.depth_m is None else f"{wording.depth(run.depth_m)} deep"
+    depth = (
+        gettext("depth unknown")
+        if run.depth_m is None
+        else gettext("{depth} deep").format(depth=wording.depth(run.depth_m))
+    )
     name = f"{run.reference}{'?' if run.state == State.UNREVIEWED else ''} {run.get_type_display().lower()}"
     caption = ", ".join(filter(None, [name, depth, run.quality_level]))
     return Feature(f"run {run.type}", run.pk, f"{name}, {depth}", _course(run), caption=caption)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
+from django.utils.translation import pgettext_lazy
 
 from underfoot import units
 from underfoot.analyses.definition import Measure
@@ -12,7 +13,7 @@ from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, SegmentFigure
 from underfoot.inspections.presentation.tables import Column, lines
 from underfoot.inspections.rating import figures
-from underfoot.messages import Message, joined
+from underfoot.messages import Message, joined, phrase
 
 SOURCES = {
     "calibrated": Message("source", "calibrated on cores or pits"),
@@ -63,7 +64,9 @@ def shown(measure: str, value: float) -> str:
 
 def lane_title(lane: str) -> str:
     channel, side, number = lane.split(".")
-    named = {"left": "Channel {}, left", "centre": "Channel {}", "right": "Channel {}, right"}[side]
+    named = {"left": phrase("Channel {}, left"), "centre": phrase("Channel {}"), "right": phrase("Channel {}, right")}[
+        side
+    ]
     title = Message("lane", named, channel)
     return str(title if number == "1" else Message("lane", "{}, pass {}", title, number))
 
@@ -86,7 +89,7 @@ def rows_of(asset: Asset, segments: QuerySet | Iterable[int]) -> list[FigureRow]
 def _beyond(row: FigureRow) -> str:
     if row.limit is None or row.share_beyond is None:
         return ""
-    side = "under {}" if row.measure.worse == "low" else "over {}"
+    side = phrase("under {}") if row.measure.worse == "low" else phrase("over {}")
     return lines(wording.share(row.share_beyond), Message("limit", side, row.shown(row.limit)))
 
 
@@ -96,12 +99,12 @@ def _measured(row: FigureRow) -> str:
 
 
 COLUMNS = (
-    Column("Segment", "text", lambda row: row.figure.segment.name),
-    Column("Measure", "text", lambda row: lines(row.measure.title, row.lane)),
-    Column("Median", "number", lambda row: row.shown(row.figure.median)),
-    Column("Worst tenth", "number", lambda row: row.shown(row.figure.worst_tenth)),
-    Column("Beyond the limit", "number", _beyond),
-    Column("Measured", "number", _measured),
-    Column("Velocity", "text", lambda row: row.source),
-    Column("Surveyed", "whole", lambda row: str(row.figure.survey.day)),
+    Column(phrase("Segment"), "text", lambda row: wording.stretch(row.figure.segment.name)),
+    Column(phrase("Measure"), "text", lambda row: lines(row.measure.title, row.lane)),
+    Column(phrase("Median"), "number", lambda row: row.shown(row.figure.median)),
+    Column(phrase("Worst tenth"), "number", lambda row: row.shown(row.figure.worst_tenth)),
+    Column(phrase("Beyond the limit"), "number", _beyond),
+    Column(phrase("Measured"), "number", _measured),
+    Column(phrase("Velocity"), "text", lambda row: row.source),
+    Column(pgettext_lazy("date", "Surveyed"), "whole", lambda row: str(row.figure.survey.day)),
 )

@@ -6,6 +6,7 @@ from io import BytesIO
 from typing import Any
 
 import numpy as np
+from django.utils.translation import gettext
 from PIL import Image
 
 from underfoot.analyses.definition import Measure
@@ -16,7 +17,7 @@ from underfoot.inspections.layers.tiles import Bins
 from underfoot.inspections.models import AnalysisResult, Asset, Status, Survey
 from underfoot.inspections.models.layers import Core, LayerCorrection, LayerTile, LineLayers
 from underfoot.inspections.presentation.tables import Column, lines
-from underfoot.messages import Message, about
+from underfoot.messages import Message, about, phrase
 from underfoot.pipeline.layers.cores import Tie
 
 UNTIED = Message("core_untied", "Not used: no pass tracked an interface here")
@@ -109,14 +110,14 @@ def residual_columns(asset: Asset) -> tuple[Column, ...]:
         return lines(wording.chainage(asset, one.core.chainage_m), wording.offset(one.core.offset_m))
 
     return (
-        Column("Core or pit", "text", lambda one: lines(one.core.name, str(one.core.taken_on))),
-        Column("Where", "whole", place),
-        Column("Interface", "text", lambda one: one.title),
-        Column("Depth", "number", lambda one: wording.depth(one.depth_m, 0)),
-        Column("Residual with no core", "number", lambda one: _signed(one.uncalibrated_m)),
-        Column("With the other cores", "number", lambda one: _signed(one.held_out_m)),
-        Column("With all", "number", lambda one: _signed(one.calibrated_m)),
-        Column("Use", "prose", lambda one: one.use),
+        Column(gettext("Core or pit"), "text", lambda one: lines(one.core.name, str(one.core.taken_on))),
+        Column(gettext("Where"), "whole", place),
+        Column(gettext("Interface"), "text", lambda one: one.title),
+        Column(gettext("Depth"), "number", lambda one: wording.depth(one.depth_m, 0)),
+        Column(gettext("Residual with no core"), "number", lambda one: _signed(one.uncalibrated_m)),
+        Column(gettext("With the other cores"), "number", lambda one: _signed(one.held_out_m)),
+        Column(gettext("With all"), "number", lambda one: _signed(one.calibrated_m)),
+        Column(gettext("Use"), "prose", lambda one: one.use),
     )
 
 
@@ -126,11 +127,13 @@ def corrections(asset: Asset) -> Any:
 
 
 CORRECTIONS = (
-    Column("Line", "prose", lambda one: lines(str(one.line), str(one.line.survey))),
-    Column("Interface", "text", lambda one: MEASURES[one.measure].title),
-    Column("Correction", "whole", lambda one: one.get_kind_display()),
-    Column("Traces", "whole", lambda one: Message("traces", "{:,.0f} to {:,.0f}", one.first_trace, one.last_trace)),
-    Column("By", "whole", lambda one: lines(str(one.user), f"{one.created_at:%Y-%m-%d}")),
+    Column(phrase("Line"), "prose", lambda one: lines(str(one.line), str(one.line.survey))),
+    Column(phrase("Interface"), "text", lambda one: MEASURES[one.measure].title),
+    Column(phrase("Correction"), "whole", lambda one: one.get_kind_display()),
+    Column(
+        phrase("Traces"), "whole", lambda one: Message("traces", "{:,.0f} to {:,.0f}", one.first_trace, one.last_trace)
+    ),
+    Column(phrase("By"), "whole", lambda one: lines(str(one.user), f"{one.created_at:%Y-%m-%d}")),
 )
 
 

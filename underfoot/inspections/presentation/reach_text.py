@@ -3,22 +3,24 @@
 from collections.abc import Sequence
 
 import shapely
+from django.utils.translation import gettext, ngettext, pgettext_lazy
 
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, RadarLine, Status
 from underfoot.inspections.presentation import rows, tables
 from underfoot.inspections.presentation.scopes import WHOLE, ReportScope
 from underfoot.inspections.presentation.tables import Column
+from underfoot.messages import phrase
 from underfoot.pipeline.lines.reach import LIMITS
 
-NOT_MEASURED = "not measured"
+NOT_MEASURED = phrase("not measured")
 
 
 def level(line: RadarLine) -> str:
     if line.reach is None:
-        return NOT_MEASURED
+        return str(NOT_MEASURED)
     if line.reach["depth_m"] is None:
-        return f"sample {line.reach['sample']:,.0f}"
+        return gettext("sample {sample:,.0f}").format(sample=line.reach["sample"])
     return wording.depth(line.reach["depth_m"])
 
 
@@ -29,7 +31,7 @@ def limit(line: RadarLine) -> str:
 def velocity(line: RadarLine) -> str:
     if not line.reach or line.reach["depth_m"] is None:
         return ""
-    return f"{wording.speed(line.reach['velocity_m_per_ns'])}, {line.reach['velocity_source']}"
+    return f"{wording.speed(line.reach['velocity_m_per_ns'])}, {wording.term(line.reach['velocity_source'])}"
 
 
 def lines_in(asset: Asset, part: ReportScope = WHOLE) -> list[RadarLine]:
@@ -50,20 +52,34 @@ def summary(lines: Sequence[RadarLine]) -> str:
     """Blank if there is no line."""
     known = [line.reach for line in lines if line.reach and line.reach["depth_m"] is not None]
     if not known:
-        return "How deep the radar saw was not measured. Nothing below its reach was assessed." if lines else ""
+        return (
+            gettext("How deep the radar saw was not measured. Nothing below its reach was assessed.") if lines else ""
+        )
     depths_m = [reach["depth_m"] for reach in known]
     least, most = wording.depth(min(depths_m)), wording.depth(max(depths_m))
-    depths = least if least == most else f"{least} on its shallowest line and {most} on its deepest"
-    assumed = ", at an assumed velocity" if any(reach["velocity_source"] == "assumed" for reach in known) else ""
-    said = f"The radar saw down to about {depths}{assumed}. Nothing below that was assessed."
+    depths = (
+        least
+        if least == most
+        else gettext("{least} on its shallowest line and {most} on its deepest").format(least=least, most=most)
+    )
+    if any(reach["velocity_source"] == "assumed" for reach in known):
+        said = gettext(
+            "The radar saw down to about {depths}, at an assumed velocity. Nothing below that was assessed."
+        ).format(depths=depths)
+    else:
+        said = gettext("The radar saw down to about {depths}. Nothing below that was assessed.").format(depths=depths)
     if unknown := len(lines) - len(known):
-        said += f" On {wording.counted(unknown, 'line')}, how deep it saw was not measured."
+        said += " " + ngettext(
+            "On {count:,} line, how deep it saw was not measured.",
+            "On {count:,} lines, how deep it saw was not measured.",
+            unknown,
+        ).format(count=unknown)
     return said
 
 
 COLUMNS = (
-    Column("Line", "text", lambda line: tables.lines(str(line), line.survey.name)),
-    Column("Assessed down to", "number", level),
-    Column("Limit", "prose", lambda line: wording.sentence(limit(line))),
-    Column("Velocity", "whole", velocity),
+    Column(phrase("Line"), "text", lambda line: tables.lines(str(line), line.survey.name)),
+    Column(phrase("Assessed down to"), "number", level),
+    Column(pgettext_lazy("of reach", "Limit"), "prose", lambda line: wording.sentence(limit(line))),
+    Column(phrase("Velocity"), "whole", velocity),
 )

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import Count, F, Q, QuerySet, Sum, Value
 from django.utils import timezone
+from django.utils.translation import gettext, ngettext
 
 from underfoot.analyses.registry import SEARCHES
 from underfoot.inspections.formatting import wording
@@ -35,7 +36,7 @@ from underfoot.inspections.rating.summaries import segment_size
 from underfoot.inspections.rating.tallies import total
 from underfoot.inspections.rating.work_lengths import WorkLength, work_lengths
 from underfoot.inspections.shapes import alignment_of
-from underfoot.messages import about
+from underfoot.messages import about, phrase
 
 NEEDING_WORK: tuple[Any, ...] = (Rating.ACT_NOW, Rating.VERIFY, Rating.PLAN, Rating.MONITOR)
 # Every defect that is reported is one of these three.
@@ -70,7 +71,12 @@ def segments_in_runs(asset: Asset, part: ReportScope = WHOLE) -> Iterator[Segmen
         first, *rest = group
         if rest:
             ends = (wording.chainage(asset, at_m) for at_m in (first.start_m, rest[-1].end_m))
-            first.name = f"{' to '.join(ends)}\n{wording.counted(len(rest) + 1, 'segment')}"
+            first.name = "\n".join(
+                [
+                    wording.from_to(*ends),
+                    ngettext("{count:,} segment", "{count:,} segments", len(rest) + 1).format(count=len(rest) + 1),
+                ]
+            )
         yield first
 
 
@@ -274,43 +280,64 @@ def gaps(asset: Asset, part: ReportScope = WHOLE) -> Iterator[Gap]:
     """
     for survey in asset.surveys.exclude(status=Status.DONE):
         if survey.lines.exists() or not survey.files.exclude(error="").exists():  # Else its files say it all.
-            yield Gap("Not analysed", survey.name, survey.error or _UNFINISHED.get(survey.status, _UNDER_WAY))
+            yield Gap(gettext("Not analysed"), survey.name, survey.error or _UNFINISHED.get(survey.status, _UNDER_WAY))
     for file in source_files(asset).exclude(error=""):
-        yield Gap("Could not be read", f"{file.name}\n{file.survey}", f"{file.name}: {file.error}")
+        yield Gap(gettext("Could not be read"), f"{file.name}\n{file.survey}", f"{file.name}: {file.error}")
     for line in _unplaced(asset).select_related("survey").only("name", "channel", "survey__name"):
-        yield Gap("No position", f"{line}\n{line.survey}", "It was searched, but where it ran is not known.")
+        yield Gap(
+            gettext("No position"), f"{line}\n{line.survey}", gettext("It was searched, but where it ran is not known.")
+        )
     yield from _photo_gaps(asset)
     for line, stretch in _stretches(asset, part):
-        yield Gap("Could not be assessed", stretch_place(line, stretch), _reason(stretch))
+        yield Gap(gettext("Could not be assessed"), stretch_place(line, stretch), _reason(stretch))
     pieces = segments(asset, part).defer("geometry")
     for missed, run in groupby(pieces.iterator(), lambda one: one.assessment == Segment.Assessment.NOT_SURVEYED):
         if missed:
-            yield Gap("Not surveyed", _run_place(asset, list(run)), "No positioned radar line or photo covers this.")
+            yield Gap(
+                gettext("Not surveyed"),
+                _run_place(asset, list(run)),
+                gettext("No positioned radar line or photo covers this."),
+            )
     for gap in between_segments(asset, part.from_m, part.to_m):
         yield Gap(
-            "In no segment", gap.name, f"No rating speaks for it, and {wording.share(gap.coverage)} was assessed."
+            gettext("In no segment"),
+            wording.stretch(gap.name),
+            gettext("No rating speaks for it, and {share} was assessed.").format(share=wording.share(gap.coverage)),
         )
     for segment in pieces.filter(assessment=Segment.Assessment.PARTIAL).iterator():
         surveyed, assessed = wording.share(segment.surveyed), wording.share(segment.coverage)
-        yield Gap("Partly assessed", segment.name, f"{surveyed} was surveyed, and {assessed} assessed.")
+        yield Gap(
+            gettext("Partly assessed"),
+            wording.stretch(segment.name),
+            gettext("{surveyed} was surveyed, and {assessed} assessed.").format(surveyed=surveyed, assessed=assessed),
+        )
 
 
-_UNDER_WAY = "Its analysis has not finished."
-_UNFINISHED: dict[Any, str] = {Status.DRAFT: "It is a draft, not yet started.", Status.CANCELLED: "It was cancelled."}
+_UNDER_WAY = phrase("Its analysis has not finished.")
+_UNFINISHED: dict[Any, str] = {
+    Status.DRAFT: phrase("It is a draft, not yet started."),
+    Status.CANCELLED: phrase("It was cancelled."),
+}
 
 
 def _photo_gaps(asset: Asset) -> Iterator[Gap]:
     """One row for all the photos of a survey that have the same reason."""
-    unknown = "Searched, but the ground that it shows is not known, so it adds no coverage."
+    unknown = gettext("Searched, but the ground that it shows is not known, so it adds no coverage.")
     for kind, some in (
-        ("No position", _unplaced_photos(asset)),
-        ("Not searched", photos(asset).exclude(not_assessed="")),
+        (gettext("No position"), _unplaced_photos(asset)),
+        (gettext("Not searched"), photos(asset).exclude(not_assessed="")),
     ):
         listed = some.order_by("survey", "not_assessed", "id").values_list("survey__name", "not_assessed", "name")
         for (survey, reason), group in groupby(listed, lambda row: row[:2]):
             first, *rest = (row[2] for row in group)
-            others = f" and {wording.counted(len(rest), 'other photo')}" if rest else ""
-            yield Gap(kind, f"{first}{others}\n{survey}", wording.sentence(reason) or unknown)
+            named = (
+                ngettext("{first} and {count:,} other photo", "{first} and {count:,} other photos", len(rest)).format(
+                    first=first, count=len(rest)
+                )
+                if rest
+                else first
+            )
+            yield Gap(kind, f"{named}\n{survey}", wording.sentence(reason) or unknown)
 
 
 def _stretches(asset: Asset, part: ReportScope) -> Iterator[tuple[RadarLine, dict]]:
@@ -331,22 +358,33 @@ def other_warnings(warnings: Sequence[str], failed: Sequence[SourceFile]) -> lis
 
 
 def _reason(stretch: dict) -> str:
-    return f"{SEARCHES[stretch['detector']].title}: {str(stretch['reason']).rstrip('.')}"
+    return gettext("{title}: {reason}").format(
+        title=SEARCHES[stretch["detector"]].title, reason=wording.clause(stretch["reason"])
+    )
 
 
 def stretch_place(line: RadarLine, stretch: dict) -> str:
     if stretch["chainage_from"]:
-        return f"{stretch['chainage_from']} to {stretch['chainage_to']} on {line}"
+        return gettext("{start} to {end} on {line}").format(
+            start=stretch["chainage_from"], end=stretch["chainage_to"], line=line
+        )
     if stretch["start_m"] is not None:
-        return f"{wording.metres(stretch['start_m'])} to {wording.metres(stretch['end_m'])} along {line}"
-    return f"Traces {stretch['first_trace']:,} to {stretch['last_trace']:,} of {line}"
+        return gettext("{start} to {end} along {line}").format(
+            start=wording.metres(stretch["start_m"]), end=wording.metres(stretch["end_m"]), line=line
+        )
+    return gettext("Traces {first:,} to {last:,} of {line}").format(
+        first=stretch["first_trace"], last=stretch["last_trace"], line=line
+    )
 
 
 def _run_place(asset: Asset, run: list[Segment]) -> str:
     if not asset.is_linear:
-        return ("Cells " if run[1:] else "Cell ") + ", ".join(cell.name for cell in run)
+        names = ", ".join(cell.name for cell in run)
+        return gettext("Cells {names}").format(names=names) if run[1:] else gettext("Cell {names}").format(names=names)
     length = wording.metres(sum(segment.length_m or 0 for segment in run))
-    return f"{wording.chainage(asset, run[0].start_m)} to {wording.chainage(asset, run[-1].end_m)} ({length})"
+    return gettext("{start} to {end} ({length})").format(
+        start=wording.chainage(asset, run[0].start_m), end=wording.chainage(asset, run[-1].end_m), length=length
+    )
 
 
 def statistics(asset: Asset) -> list[dict]:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from django.utils.translation import gettext, ngettext, pgettext, pgettext_lazy
+
 from underfoot.analyses import hyperbola
 from underfoot.inspections import bulk
 from underfoot.inspections.formatting import wording
@@ -33,17 +35,26 @@ class RunRow:
 
     @property
     def basis(self) -> str:
-        run, picks = self.run, wording.counted(len(self.picks), "pick")
+        run, count = self.run, len(self.picks)
         if run.drawn_points:
-            return f"Drawn, over {picks}" if run.is_detected else "Drawn"
-        return picks if run.is_detected else "No longer detected; as last seen"
+            return (
+                ngettext("Drawn, over {count:,} pick", "Drawn, over {count:,} picks", count).format(count=count)
+                if run.is_detected
+                else gettext("Drawn")
+            )
+        return (
+            ngettext("{count:,} pick", "{count:,} picks", count).format(count=count)
+            if run.is_detected
+            else gettext("No longer detected; as last seen")
+        )
 
     @property
     def depth_source(self) -> str:
         if self.run.entered_depth_m is not None:
-            return "entered"
+            return wording.term("entered")
         sources = sorted({pick.velocity_source for pick in self.picks} - {""})
-        return f"{' or '.join(sources)} velocity" if sources else ""
+        source = pgettext("between alternatives", " or ").join(map(wording.term, sources))
+        return gettext("{source} velocity").format(source=source) if sources else ""
 
     @property
     def depth_range(self) -> str:
@@ -85,21 +96,27 @@ def with_picks(runs: list[UtilityRun]) -> list[RunRow]:
 
 def status(run: UtilityRun) -> str:
     if run.joined_into:
-        return f"Joined to {run.joined_into.reference}"
-    return "Deleted" if run.is_deleted else str(State(run.state).label)
+        return gettext("Joined to {reference}").format(reference=run.joined_into.reference)
+    return gettext("Deleted") if run.is_deleted else str(State(run.state).label)
 
 
 def columns(asset: Asset) -> tuple[Column, ...]:
     where = tables.course(asset)
     return (
-        Column("Run", "whole", lambda row: row.run.reference),
-        Column("Type", "text", lambda row: lines(row.run.get_type_display(), row.run.owner)),
-        Column("Where", "prose", lambda row: lines(where(row.run), row.uncertainty)),
-        Column("Length", "number", lambda row: wording.metres(row.run.length_m)),
-        Column("Depth to top", "number", lambda row: lines(wording.depth(row.run.depth_m), row.depth_range)),
-        Column("Rests on", "prose", lambda row: lines(row.basis, row.depth_source and f"Depth: {row.depth_source}")),
-        Column("Quality", "text", lambda row: row.run.quality_level),
-        Column("Rating", "rating", lambda row: row.rating),
-        Column("Review", "whole", lambda row: status(row.run)),
-        Column("Note", "prose", lambda row: " ".join(row.run.note.split())),
+        Column(pgettext_lazy("utility", "Run"), "whole", lambda row: row.run.reference),
+        Column(gettext("Type"), "text", lambda row: lines(row.run.get_type_display(), row.run.owner)),
+        Column(gettext("Where"), "prose", lambda row: lines(where(row.run), row.uncertainty)),
+        Column(gettext("Length"), "number", lambda row: wording.metres(row.run.length_m)),
+        Column(gettext("Depth to top"), "number", lambda row: lines(wording.depth(row.run.depth_m), row.depth_range)),
+        Column(
+            gettext("Rests on"),
+            "prose",
+            lambda row: lines(
+                row.basis, row.depth_source and gettext("Depth: {source}").format(source=row.depth_source)
+            ),
+        ),
+        Column(gettext("Quality"), "text", lambda row: row.run.quality_level),
+        Column(gettext("Rating"), "rating", lambda row: row.rating),
+        Column(gettext("Review"), "whole", lambda row: status(row.run)),
+        Column(gettext("Note"), "prose", lambda row: " ".join(row.run.note.split())),
     )

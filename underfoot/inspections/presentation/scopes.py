@@ -8,8 +8,10 @@ from django.db.models import Max, Min, Q, QuerySet
 
 from underfoot.errors import InputError
 from underfoot.geo.segments import segment_between
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset
 from underfoot.inspections.shapes import alignment_of
+from underfoot.messages import Message
 
 _TOUCH_M = 0.005  # A range that only touches a segment does not take it in.
 _WIDE_M = 1e6
@@ -49,23 +51,25 @@ def part_of(
         return WHOLE
     segment = asset.segments.filter(name=segment_name).first()
     if segment is None:
-        raise InputError(f"{asset.name} no longer has a segment named {segment_name}.")
+        raise InputError("{} no longer has a segment named {}.", asset.name, segment_name)
     if segment.bounds_m is None:
         return _stretch(asset, segment.along_from_m, segment.along_to_m)
     inside = Q(segment=segment) | Q(cells_m__has_key=str(segment.pk))
-    return ReportScope(f"Cell {segment.name}", Q(pk=segment.pk), inside, area=shapely.box(*segment.bounds_m))
+    return ReportScope(
+        Message("", "Cell {}", segment.name), Q(pk=segment.pk), inside, area=shapely.box(*segment.bounds_m)
+    )
 
 
 def _stretch(asset: Asset, from_m: float, to_m: float) -> ReportScope:
     if from_m >= (to_m := min(to_m, alignment_of(asset).length_m)):
-        raise InputError(f"{asset.name} no longer reaches that range.")
+        raise InputError("{} no longer reaches that range.", asset.name)
     segments = Q(along_from_m__lt=to_m - _TOUCH_M, along_to_m__gt=from_m + _TOUCH_M)
     taken = asset.segments.filter(segments)
     ends_m = taken.aggregate(first=Min("along_from_m", default=inf), last=Max("along_to_m", default=-inf))
     from_m = ends_m["first"] if ends_m["first"] < from_m + _TOUCH_M else from_m
     to_m = ends_m["last"] if ends_m["last"] > to_m - _TOUCH_M else to_m
     return ReportScope(
-        segment_between(alignment_of(asset), from_m, to_m).name,
+        wording.stretch(segment_between(alignment_of(asset), from_m, to_m).name),
         segments,
         Q(segment__in=taken.values("pk")) | Q(along_from_m__lt=to_m, along_to_m__gt=from_m),
         from_m,

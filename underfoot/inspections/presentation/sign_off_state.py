@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from underfoot.inspections.models import Asset, PlanSignOff, RadarLine, State
 from underfoot.inspections.models.utility_runs import DETAILS
@@ -12,11 +13,17 @@ from underfoot.inspections.models.utility_runs import DETAILS
 
 def sign_off_text(asset: Asset) -> str:
     if (last := asset.sign_offs.select_related("user").last()) is None:
-        return "Not signed off"
-    signed = f"{last.name} ({last.user}) on {timezone.localdate(last.created_at)}"
+        return gettext("Not signed off")
+    signed = gettext("{name} ({user}) on {day}").format(
+        name=last.name, user=last.user, day=timezone.localdate(last.created_at)
+    )
     if holds(last):
-        return f"Signed off by {signed}" + (f": {last.note}" if last.note else "")
-    return f"Not signed off: the plan has changed since it was signed by {signed}"
+        return (
+            gettext("Signed off by {signed}: {note}").format(signed=signed, note=last.note)
+            if last.note
+            else gettext("Signed off by {signed}").format(signed=signed)
+        )
+    return gettext("Not signed off: the plan has changed since it was signed by {signed}").format(signed=signed)
 
 
 def holds(record: PlanSignOff) -> bool:

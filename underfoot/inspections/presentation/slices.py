@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 from django.contrib.gis.geos import Polygon
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext, ngettext
 
 from underfoot.analyses.slices import ANALYSIS
 from underfoot.arrays import ByteArray
@@ -17,6 +18,7 @@ from underfoot.inspections import storage
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import AnalysisResult, Asset, Status
 from underfoot.inspections.presentation.features import Frame
+from underfoot.messages import phrase
 
 # Level n, from 1 to 255, stands for HEADROOM * ((n - 1) / 254) ** 2 times a slice's bright strength. 0 is blank.
 HEADROOM = 4
@@ -27,11 +29,11 @@ PALETTES = {
 }
 MOST_FINDINGS = 50_000
 _VELOCITY_SOURCES = {
-    "calibrated": "calibrated on a known depth",
-    "entered": "entered",
-    "fitted": "fitted to {count}",
-    "pooled": "pooled from nearby hyperbolas",
-    "assumed": "assumed, so depths may be wrong by a third",
+    "calibrated": phrase("calibrated on a known depth"),
+    "entered": phrase("entered"),
+    "fitted": phrase("fitted to {count}"),
+    "pooled": phrase("pooled from nearby hyperbolas"),
+    "assumed": phrase("assumed, so depths may be wrong by a third"),
 }
 
 
@@ -57,7 +59,8 @@ class SliceSet:
     @property
     def title(self) -> str:
         survey = self.result.survey
-        return f"{survey.name}, {self.facts['antenna_mhz']:g} MHz{' (simulated)' if survey.is_simulated else ''}"
+        name = f"{survey.name}, {self.facts['antenna_mhz']:g} MHz"
+        return gettext("{name} (simulated)").format(name=name) if survey.is_simulated else name
 
     def levels(self, level: int, window: Window | None = None, bands: Sequence[int] | None = None) -> ByteArray:
         """(bands, rows, columns), coded as HEADROOM says."""
@@ -114,21 +117,41 @@ class SliceSet:
     def notes(self) -> list[str]:
         """What a reader must know to trust it."""
         facts, spacing = self.facts, wording.depth(self.facts["line_spacing_m"])
-        count = wording.counted(facts["velocity_findings"], "hyperbola")
-        source = _VELOCITY_SOURCES[facts["velocity_source"]].format(count=count)
+        count = ngettext("{count:,} hyperbola", "{count:,} hyperbolas", facts["velocity_findings"]).format(
+            count=facts["velocity_findings"]
+        )
+        source = str(_VELOCITY_SOURCES[facts["velocity_source"]]).format(count=count)
         notes = [
-            f"Migrated at {wording.speed(facts['velocity_m_per_ns'])}: {source}.",
-            f"From {wording.counted(facts['lines'], 'line')} about {spacing} apart, and interpolated between them.",
+            gettext("Migrated at {speed}: {source}.").format(
+                speed=wording.speed(facts["velocity_m_per_ns"]), source=source
+            ),
+            ngettext(
+                "From {count:,} line about {spacing} apart, and interpolated between them.",
+                "From {count:,} lines about {spacing} apart, and interpolated between them.",
+                facts["lines"],
+            ).format(count=facts["lines"], spacing=spacing),
         ]
         if left_out := self.result.survey.lines.count() - sum(one["metadata"]["lines"] for one in self.result.rasters):
-            notes.append(f"Left out: {wording.counted(left_out, 'line')} that could not be sliced.")
+            notes.append(
+                ngettext(
+                    "Left out: {count:,} line that could not be sliced.",
+                    "Left out: {count:,} lines that could not be sliced.",
+                    left_out,
+                ).format(count=left_out)
+            )
         if lag_m := max(map(abs, facts["zigzag_lag_m"])):
             notes.append(
-                f"A zig-zag lag of {wording.depth(lag_m)} is corrected in the slices, but not in the findings."
+                gettext("A zig-zag lag of {lag} is corrected in the slices, but not in the findings.").format(
+                    lag=wording.depth(lag_m)
+                )
             )
         if facts["track_uncertainty_m"] > facts["line_spacing_m"]:
             doubt = wording.metres(facts["track_uncertainty_m"])
-            notes.append(f"The GPS fixes are uncertain by about {doubt}. If this was a grid, position it as one.")
+            notes.append(
+                gettext("The GPS fixes are uncertain by about {doubt}. If this was a grid, position it as one.").format(
+                    doubt=doubt
+                )
+            )
         return notes
 
 

@@ -7,13 +7,14 @@ from functools import partial
 from typing import Any, Literal
 
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from underfoot.geo.alignment import Alignment
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Change, Defect, State
 from underfoot.inspections.presentation.features import STYLES
 from underfoot.inspections.shapes import alignment_of
-from underfoot.messages import Message
+from underfoot.messages import Message, phrase, reworded
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def tabulate(columns: Sequence[Column], records: Iterable[Any]) -> Table:
         for record in records
     ]
     kept = [index for index in range(len(columns)) if any(row[index] for row in cells)]
-    headings = [{"heading": columns[index].heading, "kind": columns[index].kind} for index in kept]
+    headings = [{"heading": str(columns[index].heading), "kind": columns[index].kind} for index in kept]
     return Table(headings, [[row[index] for index in kept] for row in cells])
 
 
@@ -48,7 +49,7 @@ def lines(*parts: str) -> str:
 
 def _size(defect: Defect) -> str:
     length = wording.metres(defect.length_m) if defect.length_m else ""
-    return lines(length, f"{wording.metres(defect.width_m)} wide" if defect.width_m else "")
+    return lines(length, gettext("{width} wide").format(width=wording.metres(defect.width_m)) if defect.width_m else "")
 
 
 def where(defect: Defect) -> str:
@@ -60,17 +61,27 @@ def _course(record: Any, alignment: Alignment | None) -> str:
     """From one end of a linked line or a span to the other. On a centre-line, x is along it and y to its left."""
     ends = record.plan[0], record.plan[-1]
     if alignment is None or record.geometry is None:
-        return " to ".join(wording.on_grid(*end) for end in ends)
+        return wording.from_to(*(wording.on_grid(*end) for end in ends))
     labels = (alignment.format(alignment.chainage_at(end[0])) for end in ends)
-    return " to ".join(f"{label} {wording.offset(-end[1])}".strip() for label, end in zip(labels, ends, strict=True))
+    return wording.from_to(
+        *(f"{label} {wording.offset(-end[1])}".strip() for label, end in zip(labels, ends, strict=True))
+    )
 
 
 def _direction(family: dict[str, Any]) -> str:
     """A bearing is clockwise from y, which on a centre-line is straight across it."""
-    names = {0: "Across", 90: "Along"} if family["on_centreline"] else {0: "Along y", 90: "Along x"}
+    names = (
+        {0: gettext("Across"), 90: gettext("Along")}
+        if family["on_centreline"]
+        else {0: gettext("Along y"), 90: gettext("Along x")}
+    )
     bearing_deg = round(family["bearing_deg"]) % 180
     square = names.get(round(bearing_deg / 5) * 5 % 180)
-    return square or f"{bearing_deg}° from {'straight across' if family['on_centreline'] else 'y'}"
+    return square or (
+        gettext("{angle}° from straight across").format(angle=bearing_deg)
+        if family["on_centreline"]
+        else gettext("{angle}° from y").format(angle=bearing_deg)
+    )
 
 
 def _spread(values: dict[str, float] | None) -> str:
@@ -79,7 +90,12 @@ def _spread(values: dict[str, float] | None) -> str:
     least, median, greatest, deviation = (
         wording.depth(values[f"{key}_m"], values["median_m"]) for key in ("least", "median", "greatest", "deviation")
     )
-    return f"{median}\n{least.split()[0]} to {greatest}, SD {deviation}"
+    return lines(
+        median,
+        gettext("{least} to {greatest}, SD {deviation}").format(
+            least=least.split()[0], greatest=greatest, deviation=deviation
+        ),
+    )
 
 
 def _depth(defect: Defect) -> str:
@@ -94,16 +110,19 @@ def _due(rated: Any) -> str:
     if rated.due_on is None:
         return ""
     today = timezone.localdate()
-    return lines(str(rated.due_on), "overdue" if rated.due_on < today else "at once" if rated.due_on == today else "")
+    return lines(
+        str(rated.due_on),
+        gettext("overdue") if rated.due_on < today else gettext("at once") if rated.due_on == today else "",
+    )
 
 
 def _references(defects: Sequence[Defect]) -> str:
-    more = f" and {len(defects) - 2:,} more" if defects[2:] else ""
-    return ", ".join(defect.reference for defect in defects[:2]) + more
+    named = ", ".join(defect.reference for defect in defects[:2])
+    return gettext("{named} and {count:,} more").format(named=named, count=len(defects) - 2) if defects[2:] else named
 
 
 def _kinds(defects: Sequence[Defect]) -> str:
-    counts = Counter(wording.label(defect.label) for defect in defects).most_common()
+    counts = Counter(str(wording.label(defect.label)) for defect in defects).most_common()
     return "; ".join(label + (f" ({count:,})" if count > 1 else "") for label, count in counts)
 
 
@@ -112,89 +131,101 @@ def _count(count: int) -> str:
 
 
 SEGMENTS = (
-    Column("Name", "text", lambda segment: segment.name),
-    Column("Rating", "rating", lambda segment: segment.category),
-    Column("Rule that fired, and action", "prose", lambda segment: lines(segment.rule, segment.action)),
-    Column("Due", "whole", _due),
-    Column("Defects", "number", lambda segment: _count(segment.defect_count)),
-    Column("Possible", "number", lambda segment: _count(segment.possible_count)),
-    Column("Spans", "number", lambda segment: _count(segment.span_count)),
-    Column("Inventory", "number", lambda segment: _count(segment.inventory_count)),
-    Column("Affected", "number", lambda segment: wording.metres(segment.affected_m)),
-    Column("Coverage", "number", lambda segment: wording.share(segment.coverage)),
+    Column(phrase("Name"), "text", lambda segment: wording.stretch(segment.name)),
+    Column(phrase("Rating"), "rating", lambda segment: segment.category),
+    Column(
+        phrase("Rule that fired, and action"), "prose", lambda segment: lines(segment.rule, reworded(segment.action))
+    ),
+    Column(phrase("Due"), "whole", _due),
+    Column(phrase("Defects"), "number", lambda segment: _count(segment.defect_count)),
+    Column(phrase("Possible"), "number", lambda segment: _count(segment.possible_count)),
+    Column(phrase("Spans"), "number", lambda segment: _count(segment.span_count)),
+    Column(phrase("Inventory"), "number", lambda segment: _count(segment.inventory_count)),
+    Column(phrase("Affected"), "number", lambda segment: wording.metres(segment.affected_m)),
+    Column(phrase("Coverage"), "number", lambda segment: wording.share(segment.coverage)),
 )
 FINDINGS = (
-    Column("Reference", "whole", lambda defect: defect.reference),
-    Column("Kind", "text", lambda d: lines(wording.label(d.label), f"On {d.structure}" if d.structure else "")),
-    Column("Where", "prose", where),
-    Column("Size", "number", _size),
-    Column("Depth to top", "number", _depth),
+    Column(phrase("Reference"), "whole", lambda defect: defect.reference),
     Column(
-        "Velocity",
+        phrase("Kind"),
+        "text",
+        lambda d: lines(
+            wording.label(d.label), gettext("On {structure}").format(structure=d.structure) if d.structure else ""
+        ),
+    ),
+    Column(phrase("Where"), "prose", where),
+    Column(phrase("Size"), "number", _size),
+    Column(phrase("Depth to top"), "number", _depth),
+    Column(
+        phrase("Velocity"),
         "whole",
-        lambda d: d.velocity_source and f"{wording.speed(d.velocity_m_per_ns)}\n{d.velocity_source}",
+        lambda d: d.velocity_source and f"{wording.speed(d.velocity_m_per_ns)}\n{wording.term(d.velocity_source)}",
     ),
-    Column("Seen in", "whole", lambda defect: wording.views(defect) if defect.best_finding.photo_id else ""),
-    Column("Score", "number", lambda defect: f"{defect.score:.2f}"),
-    Column("Rating", "rating", wording.category),
-    Column("Review", "whole", _state),
+    Column(phrase("Seen in"), "whole", lambda defect: wording.views(defect) if defect.best_finding.photo_id else ""),
+    Column(phrase("Score"), "number", lambda defect: f"{defect.score:.2f}"),
+    Column(phrase("Rating"), "rating", wording.category),
+    Column(phrase("Review"), "whole", _state),
 )
-DATED_COVERAGE = Column("Coverage", "number", lambda one: lines(wording.share(one.coverage), one.last_seen))
-LAST_REVIEW = Column("Last review", "prose", lambda defect: wording.review(defect.history().last()))
+DATED_COVERAGE = Column(phrase("Coverage"), "number", lambda one: lines(wording.share(one.coverage), one.last_seen))
+LAST_REVIEW = Column(phrase("Last review"), "prose", lambda defect: wording.review(defect.history().last()))
 WORK_LENGTHS = (
-    Column("Priority", "number", lambda work: f"{work.priority:,}"),
-    Column("Where", "text", lambda work: work.name),
-    Column("What", "prose", lambda work: lines(_kinds(work.defects), _references(work.defects))),
-    Column("Rating", "rating", lambda work: work.rating),
+    Column(phrase("Priority"), "number", lambda work: f"{work.priority:,}"),
+    Column(phrase("Where"), "text", lambda work: work.name),
+    Column(phrase("What"), "prose", lambda work: lines(_kinds(work.defects), _references(work.defects))),
+    Column(phrase("Rating"), "rating", lambda work: work.rating),
     Column(
-        "Rule that fired, and action",
+        phrase("Rule that fired, and action"),
         "prose",
-        lambda work: lines(work.rule, work.action),
+        lambda work: lines(work.rule, reworded(work.action)),
     ),
-    Column("Due", "whole", _due),
-    Column("Length", "number", lambda work: wording.metres(work.length_m) if work.length_m else ""),
-    Column("Affected", "number", lambda work: wording.metres(work.affected_m) if work.affected_m else ""),
+    Column(phrase("Due"), "whole", _due),
+    Column(phrase("Length"), "number", lambda work: wording.metres(work.length_m) if work.length_m else ""),
+    Column(phrase("Affected"), "number", lambda work: wording.metres(work.affected_m) if work.affected_m else ""),
 )
 HIT_RATES = (
-    Column("Reported as", "prose", lambda rate: wording.label(rate.label)),
-    Column("Checked on site", "number", lambda rate: f"{rate.checked:,}"),
-    Column("Found as reported", "number", lambda rate: f"{rate.hits:,}"),
-    Column("Hit rate", "number", lambda rate: f"{rate.rate:.0%}"),
-    Column("95% interval", "number", lambda rate: f"{rate.low:.0%} to {rate.high:.0%}"),
+    Column(phrase("Reported as"), "prose", lambda rate: wording.label(rate.label)),
+    Column(phrase("Checked on site"), "number", lambda rate: f"{rate.checked:,}"),
+    Column(phrase("Found as reported"), "number", lambda rate: f"{rate.hits:,}"),
+    Column(phrase("Hit rate"), "number", lambda rate: f"{rate.rate:.0%}"),
+    Column(phrase("95% interval"), "number", lambda rate: wording.from_to(f"{rate.low:.0%}", f"{rate.high:.0%}")),
 )
 GAPS = (
-    Column("What", "whole", lambda gap: gap.kind),
-    Column("Where", "text", lambda gap: gap.where),
-    Column("Why", "prose", lambda gap: gap.reason),
+    Column(phrase("What"), "whole", lambda gap: gap.kind),
+    Column(phrase("Where"), "text", lambda gap: gap.where),
+    Column(phrase("Why"), "prose", lambda gap: gap.reason),
 )
 STATISTICS = (
-    Column("Kind", "prose", lambda family: f"{wording.label(family['label'])}\n{family['survey']}"),
-    Column("Direction", "whole", _direction),
-    Column("Count", "number", lambda family: f"{family['runs']:,}"),
-    Column("Length in all", "number", lambda family: wording.metres(family["length_m"])),
-    Column("Median spacing", "number", lambda family: _spread(family["spacing"])),
-    Column("Median cover", "number", lambda family: _spread(family["cover"])),
+    Column(phrase("Kind"), "prose", lambda family: f"{wording.label(family['label'])}\n{family['survey']}"),
+    Column(phrase("Direction"), "whole", _direction),
+    Column(phrase("Count"), "number", lambda family: f"{family['runs']:,}"),
+    Column(phrase("Length in all"), "number", lambda family: wording.metres(family["length_m"])),
+    Column(phrase("Median spacing"), "number", lambda family: _spread(family["spacing"])),
+    Column(phrase("Median cover"), "number", lambda family: _spread(family["cover"])),
 )
 
 
 def spans(asset: Asset) -> tuple[Column, ...]:
     return (
-        Column("Span", "whole", lambda span: STYLES[f"span {span.kind}"].title),
+        Column(gettext("Span"), "whole", lambda span: str(STYLES[f"span {span.kind}"].title)),
         *_course_columns(asset),
-        Column("Minimum depth", "number", lambda span: "" if span.depth_m is None else wording.depth(span.depth_m)),
-        Column("Rating", "rating", lambda span: span.rating),
-        Column("Review", "whole", lambda span: "" if span.state == State.UNREVIEWED else span.get_state_display()),
-        Column("Action", "prose", wording.action),
+        Column(
+            gettext("Minimum depth"), "number", lambda span: "" if span.depth_m is None else wording.depth(span.depth_m)
+        ),
+        Column(gettext("Rating"), "rating", lambda span: span.rating),
+        Column(
+            gettext("Review"), "whole", lambda span: "" if span.state == State.UNREVIEWED else span.get_state_display()
+        ),
+        Column(gettext("Action"), "prose", wording.action),
     )
 
 
 def linked_lines(asset: Asset) -> tuple[Column, ...]:
     return (
-        Column("Kind", "whole", lambda linked: wording.label(linked.label)),
+        Column(gettext("Kind"), "whole", lambda linked: wording.label(linked.label)),
         *_course_columns(asset),
-        Column("Picks", "number", lambda linked: f"{len(linked.finding_ids):,}"),
-        Column("Median depth", "number", lambda linked: wording.depth(linked.depth_m)),
-        Column("Minimum depth", "number", lambda linked: wording.depth(linked.least_depth_m)),
+        Column(gettext("Picks"), "number", lambda linked: f"{len(linked.finding_ids):,}"),
+        Column(gettext("Median depth"), "number", lambda linked: wording.depth(linked.depth_m)),
+        Column(gettext("Minimum depth"), "number", lambda linked: wording.depth(linked.least_depth_m)),
     )
 
 
@@ -203,5 +234,5 @@ def course(asset: Asset) -> Callable[[Any], str]:
 
 
 def _course_columns(asset: Asset) -> tuple[Column, Column]:
-    length = Column("Length", "number", lambda record: wording.metres(record.length_m))
-    return Column("Where", "prose", course(asset)), length
+    length = Column(gettext("Length"), "number", lambda record: wording.metres(record.length_m))
+    return Column(gettext("Where"), "prose", course(asset)), length

@@ -22,6 +22,7 @@ from underfoot.inspections.rating import changes, coverage, deadlines, figures, 
 from underfoot.inspections.rating.summaries import summarise
 from underfoot.inspections.rating.tallies import recount
 from underfoot.inspections.shapes import starting_in
+from underfoot.messages import Message, phrase, shipped
 
 RATED = tuple(rules.UNRATED)
 CLOSED = (State.REJECTED, State.REPAIRED)
@@ -218,22 +219,31 @@ def _rate_segment(tally: _Tally, asset: Asset) -> None:
     segment.affected_m = round(tally.affected_m(tally.defects) + sum(tally.spans_m), 3)
     segment.defect_count, segment.span_count = len(tally.defects), len(tally.spans_m)
     least, segment.due_on = coverage.least_coverage(segment), None
-    segment.rating, segment.action, segment.due_days = Rating.NOT_ASSESSED, "Survey", None
+    segment.rating, segment.action, segment.due_days = Rating.NOT_ASSESSED, shipped("Survey"), None
     if segment.coverage >= least:
-        segment.assessment, segment.rule = Assessment.ASSESSED, "Assessed, and nothing was found that counts"
+        segment.assessment, segment.rule = Assessment.ASSESSED, phrase("Assessed, and nothing was found that counts")
         segment.rating, segment.action = Rating.NO_FINDING, ""
         if segment.possible_count:
-            segment.rule = f"Assessed. Nothing counts yet, but {wording.unseen(segment.possible_count)}"
+            segment.rule = Message(
+                "rule",
+                "Assessed. Nothing counts yet, but nobody has looked at {:,} possible finding"
+                if segment.possible_count == 1
+                else "Assessed. Nothing counts yet, but nobody has looked at {:,} possible findings",
+                segment.possible_count,
+            )
     elif segment.coverage > 0:
-        share = wording.share(segment.coverage, "under 1%")
-        segment.assessment, segment.rule = Assessment.PARTIAL, f"Only {share} was assessed; {least:.0%} is needed"
-        both_ways = ", with lines in both directions" if coverage.needs_both_ways(asset) else ""
-        segment.action = f"Survey the rest{both_ways}"
+        share = wording.share(segment.coverage, phrase("under 1%"))
+        segment.assessment, segment.rule = (
+            Assessment.PARTIAL,
+            Message("rule", "Only {} was assessed; {:.0%} is needed", share, least),
+        )
+        both_ways = coverage.needs_both_ways(asset)
+        segment.action = shipped("Survey the rest, with lines in both directions" if both_ways else "Survey the rest")
     elif segment.surveyed > 0:
-        segment.assessment, segment.rule = Assessment.IMPOSSIBLE, "Surveyed, but the data could not be assessed"
-        segment.action = "See the survey's warnings, and survey again if need be"
+        segment.assessment, segment.rule = Assessment.IMPOSSIBLE, phrase("Surveyed, but the data could not be assessed")
+        segment.action = shipped("See the survey's warnings, and survey again if need be")
     else:
-        segment.assessment, segment.rule = Assessment.NOT_SURVEYED, "Not surveyed"
+        segment.assessment, segment.rule = Assessment.NOT_SURVEYED, phrase("Not surveyed")
     if tally.fired:
         worst, _ = min(tally.fired, key=lambda one: (rules.urgency(one[0])[0], one[1]))
         worst.apply(segment, min(due_on for _, due_on in tally.fired))

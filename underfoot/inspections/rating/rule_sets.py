@@ -15,10 +15,11 @@ from underfoot.errors import InputError
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.accounts import audit
 from underfoot.inspections.accounts.own_classes import rule_labels
-from underfoot.inspections.models import Asset, Project, Rating, RuleSet
+from underfoot.inspections.models import Asset, Project, RuleSet
 from underfoot.inspections.rating import ratings
-from underfoot.inspections.rating.rules import Rule, defaults, rule_set
+from underfoot.inspections.rating.rules import Rule, defaults, rating_title, rule_set
 from underfoot.inspections.shapes import locked
+from underfoot.messages import Message, joined, phrase
 
 MOST_RULES, LONGEST_TEXT = 200, 300
 RANGES = {
@@ -29,7 +30,12 @@ RANGES = {
     "limit": (-1000, 1000),
     "design_share": (0.01, 10),
 }
-_OUTCOME = {"rating": "rating", "due_days": "days", "action": "action", "text": "note"}
+_OUTCOME = {
+    "rating": phrase("rating from “{}” to “{}”"),
+    "due_days": phrase("days from “{}” to “{}”"),
+    "action": phrase("action from “{}” to “{}”"),
+    "text": phrase("note from “{}” to “{}”"),
+}
 
 
 @transaction.atomic
@@ -38,9 +44,9 @@ def set_rules(
 ) -> RuleSet:
     """Save a new version of a project's rules. None goes back to the defaults."""
     if kind not in Asset.Kind.values:
-        raise InputError(f"An asset's kind is one of {', '.join(Asset.Kind.values)}.")
+        raise InputError("An asset's kind is one of {}.", ", ".join(Asset.Kind.values))
     if len(rules or ()) > MOST_RULES:
-        raise InputError(f"There may be at most {MOST_RULES} rules.")
+        raise InputError("There may be at most {} rules.", MOST_RULES)
     labels = rule_labels(project)
     checked = defaults(kind) if rules is None else [_checked(rule, at, labels) for at, rule in enumerate(rules, 1)]
     before = rule_set(Project.objects.select_for_update(no_key=True).get(pk=project.pk), kind)
@@ -58,31 +64,30 @@ def set_rules(
 def changes(before: RuleSet, after: RuleSet) -> dict[str, str]:
     """The differences between two versions, in metres, under such headings as "rule 3 changed"."""
     old, new = (from_json(list[Rule], one.rules) for one in (before, after))
-    said = {}
+    said: dict[str, str] = {}
     for kind, first, last, new_first, new_last in SequenceMatcher(a=old, b=new, autojunk=False).get_opcodes():
         for was, now in zip_longest(range(first, last), range(new_first, new_last)) if kind != "equal" else ():
             is_gone, is_new = was is not None and old[was] not in new, now is not None and new[now] not in old
             if is_gone and is_new:
-                said[f"rule {now + 1} changed"] = _difference(old[was], new[now])
+                said[Message("rule", "rule {} changed", now + 1)] = _difference(old[was], new[now])
                 continue
             if is_gone:
-                said[f"rule {was + 1} removed"] = _summary(old[was])
+                said[Message("rule", "rule {} removed", was + 1)] = _summary(old[was])
             if now is not None:
-                said[f"rule {now + 1} {'added' if is_new else 'moved here'}"] = _summary(new[now])
+                said[Message("rule", "rule {} added" if is_new else "rule {} moved here", now + 1)] = _summary(new[now])
     return said
 
 
 def _summary(rule: Rule) -> str:
-    return f"{rule.description} ({Rating(rule.rating).label.lower()}, in {rule.due_days} days)"
+    return Message("rule", "{} ({!l}, in {} days)", rule.description, rating_title(rule.rating), rule.due_days)
 
 
 def _difference(old: Rule, new: Rule) -> str:
     was, now = asdict(old), asdict(new)
-    said = [f"“{old.description}” to “{new.description}”"] if old.description != new.description else [new.description]
-    said += [
-        f"{title} from “{was[name]}” to “{now[name]}”" for name, title in _OUTCOME.items() if was[name] != now[name]
-    ]
-    return ", ".join(said)
+    both = Message("rule", "“{}” to “{}”", old.description, new.description)
+    said = [new.description if old.description == new.description else both]
+    said += [Message("rule", words, was[name], now[name]) for name, words in _OUTCOME.items() if was[name] != now[name]]
+    return joined(said, ", ")
 
 
 def _check_measure(rule: Rule) -> None:
@@ -103,15 +108,15 @@ def _checked(record: dict[str, Any], number: int, labels: Sequence[str]) -> Rule
         if (rule.measure, rule.limit, rule.design_share) != (None, None, None):
             _check_measure(rule)
         elif not rule.labels or set(rule.labels) - set(labels):
-            raise InputError(f"its classes are one or more of {', '.join(labels)}.")
+            raise InputError("its classes are one or more of {}.", ", ".join(labels))
         if not rule.action.strip() or max(len(rule.text.strip()), len(rule.action.strip())) > LONGEST_TEXT:
-            raise InputError(f"it needs an action. That and its text may each have {LONGEST_TEXT} characters.")
+            raise InputError("it needs an action. That and its text may each have {} characters.", LONGEST_TEXT)
         for name, (least, most) in RANGES.items():
             if (value := getattr(rule, name)) is not None and not least <= value <= most:
-                raise InputError(f"{name} must be from {least:g} to {most:g}.")
+                raise InputError("{} must be from {:g} to {:g}.", name, least, most)
         by_depth = Rule(rule.labels, rule.rating, rule.action, rule.due_days, rule.shallower_than_m, text=rule.text)
         if set(rule.labels) & set(INVENTORY) and rule != by_depth:
             raise InputError("pipes, bars and conductors can be rated only by their depth.")
     except InputError as error:
-        raise InputError(f"Rule {number}: {error}") from None
+        raise InputError("Rule {}: {}", number, error) from None
     return replace(rule, text=rule.text.strip(), action=rule.action.strip())

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import chain
 from typing import NamedTuple
 
@@ -17,7 +17,9 @@ from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Change, Defect, Project, Rating, RuleSet, State
 from underfoot.inspections.models.assets import Rated
-from underfoot.messages import Message, joined
+from underfoot.languages.catalogues import ENGLISH
+from underfoot.languages.speaking import speaking
+from underfoot.messages import Message, joined, phrase, shipped
 
 # A segment with less than this assessed is never said to have no finding. Lines cannot fill a cell to its corners.
 LEAST_COVERAGE, LEAST_CELL_COVERAGE = 0.9, 0.8
@@ -34,22 +36,29 @@ class Rule(RuleDefinition):
         if not self.labels:
             return self.text
         is_inventory = set(self.labels) <= set(INVENTORY)
-        names = [wording.label(label).lower() for label in self.labels]
-        subject = "pipe, bar or conductor" if is_inventory and names[1:] else " or ".join(names)
-        shallow = "with under {:m} of cover" if is_inventory else "with under {:m} of cover, or of unknown depth"
+        names = [_title(label) for label in self.labels]
+        either = reduce(lambda first, second: Message("rule", "{} or {!l}", first, second), names)
+        subject = phrase("Pipe, bar or conductor") if is_inventory and names[1:] else either
+        shallow = phrase(
+            "with under {:m} of cover" if is_inventory else "with under {:m} of cover, or of unknown depth"
+        )
         sizes = {
             shallow: self.shallower_than_m,
-            "{:m} or more across": self.from_length_m,
-            "over {:.8g}% of the segment or more": self.from_share and 100 * self.from_share,
+            phrase("{:m} or more across"): self.from_length_m,
+            phrase("over {:.8g}% of the segment or more"): self.from_share and 100 * self.from_share,
         }
         states = [
-            {None: "", "water": "on the water side", "land": "not known to be on the water side"}[self.side],
-            {None: "", True: "whose water carries soil", False: "whose water runs clear"}[self.carries_soil],
-            {None: "", True: "that has grown", False: "that has not grown"}[self.has_grown],
+            {None: "", "water": phrase("on the water side"), "land": phrase("not known to be on the water side")}[
+                self.side
+            ],
+            {None: "", True: phrase("whose water carries soil"), False: phrase("whose water runs clear")}[
+                self.carries_soil
+            ],
+            {None: "", True: phrase("that has grown"), False: phrase("that has not grown")}[self.has_grown],
         ]
         conditions = [Message("rule", said, size) for said, size in sizes.items() if size]
         conditions += [Message("rule", said) for said in states if said]
-        return joined([wording.sentence(subject), joined(conditions)], " ")
+        return joined([subject, joined(conditions)], " ")
 
     def _of_measure(self, key: str) -> str:
         if self.design_share:
@@ -58,10 +67,10 @@ class Rule(RuleDefinition):
             with_unit = "{:m}" if units.is_length(key) else "{:g} dB" if key.endswith("_db") else "{:g}"
             limit = Message("rule", with_unit, self.limit)
         said = {
-            ("low", True): "{} under {} for {:.8g}% or more of what was measured in the segment",
-            ("high", True): "{} over {} for {:.8g}% or more of what was measured in the segment",
-            ("low", False): "{} under {} anywhere in the segment",
-            ("high", False): "{} over {} anywhere in the segment",
+            ("low", True): phrase("{} under {} for {:.8g}% or more of what was measured in the segment"),
+            ("high", True): phrase("{} over {} for {:.8g}% or more of what was measured in the segment"),
+            ("low", False): phrase("{} under {} anywhere in the segment"),
+            ("high", False): phrase("{} over {} anywhere in the segment"),
         }[MEASURES[key].worse, bool(self.from_share)]
         return Message("rule", said, Message("measure", MEASURES[key].title), limit, 100 * (self.from_share or 0))
 
@@ -84,6 +93,11 @@ class Rule(RuleDefinition):
         )
 
 
+def _title(label: str) -> str:
+    title = wording.label(label)
+    return title if isinstance(title, Message) else wording.sentence(title.lower())
+
+
 class RuleOutcome(NamedTuple):
     """The rating that a rule gives to a defect or a span."""
 
@@ -97,18 +111,24 @@ class RuleOutcome(NamedTuple):
         record.due_on = due_on
 
 
-RESTORE, WATCH = "Restore cover, or protect", "Survey again and compare"
+RESTORE, WATCH = shipped("Restore cover, or protect"), shipped("Survey again and compare")
 RULES = tuple(Rule(**vars(rule)) for rule in chain(*(one.rules for one in ANALYSES.values()), marked.RULES))
 OWN_RULES = tuple(Rule(**vars(rule)) for rule in marked.OWN_RULES)
-UNDER_COVER = Rule(INVENTORY, "plan", RESTORE, 180, text="the asset's minimum cover")
-OTHERWISE = Rule((), "monitor", WATCH, 365, text="A defect that no rule names")
+UNDER_COVER = Rule(INVENTORY, "plan", RESTORE, 180, text=phrase("the asset's minimum cover"))
+OTHERWISE = Rule((), "monitor", WATCH, 365, text=phrase("A defect that no rule names"))
 SPAN_RULES = {  # Other kinds of span are shown, and do not count.
-    "shallow": Rule((), "verify", "Dig or core to measure the cover", 90, text="Shallower than designed"),
-    "not_detected": Rule((), "verify", "Dig, or test for continuity", 90, text="Designed, but not detected"),
+    "shallow": Rule(
+        (), "verify", shipped("Dig or core to measure the cover"), 90, text=phrase("Shallower than designed")
+    ),
+    "not_detected": Rule(
+        (), "verify", shipped("Dig, or test for continuity"), 90, text=phrase("Designed, but not detected")
+    ),
 }
 CONFIRMED_SPAN_RULES = {
-    "shallow": Rule((), "plan", RESTORE, 180, text="Shallower than designed, by confirmed picks"),
-    "not_detected": Rule((), "plan", "Repair or lay it", 180, text="Designed, and confirmed to be missing or broken"),
+    "shallow": Rule((), "plan", RESTORE, 180, text=phrase("Shallower than designed, by confirmed picks")),
+    "not_detected": Rule(
+        (), "plan", shipped("Repair or lay it"), 180, text=phrase("Designed, and confirmed to be missing or broken")
+    ),
 }
 VERIFY_DAYS = {"act_now": 7, "verify": 14, "plan": 14, "monitor": 30}  # at most, by the rating if confirmed
 _WORST_FIRST = Rating.values
@@ -133,6 +153,12 @@ def rules_for(asset: Asset) -> tuple[Rule, ...]:
     others = [replace(rule, labels=left) for rule in RULES if (left := tuple(x for x in rule.labels if x not in named))]
     measured = {rule.measure for rule in (*defaults(asset.kind), *own)}
     return (*own, *cover, *others, *(rule for rule in RULES if rule.measure and rule.measure not in measured))
+
+
+def rating_title(rating: str) -> Message:
+    """For text that is stored, whatever the language of whoever causes it."""
+    with speaking(ENGLISH):
+        return phrase(wording.category_title(rating))
 
 
 def urgency(rule: RuleOutcome) -> tuple[int, int]:
@@ -174,7 +200,9 @@ def outcome_of(rule: Rule) -> RuleOutcome:
 @lru_cache(maxsize=1024)
 def _to_verify(rule: Rule, is_photographed: bool) -> RuleOutcome:
     """Until someone has confirmed it, a defect is only to be verified: the sooner, the worse it would be."""
-    said = "Not reviewed. {0}" if rule.rating == Rating.VERIFY else "Not reviewed. If confirmed, {1!l}: {0!l}"
-    text = Message("unreviewed", said, outcome_of(rule).rule, Rating(rule.rating).label)
-    action = f"Review the {'photos' if is_photographed else 'radargram'}, and check on site"
+    said = phrase("Not reviewed. {0}" if rule.rating == Rating.VERIFY else "Not reviewed. If confirmed, {1!l}: {0!l}")
+    text = Message("unreviewed", said, outcome_of(rule).rule, rating_title(rule.rating))
+    action = shipped(
+        "Review the photos, and check on site" if is_photographed else "Review the radargram, and check on site"
+    )
     return RuleOutcome("verify", text, action, min(rule.due_days, VERIFY_DAYS[rule.rating]))

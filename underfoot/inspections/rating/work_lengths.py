@@ -89,7 +89,7 @@ def _along(defects: Sequence[Defect], alignment: Alignment) -> WorkLength:
     start_m, end_m = stretches_m[0][0], stretches_m[-1][1]
     first, last = (alignment.format(alignment.chainage_at(at_m)) for at_m in (start_m, end_m))
     return replace(
-        _of(defects, first if first == last else f"{first} to {last}"),
+        _of(defects, first if first == last else wording.from_to(first, last)),
         affected_m=round(sum(to_m - from_m for from_m, to_m in stretches_m), 3),
         along_from_m=start_m,
         along_to_m=end_m,

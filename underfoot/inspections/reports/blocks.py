@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from django.utils.translation import pgettext_lazy
+
 from underfoot.inspections.presentation import tables
 from underfoot.inspections.reports.canvas import Figure
 from underfoot.inspections.reports.typesetting import Block
 
 NEW_PAGE: Block = {"kind": "page", "only_from_first": False}
 OFF_THE_FIRST_PAGE: Block = NEW_PAGE | {"only_from_first": True}
-SIGNATURES: Block = {"kind": "signatures"}
+SIGNATURES: Block = {"kind": "signatures", "person": pgettext_lazy("person", "Name")}
 
 
 def heading(text: str, level: int = 1) -> Block:

@@ -78,6 +78,7 @@ class Canvas:
         self, words: str, x: float, y: float, colour: str = palette.INK, room: float = 2, anchor: str = "center"
     ) -> bool:
         """False, and nothing is written, if it would cover another label or run off the sheet."""
+        words = str(words)
         width = sum(0.58 if letter.isascii() else 1.0 for letter in words) * _FONT_SIZE
         left = x - width * {"left": 0, "center": 0.5, "right": 1}[anchor]
         box = shapely.box(left - room, y - _FONT_SIZE + 1, left + width + room, y + 1)

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Max, Min
 from django.db.models.functions import Coalesce, TruncDate
 from django.utils import timezone
+from django.utils.translation import gettext, ngettext
 
 from underfoot.inspections import storage
 from underfoot.inspections.formatting import wording
@@ -20,12 +21,18 @@ from underfoot.inspections.reports.typesetting import Block
 def head(report: Report, part: ReportScope, title: str) -> dict[str, Any]:
     asset = report.asset
     return {
-        "title": f"{headline.subject(asset, part)}: {title.lower()}",
+        "title": gettext("{subject}: {title}").format(subject=headline.subject(asset, part), title=str(title).lower()),
         "author": report.requested_by.get_username(),
         "footer": " · ".join(
             filter(
                 None,
-                [asset.name, part.title, asset.project.job_number, f"Report {report.pk}", f"{timezone.localdate()}"],
+                [
+                    asset.name,
+                    str(part.title),
+                    asset.project.job_number,
+                    gettext("Report {number}").format(number=report.pk),
+                    f"{timezone.localdate()}",
+                ],
             )
         ),
         "is_simulated": rows.is_simulated(asset),
@@ -42,7 +49,7 @@ def logo_of(project: Project, folder: Path) -> tuple[str, list[Block]]:
     try:
         return blocks.saved(storage.local(name).read_bytes(), ".png", folder) if (name := project.logo_name) else "", []
     except FileNotFoundError:
-        return "", [blocks.aside("The project's logo is missing from storage.")]
+        return "", [blocks.aside(gettext("The project's logo is missing from storage."))]
 
 
 def opening(report: Report, part: ReportScope, name: str, folder: Path) -> Iterator[Block]:
@@ -57,13 +64,15 @@ def title(report: Report, part: ReportScope, name: str, folder: Path, job: str =
     asset = report.asset
     logo, missing = logo_of(asset.project, folder)
     yield from missing
-    issued = f"Report {report.pk}, issued {timezone.localtime():%Y-%m-%d %H:%M %Z} by {report.requested_by}"
+    issued = gettext("Report {number}, issued {time:%Y-%m-%d %H:%M %Z} by {user}").format(
+        number=report.pk, time=timezone.localtime(), user=report.requested_by
+    )
     yield {
         "kind": "title",
         "above": name,
         "logo": logo,
         "text": asset.name,
-        "part": part.title and f"{part.title} only",
+        "part": part.title and gettext("{part} only").format(part=part.title),
         "below": [
             " · ".join(filter(None, [asset.project.name, wording.extent(asset), job])),
             " · ".join([*_surveyed(asset), issued]),
@@ -71,17 +80,29 @@ def title(report: Report, part: ReportScope, name: str, folder: Path, job: str =
     }
     simulated = list(rows.surveys(asset).filter(is_simulated=True).values_list("name", flat=True))
     if simulated and len(simulated) == rows.surveys(asset).count():
-        yield blocks.notice("Simulated data.", "Every survey here was simulated. It says nothing of any real ground.")
+        yield blocks.notice(
+            gettext("Simulated data."), gettext("Every survey here was simulated. It says nothing of any real ground.")
+        )
     elif simulated:
-        said = f"These surveys were simulated, and say nothing of real ground: {', '.join(simulated)}."
-        yield blocks.notice("Simulated data.", said)
+        said = gettext("These surveys were simulated, and say nothing of real ground: {names}.").format(
+            names=", ".join(simulated)
+        )
+        yield blocks.notice(gettext("Simulated data."), said)
 
 
 def _surveyed(asset: Asset) -> list[str]:
     surveys, day = rows.surveys(asset), Coalesce("surveyed_on", TruncDate("created_at"))
     if not (count := surveys.count()):
         return []
-    days = dict.fromkeys(map(str, surveys.aggregate(first=Min(day), last=Max(day)).values()))
-    verb = "surveyed or uploaded" if count > 1 else "uploaded"
-    dated = verb if surveys.filter(surveyed_on=None).exists() else "dated"
-    return [f"{wording.counted(count, 'survey')}, {dated} {' to '.join(days)}"]
+    days = wording.from_to(*dict.fromkeys(map(str, surveys.aggregate(first=Min(day), last=Max(day)).values())))
+    if surveys.filter(surveyed_on=None).exists():
+        return [
+            ngettext(
+                "{count:,} survey, uploaded {days}", "{count:,} surveys, surveyed or uploaded {days}", count
+            ).format(count=count, days=days)
+        ]
+    return [
+        ngettext("{count:,} survey, dated {days}", "{count:,} surveys, dated {days}", count).format(
+            count=count, days=days
+        )
+    ]

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from django.utils.translation import gettext
+
 from underfoot.analyses import deck_condition, deck_maps
 from underfoot.inspections.models import Asset
 from underfoot.inspections.presentation import decks, features
@@ -23,15 +25,17 @@ OF_THE_WHOLE = Message("deck", "These figures and maps are of the whole survey, 
 def section(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
     if not (surveys := decks.surveys_of(asset)):
         return
-    yield blocks.heading("Condition of the deck")
+    yield blocks.heading(gettext("Condition of the deck"))
     yield blocks.bullets([str(READING), *deck_condition.ANALYSIS.limits, *deck_maps.ANALYSIS.limits])
     if part.title:
         yield blocks.aside(str(OF_THE_WHOLE))
     for deck in map(Deck.of, surveys[:MOST_SURVEYS]):
         yield blocks.heading(f"{deck.survey.name}, {deck.survey.day}", 2)
-        yield blocks.facts([*deck.facts(), ("No map", deck.why_no_map)])
+        yield blocks.facts([*deck.facts(), (gettext("No map"), deck.why_no_map)])
         if deck.result and not deck.result.is_finished:
-            yield blocks.notice("Not all here.", "Its maps were still being made when this report was issued.")
+            yield blocks.notice(
+                gettext("Not all here."), gettext("Its maps were still being made when this report was issued.")
+            )
         yield from (blocks.figure(_plan(one, measure), folder) for one in deck.rasters for measure in decks.TITLES)
     if len(surveys) > MOST_SURVEYS:
         said = Message("deck", "Only the latest {} of {} surveys are shown.", MOST_SURVEYS, len(surveys))

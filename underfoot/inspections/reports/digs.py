@@ -9,6 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from xml.etree.ElementTree import Element
 
+from django.utils.translation import gettext, ngettext
+
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Defect, Rating, Report, Span
 from underfoot.inspections.presentation import headline, rows, tables
@@ -19,9 +21,10 @@ from underfoot.inspections.reports import blocks, cover_pages, plans
 from underfoot.inspections.reports.geodata.layers import require_globe
 from underfoot.inspections.reports.geodata.markup import child, document
 from underfoot.inspections.reports.typesetting import Block, typeset
+from underfoot.messages import phrase, reworded
 
 _VISITED = (Rating.ACT_NOW, Rating.VERIFY, Rating.PLAN)
-_CAUTION = "Locate buried services before any digging: this list does not show them."
+_CAUTION = phrase("Locate buried services before any digging: this list does not show them.")
 
 
 @dataclass(frozen=True)
@@ -61,23 +64,23 @@ def _at_span(span: Span, where: str) -> Dig:
 
 
 _COLUMNS = (
-    Column("Reference", "whole", lambda dig: dig.reference),
-    Column("Rating", "rating", lambda dig: dig.rated.rating),
-    Column("What", "text", lambda dig: dig.what),
-    Column("Where", "text", lambda dig: dig.where),
-    Column("Latitude, longitude", "whole", lambda dig: dig.lonlat and "{1:.6f}, {0:.6f}".format(*dig.lonlat)),
-    Column("Depth to top", "number", lambda dig: dig.depth),
-    Column("Action", "prose", lambda dig: lines(dig.rated.action, wording.due(dig.rated))),
-    Column("Found, true depth, date and initials", "blank", lambda _: " "),
+    Column(phrase("Reference"), "whole", lambda dig: dig.reference),
+    Column(phrase("Rating"), "rating", lambda dig: dig.rated.rating),
+    Column(phrase("What"), "text", lambda dig: dig.what),
+    Column(phrase("Where"), "text", lambda dig: dig.where),
+    Column(phrase("Latitude, longitude"), "whole", lambda dig: dig.lonlat and "{1:.6f}, {0:.6f}".format(*dig.lonlat)),
+    Column(phrase("Depth to top"), "number", lambda dig: dig.depth),
+    Column(phrase("Action"), "prose", lambda dig: lines(reworded(dig.rated.action), wording.due(dig.rated))),
+    Column(phrase("Found, true depth, date and initials"), "blank", lambda _: " "),
 )
 
 
 def on_paper(report: Report, part: ReportScope) -> bytes:
     with TemporaryDirectory() as name:
-        folder, head = Path(name), cover_pages.head(report, part, "Dig list") | {"is_landscape": True}
+        folder, head = Path(name), cover_pages.head(report, part, gettext("Dig list")) | {"is_landscape": True}
         return typeset(
             head,
-            chain(cover_pages.opening(report, part, "Dig list", folder), _list(report.asset, part, folder)),
+            chain(cover_pages.opening(report, part, gettext("Dig list"), folder), _list(report.asset, part, folder)),
             folder,
         )
 
@@ -91,11 +94,23 @@ def _list(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
 
 
 def _holds(asset: Asset, part: ReportScope, listed: list[Dig]) -> str:
-    said = f"{wording.counted(len(listed), 'place')} rated act now, verify or plan, most urgent first."
+    said = ngettext(
+        "{count:,} place rated act now, verify or plan, most urgent first.",
+        "{count:,} places rated act now, verify or plan, most urgent first.",
+        len(listed),
+    ).format(count=len(listed))
     if watched := rows.defects(asset, part).filter(rating=Rating.MONITOR).count():
-        said += f" Not listed: {wording.counted(watched, 'defect')} only to be monitored."
+        said += " " + ngettext(
+            "Not listed: {count:,} defect only to be monitored.",
+            "Not listed: {count:,} defects only to be monitored.",
+            watched,
+        ).format(count=watched)
     if possible := rows.with_possible(asset, part).filter(rows.UNSEEN).count():
-        said += f" Not listed: {wording.counted(possible, 'possible finding')} that nobody has looked at."
+        said += " " + ngettext(
+            "Not listed: {count:,} possible finding that nobody has looked at.",
+            "Not listed: {count:,} possible findings that nobody has looked at.",
+            possible,
+        ).format(count=possible)
     return said
 
 

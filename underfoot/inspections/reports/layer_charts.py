@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import shapely
+from django.utils.translation import gettext, pgettext
 
 from underfoot.analyses.layers import LayerTracking
 from underfoot.inspections.layers import tiles
@@ -21,7 +22,7 @@ from underfoot.inspections.reports import blocks, layer_rows
 from underfoot.inspections.reports.canvas import WIDTH, Canvas, Figure
 from underfoot.inspections.reports.typesetting import Block
 from underfoot.inspections.shapes import alignment_of
-from underfoot.messages import Message
+from underfoot.messages import Message, reworded
 from underfoot.pipeline.layers.depths import SOURCES
 
 CHART_M, LANES_A_CHART = 1000.0, 3
@@ -49,18 +50,18 @@ def section(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
         return
     yield blocks.heading(str(Message("layers", "Layers: {!l}", Message("analysis", analysis.title))))
     if listed:
-        yield blocks.aside(str(Message("layers", _HOW_TO_READ.template, Message("evidence", analysis.evidence))))
+        yield blocks.aside(str(Message("layers", _HOW_TO_READ.template, reworded(analysis.evidence))))
     else:
         yield blocks.prose(str(Message("no_layers", "No layer was tracked, so nothing is known of their depths.")))
     yield blocks.bullets(map(str, [*(analysis.limits if listed else ()), *notes[:MOST_NOTES]]))
     yield from (blocks.figure(one, folder) for one in (_charts(asset, part, analysis) if listed else ()))
-    yield from blocks.section("Layers by segment", str(_FIGURES), blocks.table(figures.COLUMNS, listed, 7))
+    yield from blocks.section(gettext("Layers by segment"), str(_FIGURES), blocks.table(figures.COLUMNS, listed, 7))
     yield from blocks.section(
-        "Cores and trial pits", str(_RESIDUALS), blocks.table(layers.residual_columns(asset), cores, 7)
+        gettext("Cores and trial pits"), str(_RESIDUALS), blocks.table(layers.residual_columns(asset), cores, 7)
     )
     made = layers.corrections(asset).order_by("-id")[:MOST_CORRECTIONS]
     note = str(Message("corrections", "Of the whole asset, latest first. They are kept when a survey is run again."))
-    yield from blocks.section("Corrections to the interfaces", note, blocks.table(layers.CORRECTIONS, made, 7))
+    yield from blocks.section(gettext("Corrections to the interfaces"), note, blocks.table(layers.CORRECTIONS, made, 7))
 
 
 def _charts(asset: Asset, part: ReportScope, analysis: LayerTracking) -> Iterator[Figure]:
@@ -105,10 +106,12 @@ class _Chart(Canvas):
         for at_m, label in ticks:
             self.text(label, float(self._x(at_m)), 16, room=6)
         legend = [Style(one.title, "line", colour, 2) for one, colour in zip(self._measures, _COLOURS, strict=False)]
-        legend += [Style("Limit", "line", _LIMIT, 1, dashed=True)] if self._limits else []
-        legend += [Style("Core or trial pit", "dot", palette.INK, 7)] if self._cores else []
+        legend += [Style(pgettext("of a measure", "Limit"), "line", _LIMIT, 1, dashed=True)] if self._limits else []
+        legend += [Style(gettext("Core or trial pit"), "dot", palette.INK, 7)] if self._cores else []
         legend += (
-            [Style("Corrected", "line", palette.TRACK, 4)] if any(one.is_corrected.any() for _, one in lanes) else []
+            [Style(gettext("Corrected"), "line", palette.TRACK, 4)]
+            if any(one.is_corrected.any() for _, one in lanes)
+            else []
         )
         return self.figure(title, bottom, legend)
 

@@ -7,6 +7,7 @@ from math import dist
 import numpy as np
 import shapely
 from django.db.models import QuerySet
+from django.utils.translation import gettext, pgettext
 
 from underfoot.geo.alignment import Alignment
 from underfoot.geo.plane import Plane
@@ -42,7 +43,7 @@ def _plans_in(
     framing = ("segment", "finding") if part.title else tuple(key.split()[0] for key in STYLES)
     if not any(one.kind in framing for one in drawn):
         return
-    shape, north_deg, title = shape_of(asset), None, "Local grid, which is not tied to the map"
+    shape, north_deg, title = shape_of(asset), None, gettext("Local grid, which is not tied to the map")
     captions: list[Caption] = []
     if frame == "globe":
         if isinstance(shape, Alignment):
@@ -51,12 +52,20 @@ def _plans_in(
             captions = _chainages(asset, part, shape, ends_m, plane)
         else:
             plane = (shape.plane if shape else None) or Plane(*drawn[0].geometry.centroid.coords[0])
-        drawn, north_deg, title = [drawing.in_metres(one, plane) for one in drawn], -plane.bearing_deg, "Plan"
+        drawn, north_deg, title = (
+            [drawing.in_metres(one, plane) for one in drawn],
+            -plane.bearing_deg,
+            pgettext("noun", "Plan"),
+        )
         drawn = _near_the_asset(drawn)
-    if asset.water_side and frame == "globe":
-        title += f", with the water on the {asset.water_side} as chainage increases"
+    if asset.water_side == "left" and frame == "globe":
+        title = gettext("{title}, with the water on the left as chainage increases").format(title=title)
+    elif asset.water_side and frame == "globe":
+        title = gettext("{title}, with the water on the right as chainage increases").format(title=title)
     if (total := defects.count()) > MOST_DRAWN:
-        title += f", showing the worst {MOST_DRAWN:,} of {total:,} findings"
+        title = gettext("{title}, showing the worst {shown:,} of {total:,} findings").format(
+            title=title, shown=MOST_DRAWN, total=total
+        )
     whole = drawing.bounds_of([one for one in drawn if one.kind in framing])
     has_axes = frame == "grid" or bool(isinstance(shape, Site) and shape.plane)
     yield sheet(whole, north_deg, has_axes=has_axes).plan(title, drawn, captions)
@@ -66,7 +75,9 @@ def _plans_in(
             if isinstance(shape, Alignment) and frame == "globe":
                 located = defects.exclude(chainage="").order_by("along_from_m")[:100]
                 captions += [_caption(one.chainage, one.geometry.coords, plane) for one in located]
-            yield sheet(close, north_deg, has_axes=has_axes).plan("The surveyed part, enlarged", drawn, captions)
+            yield sheet(close, north_deg, has_axes=has_axes).plan(
+                gettext("The surveyed part, enlarged"), drawn, captions
+            )
 
 
 def _near_the_asset(drawn: list[Feature]) -> list[Feature]:

@@ -8,6 +8,7 @@ from typing import Any
 import shapely
 from django.utils import timezone
 from django.utils.text import slugify
+from django.utils.translation import gettext
 
 from underfoot.geo.plane import Plane
 from underfoot.inspections.accounts import audit, language
@@ -93,7 +94,7 @@ def _values(row: AssetRow, summary: ProjectSummary) -> Attributes:
 def _pdf(summary: ProjectSummary, user: Any) -> bytes:
     project = summary.project
     head = {
-        "title": f"{project.name}: project summary",
+        "title": gettext("{name}: project summary").format(name=project.name),
         "author": user.get_username(),
         "footer": " · ".join(filter(None, [project.name, project.job_number, str(timezone.localdate())])),
         "is_simulated": any(row.is_simulated for row in summary.rows),
@@ -106,17 +107,25 @@ def _pdf(summary: ProjectSummary, user: Any) -> bytes:
 def _blocks(summary: ProjectSummary, user: Any, folder: Path) -> Iterator[Block]:
     project = summary.project
     logo, missing = cover_pages.logo_of(project, folder)
-    issued = f"Issued {timezone.localtime():%Y-%m-%d %H:%M %Z} by {user}"
+    issued = gettext("Issued {time:%Y-%m-%d %H:%M %Z} by {user}").format(time=timezone.localtime(), user=user)
     below = list(filter(None, [headline.job(project), issued]))
     yield from missing
-    yield {"kind": "title", "above": "Project summary", "logo": logo, "text": project.name, "part": "", "below": below}
+    yield {
+        "kind": "title",
+        "above": gettext("Project summary"),
+        "logo": logo,
+        "text": project.name,
+        "part": "",
+        "below": below,
+    }
     if any(row.is_simulated for row in summary.rows):
         yield blocks.notice(
-            "Simulated data.", "The assets that are named as simulated have surveys that say nothing of real ground."
+            gettext("Simulated data."),
+            gettext("The assets that are named as simulated have surveys that say nothing of real ground."),
         )
     if project.has_signature_block:
         yield blocks.SIGNATURES
-    yield blocks.heading("In figures")
+    yield blocks.heading(gettext("In figures"))
     yield blocks.facts(project_tables.facts(summary)) | {"titles_mm": 60}
     for index, section in enumerate(project_tables.sections(summary)):
         yield from blocks.section(section.title, section.note, blocks.table(section.columns, section.records))
@@ -124,8 +133,10 @@ def _blocks(summary: ProjectSummary, user: Any, folder: Path) -> Iterator[Block]
             yield from _plan(summary, folder)
     ran = RunItem.objects.filter(run__survey__asset__project=project, status=Status.DONE)
     models = ModelVersion.objects.filter(pk__in=ran.values("model")).order_by("detector", "id")
-    yield blocks.heading("How far to trust it")
-    caution = "No finding is no proof that the ground is clear. Check on site before acting, or deciding not to."
+    yield blocks.heading(gettext("How far to trust it"))
+    caution = gettext(
+        "No finding is no proof that the ground is clear. Check on site before acting, or deciding not to."
+    )
     yield blocks.bullets([*dict.fromkeys(map(headline.trust, models)), caution])
 
 
@@ -145,7 +156,7 @@ def _plan(summary: ProjectSummary, folder: Path) -> Iterator[Block]:
     shown = [Feature(one.style, one.id, "", _visible(one.geometry, least_m)) for one in drawn]
     captions = [drawing.Caption(one.title[:40], one.geometry.centroid) for one in drawn]
     sheet = _Plan(drawing.bounds_of(shown), 0)
-    figure = sheet.plan("Each asset in its worst rating", shown, captions if len(drawn) <= _MOST_NAMED else ())
+    figure = sheet.plan(gettext("Each asset in its worst rating"), shown, captions if len(drawn) <= _MOST_NAMED else ())
     yield blocks.figure(figure, folder)
 
 

@@ -118,7 +118,7 @@
 }
 
 #let opening(title) = if title.logo == "" { titles(title) } else {
-  let logo = image(title.logo, width: 42mm, height: 20mm, fit: "contain", alt: "Logo")
+  let logo = image(title.logo, width: 42mm, height: 20mm, fit: "contain", alt: gettext("Logo"))
   grid(columns: (1fr, auto), gutter: 12pt, titles(title), logo)
 }
 
@@ -130,12 +130,12 @@
   ..sheet.cells.map(((title, words, width)) => grid.cell(colspan: width)[#text(size: 6.5pt, fill: muted, title) \ #text(size: 8pt, breakable(words))]),
 ))
 
-#let signatures(_) = block(above: 8pt, breakable: false, grid(
+#let signatures(names) = block(above: 8pt, breakable: false, grid(
   columns: (1fr, 2fr, 2fr, 1fr),
   rows: 8mm,
   inset: 4pt,
   stroke: 0.5pt + ink,
-  ..("Prepared by", "Checked by").map(role => (align(horizon, role), ..("Name", "Signature", "Date").map(title => text(size: 6.5pt, fill: muted, title)))).flatten(),
+  ..(gettext("Prepared by"), gettext("Checked by")).map(role => (align(horizon, role), ..(names.person, gettext("Signature"), gettext("Date")).map(title => text(size: 6.5pt, fill: muted, title)))).flatten(),
 ))
 
 #let tiles(tally) = {
@@ -146,7 +146,7 @@
     inset: 6pt,
     stroke: hairline,
     ..tally.counts.map(((key, count)) => tile(text(fill: if count == "0" { muted } else { ink }, count), rating(key))),
-    tile(tally.coverage)[Coverage],
+    tile(tally.coverage, gettext("Coverage")),
   )
 }
 

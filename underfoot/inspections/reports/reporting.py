@@ -39,7 +39,7 @@ def request_report(
 ) -> Report:
     """Queue a report of the whole asset, of a range between chainages in its notation, or of one segment."""
     if format not in Report.Format.values:
-        raise InputError(f"A report's format is one of {', '.join(Report.Format.values)}.")
+        raise InputError("A report's format is one of {}.", ", ".join(Report.Format.values))
     if format == Report.Format.BARS_CSV and not decks.surveys_of(asset):
         raise InputError("{} has no bar picks. Run a survey with “Deterioration of a deck or slab”.", asset.name)
     if segment and (start or end):
@@ -57,7 +57,7 @@ def request_report(
         raise InputError("A step can be chosen only for a CSV of layers.")
     if segment:
         if segment.asset_id != asset.pk:
-            raise InputError(f"That segment is not of {asset.name}.")
+            raise InputError("That segment is not of {}.", asset.name)
         report.scope = report.segment_name = segment.name
         report.along_from_m, report.along_to_m = segment.along_from_m, segment.along_to_m
     elif start or end:
@@ -83,7 +83,7 @@ def _limit(report: Report, alignment: Alignment, start: str, end: str) -> None:
     from_m, to_m = max(min(ends_m), 0.0), min(max(ends_m), alignment.length_m)
     if to_m <= from_m:
         first, last = (alignment.format(alignment.chainage_at(at_m)) for at_m in (0, alignment.length_m))
-        raise InputError(f"That range holds none of {report.asset.name}, which runs from {first} to {last}.")
+        raise InputError("That range holds none of {}, which runs from {} to {}.", report.asset.name, first, last)
     report.along_from_m, report.along_to_m = from_m, to_m
     report.scope = segment_between(alignment, from_m, to_m).name
 
@@ -93,7 +93,7 @@ def _checked_depths(ranges_m: Sequence[Sequence[float]], format: str) -> list[li
     if format != Report.Format.PDF:
         raise InputError("Depth slices can be chosen only for a PDF.")
     if len(ranges_m) > MOST_SLICES:
-        raise InputError(f"A report holds up to {MOST_SLICES} depth slices.")
+        raise InputError("A report holds up to {} depth slices.", MOST_SLICES)
     if not all(len(ends) in (1, 2) and all(0 <= end <= DEEPEST_SLICE_M for end in ends) for ends in ranges_m):
         raise InputError("A depth slice is one depth below the surface, or a top and a bottom.")
     return sorted([min(ends), max(ends)] for ends in ranges_m)
@@ -101,7 +101,7 @@ def _checked_depths(ranges_m: Sequence[Sequence[float]], format: str) -> list[li
 
 def _checked_crs(text: str, format: str) -> str:
     if format not in WITH_A_CRS:
-        raise InputError(f"A coordinate system can be chosen only for {', '.join(WITH_A_CRS)}.")
+        raise InputError("A coordinate system can be chosen only for {}.", ", ".join(WITH_A_CRS))
     if not is_on_earth(crs := parse_crs(text)):
-        raise InputError(f"{crs.name} is not a horizontal coordinate system.")
+        raise InputError("{} is not a horizontal coordinate system.", crs.name)
     return crs.to_string()

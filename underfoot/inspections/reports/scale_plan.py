@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from math import floor, log10
 
+from django.utils.translation import gettext
+
 from underfoot import units
 from underfoot.inspections.models import Rating
 from underfoot.inspections.presentation import palette
@@ -38,7 +40,7 @@ class ScalePlan(Drawing):
 
     def plan(self, title: str, features: Sequence[Feature], captions: Sequence[Caption] = ()) -> Figure:
         ratio = round(WIDTH / PRINTED_WIDTH_M / self.scale, 2)
-        figure = super().plan(f"{title}, at 1:{ratio:,g}", features, captions)
+        figure = super().plan(gettext("{title}, at 1:{ratio:,g}").format(title=title, ratio=ratio), features, captions)
         return replace(figure, ratio=ratio, legend=[style for style in figure.legend if style != STYLES[_UNRATED]])
 
     def _draw(self, feature: Feature) -> None:

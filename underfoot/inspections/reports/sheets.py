@@ -8,6 +8,7 @@ from pathlib import Path
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
+from django.utils.translation import gettext
 from PIL import Image
 
 from underfoot.errors import InputError
@@ -20,23 +21,25 @@ from underfoot.inspections.presentation import rows
 from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.reports import blocks
 from underfoot.inspections.reports.typesetting import Block, Picture
-from underfoot.messages import Message
+from underfoot.messages import Message, phrase
 
 INVENTORY_SHEETS = 3  # Picks are many and alike, so a few stand for them.
 _MOST_PIXELS = (800, 600)
 _LONGEST_NOTE = 600
-_OTHER_VIEW = "{} {} The spot should lie within the blue outline."
+_OTHER_VIEW = phrase("{} {} The spot should lie within the blue outline.")
 
 Event = tuple[str, str]  # a day, and what happened
 
 
 def of_defects(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
     found = rows.worst_first(rows.defects(asset, part).filter(rows.OPEN))
-    yield from of_these("Defect sheets", "One for each open defect, worst first.", found, folder)
+    yield from of_these(gettext("Defect sheets"), gettext("One for each open defect, worst first."), found, folder)
     shallow = rows.spans(asset, part).filter(kind=Span.Kind.SHALLOW).values_list("finding_ids", flat=True)
     least = (Finding.objects.filter(pk__in=ids).order_by("depth_m").values_list("defect", flat=True) for ids in shallow)
     picks = rows.defects(asset).filter(rows.INVENTORY, pk__in=[defects.first() for defects in least])
-    yield from of_these("Evidence of the shallow spans", "The shallowest pick of each.", picks, folder)
+    yield from of_these(
+        gettext("Evidence of the shallow spans"), gettext("The shallowest pick of each."), picks, folder
+    )
 
 
 def of_inventory(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
@@ -44,8 +47,10 @@ def of_inventory(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Bloc
     picks = list(found.values_list("pk", flat=True))
     sample = picks[:: -(-len(picks) // INVENTORY_SHEETS) or 1]
     checked = list(rows.field_checks(asset, part).values_list("finding__defect", flat=True))
-    note = f"An even sample: {len(sample)} of {len(picks):,}, and any that was checked on site."
-    yield from of_these("Evidence of the inventory", note, found.filter(pk__in=[*sample, *checked]), folder)
+    note = gettext("An even sample: {shown} of {total:,}, and any that was checked on site.").format(
+        shown=len(sample), total=len(picks)
+    )
+    yield from of_these(gettext("Evidence of the inventory"), note, found.filter(pk__in=[*sample, *checked]), folder)
 
 
 def of_these(title: str, note: str, defects: QuerySet, folder: Path) -> Iterator[Block]:
@@ -62,15 +67,21 @@ def _sheet(defect: Defect, surveys: Mapping[int, Survey], folder: Path) -> Block
     reviews = list(defect.history()) if defect.version else []
     checks = list(defect.checks().select_related("user", "finding__survey")) if defect.version else []
     told = [review for review in reviews if review.kind != Review.Kind.CHECK]  # The check itself says more.
-    curve = ", and the blue curve its fit" if finding.curve else ""
+    marks = (
+        gettext("The amber box is the finding, and the blue curve its fit.")
+        if finding.curve
+        else gettext("The amber box is the finding.")
+    )
     sheet = {
         "kind": "sheet",
         "title": f"{defect.reference}  {wording.label(defect.label)}",
         "rating": wording.category(defect),
-        "facts": [*wording.facts(defect), ("Review", defect.get_state_display())],
+        "facts": [*wording.facts(defect), (gettext("Review"), defect.get_state_display())],
         "picture": None,
         "picture_share": 0.42 if finding.photo_id else 0.52,  # of the width, so that both are as tall
-        "caption": f"{finding.survey}: {finding.source}. The amber box is the finding{curve}.",
+        "caption": gettext("{survey}: {source}. {marks}").format(
+            survey=finding.survey, source=finding.source, marks=marks
+        ),
         "events": sorted([*_sightings(defect, surveys), *map(_reviewed, told), *map(_checked, checks)], key=_day),
         "photos": [*_other_views(finding, folder), *(photo for check in checks if (photo := _photo(check, folder)))],
     }
@@ -78,7 +89,12 @@ def _sheet(defect: Defect, surveys: Mapping[int, Survey], folder: Path) -> Block
         image = Image.open(BytesIO(evidence.crop(finding))) if finding.photo_id else evidence.radargram(finding)
         return sheet | {"picture": _picture(image, folder)}
     except InputError as error:
-        return sheet | {"caption": f"The {'photo' if finding.photo_id else 'radargram'} could not be drawn. {error}"}
+        said = (
+            gettext("The photo could not be drawn.")
+            if finding.photo_id
+            else gettext("The radargram could not be drawn.")
+        )
+        return sheet | {"caption": f"{said} {error}"}
 
 
 def _picture(image: Image.Image, folder: Path) -> Picture:
@@ -98,11 +114,11 @@ def _other_views(finding: Finding, folder: Path) -> Iterator[Block]:
 def _photo(check: FieldCheck, folder: Path) -> Block | None:
     if check.photo_name is None:
         return None
-    caption = f"On site, {timezone.localdate(check.created_at)}"
+    caption = gettext("On site, {day}").format(day=timezone.localdate(check.created_at))
     try:
         path = storage.local(check.photo_name)
     except FileNotFoundError:
-        return {"picture": None, "caption": f"{caption}: the photo's file is missing"}
+        return {"picture": None, "caption": gettext("{caption}: the photo's file is missing").format(caption=caption)}
     return {"picture": _picture(Image.open(path), folder), "caption": caption}
 
 
@@ -114,23 +130,38 @@ def _sightings(defect: Defect, surveys: Mapping[int, Survey]) -> Iterator[Event]
     for step in timelines.timeline(defect, surveys):
         seen, measured = step.observation, []
         if seen:
-            depth = "" if seen.depth_m is None else f"{wording.depth(seen.depth_m)} deep"
-            measured = [wording.size(seen), depth, f"score {seen.score:.2f}"]
+            depth = "" if seen.depth_m is None else gettext("{depth} deep").format(depth=wording.depth(seen.depth_m))
+            measured = [wording.size(seen), depth, gettext("score {score:.2f}").format(score=seen.score)]
         change = ", ".join(filter(None, [str(Change(step.change).label), *measured]))
-        yield step.survey.when, f"{change} (survey: {step.survey})"
+        yield step.survey.when, gettext("{change} (survey: {survey})").format(change=change, survey=step.survey)
 
 
 def _reviewed(review: Review) -> Event:
     done = review.get_verdict_display() if review.kind == Review.Kind.VERDICT else review.get_kind_display()
-    detail = review.get_reason_display().lower() or (review.label and f"to {wording.label(review.label).lower()}")
-    return _stated(review, f"{done} by {review.user}" + (detail and f" ({detail})"))
+    detail = review.get_reason_display().lower() or (
+        review.label and gettext("to {label}").format(label=str(wording.label(review.label)).lower())
+    )
+    return _stated(
+        review, gettext("{done} by {user}").format(done=done, user=review.user) + (detail and f" ({detail})")
+    )
 
 
 def _checked(check: FieldCheck) -> Event:
-    said = [f"Checked on site by {check.user}, who found {check.get_found_display().lower()}"]
+    said = [
+        gettext("Checked on site by {user}, who found {found}").format(
+            user=check.user, found=check.get_found_display().lower()
+        )
+    ]
     if check.depth_m is not None:
-        reported = check.reported_depth_m and f" (reported as {wording.depth(check.reported_depth_m)})"
-        said.append(f"true depth {wording.depth(check.depth_m)}{reported or ''}")
+        depth = wording.depth(check.depth_m)
+        if check.reported_depth_m:
+            said.append(
+                gettext("true depth {depth} (reported as {reported})").format(
+                    depth=depth, reported=wording.depth(check.reported_depth_m)
+                )
+            )
+        else:
+            said.append(gettext("true depth {depth}").format(depth=depth))
     if check.carries_soil is not None:
         said.append(wording.water(check.carries_soil).lower())
     return _stated(check, "; ".join(said))

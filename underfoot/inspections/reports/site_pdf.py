@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 from django.db.models import Count, Q
 from django.utils import timezone
+from django.utils.translation import gettext, ngettext, pgettext_lazy
 
 from underfoot.analyses.labels import INVENTORY
 from underfoot.inspections import bulk
@@ -27,20 +28,25 @@ from underfoot.inspections.presentation.tables import Column, lines
 from underfoot.inspections.reports import blocks, cover_pages, deck_plans, method, plans, sections, sheets, slice_plans
 from underfoot.inspections.reports.scale_plan import ScalePlan
 from underfoot.inspections.reports.typesetting import Block, typeset
+from underfoot.messages import phrase
 
-TITLE = "Survey report"
-_CAUTION = "Not a clearance to dig or drill: what is not shown may still be there."
+TITLE = phrase("Survey report")
+_CAUTION = phrase("Not a clearance to dig or drill: what is not shown may still be there.")
 _RATED = (
-    Column("Run", "whole", lambda group: group[0].reference),
-    Column("Rating", "rating", lambda group: group[1][0].rating),
-    Column("Rule that fired, and action", "prose", lambda group: lines(group[1][0].rule, wording.action(group[1][0]))),
-    Column("Least depth", "number", lambda group: wording.depth(group[1][0].depth_m)),
-    Column("Picks", "prose", lambda group: ", ".join(sorted(pick.reference for pick in group[1]))),
+    Column(pgettext_lazy("utility", "Run"), "whole", lambda group: group[0].reference),
+    Column(phrase("Rating"), "rating", lambda group: group[1][0].rating),
+    Column(
+        phrase("Rule that fired, and action"),
+        "prose",
+        lambda group: lines(group[1][0].rule, wording.action(group[1][0])),
+    ),
+    Column(phrase("Least depth"), "number", lambda group: wording.depth(group[1][0].depth_m)),
+    Column(phrase("Picks"), "prose", lambda group: ", ".join(sorted(pick.reference for pick in group[1]))),
 )
 _REACHES = (
-    Column("Lines", "prose", lambda some: lines(", ".join(map(str, some)), some[0].survey.name)),
-    Column("Assessed down to", "number", lambda some: reach_text.level(some[0])),
-    Column("Limit", "prose", lambda some: wording.sentence(reach_text.limit(some[0]))),
+    Column(phrase("Lines"), "prose", lambda some: lines(", ".join(map(str, some)), some[0].survey.name)),
+    Column(phrase("Assessed down to"), "number", lambda some: reach_text.level(some[0])),
+    Column(pgettext_lazy("of reach", "Limit"), "prose", lambda some: wording.sentence(reach_text.limit(some[0]))),
 )
 
 
@@ -81,17 +87,27 @@ def _plan_sheet(report: Report, part: ReportScope, runs: Sequence[RunRow], reach
     if figures:
         yield blocks.figure(figures[0], folder)
     else:
-        yield blocks.notice("No plan.", "Nothing of this site has a position yet.")
+        yield blocks.notice(gettext("No plan."), gettext("Nothing of this site has a position yet."))
     waiting = sum(row.run.state == State.UNREVIEWED for row in runs)
-    unreviewed = f". {wording.counted(waiting, 'run')} not yet reviewed, marked “?”" if waiting else ""
+    status = sign_off_text(asset)
+    if waiting:
+        status = ngettext(
+            "{status}. {count:,} run not yet reviewed, marked “?”",
+            "{status}. {count:,} runs not yet reviewed, marked “?”",
+            waiting,
+        ).format(status=status, count=waiting)
     cells = [
-        ("Client", asset.project.client, 2),
-        ("Job number", asset.project.job_number, 1),
-        ("Report", f"{report.pk}, of {timezone.localdate()}", 1),
-        ("Scale", f"1:{figures[0].ratio:,g} on A4, at full size" if figures else "", 1),
-        ("Depth reached", reach or "No radar line has been analysed.", 3),
-        ("Status", sign_off_text(asset) + unreviewed, 2),
-        ("Caution", _CAUTION, 2),
+        (gettext("Client"), asset.project.client, 2),
+        (gettext("Job number"), asset.project.job_number, 1),
+        (gettext("Report"), gettext("{number}, of {day}").format(number=report.pk, day=timezone.localdate()), 1),
+        (
+            gettext("Scale"),
+            gettext("1:{ratio:,g} on A4, at full size").format(ratio=figures[0].ratio) if figures else "",
+            1,
+        ),
+        (gettext("Depth reached"), reach or gettext("No radar line has been analysed."), 3),
+        (gettext("Status"), status, 2),
+        (gettext("Caution"), _CAUTION, 2),
     ]
     yield {"kind": "title_block", "cells": cells}
     yield from (blocks.SIGNATURES, blocks.NEW_PAGE)
@@ -107,14 +123,36 @@ def _summary(asset: Asset, part: ReportScope, runs: Sequence[RunRow], on_runs: Q
         inventory=Count("pk", filter=rows.INVENTORY),
     )
     types = Counter(row.run.get_type_display().lower() for row in runs).most_common()
-    found = f"{wording.counted(len(runs), 'run')} on the plan: {', '.join(f'{n:,} {type}' for type, n in types)}. "
-    yield {"kind": "verdict", "text": (found if runs else "") + headline.verdict(asset, summary)}
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in types)
+    found = (
+        [
+            ngettext("{count:,} run on the plan: {kinds}.", "{count:,} runs on the plan: {kinds}.", len(runs)).format(
+                count=len(runs), kinds=kinds
+            )
+        ]
+        if runs
+        else []
+    )
+    yield {"kind": "verdict", "text": " ".join([*found, headline.verdict(asset, summary)])}
     said = []
     if rated := [row for row in runs if row.rated]:
-        picks = wording.counted(sum(len(row.rated) for row in rated), "pick")
-        said.append(f"A rule rates {picks}, on {wording.counted(len(rated), 'run')}. Other counts leave them out.")
+        count = sum(len(row.rated) for row in rated)
+        picks = ngettext("{count:,} pick", "{count:,} picks", count).format(count=count)
+        said.append(
+            ngettext(
+                "A rule rates {picks}, on {count:,} run. Other counts leave them out.",
+                "A rule rates {picks}, on {count:,} runs. Other counts leave them out.",
+                len(rated),
+            ).format(picks=picks, count=len(rated))
+        )
     if loose := counts.pop("inventory"):
-        said.append(f"{wording.counted(loose, 'pick')} on no run: a stone, or a pipe or bar that was not followed.")
+        said.append(
+            ngettext(
+                "{count:,} pick on no run: a stone, or a pipe or bar that was not followed.",
+                "{count:,} picks on no run: a stone, or a pipe or bar that was not followed.",
+                loose,
+            ).format(count=loose)
+        )
     remarks = headline.remarks(asset, replace(summary, inventory=0, **counts))
     yield blocks.bullets([*said, *remarks, *headline.cautions(asset)])
 
@@ -122,7 +160,7 @@ def _summary(asset: Asset, part: ReportScope, runs: Sequence[RunRow], on_runs: Q
 def _removed(asset: Asset, part: ReportScope) -> Iterator[Block]:
     removed = part.crossed_by(asset.utility_runs.filter(IS_REMOVED)).select_related("joined_into")
     if said := [f"{run.reference} ({run_rows.status(run)})" for run in removed]:
-        yield blocks.prose(f"Taken off the plan: {', '.join(said)}.")
+        yield blocks.prose(gettext("Taken off the plan: {runs}.").format(runs=", ".join(said)))
 
 
 def _rated(asset: Asset, part: ReportScope, runs: Sequence[RunRow], on_runs: Q) -> Iterator[Block]:
@@ -132,8 +170,8 @@ def _rated(asset: Asset, part: ReportScope, runs: Sequence[RunRow], on_runs: Q) 
         for pick in row.rated:
             alike[pick.rating, str(pick.rule), pick.due_on].append(pick)
         groups += [(row.run, picks) for picks in alike.values()]
-    note = "Where a rule, such as the minimum cover, rates the picks of a run. The CSV of defects places each."
-    yield from blocks.section("Rated runs", note, blocks.table(_RATED, groups, 7))
+    note = gettext("Where a rule, such as the minimum cover, rates the picks of a run. The CSV of defects places each.")
+    yield from blocks.section(gettext("Rated runs"), note, blocks.table(_RATED, groups, 7))
     yield from sections.defects(asset, part, on_runs)
 
 
@@ -142,7 +180,9 @@ def _reaches(radar_lines: Sequence[RadarLine]) -> Iterator[Block]:
         return line.survey_id, reach_text.level(line), str(reach_text.limit(line))
 
     groups = [list(some) for _, some in groupby(sorted(radar_lines, key=alike), alike)]
-    yield from blocks.section("How deep the radar saw", sections.BELOW_REACH, blocks.table(_REACHES, groups, 7))
+    yield from blocks.section(
+        gettext("How deep the radar saw"), sections.BELOW_REACH, blocks.table(_REACHES, groups, 7)
+    )
 
 
 def _evidence(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
@@ -151,5 +191,5 @@ def _evidence(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
     shallowest = list(picks.order_by("depth_m", "pk").values_list("pk", flat=True)[:1])
     checked = Q(pk__in=rows.field_checks(asset, part).values("finding__defect"))
     shown = found.filter((rows.OPEN & ~Q(label__in=INVENTORY)) | Q(pk__in=shallowest) | checked)
-    note = "The shallowest pick, whatever was checked on site, and each defect that is not a pipe or a bar."
-    yield from sheets.of_these("Evidence", note, rows.worst_first(shown), folder)
+    note = gettext("The shallowest pick, whatever was checked on site, and each defect that is not a pipe or a bar.")
+    yield from sheets.of_these(gettext("Evidence"), note, rows.worst_first(shown), folder)

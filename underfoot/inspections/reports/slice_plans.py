@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 from django.db.models import QuerySet
+from django.utils.translation import gettext
 from PIL import Image, ImageColor
 
 from underfoot.analyses.slices import ANALYSIS
@@ -26,13 +27,14 @@ from underfoot.inspections.reports.canvas import Figure
 from underfoot.inspections.reports.drawing import Drawing, Underlay
 from underfoot.inspections.reports.typesetting import Block
 from underfoot.inspections.shapes import shape_of
+from underfoot.messages import phrase
 
 MOST_SETS = 4  # of the latest surveys
 UNASKED_DEPTHS = 2
 MOST_PIXELS = 2000
 MOST_DRAWN = 5000
 _PALETTE = slices.PALETTES["heat"]
-_KEY = [Style("Weak echo", "band", _PALETTE[0], 9), Style("Strong echo", "band", _PALETTE[-1], 9)]
+_KEY = [Style(phrase("Weak echo"), "band", _PALETTE[0], 9), Style(phrase("Strong echo"), "band", _PALETTE[-1], 9)]
 
 
 def section(report: Report, part: ReportScope, folder: Path) -> Iterator[Block]:
@@ -43,20 +45,30 @@ def section(report: Report, part: ReportScope, folder: Path) -> Iterator[Block]:
     results = slices.results_of(asset)
     sets, is_waiting = slices.sets_of(results), any(not one.is_finished for one in results)
     if sets or chosen:
-        yield blocks.heading("Depth slices")
-        yield blocks.aside(" ".join(ANALYSIS.limits) if sets else "There are none.")
+        yield blocks.heading(gettext("Depth slices"))
+        yield blocks.aside(" ".join(map(str, ANALYSIS.limits)) if sets else gettext("There are none."))
     if is_waiting and (sets or chosen):
-        yield blocks.notice("Not all here.", "Some slices were still being made when this report was issued.")
+        yield blocks.notice(
+            gettext("Not all here."), gettext("Some slices were still being made when this report was issued.")
+        )
     for one in sets[: MOST_SETS if chosen else 1]:
-        yield blocks.aside(f"{one.title}. {' '.join(one.notes())}")
+        yield blocks.aside(gettext("{title}. {notes}").format(title=one.title, notes=" ".join(one.notes())))
         for top_m, bottom_m in chosen or [(depth_m, depth_m) for depth_m in sorted(one.telling_depths(UNASKED_DEPTHS))]:
             if bands := bands_between(one, top_m, bottom_m):
                 yield blocks.figure(plan(one, bands), folder)
             else:
                 deepest = wording.depth(one.facts["depths_m"][-1])
-                yield blocks.prose(f"There is no slice at {wording.depth(top_m)}: these end at {deepest}.")
+                yield blocks.prose(
+                    gettext("There is no slice at {depth}: these end at {deepest}.").format(
+                        depth=wording.depth(top_m), deepest=deepest
+                    )
+                )
     if chosen and len(sets) > MOST_SETS:
-        yield blocks.prose(f"Only the latest {MOST_SETS} of {len(sets)} sets of slices are shown.")
+        yield blocks.prose(
+            gettext("Only the latest {shown} of {total} sets of slices are shown.").format(
+                shown=MOST_SETS, total=len(sets)
+            )
+        )
 
 
 def bands_between(one: SliceSet, top_m: float, bottom_m: float) -> list[int]:
@@ -88,9 +100,9 @@ def plan(one: SliceSet, bands: Sequence[int]) -> Figure:
     top_m, bottom_m = one.facts["depths_m"][bands[0]] - half_m, one.facts["depths_m"][bands[-1]] + half_m
     at_depth = [pk for pk, at_m in one.finding_depths.items() if top_m - one.blur_m <= at_m <= bottom_m + one.blur_m]
     defects = features.drawable(asset, one.frame).filter(pk__in=at_depth)
-    title = f"{wording.depth(top_m, bottom_m)} to {wording.depth(bottom_m)} deep"
+    title = gettext("{top} to {bottom} deep").format(top=wording.depth(top_m, bottom_m), bottom=wording.depth(bottom_m))
     if top_m > one.facts["reach_m"]:
-        title += ", where the signal has sunk into noise"
+        title = gettext("{title}, where the signal has sunk into noise").format(title=title)
     figure = plan_over(picture(one, bands), one.grid, asset, defects, title)
     return replace(figure, legend=[*_KEY, *figure.legend])
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import shapely
+from django.utils.translation import gettext
 
 from underfoot.inspections.browsing.filters import DefectFilter
 from underfoot.inspections.maps.strip import Lane, Strip, StripMark, strip_of
@@ -20,7 +21,7 @@ _MOST_NAMED = 24  # With more marks than this in a lane, it would be chance whic
 
 
 def overview(asset: Asset, part: ReportScope) -> Figure:
-    return _chart("Strip chart", asset, max(part.from_m, 0), min(part.to_m, asset.length_m))
+    return _chart(gettext("Strip chart"), asset, max(part.from_m, 0), min(part.to_m, asset.length_m))
 
 
 def details(asset: Asset, part: ReportScope) -> Iterator[Figure]:

@@ -30,7 +30,7 @@ def dxf(asset: Asset, part: ReportScope, code: str) -> bytes:
     entries = list(layers.entries(asset, part, system.frame, system.accuracy_m))
     placed = [(entry, entry.feature, system.placed(entry.geometry)) for entry in entries if entry.feature]
     if not placed:
-        raise InputError(f"Nothing of {asset.name} has a position yet, so there is nothing to draw.")
+        raise InputError("Nothing of {} has a position yet, so there is nothing to draw.", asset.name)
     plan = _Plan(system.unit_m, shapely.total_bounds([shape for *_, shape in placed]))
     for entry, feature, shape in placed:
         plan.draw(entry, feature, shape)

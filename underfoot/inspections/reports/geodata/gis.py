@@ -88,7 +88,7 @@ def geopackage(asset: Asset, part: ReportScope, code: str) -> bytes:
         if styles:
             _write_styles(path, styles)
         if not path.exists():
-            raise InputError(f"{asset.name} has nothing to export yet.")
+            raise InputError("{} has nothing to export yet.", asset.name)
         return path.read_bytes()
 
 

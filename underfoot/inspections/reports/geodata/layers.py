@@ -41,8 +41,9 @@ class LayerItem:
 def require_globe(asset: Asset) -> None:
     if "globe" not in features.frames(asset):
         raise InputError(
-            f"Nothing of {asset.name} has a place on the map. Give it a geometry, or its grid an origin; "
-            "or ask for DXF or GeoPackage with no coordinate system, which use its own grid."
+            "Nothing of {} has a place on the map. Give it a geometry, or its grid an origin; or ask for DXF or"
+            " GeoPackage with no coordinate system, which use its own grid.",
+            asset.name,
         )
 
 

@@ -51,20 +51,20 @@ def on_globe(asset: Asset, code: str) -> System:
     require_globe(asset)
     crs = parse_crs(code) if code else WGS84
     if not is_on_earth(crs):
-        raise InputError(f"{crs.name} is not a horizontal coordinate system.")
+        raise InputError("{} is not a horizontal coordinate system.", crs.name)
     if crs == WGS84:
         return System("globe", crs, lambda lonlat: lonlat)
     if not (middle := _middle(asset)):
-        raise InputError(f"{asset.name} has nothing to export yet.")
+        raise InputError("{} has nothing to export yet.", asset.name)
     lon, lat = middle.coords[0]
     try:
         if not within_area(crs, np.array([lon]), np.array([lat])).all():
-            raise InputError(f"{asset.name} lies outside the area of {crs.name}. Choose another system.")
+            raise InputError("{} lies outside the area of {}. Choose another system.", asset.name, crs.name)
         conversion = conversion_at(crs, lon, lat, shift_of(asset.project))
     except pyproj.exceptions.ProjError:
-        raise InputError(f"{asset.name} cannot be converted to {crs.name}. Choose another system.") from None
+        raise InputError("{} cannot be converted to {}. Choose another system.", asset.name, crs.name) from None
     except ShiftNeeded as error:
-        raise InputError(f"{asset.name}: {error}") from None
+        raise InputError("{}: {}", asset.name, error) from None
     return System("globe", crs, conversion.from_degrees, conversion.accuracy_m)
 
 
@@ -90,7 +90,7 @@ def for_cad(asset: Asset, code: str) -> System:
         return replace(utm, convert=lambda lonlat: utm.convert(lonlat) / unit.size_m, rescaled=unit)
     system = on_globe(asset, code)
     if system.crs and not system.crs.is_projected:
-        raise InputError(f"{system.crs.name} is in degrees, which a drawing cannot use. Choose a projected system.")
+        raise InputError("{} is in degrees, which a drawing cannot use. Choose a projected system.", system.crs.name)
     return system
 
 
