@@ -6,7 +6,7 @@ from io import BytesIO
 from typing import Any
 
 import numpy as np
-from django.utils.translation import gettext
+from django.utils.translation import gettext, pgettext_lazy
 from PIL import Image
 
 from underfoot.analyses.definition import Measure
@@ -131,7 +131,9 @@ CORRECTIONS = (
     Column(phrase("Interface"), "text", lambda one: MEASURES[one.measure].title),
     Column(phrase("Correction"), "whole", lambda one: one.get_kind_display()),
     Column(
-        phrase("Traces"), "whole", lambda one: Message("traces", "{:,.0f} to {:,.0f}", one.first_trace, one.last_trace)
+        pgettext_lazy("from and to", "Traces"),
+        "whole",
+        lambda one: Message("traces", "{:,.0f} to {:,.0f}", one.first_trace, one.last_trace),
     ),
     Column(phrase("By"), "whole", lambda one: lines(str(one.user), f"{one.created_at:%Y-%m-%d}")),
 )
