@@ -1,6 +1,6 @@
 """The one error that users are meant to see."""
 
-from typing import Any
+from typing import Any, cast
 
 from underfoot import messages
 
@@ -15,6 +15,7 @@ class InputError(ValueError):
 
     def __init__(self, cause: "str | InputError", *values: Any, about: Any = None) -> None:
         text = cause.message if isinstance(cause, InputError) else cause
-        message = text if isinstance(text, messages.Message) else messages.Message(self.code, text, *values)
+        is_worded = isinstance(text, messages.Message) and bool(text.code or text.values)  # A phrase is a template.
+        message = cast(messages.Message, text) if is_worded else messages.Message(self.code, text, *values)
         self.message: messages.Message = message if about is None else messages.about(about, message)
         super().__init__(self.message)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
+from functools import reduce
 from gettext import NullTranslations
 from string import Formatter
 from typing import Any, Self
@@ -29,7 +30,7 @@ class Message(str):
     def __new__(cls, code: str, template: str, *values: Any) -> Self:
         plain = [_storable(value) for value in values]
         self = super().__new__(cls, _Filler(is_shown=False).format(template, *plain) if values else template)
-        self.code, self.template, self.values = code, template, plain
+        self.code, self.template, self.values = code, str.__str__(template), plain
         return self
 
     def __getnewargs__(self) -> tuple[Any, ...]:
@@ -89,7 +90,23 @@ def split(text: str) -> tuple[str, str]:
 def joined(texts: Iterable[str | None], separator: str = "; ") -> str:
     """As one message, with the code of the first; or empty."""
     first, *others = [text for text in texts if text] or [""]
-    return Message(code_of(first), "{}" + f"{separator}{{}}" * len(others), first, *others) if others else first
+    template = "{}" + f"{separator}{{}}" * len(others)
+    return Message(code_of(first), template, first, *others) if others else first
+
+
+def all_of(texts: Iterable[str]) -> str:
+    first, *others = [*texts] or [""]
+    return reduce(lambda some, last: Message("", "{} and {}", some, last), others, first)
+
+
+def any_of(texts: Iterable[str]) -> str:
+    first, *others = [*texts] or [""]
+    return reduce(lambda some, last: Message("", "{} or {}", some, last), others, first)
+
+
+def and_more(listed: str, more: int) -> str:
+    """A list that may have been cut short."""
+    return Message("", "{} and {:,} more", listed, more) if more > 0 else listed
 
 
 def _storable(value: Any) -> Any:

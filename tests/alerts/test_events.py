@@ -1,5 +1,6 @@
 """What is told to whom, by a real SMTP server."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -7,12 +8,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from tests.scenes import body, starting_at
-from underfoot.inspections.accounts import access
+from underfoot.inspections.accounts import access, language
 from underfoot.inspections.intake.uploads import create_survey
 from underfoot.inspections.models.alerts import Delivery, Event
 from underfoot.inspections.placing.recompute import place_asset
 from underfoot.inspections.reports.reporting import request_report
 from underfoot.inspections.reviewing import assignments, reviews
+from underfoot.languages import checks
+from underfoot.languages.speaking import speaking
 from underfoot.workers import courier
 
 MINUTE = 1 / 1440
@@ -140,3 +143,16 @@ def test_a_segment_that_is_overdue_for_what_was_measured_along_it_is_told_too(ro
     courier.prepare_alerts()
     deliver()
     assert "1 place is newly overdue\n- K0+000 to K0+100 · Plan\n" in inbox.to("ana")[0]
+
+
+def test_mail_is_in_its_readers_language_whoever_caused_it(survey, inbox, reader, deliver):
+    reader("ana")
+    language.choose(reader("bo"), "zh-hans")
+    with speaking("zh-hans"):
+        survey()
+        deliver()
+
+    (english,), (chinese,) = inbox.to("ana"), inbox.to("bo")
+    assert "1 urgent suspect to check" in english and not re.search(r"[\u3000-\u9fff]", english)
+    assert "1 处紧急疑似点待核查" in chinese and "空洞" in chinese and "待核实" in chinese
+    assert checks.english_words(re.sub(r"http\S+", "", chinese)) <= {"North", "arm", "Monday", "Ring", "road"}

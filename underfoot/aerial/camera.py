@@ -12,12 +12,13 @@ from underfoot.aerial.ground import SHALLOWEST_DEG, Ground, find_ground
 from underfoot.aerial.photo import AerialImage, Lens, MosaicWindow, Pose
 from underfoot.arrays import FloatArray
 from underfoot.geo.plane import Plane
+from underfoot.messages import phrase
 
 if TYPE_CHECKING:
     from underfoot.aerial.terrain import Terrain
 
 MOSAIC_UNCERTAINTY_M = 2.0  # a mosaic does not say whether it was tied to ground control
-HEIGHT = "height above the ground"  # one of what a photo can be `lacking`
+HEIGHT = phrase("height above the ground")  # one of what a photo can be `lacking`
 _LASER_BEAM_DEG = 1.0
 _NODES = 33
 
@@ -154,11 +155,11 @@ def camera_of(photo: AerialImage, terrain: "Terrain | None" = None) -> Camera | 
 
 def lacking(photo: AerialImage) -> list[str]:
     if not (pose := photo.pose):
-        return [] if photo.window else ["position"]
+        return [] if photo.window else [phrase("position")]
     stated = {
-        "camera angles": pose.yaw_deg is not None and pose.pitch_deg is not None,
+        phrase("camera angles"): pose.yaw_deg is not None and pose.pitch_deg is not None,
         HEIGHT: find_ground(pose, axes_of(pose)[:, 0], None),
-        "focal length": photo.lens,
+        phrase("focal length"): photo.lens,
     }
     return [name for name, value in stated.items() if not value]
 

@@ -13,6 +13,7 @@ from underfoot.geo.files.columns import recognise, words_of
 from underfoot.geo.files.content import read_text
 from underfoot.geo.files.crs import defined_by, is_on_earth
 from underfoot.geo.files.tables import MOST_ROWS, WORKBOOK_SUFFIXES, read_table
+from underfoot.messages import phrase
 
 EXAMPLE = "photo,longitude,latitude,height,yaw,pitch,roll"
 _ODM_SYSTEM = re.compile(r"EPSG:\d+|WGS ?84 UTM (\d\d?) ?([NS])|\+proj=.*", re.IGNORECASE)
@@ -100,7 +101,7 @@ def _open_drone_map(text: str, system: re.Match[str], name: str) -> PoseTable:
         rows.append((number, cells))
     headings = ["photo", "x", "y", "altitude", "yaw", "pitch", "roll", "accuracy"]
     return PoseTable(
-        CellTable(name, headings, rows, row_word="line"), crs if is_on_earth(crs) else None, from_nadir=True
+        CellTable(name, headings, rows, row_word=phrase("line")), crs if is_on_earth(crs) else None, from_nadir=True
     )
 
 

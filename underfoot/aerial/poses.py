@@ -17,7 +17,7 @@ from underfoot.geo.files.features import table_features
 from underfoot.geo.files.import_log import current_import, importing
 from underfoot.geo.files.numbers import parse_degrees, parse_number
 from underfoot.geo.files.tables import WORKBOOK_SUFFIXES
-from underfoot.messages import Message
+from underfoot.messages import Message, phrase
 
 _NAME_ROLES = ("photo", "line", "name", "chainage")  # a column headed "file" or "label" has another role elsewhere
 _SAME_PITCH_DEG = 20
@@ -44,9 +44,9 @@ def with_poses(photos: Sequence[AerialImage], path: Path, crs: str | None = None
             table.name, "columns_unused", "{} may hold positions, but other columns were used.", unused
         )
     if not is_placed and not any(table.has(other) for other in ("height", "yaw", "pitch", "nadir_pitch", "focal")):
-        raise table.lacks(f'columns such as "{EXAMPLE}"')
+        raise table.lacks(Message("", 'columns such as "{}"', EXAMPLE))
     if not table.has("pitch") and any("omega" in heading.lower() for heading in table.headings):
-        raise table.lacks("yaw, pitch and roll in place of omega, phi and kappa")
+        raise table.lacks(phrase("yaw, pitch and roll in place of omega, phi and kappa"))
     from_nadir = _counts_from_nadir(source, [(table.rows[row], photos[index]) for index, row in named.items()])
     with importing() as log:
         points = table_features(table, crs, stated=source.crs).geometries
@@ -64,7 +64,9 @@ def with_poses(photos: Sequence[AerialImage], path: Path, crs: str | None = None
             len(unplaced),
             unplaced[0],
         )
-    table.report_left_out([row.number for at, row in enumerate(table.rows) if at not in listed], "no such photo")
+    table.report_left_out(
+        [row.number for at, row in enumerate(table.rows) if at not in listed], phrase("no such photo")
+    )
     return result
 
 

@@ -18,7 +18,7 @@ from underfoot.archives import Failure, is_archive
 from underfoot.errors import InputError
 from underfoot.geo.datums import DatumShift
 from underfoot.geo.files.import_log import current_import, importing
-from underfoot.messages import Message, about, split
+from underfoot.messages import Message, about, phrase, split
 from underfoot.walking import Walk, distinct_names, failing_alone
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".avi")
@@ -26,7 +26,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 SUFFIXES = (*stills.SUFFIXES, *VIDEO_SUFFIXES, ".srt", *TABLE_SUFFIXES)
 _COARSEST_THERMAL_M = 0.45  # of a pixel of a drone's thermal mosaic
 _TO_CONVERT = (".heic", ".heif", ".dng", ".webp")
-_UNKNOWN = "is not a JPEG, TIFF or PNG photo, a video, its SRT file, an orthomosaic or a table of poses"
+_UNKNOWN = phrase("is not a JPEG, TIFF or PNG photo, a video, its SRT file, an orthomosaic or a table of poses")
 
 
 @dataclass(frozen=True)

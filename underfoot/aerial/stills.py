@@ -16,7 +16,7 @@ from underfoot.aerial.makers import DJI, read_pose
 from underfoot.aerial.photo import AerialImage, Kind
 from underfoot.aerial.tags import Tags
 from underfoot.errors import InputError
-from underfoot.messages import Warnings
+from underfoot.messages import Message, Warnings
 
 SUFFIXES = (".jpg", ".jpeg", ".tif", ".tiff", ".png")
 SIMULATED = "Simulated by Underfoot"  # in a photo's description
@@ -96,7 +96,9 @@ def is_measured(values: np.ndarray) -> np.ndarray:
 
 @contextmanager
 def opened_still(path: Path) -> Iterator[Image.Image]:
-    too_large = f"is larger than the limit of {limits.MAX_PHOTO_PIXELS // 10**6} million pixels for one photo"
+    too_large = Message(
+        "invalid", "is larger than the limit of {} million pixels for one photo", limits.MAX_PHOTO_PIXELS // 10**6
+    )
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
             image = Image.open(file, formats=("JPEG", "TIFF", "PNG"))

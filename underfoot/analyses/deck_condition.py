@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from underfoot.analyses.definition import Label, LineSearch, Measure, RuleDefinition
 from underfoot.analyses.inputs import LineToSearch
+from underfoot.messages import phrase, shipped
 from underfoot.pipeline.decks.bars import Bars, pick_bars
 from underfoot.pipeline.decks.detector import EVIDENCE, KEY, LABEL, VERSION
 from underfoot.pipeline.lines.detection import LineResult
 
-BAD, TEST = (LABEL,), "Sound it, and test for chloride and corrosion, to plan a repair"
+BAD, TEST = (LABEL,), shipped("Sound it, and test for chloride and corrosion, to plan a repair")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,23 +26,30 @@ def run(line: LineToSearch) -> PickedLine:
 
 ANALYSIS = LineSearch(
     key=KEY,
-    title="Deterioration of a deck or slab",
+    title=phrase("Deterioration of a deck or slab"),
     asset_kinds=(),
-    labels=(Label(LABEL, "Deterioration"),),
-    measures=(Measure("cover_m", "Cover over the bars", "low"), Measure("attenuation_db", "Attenuation", "high")),
+    labels=(Label(LABEL, phrase("Deterioration")),),
+    measures=(
+        Measure("cover_m", phrase("Cover over the bars"), "low"),
+        Measure("attenuation_db", phrase("Attenuation"), "high"),
+    ),
     rules=(
         RuleDefinition(BAD, "plan", TEST, 180, from_share=0.1),
         RuleDefinition(BAD, "plan", TEST, 180, from_length_m=1),
         RuleDefinition(BAD, "plan", TEST, 180, has_grown=True),
-        RuleDefinition(BAD, "monitor", "Survey again and compare", 730),
+        RuleDefinition(BAD, "monitor", shipped("Survey again and compare"), 730),
     ),
     version=VERSION,
     evidence=EVIDENCE,
     limits=(
-        "Attenuation is relative to the survey's strongest bars, so a deck that is equally bad all over shows none.",
-        "It shows wet and salty concrete, in which bars corrode. It does not show corrosion or delamination itself.",
-        "Thinner bars, a patch, standing water and a change of surfacing also weaken the echoes.",
-        "The depth of a finding is that of its bars. Cover reads too thick in wet and salty concrete.",
+        shipped(
+            "Attenuation is relative to the survey's strongest bars, so a deck that is equally bad all over shows none."
+        ),
+        shipped(
+            "It shows wet and salty concrete, in which bars corrode. It does not show corrosion or delamination itself."
+        ),
+        shipped("Thinner bars, a patch, standing water and a change of surfacing also weaken the echoes."),
+        shipped("The depth of a finding is that of its bars. Cover reads too thick in wet and salty concrete."),
     ),
     run=run,
 )

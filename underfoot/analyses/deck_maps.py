@@ -6,7 +6,7 @@ from pathlib import Path
 
 from underfoot.analyses.definition import Raster, RasterSet, SurveyRaster
 from underfoot.analyses.inputs import MeasuredLine, Progress
-from underfoot.messages import Message
+from underfoot.messages import Message, phrase, shipped
 from underfoot.pipeline.decks.detector import EVIDENCE, KEY
 from underfoot.pipeline.decks.maps import write_map
 from underfoot.pipeline.slices.lines import SurveyLine, group_lines
@@ -37,10 +37,10 @@ def make_maps(lines: Sequence[MeasuredLine], folder: Path, progress: Progress) -
 
 ANALYSIS = SurveyRaster(
     key="deck_maps",
-    title="Maps of a deck",
+    title=phrase("Maps of a deck"),
     asset_kinds=("railway", "road", "embankment", "substation", "site"),
     evidence=EVIDENCE,
-    limits=("Between lines a map is interpolated. Where it is blank, the deck was not assessed.",),
+    limits=(shipped("Between lines a map is interpolated. Where it is blank, the deck was not assessed."),),
     least_placed_lines=2,
     follows=KEY,
     run=make_maps,

@@ -11,6 +11,7 @@ from underfoot.analyses.inputs import LineToSearch, MeasuredLine, PhotoToSearch,
 from underfoot.arrays import FloatArray
 from underfoot.detectors.catalogue import Detector, Entry
 from underfoot.detectors.detection import NotAssessed
+from underfoot.messages import shipped
 from underfoot.pipeline.lines.detection import LineResult, detect_line
 from underfoot.pipeline.photos.scanning import Scan
 
@@ -67,7 +68,7 @@ class Analysis:
     asset_kinds: tuple[str, ...]  # on which it runs unasked
     # A trained network has the next three on its card.
     version: str = "1"  # Raise it when the results change.
-    evidence: str = "not tested"
+    evidence: str = shipped("not tested")
     limits: tuple[str, ...] = ()  # the gravest first
     measures: tuple[Measure, ...] = ()  # for which it gives segments their figures
     rules: tuple[RuleDefinition, ...] = ()  # the defaults, in the order in which they are tried

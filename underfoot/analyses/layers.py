@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 from underfoot.analyses.definition import Measurement
 from underfoot.analyses.inputs import MeasuredLine, Progress
+from underfoot.messages import shipped
 from underfoot.pipeline.layers.structures import SIMULATION_ONLY, Structure
 from underfoot.pipeline.layers.tracking import Tracked, track_line
 from underfoot.radar.radargram import Radargram
 
 LIMITS = (
-    "A depth is only as good as its velocity. With one that is assumed, it may be wrong by a tenth or more.",
-    "A gap means that the interface did not show, never that the layer is sound.",
+    shipped("A depth is only as good as its velocity. With one that is assumed, it may be wrong by a tenth or more."),
+    shipped("A gap means that the interface did not show, never that the layer is sound."),
 )
 
 

@@ -9,6 +9,7 @@ from underfoot.aerial.photo import AerialImage
 from underfoot.aerial.reading import read_pixels
 from underfoot.analyses.definition import FlightRaster, Raster, RasterSet
 from underfoot.analyses.inputs import PlacedFlight, Progress
+from underfoot.messages import phrase, shipped
 from underfoot.pipeline.mosaics.draping import Drape
 from underfoot.pipeline.mosaics.orthomosaics import orthomosaic_sheets, sheet_boxes
 from underfoot.pipeline.mosaics.sheets import Sheet, write_sheet
@@ -48,9 +49,9 @@ def make_mosaic(flight: PlacedFlight, folder: Path, progress: Progress) -> Raste
 
 ANALYSIS = FlightRaster(
     key="mosaic",
-    title="Mosaic",
+    title=phrase("Mosaic"),
     asset_kinds=("railway", "road", "embankment", "substation", "site"),
-    evidence="tested on two short real flights, with no surveyed control point",
-    limits=("It is not survey-grade. Along a seam, a thing may be cut, hidden or shown twice.",),
+    evidence=shipped("tested on two short real flights, with no surveyed control point"),
+    limits=(shipped("It is not survey-grade. Along a seam, a thing may be cut, hidden or shown twice."),),
     run=make_mosaic,
 )

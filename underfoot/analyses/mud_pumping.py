@@ -10,7 +10,7 @@ DRAIN = shipped("Plan ballast cleaning and drainage work")
 
 ANALYSIS = LineSearch(
     key="mud_pumping",
-    title="Mud pumping",
+    title=phrase("Mud pumping"),
     asset_kinds=("railway",),
     labels=(Label("mud_pumping", phrase("Mud pumping")),),
     rules=(
@@ -19,7 +19,7 @@ ANALYSIS = LineSearch(
         RuleDefinition(MUD, "plan", DRAIN, 180, from_share=0.05),
         RuleDefinition(MUD, "plan", DRAIN, 180, shallower_than_m=0.4),
         RuleDefinition(MUD, "plan", DRAIN, 180, has_grown=True),
-        RuleDefinition(MUD, "monitor", "Survey again and compare", 365),
+        RuleDefinition(MUD, "monitor", shipped("Survey again and compare"), 365),
     ),
     detector=DETECTORS["mud_pumping"],
     held_out_m=50,

@@ -2,17 +2,22 @@
 
 from underfoot.analyses.definition import Label, LineSearch, RuleDefinition, run_network
 from underfoot.detectors.catalogue import DETECTORS
+from underfoot.messages import phrase, shipped
 
 VOID, LOOSE = ("void",), ("loosening",)
-FILL, COMPACT, WATCH = "Fill at the next works", "Compact or grout at the next works", "Survey again and compare"
+FILL, COMPACT, WATCH = (
+    shipped("Fill at the next works"),
+    shipped("Compact or grout at the next works"),
+    shipped("Survey again and compare"),
+)
 
 ANALYSIS = LineSearch(
     key="road_voids",
-    title="Voids and loosening",
+    title=phrase("Voids and loosening"),
     asset_kinds=("road", "embankment"),
-    labels=(Label("void", "Void"), Label("loosening", "Loosening")),
+    labels=(Label("void", phrase("Void")), Label("loosening", phrase("Loosening"))),
     rules=(
-        RuleDefinition(VOID, "act_now", "Close off and repair", 1, shallower_than_m=0.2),
+        RuleDefinition(VOID, "act_now", shipped("Close off and repair"), 1, shallower_than_m=0.2),
         RuleDefinition(VOID, "plan", FILL, 30, shallower_than_m=0.3),
         RuleDefinition(VOID, "plan", FILL, 30, from_length_m=1.5),
         RuleDefinition(VOID, "plan", FILL, 30, has_grown=True),

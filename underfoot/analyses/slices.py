@@ -9,6 +9,7 @@ import numpy as np
 
 from underfoot.analyses.definition import Raster, RasterSet, SurveyRaster
 from underfoot.analyses.inputs import MeasuredLine, Progress
+from underfoot.messages import phrase, shipped
 from underfoot.pipeline.slices.lines import LineGroup, SurveyLine, group_lines
 from underfoot.pipeline.slices.plan import NoAreaError, SlicePlan, TooLargeError, plan_slices
 from underfoot.pipeline.slices.slicing import Slices, write_slices
@@ -46,11 +47,13 @@ def _metadata(plan: SlicePlan, slices: Slices) -> dict[str, Any]:
 
 ANALYSIS = SurveyRaster(
     key="slices",
-    title="Depth slices",
+    title=phrase("Depth slices"),
     asset_kinds=("railway", "road", "embankment", "substation", "site"),
-    evidence="tested on simulated pipes, and on one real slab with known bars",
+    evidence=shipped("tested on simulated pipes, and on one real slab with known bars"),
     limits=(
-        "A dark patch is no strong echo, never proof that nothing is there. Between lines a slice is interpolated.",
+        shipped(
+            "A dark patch is no strong echo, never proof that nothing is there. Between lines a slice is interpolated."
+        ),
     ),
     least_placed_lines=2,
     run=make_slices,

@@ -2,22 +2,23 @@
 
 from underfoot.analyses.definition import Measure, RuleDefinition
 from underfoot.analyses.layers import LIMITS, LayerTracking
+from underfoot.messages import phrase, shipped
 from underfoot.pipeline.layers.structures import TRACK_BED
 
 CLEAN = "clean_ballast_m"
-PLAN, WATCH = "Confirm with a trial pit, and plan ballast cleaning", "Survey again and compare"
+PLAN, WATCH = shipped("Confirm with a trial pit, and plan ballast cleaning"), shipped("Survey again and compare")
 
 ANALYSIS = LayerTracking(
     key="track_bed",
-    title="Track bed",
+    title=phrase("Track bed"),
     asset_kinds=("railway",),
     structure=TRACK_BED,
     measures=(
-        Measure(CLEAN, "Clean ballast", "low", has_design=True),
-        Measure("ballast_bottom_m", "Bottom of the ballast", "low", has_design=True),
-        Measure("fouling_index", "Fouling (relative)", "high"),
-        Measure("moisture_index", "Moisture (relative)", "high"),
-        Measure("roughness_m", "Roughness of the formation", "high"),
+        Measure(CLEAN, phrase("Clean ballast"), "low", has_design=True),
+        Measure("ballast_bottom_m", phrase("Bottom of the ballast"), "low", has_design=True),
+        Measure("fouling_index", phrase("Fouling (relative)"), "high"),
+        Measure("moisture_index", phrase("Moisture (relative)"), "high"),
+        Measure("roughness_m", phrase("Roughness of the formation"), "high"),
     ),
     rules=(
         RuleDefinition((), "plan", PLAN, 365, from_share=0.3, measure=CLEAN, limit=0.2),
@@ -26,7 +27,9 @@ ANALYSIS = LayerTracking(
     ),
     limits=(
         *LIMITS,
-        "Depths are below the top of the ballast, not below the sleepers. Fouling that thickens gradually, with no "
-        "interface, is not seen. The indices compare places in one survey, and follow no standard.",
+        shipped(
+            "Depths are below the top of the ballast, not below the sleepers. Fouling that thickens gradually, with no "
+            "interface, is not seen. The indices compare places in one survey, and follow no standard."
+        ),
     ),
 )

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from underfoot.errors import InputError
+from underfoot.messages import shipped
 
-FIELD_TESTED, SIMULATION_TESTED = "tested on field data", "tested on simulation only"
-GROUND_TESTED = "tested on ground-level photos and simulation only, not on real hazards from the air"
+FIELD_TESTED, SIMULATION_TESTED = shipped("tested on field data"), shipped("tested on simulation only")
+GROUND_TESTED = shipped("tested on ground-level photos and simulation only, not on real hazards from the air")
 CARD_FILE, WEIGHTS_FILE = "card.json", "weights.safetensors"
 BOXES_FILE, KEYPOINTS_FILE, JUDGE_FILE = "boxes.onnx", "keypoints.onnx", "judge.safetensors"
 
@@ -49,7 +50,7 @@ class Card:
         """One of the model's files, checked against its hash."""
         stored = path.read_bytes() if path.is_file() else b""
         if hashlib.sha256(stored).hexdigest() != self.files.get(path.name):
-            raise InputError(f"{path}: missing, or not the file that its card describes")
+            raise InputError("{}: missing, or not the file that its card describes", path)
         return stored
 
     def as_json(self) -> dict[str, Any]:
@@ -66,4 +67,4 @@ class Card:
             known |= {name: tuple(value) for name, value in known.items() if isinstance(value, list)}
             return cls(**known)
         except (OSError, ValueError, TypeError, AttributeError) as error:
-            raise InputError(f"{folder}: not a trained model ({error})") from error
+            raise InputError("{}: not a trained model ({})", folder, error) from error

@@ -98,7 +98,7 @@ CATALOGUE: dict[str, Entry] = {**DETECTORS, **PHOTO_DETECTORS}
 
 def detector_named(key: str) -> Detector:
     if key in PHOTO_DETECTORS:
-        raise InputError(f"The {key} detector reads photos, not radar lines")
+        raise InputError("The {} detector reads photos, not radar lines", key)
     if key not in DETECTORS:
-        raise InputError(f"There is no detector {key!r}; choose from {', '.join(DETECTORS)}")
+        raise InputError("There is no detector {}; choose from {}", repr(key), ", ".join(DETECTORS))
     return DETECTORS[key]

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from platformdirs import user_cache_path
 
 from underfoot.errors import InputError
-from underfoot.messages import Message
+from underfoot.messages import Message, phrase
 
 CHOICES = ("auto", "cpu", "cuda", "torch-cpu")
 GPU_PACKAGES = ("torch", "ultralytics", "timm")
@@ -69,7 +69,7 @@ def device() -> str:
     if wanted == "auto":
         return "cuda" if gpus() else "cpu"
     if not _has_gpu_extra():
-        raise InputError(f"The device {wanted} needs {GPU_EXTRA}")
+        raise InputError("The device {} needs {}", wanted, GPU_EXTRA)
     if wanted == "cuda" and not gpus():
         raise InputError(next(iter(unused_gpus()), "There is no CUDA GPU here"))
     return wanted
@@ -83,7 +83,7 @@ def device_name() -> str:
 def _wanted() -> str:
     wanted = os.environ.get("UNDERFOOT_DEVICE", "").lower() or "auto"
     if wanted not in CHOICES:
-        raise InputError(f"UNDERFOOT_DEVICE is {wanted!r}; choose from {', '.join(CHOICES)}")
+        raise InputError("UNDERFOOT_DEVICE is {}; choose from {}", repr(wanted), ", ".join(CHOICES))
     return wanted
 
 
@@ -102,7 +102,7 @@ def _fault(gpu: Gpu) -> Message | None:
         return Message("gpu_silent", "{} is not used, because it did not answer in {} s.", gpu.name, TRIAL_S)
     if trial.returncode:
         errors = [line.partition("Error: ")[2] for line in trial.stderr.splitlines() if "Error: " in line]
-        said = "{} is not used, because torch {} cannot drive it: {}"
+        said = phrase("{} is not used, because torch {} cannot drive it: {}")
         return Message("gpu_unusable", said, gpu.name, version("torch"), errors[-1] if errors else trial.returncode)
     with suppress(OSError):  # A container may have no home to write in.
         passed.parent.mkdir(parents=True, exist_ok=True)

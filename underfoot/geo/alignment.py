@@ -9,7 +9,7 @@ from underfoot.geo.centreline import Centreline, join_parts
 from underfoot.geo.chainage import Chainage, Labels, Marker
 from underfoot.geo.notation import format_chainage, parse_chainage
 from underfoot.geo.plane import GeoJson, from_geojson, to_geojson
-from underfoot.messages import Warnings
+from underfoot.messages import Message, Warnings, all_of, phrase
 
 FAR_M = 50.0  # what lies farther than this from an asset is not on it
 _FARTHEST_MARKER_M = 250.0  # one row of posts may serve two carriageways that part company
@@ -62,8 +62,8 @@ class Alignment:
         """The distance that bears this label. Where it repeats, `occurrence` (from 1) must say which."""
         found_m, label = self.distances_of(chainage_m), self.format(chainage_m)
         if not found_m:
-            spans = " and ".join(
-                f"from {self.format(label_m[0])} to {self.format(label_m[-1])}"
+            spans = all_of(
+                Message("", "from {} to {}", self.format(label_m[0]), self.format(label_m[-1]))
                 for _, label_m in self.labels.runs(0, self.length_m)[:8]
             )
             raise InputError("Chainage {} never occurs on this asset, which runs {}.", label, spans)
@@ -73,8 +73,8 @@ class Alignment:
             raise InputError(
                 "Chainage {} occurs {} on this asset, {} from its start. Say which occurrence is meant.",
                 label,
-                "twice" if len(found_m) == 2 else f"{len(found_m)} times",
-                " and ".join(f"{at_m:,.0f} m" for at_m in found_m),
+                phrase("twice") if len(found_m) == 2 else Message("", "{} times", len(found_m)),
+                all_of(f"{at_m:,.0f} m" for at_m in found_m),
             )
         return found_m[occurrence - 1]
 

@@ -8,11 +8,16 @@ from underfoot.arrays import FloatArray, IntArray
 from underfoot.errors import InputError
 from underfoot.geo.notation import Notation, format_chainage
 from underfoot.geo.plane import require_degrees
-from underfoot.messages import Message, Warnings
+from underfoot.messages import Message, Warnings, phrase
 
 _SAME_POST_M = 15  # posts with one label on both sides of a road
 _RUN_ON_M = 1e7
-_UNITS_M = {"hectometres (hm)": 100, "kilometres (km)": 1000, "miles (mi)": 1609.344, "feet (ft)": 0.3048}
+_UNITS_M = {
+    phrase("hectometres (hm)"): 100,
+    phrase("kilometres (km)"): 1000,
+    phrase("miles (mi)"): 1609.344,
+    phrase("feet (ft)"): 0.3048,
+}
 
 
 @dataclass(frozen=True)
@@ -151,10 +156,10 @@ class Labels:
         usual = float(np.median(stretch[stretch > 0])) if stretch.any() else 1.0
         if not 0.5 < usual < 2:
             unit = next((name for name, metres in _UNITS_M.items() if 0.9 < usual * metres < 1.1), None)
-            raise InputError(
-                f"The markers' labels advance {usual:.3g} m for each metre of the line. "
-                + (f"If they are {unit}, choose that unit." if unit else "Check their unit and the asset's notation.")
-            )
+            said = phrase("The markers' labels advance {:.3g} m for each metre of the line. {}")
+            if unit:
+                raise InputError(said, usual, Message("", "If they are {}, choose that unit.", unit))
+            raise InputError(said, usual, phrase("Check their unit and the asset's notation."))
         return [
             Message(
                 "markers_disagree",

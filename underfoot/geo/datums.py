@@ -14,6 +14,7 @@ from pyproj.transformer import TransformerGroup
 
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
+from underfoot.messages import phrase
 
 Bounds: TypeAlias = tuple[float, float, float, float]  # west, south, east, north
 
@@ -28,8 +29,10 @@ _AGREEING = re.compile(r"china2000|cgcs2000|internationalterrestrialreferencefra
 class ShiftNeeded(InputError):
     def __init__(self, crs: pyproj.CRS) -> None:
         super().__init__(
-            "no datum shift between {} and WGS 84 is known at this place, and without one positions can be hundreds "
-            "of metres out. A manager can enter the project's own shift; or use WGS 84.",
+            phrase(
+                "no datum shift between {} and WGS 84 is known at this place, and without one positions can be "
+                "hundreds of metres out. A manager can enter the project's own shift; or use WGS 84."
+            ),
             crs.name,
         )
 

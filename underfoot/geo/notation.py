@@ -4,16 +4,17 @@ import re
 from typing import Literal
 
 from underfoot.errors import InputError
+from underfoot.messages import phrase
 from underfoot.units import CHAIN_M, FOOT_M, MILE_M, YARD_M
 
 Notation = Literal["km", "miles_chains", "miles_yards", "station", "milepost"]
 
 NOTATIONS: dict[Notation, str] = {
-    "km": "kilometres and metres (K12+345)",
-    "miles_chains": "miles and chains (132m 76ch)",
-    "miles_yards": "miles and yards (28m 1440y)",
-    "station": "US stations (123+45.67)",
-    "milepost": "decimal mileposts (MP 12.34)",
+    "km": phrase("kilometres and metres (K12+345)"),
+    "miles_chains": phrase("miles and chains (132m 76ch)"),
+    "miles_yards": phrase("miles and yards (28m 1440y)"),
+    "station": phrase("US stations (123+45.67)"),
+    "milepost": phrase("decimal mileposts (MP 12.34)"),
 }
 
 # Segments start on multiples of their length, so these give round labels in each notation.

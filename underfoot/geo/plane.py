@@ -13,6 +13,7 @@ from shapely.geometry import shape
 
 from underfoot.arrays import BoolArray, FloatArray
 from underfoot.errors import InputError
+from underfoot.messages import phrase
 
 GeoJson: TypeAlias = dict[str, Any]
 
@@ -31,7 +32,7 @@ class Plane:
     bearing_deg: float = 0.0  # of the y axis, clockwise from true north
 
     def __post_init__(self) -> None:
-        require_degrees(self.lon, self.lat, "The grid's origin")
+        require_degrees(self.lon, self.lat, phrase("The grid's origin"))
 
     @classmethod
     def around(cls, lon: ArrayLike, lat: ArrayLike) -> "Plane":
@@ -80,7 +81,7 @@ def from_geojson(geometry: GeoJson) -> shapely.Geometry:
     if parsed.is_empty:
         raise InputError("The geometry is empty.")
     lon, lat = shapely.get_coordinates(parsed).T
-    require_degrees(lon, lat, "The geometry")
+    require_degrees(lon, lat, phrase("The geometry"))
     return parsed
 
 

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias, cast
 from underfoot.errors import InputError
 from underfoot.geo.fixes import Fixes
 from underfoot.geo.plane import Plane, require_degrees
-from underfoot.messages import Message
+from underfoot.messages import Message, phrase
 
 Keyed: TypeAlias = Literal["trace", "distance", "time", "nothing"]
 
@@ -44,7 +44,7 @@ class Track:
         keys = 0 if self.keyed_by == "nothing" else count
         if len(self.lat) != count or len(self.keys) != keys or len(self.accuracy_m) not in (0, count):
             raise InputError("A track needs as many latitudes, keys and accuracies as longitudes.")
-        require_degrees(self.lon, self.lat, "The track")
+        require_degrees(self.lon, self.lat, phrase("The track"))
 
     @classmethod
     def from_fixes(cls, fixes: Fixes) -> "Track":
@@ -98,7 +98,7 @@ class TiePoint:
         if (self.trace, self.along_m, self.mark) == (None, None, None):
             raise InputError("A tie point needs a trace, a distance along the radar line or a mark.")
         if self.lon is not None and self.lat is not None:
-            require_degrees(self.lon, self.lat, "A tie point")
+            require_degrees(self.lon, self.lat, phrase("A tie point"))
         elif self.chainage_m is None and None in (self.x_m, self.y_m):
             raise InputError("A tie point needs a chainage, a longitude and latitude, or x and y.")
 

@@ -12,10 +12,12 @@ from underfoot.geo.assets import Shape
 from underfoot.geo.plane import Plane, interpolate, lengths_along
 from underfoot.geo.positioning import ByChainage, ByTiePoints, OnGrid, Sampling, TiePoint
 from underfoot.geo.route import GRID_M, PACE, RUN_ON, START_M, WHEEL, Route, headings, shifted, with_midpoints
-from underfoot.messages import Message, Warnings
+from underfoot.messages import Message, Warnings, phrase
 
 _HEADINGS = {"+x": (1, 0), "-x": (-1, 0), "+y": (0, 1), "-y": (0, -1)}
-_NO_SPACING = "The line has no trace spacing, so it cannot be placed from its start alone. Enter its spacing or {}."
+_NO_SPACING = phrase(
+    "The line has no trace spacing, so it cannot be placed from its start alone. Enter its spacing or {}."
+)
 
 
 def chainage_route(sampling: Sampling, by: ByChainage, shape: Shape | None, warnings: Warnings) -> Route | None:
@@ -29,7 +31,7 @@ def chainage_route(sampling: Sampling, by: ByChainage, shape: Shape | None, warn
         end = np.array([alignment.distance_of(by.end_m, by.occurrence) if end_m is None else end_m, by.offset_m])
         return _tied("alignment", _ends(sampling), np.array([start, end]), START_M, sampling, warnings)
     if not sampling.trace_spacing_m:
-        warnings.add("no_spacing", _NO_SPACING, "its end chainage")
+        warnings.add("no_spacing", _NO_SPACING, phrase("its end chainage"))
         return None
     return _by_wheel("alignment", start, (-1 if by.decreasing else 1, 0), START_M, sampling)
 
@@ -40,7 +42,7 @@ def grid_route(sampling: Sampling, on: OnGrid, warnings: Warnings) -> Route | No
         points = start + np.outer([0, on.length_m], heading)
         return replace(_tied("grid", _ends(sampling), points, GRID_M, sampling, warnings), plane=on.origin)
     if not sampling.trace_spacing_m:
-        warnings.add("no_spacing", _NO_SPACING, "its length")
+        warnings.add("no_spacing", _NO_SPACING, phrase("its length"))
         return None
     return replace(_by_wheel("grid", start, heading, GRID_M, sampling), plane=on.origin)
 
@@ -149,7 +151,7 @@ def _tied(
             points = np.insert(points, at, points[end] + run_m * np.array(heading), axis=0)
             uncertainty_m = np.insert(uncertainty_m, at, tie_m + error * abs(run_m))
             if abs(run_m) > 1:
-                where = "after the last" if end else "before the first"
+                where = phrase("after the last") if end else phrase("before the first")
                 warnings.add(
                     "extrapolated", "The {:,.0f m} {} tie point are extrapolated, and less certain.", abs(run_m), where
                 )

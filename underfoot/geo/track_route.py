@@ -14,7 +14,7 @@ from underfoot.geo.restarts import restarts_in, running_on
 from underfoot.geo.route import PACE, RUN_ON, Route, headings, shifted, with_midpoints
 from underfoot.geo.track_cleaning import fresh, plausible, travelled
 from underfoot.geo.track_timing import traces_of
-from underfoot.messages import Message, Warnings
+from underfoot.messages import Message, Warnings, phrase
 
 UNSTATED_ACCURACY_M = 3.0
 LONGEST_RUN_ON_M = 50.0  # past the last fix; what lies beyond stays unknown
@@ -134,13 +134,15 @@ def _across_gaps(route: Route, sampling: Sampling, shape: Shape | None, warnings
     uncertainty_m += PACE * np.minimum(share, 1 - share) * span_m[before]
     if len(gaps):
         worst = int(gaps[span_m[gaps].argmax()])
-        how = "follow the centre-line" if worst in ways else "are interpolated in a straight line"
+        how = phrase("follow the centre-line") if worst in ways else phrase("are interpolated in a straight line")
         warnings.add(
             "track_gaps",
-            "The track has {} gap{} with no fix, the longest {:,.0f m} (traces {:,.0f} to {:,.0f}). Positions "
+            "The track has {} gaps with no fix, the longest {:,.0f m} (traces {:,.0f} to {:,.0f}). Positions "
+            "there {}, and are less certain."
+            if len(gaps) > 1
+            else "The track has {} gap with no fix, the longest {:,.0f m} (traces {:,.0f} to {:,.0f}). Positions "
             "there {}, and are less certain.",
             len(gaps),
-            "s" if len(gaps) > 1 else "",
             span_m[worst],
             route.trace[worst],
             route.trace[worst + 1],
@@ -176,8 +178,12 @@ def _to_the_ends(route: Route, sampling: Sampling, baseline_m: float, warnings: 
         knot = rows[end] + [way * reached, *(way * run_m * heading[end]), RUN_ON * run_m, way * run_m]
         rows = np.insert(rows, len(rows) * -end, knot, axis=0)
         if run_m > 2:
-            lost = f" The {missing - reached:,.0f} traces beyond have no position." if reached < missing else ""
-            where = "after the last" if end else "before the first"
+            lost = (
+                Message("", " The {:,.0f} traces beyond have no position.", missing - reached)
+                if reached < missing
+                else ""
+            )
+            where = phrase("after the last") if end else phrase("before the first")
             warnings.add(
                 "extrapolated", "The {:,.0f m} {} fix are extrapolated, and less certain.{}", run_m, where, lost
             )

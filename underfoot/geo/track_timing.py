@@ -8,7 +8,7 @@ from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
 from underfoot.geo.positioning import ByTrack, Sampling
 from underfoot.geo.route import PACE, WHEEL
-from underfoot.messages import Message, Warnings
+from underfoot.messages import Message, Warnings, phrase
 
 _CLOCK_S = 5.0  # assumed error of a radar's own clock
 _DAY_S = 86_400
@@ -53,7 +53,7 @@ def traces_of(
     )
     doubt_m = abs(length_m - last * spacing_m) if spacing_m else PACE * length_m / 2
     if spacing_m and doubt_m > 0.05 * length_m:
-        lengths = "{} It is {:,.1f m} long, but the line is {:,.1f m} by its trace spacing."
+        lengths = phrase("{} It is {:,.1f m} long, but the line is {:,.1f m} by its trace spacing.")
         message = Message(message.code, lengths, message, length_m, last * spacing_m)
     warnings.append(message)
     return along_m / max(length_m, 1e-9) * last, doubt_m

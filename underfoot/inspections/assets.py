@@ -86,8 +86,10 @@ def _require_suited(kind: str, shape: Shape | None) -> None:
         raise InputError("A railway needs a centre-line, not an outline or a local grid.")
     if kind in AREAS and isinstance(shape, Alignment) and shape.length_m > LONGEST_SITE_M:
         raise InputError(
-            f"That is a line {shape.length_m / 1000:,.1f} km long, and a {kind} needs an outline or a local grid. "
-            "For a centre-line, choose a railway, a road or an embankment."
+            "That is a line {:,.1f} km long, and a {} needs an outline or a local grid. For a centre-line, choose"
+            " a railway, a road or an embankment.",
+            shape.length_m / 1000,
+            Message("", "{!l}", Asset.Kind(kind).label),
         )
 
 
@@ -122,7 +124,7 @@ def delete_asset(asset: Asset) -> None:
     """Delete an asset that holds no work: surveys are deleted one by one, and an issued report never is."""
     with locked(asset.pk) as current:
         if current.surveys.exists() or current.reports.exists():
-            raise InputError(f"{asset.name} has surveys or reports, so it cannot be deleted.")
+            raise InputError("{} has surveys or reports, so it cannot be deleted.", asset.name)
         if current.utility_runs.on_plan().exists():
             raise InputError("{} has utility runs on its plan. Delete those first.", asset.name)
         audit.record("asset.deleted", current)
@@ -133,7 +135,7 @@ def _checked(asset: Asset, name: str, value: Any) -> Any:
     match name:
         case "kind":
             if value not in Asset.Kind.values:
-                raise InputError(f"An asset's kind is one of {', '.join(Asset.Kind.values)}.")
+                raise InputError("An asset's kind is one of {}.", ", ".join(Asset.Kind.values))
             return value
         case "geometry":
             return stored(value)
@@ -274,7 +276,7 @@ def import_design(
 ) -> Asset:
     """Take the design's lines from a drawing. Its depth and tolerances stay."""
     if not isinstance(site := shape_of(asset), Site):
-        raise InputError(f"{asset.name} needs an outline or a grid before it can have a drawing.")
+        raise InputError("{} needs an outline or a grid before it can have a drawing.", asset.name)
     with _reading(asset.project, upload) as (path, record):
         drawing = drawings.read_drawing(path, site, crs, unit, layer)
     return change_asset(asset, design=(asset.design or {}) | {"drawing": drawing}, imports={"drawing": record})
@@ -282,7 +284,7 @@ def import_design(
 
 def import_structures(asset: Asset, upload: Upload, crs: str | None = None, layer: str | None = None) -> Asset:
     if (shape := shape_of(asset)) is None:
-        raise InputError(f"{asset.name} needs a geometry before it can have structures.")
+        raise InputError("{} needs a geometry before it can have structures.", asset.name)
     with _reading(asset.project, upload) as (path, record):
         structures = stretches.read_structures(path, shape, crs, layer)
     return set_structures(asset, to_json(structures), record)

@@ -45,7 +45,7 @@ def entry_of(model: ModelVersion) -> Entry:
     try:
         return replace(shipped, folder=storage.local_folder(model.folder))
     except FileNotFoundError as error:
-        raise InputError(f"The files of the model {model.name} are missing. Restore them, or roll it back.") from error
+        raise InputError("The files of the model {} are missing. Restore them, or roll it back.", model.name) from error
 
 
 def detector_of(model: ModelVersion) -> Entry | None:
@@ -72,13 +72,13 @@ def promote(candidate: Candidate, user: User, *, anyway: bool = False) -> None:
     lock(candidate.project)
     candidate.refresh_from_db()
     if candidate.status != Status.DONE:
-        raise InputError(f"{candidate} {'has failed' if candidate.is_finished else 'is not ready yet'}.")
+        raise InputError("{} has failed." if candidate.is_finished else "{} is not ready yet.", candidate)
     current = current_model(candidate.project, candidate.detector)
     if current == candidate.model:
-        raise InputError(f"{candidate} is already in use.")
+        raise InputError("{} is already in use.", candidate)
     if not (anyway or is_shown_better(candidate, current)):
         raise InputError(
-            f"{candidate} has not been shown to be better than the model in use. Promote it anyway, if you mean to."
+            "{} has not been shown to be better than the model in use. Promote it anyway, if you mean to.", candidate
         )
     Promotion.objects.create(candidate=candidate, user=user)
     facts = {"detector": candidate.detector, "model": candidate.name, "verdict": candidate.comparison["verdict"]}
@@ -94,7 +94,7 @@ def roll_back(project: Project, detector_key: str, user: User) -> ModelVersion:
     """Go back to the earlier model, and return it. No finding changes until its survey is run again."""
     lock(project)
     if not (last := promotions(project, detector_key).last()):
-        raise InputError(f"{project} already runs the shipped {detector_key} model.")
+        raise InputError("{} already runs the shipped {} model.", project, detector_key)
     Promotion.objects.filter(pk=last.pk).update(rolled_back_at=Now())
     audit.record("model.rolled_back", project, by=user, detector=detector_key, model=last.candidate.name)
     return current_model(project, detector_key)

@@ -69,7 +69,7 @@ def shift_of(project: Project) -> DatumShift | None:
 
 def alignment_of(asset: Asset) -> Alignment:
     if not isinstance(shape := shape_of(asset), Alignment):
-        raise InputError(f"{asset.name} has no centre-line, so it has no chainage.")
+        raise InputError("{} has no centre-line, so it has no chainage.", asset.name)
     return shape
 
 

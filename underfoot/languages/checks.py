@@ -99,7 +99,7 @@ def unmarked(area: str) -> Iterator[str]:
         name, source = extraction.name_of(path), path.read_text("utf-8")
         if path.suffix == ".html":
             yield from (f"{name}: not marked: {text}" for text in unmarked_in_template(source))
-        elif path.suffix == ".py" and not name.startswith("platform/cli/"):
+        elif path.suffix == ".py":
             for _, texts in extraction.marking_calls(source):
                 if isinstance(texts[0], ast.JoinedStr | ast.BinOp):
                     yield f"{name}:{texts[0].lineno}: filled in before it is translated"

@@ -19,10 +19,12 @@ ROOT = Path(__file__).parents[1]
 Marked = tuple[str | None, str | tuple[str, ...]]  # a context, and a text or a singular and a plural
 
 _REPORTS = tuple(f"inspections/{name}/" for name in ("reports", "presentation", "formatting", "rating", "maps"))
+_UNSHOWN = "platform/"  # It speaks only at the command line and in logs, which are in English.
 # For each function that marks: which of its arguments hold the English.
 _MARKERS = {
     **dict.fromkeys(("_", "gettext", "gettext_lazy", "gettext_noop", "phrase", "shipped"), (0,)),
-    **dict.fromkeys(("pgettext", "pgettext_lazy", "Message"), (1,)),
+    **dict.fromkeys(("pgettext", "pgettext_lazy", "Message", "_CannotAssessError", "Untrackable"), (1,)),
+    "about": (2,),
     **dict.fromkeys(("ngettext", "ngettext_lazy"), (0, 1)),
     **dict.fromkeys(("npgettext", "npgettext_lazy"), (1, 2)),
 }
@@ -36,7 +38,8 @@ def area_of(name: str) -> str:
 
 def files_of(area: str) -> list[Path]:
     found = (path for kind in ("*.py", "*.html", "*.js", "*.typ", "card.json") for path in ROOT.rglob(kind))
-    return sorted(path for path in found if area_of(name_of(path)) == area and not path.name.endswith(".min.js"))
+    shown = (path for path in found if not name_of(path).startswith(_UNSHOWN) and not path.name.endswith(".min.js"))
+    return sorted(path for path in shown if area_of(name_of(path)) == area)
 
 
 def name_of(path: Path) -> str:
@@ -57,8 +60,10 @@ def marking_calls(source: str) -> Iterator[tuple[str | None, list[ast.expr]]]:
     """The context of each call that marks, and its arguments that hold the English."""
     for call in (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)):
         name = getattr(call.func, "id", None) or getattr(call.func, "attr", "")
-        places = (0,) if name in _errors() else _MARKERS.get(name, ())
-        if name == "add":  # a warning, whose template follows its code
+        places = _MARKERS.get(name, (0,) if name in _errors() else ())
+        if name == "error" and ast.unparse(call.func).endswith(("table.error", "self.error")):  # a fault in a table
+            places = (0,)
+        if name in ("add", "warn"):  # a warning, whose template follows its code
             codes = (at for at, one in enumerate(call.args[:2]) if re.fullmatch(r"[a-z0-9_]+", _literal(one)))
             places = tuple(at + 1 for at in codes)[:1]
         if places and places[-1] < len(call.args):

@@ -36,4 +36,4 @@ def draw_curves(curves: dict[str, list[dict[str, Any]]], threshold: float, path:
     try:
         figure.savefig(path, format="png", dpi=100)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
+        raise InputError("{}: {}", path, error.strerror) from error

@@ -18,6 +18,7 @@ from pydantic import TypeAdapter, ValidationError
 from underfoot.detectors.card import BOXES_FILE, CARD_FILE, JUDGE_FILE, KEYPOINTS_FILE, WEIGHTS_FILE, Card
 from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.errors import InputError
+from underfoot.messages import Message, phrase
 
 FILES = (CARD_FILE, BOXES_FILE, KEYPOINTS_FILE, WEIGHTS_FILE, JUDGE_FILE)
 LARGEST_FILE, LARGEST_CARD = 100 * 2**20, 2**16
@@ -26,7 +27,7 @@ WIDEST, DEEPEST = 64, 8
 LONGEST_NAME = 60
 TRIAL_S = 120
 _PICKLES = (".pt", ".pth", ".pkl", ".ckpt")
-_WANTED = f"A model is a ZIP of {CARD_FILE}, {BOXES_FILE} and {WEIGHTS_FILE}, as Underfoot exports it"
+_WANTED = Message("", "A model is a ZIP of {}, {} and {}, as Underfoot exports it", CARD_FILE, BOXES_FILE, WEIGHTS_FILE)
 
 
 def pack(folder: Path, target: IO[bytes]) -> None:
@@ -45,7 +46,7 @@ def opened(path: Path, name: str = "") -> Iterator[Path]:
                 _unpack(path, folder, name or path.name)
             _check(folder)
         except InputError as error:
-            raise InputError(f"{name or path}: {str(error).replace(f'{folder}/', '')}") from error
+            raise InputError("{}: {}", name or path, str(error).replace(f"{folder}/", "")) from error
         yield folder
 
 
@@ -62,16 +63,16 @@ def try_out(folder: Path) -> None:
 def _unpack(path: Path, folder: Path, name: str) -> None:
     """Unpack only the files of a model, under their own names, whatever folder they were zipped in."""
     if name.lower().endswith(_PICKLES):
-        raise InputError(f"this is a pickle, which can run code, so it is never loaded. {_WANTED}.")
+        raise InputError("this is a pickle, which can run code, so it is never loaded. {}.", _WANTED)
     try:
         with zipfile.ZipFile(path) as archive:
             entries = archive.infolist()
             own = [(last, entry) for entry in entries if (last := entry.filename.rpartition("/")[2]) in FILES]
             if len(entries) > MOST_ENTRIES or len(dict(own)) < len(own):
-                raise InputError(f"it holds more than one model's files. {_WANTED}.")
+                raise InputError("it holds more than one model's files. {}.", _WANTED)
             for last, entry in own:
                 if entry.file_size > LARGEST_FILE:  # Reading stops at the size that is declared.
-                    raise InputError(f"{last} is larger than {LARGEST_FILE >> 20} MB.")
+                    raise InputError("{} is larger than {} MB.", last, LARGEST_FILE >> 20)
                 with archive.open(entry) as source, (folder / last).open("wb") as target:
                     shutil.copyfileobj(source, target)
     except InputError:
@@ -79,7 +80,7 @@ def _unpack(path: Path, folder: Path, name: str) -> None:
     except FileNotFoundError as error:
         raise InputError("there is no such file or folder.") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError) as error:
-        raise InputError(f"it is not a ZIP, or it is damaged or locked. {_WANTED}.") from error
+        raise InputError("it is not a ZIP, or it is damaged or locked. {}.", _WANTED) from error
 
 
 def _check(folder: Path) -> None:
@@ -94,43 +95,52 @@ def _check(folder: Path) -> None:
         try:
             deserialize(stored)
         except SafetensorError as error:
-            raise InputError(f"{name} is not a safetensors file.") from error
+            raise InputError("{} is not a safetensors file.", name) from error
 
 
 def _card(path: Path) -> Card:
     if not path.is_file():
-        raise InputError(f"it holds no {CARD_FILE}. {_WANTED}.")
+        raise InputError("it holds no {}. {}.", CARD_FILE, _WANTED)
     if path.stat().st_size > LARGEST_CARD:
-        raise InputError(f"{CARD_FILE} is larger than {LARGEST_CARD >> 10} kB.")
+        raise InputError("{} is larger than {} kB.", CARD_FILE, LARGEST_CARD >> 10)
     try:
         card = TypeAdapter(Card).validate_json(path.read_bytes(), strict=True)
         text = json.dumps(card.as_json(), allow_nan=False)
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(
-            f"{CARD_FILE} is not a model's card ({': '.join([*map(str, first['loc']), first['msg']])})."
+            "{} is not a model's card ({}).", CARD_FILE, ": ".join([*map(str, first["loc"]), first["msg"]])
         ) from error
     except ValueError as error:
-        raise InputError(f"{CARD_FILE} holds a figure that is not a number.") from error
+        raise InputError("{} holds a figure that is not a number.", CARD_FILE) from error
     if card != Card.load(path.parent) or "\\u0000" in text:
-        raise InputError(f"{CARD_FILE} is not a model's card.")
+        raise InputError("{} is not a model's card.", CARD_FILE)
     if card.detector not in CATALOGUE:
-        raise InputError(f"it is for a detector that this release does not have, {card.detector!r}.")
+        raise InputError("it is for a detector that this release does not have, {}.", repr(card.detector))
     shipped, size = CATALOGUE[card.detector].card, card.network
     thresholds = (card.threshold, card.possible_threshold or card.threshold)
     for is_sound, fault in (
-        (card.labels == shipped.labels, f"its labels are not {', '.join(shipped.labels)}"),
-        ({BOXES_FILE, WEIGHTS_FILE} <= set(card.files) <= set(shipped.files), "it lists other files than a model's"),
-        (all(0.02 <= one <= 1 for one in thresholds), "its threshold is not from 0.02 to 1"),
-        (0 < len(card.name) <= LONGEST_NAME and card.name.isprintable(), "its name is not a short line of text"),
-        (card.evidence.isprintable(), "its evidence is not a line of text"),
-        (size.get("width") in range(1, WIDEST + 1), f"its network's width is not from 1 to {WIDEST}"),
-        (size.get("depth") in range(1, DEEPEST + 1), f"its network's depth is not from 1 to {DEEPEST}"),
-        (size.get("tile_px") == shipped.network.get("tile_px"), "its tiles are not of its detector's size"),
-        (isinstance(size.get("name"), str) and isinstance(size.get("blocks"), list), "it does not name its network"),
+        (card.labels == shipped.labels, Message("", "its labels are not {}", ", ".join(shipped.labels))),
+        (
+            {BOXES_FILE, WEIGHTS_FILE} <= set(card.files) <= set(shipped.files),
+            phrase("it lists other files than a model's"),
+        ),
+        (all(0.02 <= one <= 1 for one in thresholds), phrase("its threshold is not from 0.02 to 1")),
+        (
+            0 < len(card.name) <= LONGEST_NAME and card.name.isprintable(),
+            phrase("its name is not a short line of text"),
+        ),
+        (card.evidence.isprintable(), phrase("its evidence is not a line of text")),
+        (size.get("width") in range(1, WIDEST + 1), Message("", "its network's width is not from 1 to {}", WIDEST)),
+        (size.get("depth") in range(1, DEEPEST + 1), Message("", "its network's depth is not from 1 to {}", DEEPEST)),
+        (size.get("tile_px") == shipped.network.get("tile_px"), phrase("its tiles are not of its detector's size")),
+        (
+            isinstance(size.get("name"), str) and isinstance(size.get("blocks"), list),
+            phrase("it does not name its network"),
+        ),
     ):
         if not is_sound:
-            raise InputError(f"{CARD_FILE}: {fault}.")
+            raise InputError("{}: {}.", CARD_FILE, fault)
     return card
 
 
@@ -142,17 +152,17 @@ def _check_graph(name: str, stored: bytes) -> None:
     try:
         model = onnx.load_from_string(stored)
     except DecodeError as error:
-        raise InputError(f"{name} is not an ONNX file.") from error
+        raise InputError("{} is not an ONNX file.", name) from error
     if not 0 < len(model.graph.node) <= MOST_NODES:
-        raise InputError(f"{name} has no operators, or more than {MOST_NODES:,}.")
+        raise InputError("{} has no operators, or more than {:,}.", name, MOST_NODES)
     graph = model.graph
     for part in _parts(graph, model.functions, model.training_info):
         if isinstance(part, onnx.TensorProto) and (part.data_location or part.external_data):
-            raise InputError(f"{name} keeps weights in another file (ONNX external data), which is not allowed.")
+            raise InputError("{} keeps weights in another file (ONNX external data), which is not allowed.", name)
         if isinstance(part, onnx.GraphProto | onnx.FunctionProto) and part is not graph:
-            raise InputError(f"{name} holds a loop, a branch or a function, which is not allowed.")
+            raise InputError("{} holds a loop, a branch or a function, which is not allowed.", name)
         if isinstance(part, onnx.NodeProto) and part.domain:
-            raise InputError(f"{name} uses operators that are not ONNX's own.")
+            raise InputError("{} uses operators that are not ONNX's own.", name)
 
 
 def _parts(*messages: Any) -> Iterator[Any]:

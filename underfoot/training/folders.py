@@ -99,14 +99,14 @@ def read_folder(folder: YoloFolder, split: str, validation_share: float) -> list
 
 def _kind(image: Path, entry: dict[str, str]) -> str | None:
     if (name := entry.get("kind", "").lower().replace(" ", "_")) not in KINDS:
-        raise InputError(f"{image}: its kind in manifest.csv must be one of {', '.join(KINDS)}")
+        raise InputError("{}: its kind in manifest.csv must be one of {}", image, ", ".join(KINDS))
     return KINDS[name]
 
 
 def read_photos(root: Path, split: str, validation_share: float, *, clear: bool = False) -> list[LabelledPhoto]:
     """The photos of one split. A folder of `clear` ones needs only images/."""
     if clear and any(_lines(path) for path in (root / "labels").rglob("*.txt")):
-        raise InputError(f"{root}: it has labels, so its photos are not clear")
+        raise InputError("{}: it has labels, so its photos are not clear", root)
     names = [] if clear else _class_names(root, PHOTO_LABELS)
     kinds = np.array([EMBANKMENT.labels.index(PHOTO_LABELS[name]) for name in names], int)
     manifest = _manifest(root / "manifest.csv")
@@ -118,10 +118,10 @@ def read_photos(root: Path, split: str, validation_share: float, *, clear: bool 
 
 def _class_names(root: Path, known: dict[str, str]) -> list[str]:
     if not (root / "classes.txt").is_file():
-        raise InputError(f"{root}: not a YOLO folder, which holds images/, labels/ and classes.txt")
+        raise InputError("{}: not a YOLO folder, which holds images/, labels/ and classes.txt", root)
     names = [name.strip().lower().replace(" ", "_") for name in _lines(root / "classes.txt")]
     if unknown := set(names) - set(known):
-        raise InputError(f"{root / 'classes.txt'}: {', '.join(sorted(unknown))} is none of {', '.join(known)}")
+        raise InputError("{}: {} is none of {}", root / "classes.txt", ", ".join(sorted(unknown)), ", ".join(known))
     return names
 
 
@@ -129,7 +129,7 @@ def _split(root: Path, classes: int, split: str, validation_share: float) -> dic
     """Each image's labels. Where the folder names no validation images, whole groups are cut from `train`."""
     images = sorted(path for path in (root / "images").rglob("*") if path.suffix.lower() in PICTURE_SUFFIXES)
     if not images:
-        raise InputError(f"{root}: not a YOLO folder, which holds its pictures in images/")
+        raise InputError("{}: not a YOLO folder, which holds its pictures in images/", root)
     rows = {
         image: _labels(root / "labels" / image.relative_to(root / "images").with_suffix(".txt"), classes)
         for image in images
@@ -162,7 +162,7 @@ def _manifest(path: Path) -> dict[str, dict[str, str]]:
     reader = csv.DictReader(lines, delimiter=max(",;\t", key=lines[0].count), restval="")
     rows = [{name.strip().lower(): value.strip() for name, value in row.items() if name} for row in reader]
     if rows and "image" not in rows[0]:
-        raise InputError(f"{path}: its first row must name the columns, among them image")
+        raise InputError("{}: its first row must name the columns, among them image", path)
     return {row["image"]: row for row in rows}
 
 
@@ -170,9 +170,9 @@ def _labels(path: Path, classes: int) -> FloatArray:
     try:
         rows = np.array([line.split()[:5] for line in (_lines(path) if path.is_file() else [])], float).reshape(-1, 5)
     except ValueError as error:
-        raise InputError(f"{path}: each line must be a class number, then x, y, width and height") from error
+        raise InputError("{}: each line must be a class number, then x, y, width and height", path) from error
     if not (np.isin(rows[:, 0], range(classes)).all() and (np.abs(rows[:, 1:] - 0.5) < 0.55).all()):
-        raise InputError(f"{path}: classes must be below {classes}, and positions and sizes from 0 to 1")
+        raise InputError("{}: classes must be below {}, and positions and sizes from 0 to 1", path, classes)
     return rows
 
 
@@ -199,7 +199,7 @@ def _photo(path: Path, rows: FloatArray, kinds: IntArray) -> LabelledPhoto:
         with Image.open(path) as stored:
             image = ImageOps.exif_transpose(stored).convert("RGB")  # as labelling tools show it
     except (OSError, Image.DecompressionBombError) as error:
-        raise InputError(f"{path}: cannot be read as a photo ({error})") from error
+        raise InputError("{}: cannot be read as a photo ({})", path, error) from error
     image.thumbnail((LONGEST_PHOTO_PX, LONGEST_PHOTO_PX))
     centres, halves = rows[:, 1:3], rows[:, 3:5] / 2
     boxes = np.hstack([centres - halves, centres + halves]).clip(0, 1) * (image.size * 2)

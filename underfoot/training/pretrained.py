@@ -21,7 +21,7 @@ def load_early_layers(early: nn.Module, source: str) -> None:
     try:
         early.load_state_dict({name: weights[name] for name in early.state_dict()})
     except (KeyError, RuntimeError) as error:
-        raise InputError(f"{source}: not a {EARLY_NETWORK}") from error
+        raise InputError("{}: not a {}", source, EARLY_NETWORK) from error
 
 
 class Teacher:
@@ -30,7 +30,7 @@ class Teacher:
     def __init__(self, source: str, trunk: nn.Module, device: str) -> None:
         self.network = published(source).eval().requires_grad_(False).to(device)
         if not hasattr(self.network, "patch_embed"):
-            raise InputError(f"{source}: not a vision transformer")
+            raise InputError("{}: not a vision transformer", source)
         self.maps: list[Tensor] = []
         self.hook = trunk.register_forward_hook(lambda _module, _inputs, maps: setattr(self, "maps", maps))
 
@@ -69,5 +69,5 @@ def published(source: str) -> Any:
         if all((folder / name).is_file() for name in files):
             return timm.create_model(f"local-dir:{folder}", pretrained=True)
     except (OSError, ValueError, KeyError, RuntimeError) as error:
-        raise InputError(f"{source}: cannot be loaded as a timm model ({str(error).splitlines()[0]})") from error
-    raise InputError(f"{source}: a timm model holds config.json and model.safetensors")
+        raise InputError("{}: cannot be loaded as a timm model ({})", source, str(error).splitlines()[0]) from error
+    raise InputError("{}: a timm model holds config.json and model.safetensors", source)

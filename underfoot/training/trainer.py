@@ -67,7 +67,7 @@ def make_stream(recipe: Recipe) -> Stream:
     ]
     full_wave = [Recording.load(path) for path in sorted(recipe.full_wave.glob("*.npz"))] if recipe.full_wave else []
     if recipe.full_wave and not full_wave:
-        raise InputError(f"{recipe.full_wave}: holds no lines from `underfoot simulate --full-wave`")
+        raise InputError("{}: holds no lines from `underfoot simulate --full-wave`", recipe.full_wave)
     balanced = [_balanced(*source) for source in zip(filter(None, sources), labelled, strict=True)]
     return Stream(detector, recipe.seed, balanced, clear, [clutter(example) for example in grounds], full_wave)
 
@@ -159,7 +159,7 @@ def train(
 def _starting_model(recipe: Recipe) -> Model:
     model = Model(recipe)
     if (recipe.pretrained or recipe.teacher) and not model.early:
-        raise InputError(f"{model.name} can use neither --pretrained nor --teacher")
+        raise InputError("{} can use neither --pretrained nor --teacher", model.name)
     if recipe.pretrained and model.early:
         load_early_layers(model.early, recipe.pretrained)
     if recipe.start_from:
@@ -167,7 +167,7 @@ def _starting_model(recipe: Recipe) -> Model:
             model.load_state_dict(load_model(recipe.start_from).state_dict())
         except RuntimeError as error:
             raise InputError(
-                f"{recipe.start_from}: another network, or another width or depth; see its card"
+                "{}: another network, or another width or depth; see its card", recipe.start_from
             ) from error
     return model
 
@@ -224,7 +224,7 @@ def _resume(path: Path, recipe: Recipe, model: Model, optimiser: torch.optim.Opt
     with safe_open(path, "pt") as stored:
         facts = stored.metadata()
     if facts["recipe"] != repr(recipe):
-        raise InputError(f"{path.parent} holds a run with other settings; give those, or another folder")
+        raise InputError("{} holds a run with other settings; give those, or another folder", path.parent)
     parts: dict[str, dict[str, Tensor]] = {}
     for key, value in load_file(path).items():
         owner, name = key.split("/")

@@ -35,7 +35,9 @@ class Stages(nn.Module):
         super().__init__()
         (trunk, base), classes = PAPERS[detector], len(CATALOGUE[detector].labels)
         if unknown := set(without) - set(trunk.BLOCKS):
-            raise InputError(f"There is no block {', '.join(sorted(unknown))}; choose from {', '.join(trunk.BLOCKS)}")
+            raise InputError(
+                "There is no block {}; choose from {}", ", ".join(sorted(unknown)), ", ".join(trunk.BLOCKS)
+            )
         self.name = base if stock else CATALOGUE[detector].network
         self.blocks = [] if stock else [block for block in trunk.BLOCKS if block not in without]
         channels = 3 if detector in PHOTO_DETECTORS else INPUT_CHANNELS

@@ -13,14 +13,17 @@ from underfoot.geo.files.columns import LENGTH_UNITS_M, recognise
 from underfoot.geo.files.import_log import current_import
 from underfoot.geo.files.numbers import could_be_thousands, decimal_marks, is_number, parse_number
 from underfoot.geo.notation import Notation, parse_chainage
-from underfoot.messages import about
+from underfoot.messages import Message, about, and_more, phrase
 
-_BLANKS = {"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none"}
+_BLANKS = {"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", phrase("none")}
 _PLAIN_TEXT = {
     **dict.fromkeys([*range(32), 127, *range(0xD800, 0xE000)], " "),
     **{ord(plain) + 0xFEE0: plain for plain in "0123456789.+-=K"},  # full-width forms
     0x2212: "-",
 }
+
+
+ROW = phrase("row")
 
 
 class CellTable:
@@ -32,7 +35,7 @@ class CellTable:
         headings: Sequence[str],
         rows: Sequence[tuple[int, Sequence[str]]],
         usual_mark: str = ".",
-        row_word: str = "row",
+        row_word: str = ROW,
     ) -> None:
         self.name, self.headings, self.row_word, self._usual_mark = name, list(headings), row_word, usual_mark
         self.rows = [Row(self, number, cells) for number, cells in rows]
@@ -63,7 +66,7 @@ class CellTable:
         """Gives a role to the column that the user named."""
         headings = [text.casefold() for text in self.headings]
         if heading.strip().casefold() not in headings:
-            raise self.lacks(f'a column "{heading}"')
+            raise self.lacks(Message("", 'a column "{}"', heading))
         index = headings.index(heading.strip().casefold())
         self.columns = {other: at for other, at in self.columns.items() if at != index} | {role: index}
         self.units[role] = (recognise(heading) or (None,))[-1]
@@ -71,15 +74,15 @@ class CellTable:
 
     def report_left_out(self, numbers: Sequence[int], why: str) -> None:
         if numbers:
-            listed = ", ".join(map(str, numbers[:5])) + (f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else "")
-            said = "{}s {} were left out ({})." if numbers[1:] else "{} {} was left out ({})."
+            listed = and_more(", ".join(map(str, numbers[:5])), len(numbers) - 5)
+            said = phrase("{}s {} were left out ({}).") if numbers[1:] else phrase("{} {} was left out ({}).")
             current_import().warn(self.name, "rows_left_out", said, self.row_word, listed, why)
 
     def error(self, cause: str | InputError, *values: Any) -> InputError:
         return InputError(cause, *values, about=self.name)
 
     def lacks(self, what: str) -> InputError:
-        return self.error("it needs {}. Its columns are: {}.", what, ", ".join(self.headings)[:200] or "none")
+        return self.error("it needs {}. Its columns are: {}.", what, ", ".join(self.headings)[:200] or phrase("none"))
 
     def marks(self, role: str) -> set[str]:
         """The decimal marks of a column: by its own values, else its unit, else the rest of the table."""
@@ -107,7 +110,7 @@ class Row:
         try:
             yield
         except InputError as error:
-            at_row = about(f"{self.table.row_word} {self.number}", error.message)
+            at_row = about(Message("", "{} {}", self.table.row_word, self.number), error.message)
             raise InputError(about(self.table.name, at_row, "{}, {}")) from None
 
     def cell(self, index: int) -> str:

@@ -9,6 +9,7 @@ from underfoot.errors import InputError
 from underfoot.geo.files.cells import Row
 from underfoot.geo.files.tables import read_table
 from underfoot.geo.notation import Notation
+from underfoot.messages import Message
 
 
 def read_cores(
@@ -19,7 +20,7 @@ def read_cores(
     headings = [role.replace("_", " ") for role in roles.values()]
     table = read_table(path, f"name,chainage,offset,{headings[0]} (mm),{headings[1]} (mm)")
     if not table.has("chainage") or not any(map(table.has, roles.values())):
-        raise table.lacks(f'a column "chainage", and "{headings[0]}" or "{headings[1]}"')
+        raise table.lacks(Message("", 'a column "chainage", and "{}" or "{}"', *headings[:2]))
     if len(table.rows) > most:
         raise table.error("it holds over {:,} cores.", most)
     for row in table.rows:

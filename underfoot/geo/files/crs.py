@@ -12,6 +12,7 @@ from underfoot.errors import InputError
 from underfoot.geo.datums import AGREEING_M, conversion_at, horizontal, parse_crs, roughly_in_degrees
 from underfoot.geo.files.import_log import current_import
 from underfoot.geo.plane import are_degrees
+from underfoot.messages import phrase
 
 _AREA_SLACK_DEG = 6  # national grids and UTM zones are often used a little outside their stated areas
 # The ways in which WKT can make PROJ open a file. Web Mercator's "@null" is a grid that PROJ has built in.
@@ -28,7 +29,9 @@ class CrsNeeded(InputError):
     code = "crs_needed"
 
     def __init__(self, name: str) -> None:
-        super().__init__("it does not name its coordinate system. Enter the EPSG code, such as EPSG:32633.", about=name)
+        super().__init__(
+            phrase("it does not name its coordinate system. Enter the EPSG code, such as EPSG:32633."), about=name
+        )
 
 
 def names_files(definition: str) -> bool:

@@ -13,6 +13,7 @@ from underfoot.geo.files.crs import CrsNeeded
 from underfoot.geo.files.features import LARGEST_LOCAL_M, LayerNeeded, in_layers, layer_names, read_features
 from underfoot.geo.files.outlines import simple_parts
 from underfoot.geo.site import Site
+from underfoot.messages import phrase
 
 MOST_LINES = 20_000
 _DRAWN_TO_M = 0.005
@@ -26,7 +27,7 @@ def read_drawing(
     try:
         features = read_features(path, crs, "wkt", LARGEST_LOCAL_M / unit_m(unit), choose)
     except CrsNeeded as error:
-        advice = "{} If it is on the site's own grid, it is too large in {}: choose its unit."
+        advice = phrase("{} If it is on the site's own grid, it is too large in {}: choose its unit.")
         InputError.__init__(error, advice, error, unit)
         raise
     table = features.table

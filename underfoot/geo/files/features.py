@@ -27,6 +27,7 @@ from underfoot.geo.files.crs import in_degrees, is_on_earth
 from underfoot.geo.files.hemispheres import degrees_in
 from underfoot.geo.files.landxml import read_landxml
 from underfoot.geo.files.tables import OTHER_WORKBOOKS, TABLE_SUFFIXES, read_table
+from underfoot.messages import Message, and_more, phrase
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -67,8 +68,8 @@ class LayerNeeded(InputError):
     code = "layer_needed"
 
     def __init__(self, name: str, layers: list[str]) -> None:
-        more = f" and {len(layers) - 30:,} more" if len(layers) > 30 else ""
-        super().__init__("choose the layer to import, from: {}{}.", ", ".join(layers[:30])[:1000], more, about=name)
+        listed = and_more(", ".join(layers[:30])[:1000], len(layers) - 30)
+        super().__init__(phrase("choose the layer to import, from: {}."), listed, about=name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +98,11 @@ def read_features(
     if suffix in TABLE_SUFFIXES + OTHER_WORKBOOKS:
         return table_features(read_table(path, example), crs, local_within, choose=choose)
     if suffix not in _READERS:
-        advice = "Zip it together with its .shx, .dbf and .prj" if suffix == ".shp" else f"Use {', '.join(SUFFIXES)}"
+        advice = (
+            phrase("Zip it together with its .shx, .dbf and .prj")
+            if suffix == ".shp"
+            else Message("", "Use {}", ", ".join(SUFFIXES))
+        )
         raise InputError("this type of file cannot be imported. {}.", advice, about=path.name)
     content = read_bytes(path)
     try:
@@ -112,7 +117,9 @@ def read_features(
         raise InputError("it holds no features.", about=path.name)
     attributes = pd.concat([pd.DataFrame(frame.drop(columns=frame.geometry.name)) for frame in frames])
     rows = [[as_text(value) for value in values] for values in attributes.to_numpy(dtype=object, na_value=None)]
-    table = CellTable(path.name, list(map(str, attributes.columns)), list(enumerate(rows, start=1)), row_word="feature")
+    table = CellTable(
+        path.name, list(map(str, attributes.columns)), list(enumerate(rows, start=1)), row_word=phrase("feature")
+    )
     geometries = np.concatenate([frame.geometry.to_numpy() for frame in frames])
     sources = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
     if choose:

@@ -14,6 +14,7 @@ from underfoot.geo.files.columns import unit_m
 from underfoot.geo.files.features import LANDXML_SUFFIXES, Features, in_layers, read_features
 from underfoot.geo.measures import measured_chainage
 from underfoot.geo.notation import Notation, parse_chainage
+from underfoot.messages import phrase
 
 MOST_MARKERS = 50_000
 
@@ -61,7 +62,7 @@ def read_markers(
                 markers.append(Marker(label_m, along_m=row.metres("distance")))
     if not markers and not equations:
         raise table.error("it holds no points.")
-    table.report_left_out(not_points, "not a point")
+    table.report_left_out(not_points, phrase("not a point"))
     return replace(
         chainage, markers=tuple(markers) or chainage.markers, equations=tuple(equations) or chainage.equations
     )
@@ -96,7 +97,7 @@ def _choose_labels(table: CellTable, column: str | None, unit: str | None) -> No
         others = [heading for index, heading in enumerate(table.headings) if heading and index not in placing]
         column = table.headings[table.columns["name"]] if table.has("name") else others[0] if len(others) == 1 else None
         if not column:
-            raise table.lacks('a column headed "chainage", or the name of the one that holds the labels')
+            raise table.lacks(phrase('a column headed "chainage", or the name of the one that holds the labels'))
     if column:
         table.choose("chainage", column)
     if unit:

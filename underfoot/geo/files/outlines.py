@@ -17,6 +17,7 @@ from underfoot.geo.files.markers import MOST_MARKERS, measures_of
 from underfoot.geo.files.vertices import line_through, posts_among
 from underfoot.geo.notation import Notation
 from underfoot.geo.plane import GeoJson, to_geojson
+from underfoot.messages import phrase
 
 _MOST_PARTS = 10_000
 _DRAWINGS = (".dxf", *LANDXML_SUFFIXES)  # whose ticks, edges and side roads could be joined on by mistake
@@ -51,7 +52,7 @@ def _read(path: Path, crs: str | None, area: bool, layer: str | None, notation: 
     features = read_features(path, crs, "lon,lat", choose=choose)
     table, parts = features.table, simple_parts(features.geometries)
     if not len(parts):
-        raise table.lacks("geometries, or columns of coordinates such as lon and lat, or x and y")
+        raise table.lacks(phrase("geometries, or columns of coordinates such as lon and lat, or x and y"))
     points, lines, polygons = (parts[shapely.get_dimensions(parts) == dimension] for dimension in range(3))
     try:
         if area and len(polygons):
@@ -68,7 +69,9 @@ def _read(path: Path, crs: str | None, area: bool, layer: str | None, notation: 
             raise LayerNeeded(path.name, names) from None
         raise InputError(error, about=path.name) from None
     missing = shapely.is_missing(features.geometries)
-    table.report_left_out([row.number for row, gone in zip(table.rows, missing, strict=True) if gone], "no position")
+    table.report_left_out(
+        [row.number for row, gone in zip(table.rows, missing, strict=True) if gone], phrase("no position")
+    )
     return geojson, features
 
 

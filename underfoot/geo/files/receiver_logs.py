@@ -11,6 +11,7 @@ from underfoot.geo.files.import_log import current_import
 from underfoot.geo.files.tables import MOST_ROWS
 from underfoot.geo.fixes import ERROR_BY_QUALITY_M
 from underfoot.geo.nmea import SENTENCE, kind_of, parse_sentence
+from underfoot.messages import phrase
 
 SOLUTION_SUFFIXES = (".pos", ".llh")
 NMEA_SUFFIXES = (".nmea", ".nma", ".gga", ".log", ".gps", ".ubx")
@@ -45,7 +46,9 @@ def nmea_table(text: str, name: str) -> CellTable:
     with suppress(StopIteration, ValueError):
         first = next(filter(None, rows))
         first[0] = f"{datetime.strptime(next(dates), '%d%m%y'):%d %b %Y} {first[0]}"
-    table = CellTable(name, ["time", "lat", "lon", "accuracy"], list(enumerate(rows, start=1)), row_word="sentence")
+    table = CellTable(
+        name, ["time", "lat", "lon", "accuracy"], list(enumerate(rows, start=1)), row_word=phrase("sentence")
+    )
     if not rows:
         raise table.error("it holds no NMEA sentence with a position (GGA or RMC).")
     return table
@@ -78,7 +81,7 @@ def solution_table(text: str, name: str) -> CellTable:
     is_by_week = any(cells and cells[0] for _, cells in rows)
     if is_by_week and clock == "time":  # Weeks and seconds of UTC need no leap seconds.
         rows = [(number, cells and ["", _clock_time(cells[1]), *cells[2:]]) for number, cells in rows]
-    return CellTable(name, ["week", clock, "lat", "lon", "accuracy"], rows, row_word="line")
+    return CellTable(name, ["week", clock, "lat", "lon", "accuracy"], rows, row_word=phrase("line"))
 
 
 def _solution_row(cells: list[str], angle: int, zone: str) -> list[str]:

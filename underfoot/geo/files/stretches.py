@@ -16,6 +16,7 @@ from underfoot.geo.files.tables import read_table
 from underfoot.geo.plane import to_geojson
 from underfoot.geo.segments import MOST_SEGMENTS, SegmentShape, segment_between
 from underfoot.geo.structures import KnownStructure
+from underfoot.messages import phrase
 
 MOST_STRUCTURES = 50_000
 _DRAWN_TO_DEG = 1e-7  # about 1 cm
@@ -25,7 +26,7 @@ def read_segments(path: Path, alignment: Alignment) -> list[SegmentShape]:
     """A table's segments, in order along the asset. They may leave gaps, but may not overlap."""
     table = read_table(path, "name,from,to")
     if not table.has("start", "end"):
-        raise table.lacks('columns "from" and "to"')
+        raise table.lacks(phrase('columns "from" and "to"'))
     if len(table.rows) > MOST_SEGMENTS:
         raise table.error("it holds over {:,} segments.", MOST_SEGMENTS)
     stretches = []

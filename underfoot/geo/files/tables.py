@@ -14,6 +14,7 @@ from underfoot.geo.files.content import read_bytes, read_text
 from underfoot.geo.files.import_log import current_import
 from underfoot.geo.files.numbers import is_number
 from underfoot.geo.files.workbooks import Rows, read_sheets
+from underfoot.messages import phrase
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", *WORKBOOK_SUFFIXES)
@@ -53,8 +54,8 @@ def read_table(path: Path, example: str) -> CellTable:
     if not body:
         raise table.error("it has no rows below its header.")
     values_above = [number for number, cells in above if sum(map(is_number, cells)) > 1 and cells[0][:1] != "#"]
-    table.report_left_out(values_above, "above the header")
-    table.report_left_out(remarks, "a comment, a note or a total")
+    table.report_left_out(values_above, phrase("above the header"))
+    table.report_left_out(remarks, phrase("a comment, a note or a total"))
     return table
 
 

@@ -22,6 +22,7 @@ from underfoot.geo.files.times import TIME_ROLES, seconds_in
 from underfoot.geo.notation import Notation
 from underfoot.geo.positioning import ByTiePoints, Keyed, TiePoint, Track
 from underfoot.geo.track_route import UNSTATED_ACCURACY_M
+from underfoot.messages import Message, phrase
 
 _NO_FIX = {"0", "0.0", "0,0", "none", "no fix", "nofix", "invalid", "false"}
 _METRES_PER_HDOP = 2.5
@@ -39,7 +40,7 @@ def _track(path: Path, crs: str | None, line: str | None) -> Track:
     points = None
     if table := _track_table(path):
         if not (table.has("lon", "lat") or table.has("x", "y") or table.has("wkt")):
-            raise table.lacks("columns of longitude and latitude, or of x and y")
+            raise table.lacks(phrase("columns of longitude and latitude, or of x and y"))
     else:
         reader = (lambda content: [read_gpx_points(content)]) if path.suffix.lower() == ".gpx" else None
         features = read_features(path, crs, "", reader=reader)
@@ -56,7 +57,9 @@ def _track(path: Path, crs: str | None, line: str | None) -> Track:
     table.rows = [row for row in table.rows if _has_fix(row, points[row.number] if points else None)]
     dropped, key = listed - len(table.rows), _key(table)
     if key:
-        table.report_left_out([row.number for row in table.rows if not row.text(key)], f"no {table.heading(key)}")
+        table.report_left_out(
+            [row.number for row in table.rows if not row.text(key)], Message("", "no {}", table.heading(key))
+        )
         table.rows = [row for row in table.rows if row.text(key)]
     if len(table.rows) < 2:
         raise table.error("it holds fewer than two usable positions.")
@@ -122,7 +125,7 @@ def read_tie_points(path: Path, notation: Notation, crs: str | None = None, line
 def _tie_points(table: CellTable, notation: Notation, crs: str | None, line: str | None) -> tuple[TiePoint, ...]:
     _keep_line(table, line)
     if not any(table.has(role) for role in ("trace", "distance", "mark")):
-        raise table.lacks("a column trace, distance or mark, to say where on the radar line each point is")
+        raise table.lacks(phrase("a column trace, distance or mark, to say where on the radar line each point is"))
     features = table_features(table, crs, local_within=LARGEST_LOCAL_M)
     points = []
     for row, point in zip(table.rows, features.geometries, strict=True):
@@ -151,7 +154,7 @@ def _keep_line(table: CellTable, line: str | None) -> None:
         if not table.rows:
             listed = ", ".join(names[:5])[:100]
             raise table.error(
-                "it covers several lines ({}), and none is named like {}.", listed, line or "the radar file"
+                "it covers several lines ({}), and none is named like {}.", listed, line or phrase("the radar file")
             )
 
 

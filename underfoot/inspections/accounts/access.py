@@ -20,6 +20,7 @@ from underfoot.geo.datums import DatumShift
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.accounts import audit, letterhead, signing_in
 from underfoot.inspections.models import Defect, Membership, Project, Role, Token
+from underfoot.messages import Message
 
 
 def find(model: Any, user: User, pk: int, role: str = Role.VIEWER) -> Any:
@@ -31,7 +32,7 @@ def find(model: Any, user: User, pk: int, role: str = Role.VIEWER) -> Any:
 def create_user(username: str, password: str, is_administrator: bool = False, email: str = "") -> User:
     user = User(username=User.normalize_username(username), is_superuser=is_administrator, email=email)
     if namesake := User.objects.filter(username__iexact=user.username).first():
-        raise InputError(f"A user named {namesake.username} already exists.")
+        raise InputError("A user named {} already exists.", namesake.username)
     _save_with_password(user, password)
     audit.record("user.created", user, **({"administrator": "yes"} if is_administrator else {}))
     return user
@@ -168,7 +169,7 @@ def delete_project(project: Project) -> None:
     """Delete a project that holds no work. Its audit trail stays, for administrators."""
     project = Project.objects.select_for_update().get(pk=project.pk)
     if project.assets.exists() or project.candidates.exists():
-        raise InputError(f"{project} has assets or models of its own, so it cannot be deleted.")
+        raise InputError("{} has assets or models of its own, so it cannot be deleted.", project)
     if project.logo_name:
         letterhead.set_logo(project, None)
     audit.record("project.deleted", project)
@@ -178,7 +179,8 @@ def delete_project(project: Project) -> None:
 @transaction.atomic
 def add_member(project: Project, username: str, role: str) -> Membership:
     if member := project.memberships.filter(user__username=username).first():
-        raise InputError(f"{username} is already a member, with the role of {member.role}. Change that in the list.")
+        held = Message("", "{!l}", member.get_role_display())
+        raise InputError("{} is already a member, with the role of {}. Change that in the list.", username, held)
     return set_member(project, username, role)
 
 
@@ -187,7 +189,7 @@ def set_member(project: Project, username: str, role: str) -> Membership:
     """Add a user to a project, or change their role."""
     user = User.objects.filter(username=username).first()
     if user is None:
-        raise InputError(f"There is no user named {username}.")
+        raise InputError("There is no user named {}.", username)
     if role != Role.MANAGER:
         _require_another_manager(project, user)
     audit.record("member.set", project, member=user, role=role)
@@ -213,4 +215,4 @@ def end_membership(membership: Membership) -> None:
 def _require_another_manager(project: Project, leaving: User) -> None:
     managers = project.memberships.select_for_update().filter(role=Role.MANAGER).values_list("user", flat=True)
     if list(managers) == [leaving.pk]:
-        raise InputError(f"{leaving.username} is the project's only manager. Make someone else a manager first.")
+        raise InputError("{} is the project's only manager. Make someone else a manager first.", leaving.username)

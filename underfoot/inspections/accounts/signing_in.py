@@ -22,6 +22,7 @@ from underfoot.errors import InputError
 from underfoot.inspections.accounts import audit, second_factor
 from underfoot.inspections.accounts.addresses import client_address, network_of
 from underfoot.inspections.models.audit import AuditEntry, FailedSignIn
+from underfoot.messages import phrase
 
 WINDOW = timedelta(minutes=15)
 FOR_A_NAME_AT_ONE_PLACE, FOR_AN_ADDRESS, FOR_A_NAME = 10, 50, 100
@@ -34,9 +35,9 @@ class TooManyTries(InputError):
         self.seconds = max(math.ceil(wait.total_seconds()), 1)
         minutes = math.ceil(self.seconds / 60)
         if minutes > 1:
-            super().__init__("Too many wrong tries. Try again in {} minutes.", minutes)
+            super().__init__(phrase("Too many wrong tries. Try again in {} minutes."), minutes)
         else:
-            super().__init__("Too many wrong tries. Try again in 1 minute.")
+            super().__init__(phrase("Too many wrong tries. Try again in 1 minute."))
 
 
 class CodeNeeded(InputError):
@@ -45,7 +46,9 @@ class CodeNeeded(InputError):
     code = "code_needed"
 
     def __init__(self, user: User) -> None:
-        super().__init__("This account has a second factor. Send its code too, or make a token on the account page.")
+        super().__init__(
+            phrase("This account has a second factor. Send its code too, or make a token on the account page.")
+        )
         self.user = user
 
 
@@ -96,7 +99,8 @@ def _counted(
     now = timezone.now()
     recent = FailedSignIn.objects.filter(at__gt=now - WINDOW).order_by("-at").values_list("at", flat=True)
     if full := [at for key, most in allowances.items() for at in recent.filter(allowance=key)[most - 1 : most]]:
-        raise TooManyTries(max(full) + WINDOW - now)
+        wait = max(full) + WINDOW - now
+        raise TooManyTries(wait)
     if (user := check()) is None:
         stale = FailedSignIn.objects.filter(at__lte=now - WINDOW).select_for_update(skip_locked=True)
         FailedSignIn.objects.filter(pk__in=stale.values("pk")).delete()

@@ -20,22 +20,22 @@ from underfoot.inspections.alerts import address_rule, sender, texts
 from underfoot.inspections.models import Project
 from underfoot.inspections.models.alerts import Delivery, Event, Webhook
 from underfoot.inspections.presentation import rows
-from underfoot.messages import Message
+from underfoot.messages import Message, phrase
 
 MOST_WEBHOOKS = 20  # of a project
 LISTED_IN_CHAT = 5
 _PREFIX = "whsec_"
 _FAULTS = {
-    "not_allowed": "The address is not public. An administrator can allow it with UNDERFOOT_WEBHOOK_NETWORKS.",
-    "timed_out": "The receiver did not answer in time.",
-    "unreachable": "The receiver could not be reached.",
-    "bad_certificate": "The receiver's TLS certificate was not accepted.",
-    "redirected": "The receiver answered with a redirect ({}), which is never followed.",
-    "http_error": "The receiver answered with the status {}.",
-    "chat_failed": "The chat service could not be reached, or did not take the message.",
-    "unknown_service": "That is not the address of a chat service that Underfoot can send to.",
-    "unknown_option": "A chat address may not have the option “{}”.",
-    "crashed": "The message could not be posted. The receiver's answer may have been too large.",
+    "not_allowed": phrase("The address is not public. An administrator can allow it with UNDERFOOT_WEBHOOK_NETWORKS."),
+    "timed_out": phrase("The receiver did not answer in time."),
+    "unreachable": phrase("The receiver could not be reached."),
+    "bad_certificate": phrase("The receiver's TLS certificate was not accepted."),
+    "redirected": phrase("The receiver answered with a redirect ({}), which is never followed."),
+    "http_error": phrase("The receiver answered with the status {}."),
+    "chat_failed": phrase("The chat service could not be reached, or did not take the message."),
+    "unknown_service": phrase("That is not the address of a chat service that Underfoot can send to."),
+    "unknown_option": phrase("A chat address may not have the option “{}”."),
+    "crashed": phrase("The message could not be posted. The receiver's answer may have been too large."),
 }
 # A zero-width space keeps a name from being read as a mention or a link.
 _AS_PLAIN_TEXT = str.maketrans({sign: f"{sign}\u200b" for sign in "@<]"})

@@ -3,6 +3,7 @@
 import json
 
 from django.http import HttpResponse
+from django.utils.translation import gettext
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -55,5 +56,5 @@ class Decks(ProjectViewSet):
         try:
             content, corners = tile(decks.rasters_of(decks.results_of(survey.asset).filter(survey=survey)), **asked)
         except FileNotFoundError as error:
-            raise NotFound("This map is missing from the server's files. Run the survey again.") from error
+            raise NotFound(gettext("This map is missing from the server's files. Run the survey again.")) from error
         return HttpResponse(content, "image/png", headers={"X-Corners": json.dumps(corners)})

@@ -3,6 +3,7 @@
 import json
 
 from django.http import HttpResponse
+from django.utils.translation import gettext
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import action
@@ -37,6 +38,6 @@ class Mosaics(ProjectViewSet):
         try:
             content, corners = mosaics.tile(rasters[index], **asked)
         except FileNotFoundError as error:
-            raise NotFound("This mosaic is missing from the server's files. Run the survey again.") from error
+            raise NotFound(gettext("This mosaic is missing from the server's files. Run the survey again.")) from error
         headers = {"X-Corners": json.dumps(corners), "Cache-Control": "private, max-age=600", "Vary": "Cookie"}
         return HttpResponse(content, "image/webp", headers=headers)

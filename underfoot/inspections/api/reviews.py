@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django.http import FileResponse, Http404
+from django.utils.translation import gettext
 from django_filters import FilterSet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -87,7 +88,9 @@ class Checks(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectViewSet):
         try:
             return FileResponse(storage.stream(name), content_type="image/jpeg", headers={"Cache-Control": "private"})
         except FileNotFoundError as error:
-            raise NotFound("The photo is missing from the server's files. Restore it from a backup.") from error
+            raise NotFound(
+                gettext("The photo is missing from the server's files. Restore it from a backup.")
+            ) from error
 
     @extend_schema(responses=HitRateSerializer(many=True))
     @action(detail=False, url_path="hit-rates", pagination_class=None)

@@ -4,6 +4,7 @@ import json
 
 from django.http import HttpResponse
 from django.utils.decorators import method_decorator
+from django.utils.translation import gettext
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -47,7 +48,9 @@ class Slices(ProjectViewSet):
         try:
             content, corners = slices.tile(_set(result, asked.pop("raster")), **asked)
         except FileNotFoundError as error:
-            raise NotFound("These slices are missing from the server's files. Run the survey again.") from error
+            raise NotFound(
+                gettext("These slices are missing from the server's files. Run the survey again.")
+            ) from error
         headers = {"X-Corners": json.dumps(corners), "Cache-Control": "private, max-age=600", "Vary": "Cookie"}
         return HttpResponse(content, "application/gzip", headers=headers)
 

@@ -107,7 +107,7 @@ class Transfers(ProjectViewSet):
     def _number(self, header: str) -> int:
         text = self.request.headers.get(header, "")
         if not (text.isdecimal() and len(text) < 19):
-            raise InputError(f"The header {header} is needed, as a number of bytes.")
+            raise InputError("The header {} is needed, as a number of bytes.", header)
         return int(text)
 
     def _metadata(self) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from django import forms
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext_lazy
 from django_filters import CharFilter, ChoiceFilter, DateFilter, FilterSet
 
 from underfoot.inspections.accounts.audit import TOPICS
@@ -14,10 +15,16 @@ _DAY = forms.DateInput({"type": "date"})
 
 class AuditFilter(FilterSet):
     project = IdFilter("project_id", widget=forms.HiddenInput)
-    topic = ChoiceFilter("action", "startswith", choices=list(TOPICS.items()), label="About", empty_label="Anything")
-    search = CharFilter(method="naming", label="Names or details", max_length=200)
-    since = DateFilter("at", "date__gte", label="From", widget=_DAY)
-    until = DateFilter("at", "date__lte", label="To", widget=_DAY)
+    topic = ChoiceFilter(
+        "action",
+        "startswith",
+        choices=list(TOPICS.items()),
+        label=gettext_lazy("About"),
+        empty_label=gettext_lazy("Anything"),
+    )
+    search = CharFilter(method="naming", label=gettext_lazy("Names or details"), max_length=200)
+    since = DateFilter("at", "date__gte", label=gettext_lazy("From"), widget=_DAY)
+    until = DateFilter("at", "date__lte", label=gettext_lazy("To"), widget=_DAY)
 
     def naming(self, entries: QuerySet, name: str, text: str) -> QuerySet:
         return entries.filter(Q(username__icontains=text) | Q(subject__icontains=text) | Q(detail__icontains=text))

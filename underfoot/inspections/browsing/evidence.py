@@ -53,4 +53,4 @@ def path_of(photo: Photo) -> Path:
     try:
         return photo.path
     except InputError as error:
-        raise InputError(f"{photo.file}: {error}") from error
+        raise InputError("{}: {}", photo.file, error) from error

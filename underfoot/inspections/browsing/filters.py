@@ -7,6 +7,7 @@ from django import forms
 from django.contrib.gis.geos import Polygon
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, TruncDate
+from django.utils.translation import gettext, gettext_lazy
 from django_filters import (
     BaseInFilter,
     BooleanFilter,
@@ -50,7 +51,7 @@ class _Box(forms.CharField):
         try:
             west, south, east, north = filter(isfinite, map(float, value.split(",")))
         except ValueError:
-            raise forms.ValidationError("A box is four numbers: west, south, east, north.") from None
+            raise forms.ValidationError(gettext("A box is four numbers: west, south, east, north.")) from None
         return west, south, east, north
 
 
@@ -92,7 +93,9 @@ class DefectFilter(FilterSet):
     segment = IdFilter(method="_within", help_text="In this segment, or reaching into it")
     from_m = NumberFilter("along_to_m", "gte", help_text="Continuous distance along the asset")
     to_m = NumberFilter("along_from_m", "lte")
-    position = ChoiceFilter(choices=[("known", "Known"), ("none", "None")], method="_placed")
+    position = ChoiceFilter(
+        choices=[("known", gettext_lazy("Known")), ("none", gettext_lazy("None"))], method="_placed"
+    )
     box = _InBox(method="_on_globe", help_text="West, south, east and north, in degrees")
     grid_box = _InBox(method="_on_grid", help_text="Least x and y, then greatest x and y, on the local grid")
     order = ChoiceFilter(choices=[(sign + key, sign + key) for key in ORDERS for sign in ("", "-")], method="_sorted")

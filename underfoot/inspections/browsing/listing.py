@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext
 
 MOST_COUNTED = 10_000
 MOST_COUNTED_ON_A_PAGE = 2_000  # Someone is waiting for it, and will read no more.
@@ -38,7 +39,7 @@ class Listing:
 
     @property
     def told(self) -> str:
-        return f"{self._count:,}" if self.is_counted else f"over {self.most:,}"
+        return f"{self._count:,}" if self.is_counted else gettext("over {count:,}").format(count=self.most)
 
     def __getitem__(self, rows: slice) -> list[Any]:
         """The rows that are passed over are never joined to anything."""

@@ -17,7 +17,7 @@ from underfoot.inspections.browsing import evidence
 from underfoot.inspections.models import Finding, Photo, PhotoLandmarks, Survey
 from underfoot.inspections.models.surveys import surveys_in_order
 from underfoot.inspections.placing.photo_inputs import terrain_of
-from underfoot.messages import Message
+from underfoot.messages import Message, phrase
 from underfoot.pipeline.photos.crops import same_spot_jpeg
 from underfoot.pipeline.photos.projection import BY_CAMERA
 from underfoot.pipeline.photos.same_spot import SameSpot, find_spot
@@ -44,18 +44,18 @@ class Outcome(StrEnum):
 
 
 _TITLES = {
-    Relation.EARLIER: "Previous flight, {}.",
-    Relation.LATER: "Latest flight, {}.",
-    Relation.THERMAL: "Thermal view, {}.",
-    Relation.VISIBLE: "Visible view, {}.",
+    Relation.EARLIER: phrase("Previous flight, {}."),
+    Relation.LATER: phrase("Latest flight, {}."),
+    Relation.THERMAL: phrase("Thermal view, {}."),
+    Relation.VISIBLE: phrase("Visible view, {}."),
 }
 _REMARKS = {
-    Outcome.FOUND: "It was found in this flight too.",
-    Outcome.NOT_DETECTED: "Searched, and it was not detected.",
-    Outcome.NOT_SEARCHED: "This place was not searched.",
-    Outcome.NOT_MARKED: "Nobody has marked it here.",
-    Outcome.SENSOR_VALUES: "Lighter is warmer. No detector searches it.",
-    Outcome.CAMERA_COLOURS: "It is in the camera's own colours. No detector searches it.",
+    Outcome.FOUND: phrase("It was found in this flight too."),
+    Outcome.NOT_DETECTED: phrase("Searched, and it was not detected."),
+    Outcome.NOT_SEARCHED: phrase("This place was not searched."),
+    Outcome.NOT_MARKED: phrase("Nobody has marked it here."),
+    Outcome.SENSOR_VALUES: phrase("Lighter is warmer. No detector searches it."),
+    Outcome.CAMERA_COLOURS: phrase("It is in the camera's own colours. No detector searches it."),
 }
 
 

@@ -5,21 +5,23 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Prefetch
+from django.utils.translation import gettext, pgettext_lazy
 
 from underfoot.inspections.browsing.project_summary import AssetRow, ProjectSummary
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset
 from underfoot.inspections.presentation.tables import Column, lines
+from underfoot.messages import phrase, reworded
 
 MOST_OVERDUE = 300
 _TRENDS = {
-    "worse": "Worse",
-    "better": "Better",
-    "same": "The same",
-    "assessed": "Now assessed",
-    "no_longer_assessed": "No longer all assessed",
-    "added": "New asset",
-    "not_recorded": "Not recorded",
+    "worse": phrase("Worse"),
+    "better": phrase("Better"),
+    "same": phrase("The same"),
+    "assessed": phrase("Now assessed"),
+    "no_longer_assessed": phrase("No longer all assessed"),
+    "added": pgettext_lazy("change", "New asset"),
+    "not_recorded": phrase("Not recorded"),
 }
 
 
@@ -36,22 +38,24 @@ def facts(summary: ProjectSummary) -> list[tuple[str, str]]:
     """A figure that is nil is left out, unless its absence could be misread."""
     rows = summary.rows
     length_m, unassessed_m = (sum(getattr(row.now, name) for row in rows) for name in ("length_m", "unassessed_m"))
-    missed = f"{wording.metres(unassessed_m)} of {wording.metres(length_m)}"
+    missed = gettext("{missed} of {length}").format(
+        missed=wording.metres(unassessed_m), length=wording.metres(length_m)
+    )
     known = [
-        ("Assets", f"{len(rows):,}"),
-        ("Assets with nothing assessed", f"{sum(not row.now.coverage for row in rows):,}"),
-        ("Assets with no geometry", _count(sum(not _has_ground(row) for row in rows))),
-        ("Centre-line not assessed", missed if length_m else ""),
-        ("Open defects and spans", f"{sum(row.now.open_count for row in rows):,}"),
-        ("Overdue", f"{sum(row.asset.overdue for row in rows):,}"),
-        ("Defects not yet reviewed", _count(sum(row.now.unreviewed_count for row in rows))),
-        ("Possible findings not looked at", _count(sum(row.now.possible_count for row in rows))),
-        ("Surveys that failed", _count(sum(row.asset.failed for row in rows))),
+        (gettext("Assets"), f"{len(rows):,}"),
+        (gettext("Assets with nothing assessed"), f"{sum(not row.now.coverage for row in rows):,}"),
+        (gettext("Assets with no geometry"), _count(sum(not _has_ground(row) for row in rows))),
+        (gettext("Centre-line not assessed"), missed if length_m else ""),
+        (gettext("Open defects and spans"), f"{sum(row.now.open_count for row in rows):,}"),
+        (gettext("Overdue"), f"{sum(row.asset.overdue for row in rows):,}"),
+        (gettext("Defects not yet reviewed"), _count(sum(row.now.unreviewed_count for row in rows))),
+        (gettext("Possible findings not looked at"), _count(sum(row.now.possible_count for row in rows))),
+        (gettext("Surveys that failed"), _count(sum(row.asset.failed for row in rows))),
     ]
     changes = [
-        ("Defects first seen since {day}", sum(row.new for row in rows)),
-        ("Defects grown since {day}", sum(row.grown for row in rows)),
-        ("Defects repaired since {day}", sum(row.repaired for row in rows)),
+        (gettext("Defects first seen since {day}"), sum(row.new for row in rows)),
+        (gettext("Defects grown since {day}"), sum(row.grown for row in rows)),
+        (gettext("Defects repaired since {day}"), sum(row.repaired for row in rows)),
     ]
     known += [(title.format(day=summary.since), f"{count:,}") for title, count in changes]
     return [(title, text) for title, text in known if text]
@@ -62,61 +66,86 @@ def sections(summary: ProjectSummary) -> list[Section]:
     rows = summary.rows
     named = Prefetch("asset", Asset.objects.only("name"))
     late = list(summary.overdue_defects().prefetch_related(named)[: MOST_OVERDUE + 1])
-    late_note = "The worst come first, and then the longest overdue."
+    late_note = gettext("The worst come first, and then the longest overdue.")
     if late[MOST_OVERDUE:]:
-        late_note = f"Only the worst {MOST_OVERDUE:,} are listed. Each asset's own report has the rest."
+        late_note = gettext("Only the worst {count:,} are listed. Each asset's own report has the rest.").format(
+            count=MOST_OVERDUE
+        )
     every = [
-        Section("totals", "Length by rating", _totals_note(summary), _totals(summary), summary.totals if rows else []),
+        Section(
+            "totals",
+            gettext("Length by rating"),
+            _totals_note(summary),
+            _totals(summary),
+            summary.totals if rows else [],
+        ),
         Section(
             "overdue",
-            "Overdue work",
-            "Defects, spans and other work whose action is past its date.",
+            gettext("Overdue work"),
+            gettext("Defects, spans and other work whose action is past its date."),
             _OVERDUE,
             [row for row in rows if row.asset.overdue],
         ),
-        Section("defects", "Overdue defects", late_note, _LATE_DEFECTS, late[:MOST_OVERDUE]),
+        Section("defects", gettext("Overdue defects"), late_note, _LATE_DEFECTS, late[:MOST_OVERDUE]),
         Section(
             "unassessed",
-            "Ground not assessed",
-            "Not assessed does not mean healthy. This counts all such ground, whatever its segment's rating.",
+            gettext("Ground not assessed"),
+            gettext("Not assessed does not mean healthy. This counts all such ground, whatever its segment's rating."),
             _UNASSESSED,
             sorted((row for row in rows if row.now.coverage < 1), key=lambda row: row.now.coverage),
         ),
         Section(
             "changes",
-            f"Change since {summary.since}",
-            "Ratings are as they stood when that day began. Defects go by the dates of their surveys and repairs.",
+            gettext("Change since {day}").format(day=summary.since),
+            gettext(
+                "Ratings are as they stood when that day began. Defects go by the dates of their surveys and repairs."
+            ),
             _CHANGES,
             [row for row in rows if row.has_changed],
         ),
-        Section("assets", "All assets", "Each has the worst rating of its segments, defects and spans.", _ASSETS, rows),
+        Section(
+            "assets",
+            gettext("All assets"),
+            gettext("Each has the worst rating of its segments, defects and spans."),
+            _ASSETS,
+            rows,
+        ),
     ]
     return [section for section in every if section.records]
 
 
 def _totals_note(summary: ProjectSummary) -> str:
     if summary.unrecorded:
-        return (
-            f"No change is given, since some assets' ratings were not yet being recorded on {summary.since}. "
-            "Choose a later day."
-        )
-    return "Centre-lines are measured, and sites are counted in cells. The change includes assets that were added."
+        return gettext(
+            "No change is given, since some assets' ratings were not yet being recorded on {day}. Choose a later day."
+        ).format(day=summary.since)
+    return gettext(
+        "Centre-lines are measured, and sites are counted in cells. The change includes assets that were added."
+    )
 
 
 def _totals(summary: ProjectSummary) -> list[Column]:
     columns = [
-        Column("Rating", "rating", lambda total: total.category),
-        Column("Assets with this as their worst", "number", lambda total: f"{total.assets:,}"),
+        Column(gettext("Rating"), "rating", lambda total: total.category),
+        Column(gettext("Assets with this as their worst"), "number", lambda total: f"{total.assets:,}"),
     ]
     if any(row.now.lengths_m for row in summary.rows):
         columns += [
-            Column("Length", "number", lambda total: wording.metres(total.length_m)),
-            Column(f"Change in length since {summary.since}", "number", lambda total: _more_m(total.change_m)),
+            Column(gettext("Length"), "number", lambda total: wording.metres(total.length_m)),
+            Column(
+                gettext("Change in length since {day}").format(day=summary.since),
+                "number",
+                lambda total: _more_m(total.change_m),
+            ),
         ]
     if any(row.now.cells for row in summary.rows):
         columns += [
-            Column("Cells", "number", lambda total: f"{total.cells:,}"),
-            Column(f"Change in cells since {summary.since}", "number", lambda total: _more(total.change_cells)),
+            Column(gettext("Cells"), "number", lambda total: f"{total.cells:,}"),
+            Column(
+                gettext("Change in cells since {day}").format(day=summary.since),
+                "number",
+                lambda total: _more(total.change_cells),
+            ),
         ]
     return columns
 
@@ -142,50 +171,55 @@ def _more_m(length_m: float | None) -> str:
 
 def _name(row: AssetRow) -> str:
     name = row.asset.name
-    return f"{name} (simulated data)" if row.is_simulated and "simulated" not in name.lower() else name
+    is_unsaid = row.is_simulated and gettext("simulated") not in name.lower()
+    return gettext("{asset} (simulated data)").format(asset=name) if is_unsaid else name
 
 
-_ASSET = Column("Asset", "prose", _name)
-_RATING = Column("Worst rating", "rating", lambda row: row.now.category)
-_LENGTH = Column("Length", "number", lambda row: wording.metres(row.now.length_m) if row.now.lengths_m else "")
-_CELLS = Column("Cells", "number", lambda row: _count(sum(row.now.cells.values())))
+_ASSET = Column(phrase("Asset"), "prose", _name)
+_RATING = Column(phrase("Worst rating"), "rating", lambda row: row.now.category)
+_LENGTH = Column(phrase("Length"), "number", lambda row: wording.metres(row.now.length_m) if row.now.lengths_m else "")
+_CELLS = Column(phrase("Cells"), "number", lambda row: _count(sum(row.now.cells.values())))
 _COVERAGE = Column(
-    "Coverage", "number", lambda row: wording.share(row.now.coverage) if _has_ground(row) else "No geometry"
+    phrase("Coverage"),
+    "number",
+    lambda row: wording.share(row.now.coverage) if _has_ground(row) else gettext("No geometry"),
 )
-_SURVEYED = Column("Last surveyed", "whole", lambda row: str(row.asset.last_surveyed_on or "Not yet"))
+_SURVEYED = Column(phrase("Last surveyed"), "whole", lambda row: str(row.asset.last_surveyed_on or gettext("Not yet")))
 _ASSETS = (
     *(_ASSET, _RATING, _LENGTH, _CELLS, _COVERAGE),
-    Column("Open", "number", lambda row: _count(row.now.open_count)),
-    Column("To review", "number", lambda row: _count(row.now.unreviewed_count)),
-    Column("Possible", "number", lambda row: _count(row.now.possible_count)),
+    Column(phrase("Open"), "number", lambda row: _count(row.now.open_count)),
+    Column(phrase("To review"), "number", lambda row: _count(row.now.unreviewed_count)),
+    Column(phrase("Possible"), "number", lambda row: _count(row.now.possible_count)),
     _SURVEYED,
 )
 _OVERDUE = (
     *(_ASSET, _RATING),
-    Column("Overdue", "number", lambda row: _count(row.asset.overdue)),
-    Column("Earliest due", "whole", lambda row: str(row.now.first_due_on or "")),
+    Column(phrase("Overdue"), "number", lambda row: _count(row.asset.overdue)),
+    Column(phrase("Earliest due"), "whole", lambda row: str(row.now.first_due_on or "")),
 )
 _LATE_DEFECTS = (
-    Column("Reference", "whole", lambda defect: defect.reference),
-    Column("Asset", "prose", lambda defect: lines(defect.asset.name, defect.chainage)),
-    Column("Kind", "text", lambda defect: wording.label(defect.label)),
-    Column("Rating", "rating", lambda defect: defect.rating),
-    Column("Action", "prose", lambda defect: defect.action),
-    Column("Due", "whole", lambda defect: str(defect.due_on)),
+    Column(phrase("Reference"), "whole", lambda defect: defect.reference),
+    Column(phrase("Asset"), "prose", lambda defect: lines(defect.asset.name, defect.chainage)),
+    Column(phrase("Kind"), "text", lambda defect: wording.label(defect.label)),
+    Column(phrase("Rating"), "rating", lambda defect: defect.rating),
+    Column(phrase("Action"), "prose", lambda defect: reworded(defect.action)),
+    Column(phrase("Due"), "whole", lambda defect: str(defect.due_on)),
 )
 _UNASSESSED = (
     *(_ASSET, _LENGTH, _CELLS),
-    Column("Not assessed", "number", lambda row: wording.metres(row.now.unassessed_m) if row.now.lengths_m else ""),
+    Column(
+        phrase("Not assessed"), "number", lambda row: wording.metres(row.now.unassessed_m) if row.now.lengths_m else ""
+    ),
     *(_COVERAGE, _SURVEYED),
 )
 _CHANGES = (
     _ASSET,
-    Column("Rating then", "rating", lambda row: row.before and row.before.category),
-    Column("Rating now", "rating", lambda row: row.now.category),
-    Column("Change", "whole", lambda row: _TRENDS[row.trend]),
-    Column("Coverage then", "number", lambda row: row.before and wording.share(row.before.coverage)),
-    Column("Coverage now", "number", lambda row: wording.share(row.now.coverage)),
-    Column("New", "number", lambda row: _count(row.new)),
-    Column("Grown", "number", lambda row: _count(row.grown)),
-    Column("Repaired", "number", lambda row: _count(row.repaired)),
+    Column(phrase("Rating then"), "rating", lambda row: row.before and row.before.category),
+    Column(phrase("Rating now"), "rating", lambda row: row.now.category),
+    Column(phrase("Change"), "whole", lambda row: str(_TRENDS[row.trend])),
+    Column(phrase("Coverage then"), "number", lambda row: row.before and wording.share(row.before.coverage)),
+    Column(phrase("Coverage now"), "number", lambda row: wording.share(row.now.coverage)),
+    Column(phrase("New"), "number", lambda row: _count(row.new)),
+    Column(phrase("Grown"), "number", lambda row: _count(row.grown)),
+    Column(phrase("Repaired"), "number", lambda row: _count(row.repaired)),
 )

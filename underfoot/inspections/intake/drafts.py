@@ -13,6 +13,7 @@ from underfoot.inspections.intake import uploads
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.models import Asset, SourceFile, Stage, Status, Survey
 from underfoot.inspections.shapes import locked
+from underfoot.messages import and_more
 
 _READ_WITH = ("asked_detectors", "positioning", "entered", "flight", "track_crs")
 
@@ -74,10 +75,12 @@ def _queue(survey: Survey, *, is_held: bool) -> Survey:
         with editing(survey):
             unkept = list(survey.transfers.filter(source=None))
             if waiting := next((one for one in unkept if one.offset < one.size_bytes), None):
-                raise InputError(f"{waiting.name} has not all arrived. Send the rest of it, or remove it.")
+                raise InputError("{} has not all arrived. Send the rest of it, or remove it.", waiting.name)
             if unsent := survey.unsent_files():
-                more = f" and {len(unsent) - 1:,} more" if unsent[1:] else ""
-                raise InputError(f"Chosen, but never sent: {unsent[0]}{more}. Choose the files again, or remove them.")
+                raise InputError(
+                    "Chosen, but never sent: {}. Choose the files again, or remove them.",
+                    and_more(unsent[0], len(unsent) - 1),
+                )
             # Until the reading has hashed a large file, it is like no other.
             to_come = (SourceFile(name=one.name, size_bytes=one.size_bytes, sha256=str(one.pk)) for one in unkept)
             if not (sources := [*survey.files.all(), *to_come]):

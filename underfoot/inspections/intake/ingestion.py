@@ -33,7 +33,7 @@ from underfoot.inspections.shapes import locked
 from underfoot.inspections.surveying import corrections, flights
 from underfoot.inspections.surveying.originals import Tree, laid_out, open_survey
 from underfoot.inspections.surveying.surveys import is_possible_day
-from underfoot.messages import Message, Warnings, about, joined
+from underfoot.messages import Message, Warnings, about, and_more, joined, phrase
 from underfoot.pipeline.lines.detection import part_count
 from underfoot.pipeline.lines.georeferencing import own_positioning
 from underfoot.radar import grid_order
@@ -68,7 +68,7 @@ def read_survey(lease: leases.Lease) -> None:
     warnings = _warnings(survey, opened) + of_plates + (flight.warnings if flight.photos else [])
     day = survey.surveyed_on or _first_day(opened, flight)
     if day and not survey.surveyed_on and not is_possible_day(day):
-        said = "The instrument's clock says {}, which cannot be right. Enter the survey's date."
+        said = phrase("The instrument's clock says {}, which cannot be right. Enter the survey's date.")
         warnings.append(Message("date_impossible", said, day))
         day = None
     fields: dict[str, Any] = {
@@ -87,7 +87,9 @@ def read_survey(lease: leases.Lease) -> None:
         "terrain_stored_name": tree.stored_names.get(terrain_name, ""),
     }
     if not fields["detectors"]:
-        sought = "radar line or photo" if PHOTO_SEARCHES.keys() & survey.asked_detectors else "radar line"
+        sought = (
+            phrase("radar line or photo") if PHOTO_SEARCHES.keys() & survey.asked_detectors else phrase("radar line")
+        )
         fields["error"] = joined([Message("nothing_read", "No {} could be read.", sought), *warnings[:3]], " ")
     if survey.is_held:
         outcome = lease.settling(Status.DRAFT, stage=Stage.READY, **fields)
@@ -157,7 +159,7 @@ def _warnings(survey: Survey, opened: Opened) -> Warnings:
         warnings.add("duplicate", "These are the same files as those of survey {}, {}.", earlier.pk, earlier.name)
     if opened.ignored:
         more = len(opened.ignored) - NAMES_SHOWN
-        names = ", ".join(opened.ignored[:NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+        names = and_more(", ".join(opened.ignored[:NAMES_SHOWN]), more)
         warnings.add("not_read", "Kept, but not read: {}.", names)
     return warnings
 

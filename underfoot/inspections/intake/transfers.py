@@ -22,6 +22,7 @@ from underfoot.inspections.models import Survey, Transfer
 from underfoot.inspections.storage import space, unpacking
 from underfoot.inspections.storage.backend import Readable
 from underfoot.inspections.storage.receiving import TooLarge
+from underfoot.messages import Message
 
 LOCK_CLASS = 7401  # tells these advisory locks from any others
 
@@ -61,7 +62,7 @@ def receive(transfer: Transfer, offset: int, stream: Readable | None, length: in
     with _alone(transfer):
         _refresh(transfer)
         if offset != (arrived := transfer.offset):
-            raise OutOfStep(f"{arrived:,} bytes of {transfer.name} have arrived, not {offset:,}.")
+            raise OutOfStep("{:,} bytes of {} have arrived, not {:,}.", arrived, transfer.name, offset)
         transfer.attempt += 1
         Transfer.objects.filter(pk=transfer.pk).update(attempt=transfer.attempt)
     if stream:
@@ -99,7 +100,14 @@ class _Arriving:
 
 def _require_within(transfer: Transfer, end: int) -> None:
     if end > transfer.size_bytes:
-        raise TooLarge(f"{transfer.name} was declared as {transfer.size_bytes:,} bytes, and this goes past that.")
+        raise TooLarge(
+            Message(
+                "too_large",
+                "{} was declared as {:,} bytes, and this goes past that.",
+                transfer.name,
+                transfer.size_bytes,
+            )
+        )
 
 
 @contextmanager
@@ -118,7 +126,7 @@ def _alone(transfer: Transfer) -> Iterator[None]:
 def _writing(transfer: Transfer) -> Iterator[None]:
     with _alone(transfer):
         if not Transfer.objects.filter(pk=transfer.pk, attempt=transfer.attempt).exists():
-            raise OutOfStep(f"{transfer.name} has been taken over by a later request, or taken out of the upload.")
+            raise OutOfStep("{} has been taken over by a later request, or taken out of the upload.", transfer.name)
         yield
 
 
@@ -130,7 +138,7 @@ def _refresh(transfer: Transfer) -> None:
 
 
 def _taken_out(transfer: Transfer) -> InputError:
-    return InputError(f"{transfer.name} was taken out of the upload while it arrived.")
+    return InputError("{} was taken out of the upload while it arrived.", transfer.name)
 
 
 def remove(transfer: Transfer) -> None:
@@ -145,12 +153,16 @@ def _require_room(survey: Survey, name: str, size_bytes: int) -> None:
     others = survey.transfers.exclude(name=name)
     held = others.aggregate(files=Count("id"), size_bytes=Sum("size_bytes", default=0))
     if held["size_bytes"] + size_bytes > settings.UPLOAD_MAX_BYTES:
-        raise TooLarge(f"An upload may hold at most {settings.UPLOAD_MAX_BYTES / 1e9:g} GB.")
+        raise TooLarge(
+            Message("too_large", "An upload may hold at most {:g} GB.", settings.UPLOAD_MAX_BYTES / 1000000000.0)
+        )
     if held["files"] >= settings.DATA_UPLOAD_MAX_NUMBER_FILES:
-        raise TooLarge(f"An upload may hold at most {held['files']:,} files. Send them as a ZIP.")
+        raise TooLarge(
+            Message("too_large", "An upload may hold at most {:,} files. Send them as a ZIP.", held["files"])
+        )
     space.require_for_upload(size_bytes if storage.backend.is_local else min(size_bytes, storage.backend.quick_bytes))
     if others.filter(Q(name__in=map(str, PurePosixPath(name).parents)) | Q(name__startswith=f"{name}/")).exists():
-        raise InputError(f"{name}: the upload has a file and a folder of the same name.")
+        raise InputError("{}: the upload has a file and a folder of the same name.", name)
 
 
 def _keep_if_small(transfer: Transfer) -> None:

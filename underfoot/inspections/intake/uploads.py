@@ -37,7 +37,7 @@ def create_survey(
     if not files:
         raise InputError("Choose at least one file.")
     if paths and len(paths) != len(files):
-        raise InputError(f"There are {len(files)} files, but {len(paths)} paths.")
+        raise InputError("There are {} files, but {} paths.", len(files), len(paths))
     uploads = [*files, *([track] if track else [])]
     names = distinct([*(paths or (file.name for file in files)), *([track.name] if track else [])])
     survey = Survey(asset=asset, uploaded_by=user, track_name=names[-1] if track else "")
@@ -116,14 +116,14 @@ def distinct(given: Sequence[str]) -> list[str]:
     for text in given:
         path = PurePosixPath(text.replace("\\", "/").lstrip("/"))
         if not 0 < len(path.parts) <= DEEPEST_FOLDER or ".." in path.parts or "\0" in text:
-            raise InputError(f"{text!r} cannot be used as the name of a file.")
+            raise InputError("{} cannot be used as the name of a file.", repr(text))
         if len(str(path).encode()) > 4 * NAME_BYTES or any(len(part.encode()) > NAME_BYTES for part in path.parts):
-            raise InputError(f"{text}: the name is too long.")
+            raise InputError("{}: the name is too long.", text)
         seen[str(path)] += 1
         names.append(str(path) if seen[str(path)] == 1 else f"{seen[str(path)]}/{path}")
     folders = {str(parent) for name in names for parent in PurePosixPath(name).parents}
     if clashing := [name for name, count in Counter(names).items() if count > 1 or name in folders]:
-        raise InputError(f"{clashing[0]}: the upload has two things of this name.")
+        raise InputError("{}: the upload has two things of this name.", clashing[0])
     return names
 
 

@@ -13,8 +13,9 @@ from underfoot.inspections.jobs.health import NEEDED
 from underfoot.inspections.jobs.kinds import JOBS, free_jobs
 from underfoot.inspections.models import Queue, RunItem, Worker
 from underfoot.inspections.storage import space
+from underfoot.messages import phrase
 
-TITLES = {Queue.RADAR: "Radar surveys", Queue.GPU: "Detection on a GPU"}
+TITLES = {Queue.RADAR: phrase("Radar surveys"), Queue.GPU: phrase("Detection on a GPU")}
 
 
 @dataclass
@@ -27,7 +28,7 @@ class QueueLoad:
 
     @property
     def title(self) -> str:
-        return TITLES.get(self.name, self.name.capitalize())
+        return str(TITLES.get(self.name) or Queue(self.name).label)
 
     @property
     def is_stalled(self) -> bool:

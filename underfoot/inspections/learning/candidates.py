@@ -24,13 +24,14 @@ from underfoot.inspections.models.jobs import UNDER_WAY
 from underfoot.inspections.models.learning import Candidate, Split
 from underfoot.inspections.storage.receiving import Upload, on_disk
 from underfoot.inspections.surveying import surveys
+from underfoot.messages import phrase
 from underfoot.training import exchange
 from underfoot.training.adapting import yolo
 from underfoot.training.adapting.training_examples import Subset, TrainingExample, of_subset, sizes
 
 STEPS, PHOTO_STEPS, MOST_STEPS = 600, 300, 20_000
 FEWEST_VERDICTS = 5
-NO_TRAINER = (
+NO_TRAINER = phrase(
     "No worker that can train is running. On a worker's machine, install the train extra "
     "(.venv/bin/pip install -e '.[train]'), and start Underfoot there again."
 )
@@ -54,7 +55,7 @@ def request_training(
     with transaction.atomic():
         model_versions.lock(project)
         if busy := project.candidates.filter(detector=detector, status__in=UNDER_WAY).first():
-            raise InputError(f"{busy} is still under way. Wait for it, or discard it.")
+            raise InputError("{} is still under way. Wait for it, or discard it.", busy)
         current = model_versions.current_model(project, detector)
         start = (current.folder and current.candidate.start) or current
         start = start if start.folder else model_versions.shipped_model(detector)
@@ -66,13 +67,16 @@ def require_enough(examples: list[TrainingExample], split: str) -> None:
     own, every = sizes(of_subset(examples, Subset.TRAIN)), sizes(examples)
     if (verdicts := own["confirmed"] + own["rejected"]) < FEWEST_VERDICTS:
         advice = (
-            "Review an earlier survey of other ground, or hold out stretches"
+            phrase("Review an earlier survey of other ground, or hold out stretches")
             if split == Split.SURVEY
-            else "Review more"
+            else phrase("Review more")
         )
         raise InputError(
-            f"Training needs {FEWEST_VERDICTS} reviewed findings outside the held-out ground, and there are "
-            f"{verdicts}, of {every['confirmed'] + every['rejected']} in all. {advice}."
+            "Training needs {} reviewed findings outside the held-out ground, and there are {}, of {} in all. {}.",
+            FEWEST_VERDICTS,
+            verdicts,
+            every["confirmed"] + every["rejected"],
+            advice,
         )
 
 
@@ -83,7 +87,7 @@ def import_model(project: Project, user: User, upload: Upload) -> Candidate:
         card = Card.load(folder)
         own = project.candidates.filter(model__sha256=card.sha256, model__card__threshold=card.threshold)
         if same := own.first():
-            raise InputError(f"{upload.name}: {project} already has this model, as {same}.")
+            raise InputError("{}: {} already has this model, as {}.", upload.name, project, same)
         taken = {"shipped", *project.candidates.filter(detector=card.detector).values_list("name", flat=True)}
         name = _free_name(project, card.detector, "" if card.name in taken else card.name, "imported")
         fields = stored(folder, f"imported, and by its own card {card.evidence}", name)
@@ -107,9 +111,9 @@ def stored(folder: Path, evidence: str, name: str) -> dict[str, object]:
 def _free_name(project: Project, detector: str, given: str, stem: str) -> str:
     taken = {"shipped", *project.candidates.filter(detector=detector).values_list("name", flat=True)}
     if (given := " ".join(given.split())) in taken:
-        raise InputError(f"There is already a model named {given}.")
+        raise InputError("There is already a model named {}.", given)
     if len(given) > exchange.LONGEST_NAME or not given.isprintable():
-        raise InputError(f"A name is a line of at most {exchange.LONGEST_NAME} characters.")
+        raise InputError("A name is a line of at most {} characters.", exchange.LONGEST_NAME)
     return given or next(name for number in count(1) if (name := f"{stem}-{number}") not in taken)
 
 
@@ -126,7 +130,7 @@ def compare_again(candidate: Candidate) -> None:
     model_versions.lock(candidate.project)
     candidate.refresh_from_db()
     if not candidate.is_finished:
-        raise InputError(f"{candidate} is still under way.")
+        raise InputError("{} is still under way.", candidate)
     if not candidate.model and not can_train():
         raise InputError(NO_TRAINER)
     leases.requeue(candidate, progress=0)
@@ -139,7 +143,7 @@ def discard(candidate: Candidate) -> None:
     candidate = Candidate.objects.select_for_update().get(pk=candidate.pk)
     model = candidate.model
     if candidate.promotions.exists():
-        raise InputError(f"{candidate} has been in use, so it is kept.")
+        raise InputError("{} has been in use, so it is kept.", candidate)
     candidate.delete()
     if model:
         transaction.on_commit(partial(storage.remove_folder, model.folder))
@@ -156,7 +160,7 @@ def rerun_outdated(project: Project, detector: str) -> list[Survey]:
 def packed(candidate: Candidate) -> tuple[IO[bytes], str]:
     """A ZIP that another installation can import, and a name for it."""
     if not candidate.model:
-        raise InputError(f"{candidate} has no weights yet.")
+        raise InputError("{} has no weights yet.", candidate)
     file = TemporaryFile()  # noqa: SIM115  The response closes it.
     exchange.pack(model_versions.entry_of(candidate.model).model_folder, file)
     file.seek(0)
@@ -165,5 +169,5 @@ def packed(candidate: Candidate) -> tuple[IO[bytes], str]:
 
 def yolo_data_set(project: Project, detector: str, split: str = "stretch") -> Iterator[bytes]:
     if not (examples := dataset.examples_of(project, detector, split)):
-        raise InputError(f"Nothing that the {detector} detector looks for has been reviewed in {project}.")
+        raise InputError("Nothing that the {} detector looks for has been reviewed in {}.", detector, project)
     return yolo.zipped(CATALOGUE[detector], examples)

@@ -15,6 +15,7 @@ from underfoot.inspections.models import Asset, Finding, Photo, Project, RadarLi
 from underfoot.inspections.models.findings import IS_POSSIBLE
 from underfoot.inspections.models.learning import CheckedStretch
 from underfoot.inspections.models.surveys import MANUAL
+from underfoot.messages import all_of
 
 LONGEST_TRACES = 5000  # About two screens: more cannot be looked through at one view.
 LOTS, LOT_TRACES = 3, 600
@@ -56,12 +57,12 @@ def mark_checked(
     """Record that all that these detectors should find here has a box. By default, they are all that ran on it."""
     possible = detectors_of(source)
     if source.survey.status != Status.DONE or not possible:
-        raise InputError(f"{source} has not been processed yet.")
+        raise InputError("{} has not been processed yet.", source)
     if not set(detectors) <= set(possible):
-        raise InputError(f"{source} can be checked for {' and '.join(possible)}, which ran on it.")
+        raise InputError("{} can be checked for {}, which ran on it.", source, all_of(possible))
     # Nothing can be marked on a line whose search failed, so its defects would be taught as healthy ground.
     if (source.searched if isinstance(source, Photo) else source.measured) is None:
-        raise InputError(f"{source} was not searched, so a check of it says nothing of the detector.")
+        raise InputError("{} was not searched, so a check of it says nothing of the detector.", source)
     if isinstance(source, Photo):
         if (first_trace, last_trace) != (None, None):
             raise InputError("A photo is checked whole, so it takes no traces.")
@@ -70,10 +71,10 @@ def mark_checked(
         first, last = first_trace or 0, min(source.traces - 1 if last_trace is None else last_trace, source.traces - 1)
         if not 0 <= first < last:
             raise InputError(
-                f"A stretch of {source} runs from one trace to a later one, within 0 to {source.traces - 1}."
+                "A stretch of {} runs from one trace to a later one, within 0 to {}.", source, source.traces - 1
             )
         if last - first > LONGEST_TRACES:
-            raise InputError(f"At most {LONGEST_TRACES:,} traces can be checked at one view. Zoom in.")
+            raise InputError("At most {:,} traces can be checked at one view. Zoom in.", LONGEST_TRACES)
         place = {"line": source, "first_trace": first, "last_trace": last}
     details = {"user": user, "is_random": is_random}
     return [

@@ -8,14 +8,15 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
 from underfoot.inspections import storage
+from underfoot.inspections.models.choices import labelled
 
 
 class Role(models.TextChoices):
     """Roles in rising order: each may do all that the one before may."""
 
-    VIEWER = "viewer", gettext_lazy("Viewer")  # reads, and asks for reports
-    INSPECTOR = "inspector", gettext_lazy("Inspector")  # uploads, positions and reviews
-    MANAGER = "manager", gettext_lazy("Manager")  # changes assets and members
+    VIEWER = labelled("viewer", gettext_lazy("Viewer"))  # reads, and asks for reports
+    INSPECTOR = labelled("inspector", gettext_lazy("Inspector"))  # uploads, positions and reviews
+    MANAGER = labelled("manager", gettext_lazy("Manager"))  # changes assets and members
 
 
 class VisibleQuerySet(models.QuerySet):
@@ -42,8 +43,8 @@ class Project(ProjectRecord):
     project_path = "pk"
 
     class Units(models.TextChoices):
-        METRES = "m", gettext_lazy("Metres")
-        FEET = "ft", gettext_lazy("Feet")
+        METRES = labelled("m", gettext_lazy("Metres"))
+        FEET = labelled("ft", gettext_lazy("Feet"))
 
     name = models.CharField(max_length=200)
     units = models.CharField(choices=Units, default=Units.METRES, help_text="Of pages and reports, not of the API")

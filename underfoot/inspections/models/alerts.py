@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from underfoot.inspections.models.access import Project, ProjectRecord
 from underfoot.inspections.models.assets import Asset
+from underfoot.inspections.models.choices import labelled
 from underfoot.inspections.models.message_fields import JsonWithMessages, MessageField
 
 
@@ -21,13 +22,13 @@ class Event(ProjectRecord):
     class Kind(models.TextChoices):
         """The most pressing first."""
 
-        URGENT_SUSPECT = "urgent_suspect", gettext_lazy("A suspect that would be “act now”")
-        RATING_WORSE = "rating_worse", gettext_lazy("A rating got worse")
-        SURVEY_FAILED = "survey_failed", gettext_lazy("A survey failed")
-        WORK_OVERDUE = "work_overdue", gettext_lazy("Work is overdue")
-        WORK_ASSIGNED = "work_assigned", gettext_lazy("Work was assigned")
-        SURVEY_DONE = "survey_done", gettext_lazy("A survey finished")
-        REPORT_READY = "report_ready", gettext_lazy("A report is ready")
+        URGENT_SUSPECT = labelled("urgent_suspect", gettext_lazy("A suspect that would be “act now”"))
+        RATING_WORSE = labelled("rating_worse", gettext_lazy("A rating got worse"))
+        SURVEY_FAILED = labelled("survey_failed", gettext_lazy("A survey failed"))
+        WORK_OVERDUE = labelled("work_overdue", gettext_lazy("Work is overdue"))
+        WORK_ASSIGNED = labelled("work_assigned", gettext_lazy("Work was assigned"))
+        SURVEY_DONE = labelled("survey_done", gettext_lazy("A survey finished"))
+        REPORT_READY = labelled("report_ready", gettext_lazy("A report is ready"))
 
     asset = models.ForeignKey(Asset, models.CASCADE, related_name="events")
     kind = models.CharField(choices=Kind)
@@ -46,9 +47,9 @@ class Subscription(models.Model):
     """A user's choice of e-mail. A user who has none gets nothing."""
 
     class Pace(models.TextChoices):
-        AT_ONCE = "at_once", pgettext_lazy("pace", "At once")
-        DIGEST = "digest", pgettext_lazy("pace", "A daily digest")
-        NOTHING = "nothing", pgettext_lazy("pace", "Nothing")
+        AT_ONCE = labelled("at_once", pgettext_lazy("pace", "At once"))
+        DIGEST = labelled("digest", pgettext_lazy("pace", "A daily digest"))
+        NOTHING = labelled("nothing", pgettext_lazy("pace", "Nothing"))
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="subscription")
     pace = models.CharField(choices=Pace)
@@ -59,8 +60,8 @@ class Webhook(ProjectRecord):
     project_path = "project"
 
     class Format(models.TextChoices):
-        JSON = "json", gettext_lazy("Signed JSON")
-        CHAT = "chat", gettext_lazy("A chat service")
+        JSON = labelled("json", gettext_lazy("Signed JSON"))
+        CHAT = labelled("chat", gettext_lazy("A chat service"))
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="webhooks")
     name = models.CharField(max_length=200)
@@ -88,17 +89,17 @@ class Delivery(ProjectRecord):
     project_path = "project"
 
     class Purpose(models.TextChoices):
-        ALERT = "alert", pgettext_lazy("mail", "Alert")
-        DIGEST = "digest", pgettext_lazy("mail", "Digest")
-        TEST = "test", pgettext_lazy("mail", "Test")
-        NEW_ADDRESS = "new_address", pgettext_lazy("mail", "Link to confirm an address")
-        LOST_PASSWORD = "lost_password", pgettext_lazy("mail", "Link to set a password")
+        ALERT = labelled("alert", pgettext_lazy("mail", "Alert"))
+        DIGEST = labelled("digest", pgettext_lazy("mail", "Digest"))
+        TEST = labelled("test", pgettext_lazy("mail", "Test"))
+        NEW_ADDRESS = labelled("new_address", pgettext_lazy("mail", "Link to confirm an address"))
+        LOST_PASSWORD = labelled("lost_password", pgettext_lazy("mail", "Link to set a password"))
 
     class Progress(models.TextChoices):
-        WAITING = "waiting", pgettext_lazy("mail", "Waiting")
-        SENT = "sent", pgettext_lazy("mail", "Sent")
-        FAILED = "failed", pgettext_lazy("mail", "Failed")
-        DROPPED = "dropped", pgettext_lazy("mail", "Not needed")
+        WAITING = labelled("waiting", pgettext_lazy("mail", "Waiting"))
+        SENT = labelled("sent", pgettext_lazy("mail", "Sent"))
+        FAILED = labelled("failed", pgettext_lazy("mail", "Failed"))
+        DROPPED = labelled("dropped", pgettext_lazy("mail", "Not needed"))
 
     key = models.UUIDField(default=uuid.uuid4, help_text="The same in every try")
     purpose = models.CharField(choices=Purpose)

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from underfoot.geo.notation import Notation
 from underfoot.inspections.models.access import Project, ProjectRecord
+from underfoot.inspections.models.choices import labelled
 from underfoot.inspections.models.message_fields import JsonWithMessages, MessageField
 from underfoot.pipeline.decks.detector import DEFAULT_THRESHOLD_DB
 
@@ -20,12 +21,12 @@ def dated(day: date | None, at: time | None) -> str:
 class Rating(models.TextChoices):
     """Worst first."""
 
-    ACT_NOW = "act_now", gettext_lazy("Act now")
-    VERIFY = "verify", pgettext_lazy("rating", "Verify")
-    PLAN = "plan", pgettext_lazy("rating", "Plan")
-    MONITOR = "monitor", pgettext_lazy("rating", "Monitor")
-    NO_FINDING = "no_finding", gettext_lazy("No finding")
-    NOT_ASSESSED = "not_assessed", gettext_lazy("Not assessed")
+    ACT_NOW = labelled("act_now", gettext_lazy("Act now"))
+    VERIFY = labelled("verify", pgettext_lazy("rating", "Verify"))
+    PLAN = labelled("plan", pgettext_lazy("rating", "Plan"))
+    MONITOR = labelled("monitor", pgettext_lazy("rating", "Monitor"))
+    NO_FINDING = labelled("no_finding", gettext_lazy("No finding"))
+    NOT_ASSESSED = labelled("not_assessed", gettext_lazy("Not assessed"))
 
 
 SEVERITY = models.Case(
@@ -54,15 +55,15 @@ class Asset(ProjectRecord):
     project_path = "project"
 
     class Kind(models.TextChoices):
-        RAILWAY = "railway", gettext_lazy("Railway")
-        ROAD = "road", gettext_lazy("Road")
-        EMBANKMENT = "embankment", gettext_lazy("Embankment")
-        SUBSTATION = "substation", gettext_lazy("Substation")
-        SITE = "site", gettext_lazy("Site")
+        RAILWAY = labelled("railway", gettext_lazy("Railway"))
+        ROAD = labelled("road", gettext_lazy("Road"))
+        EMBANKMENT = labelled("embankment", gettext_lazy("Embankment"))
+        SUBSTATION = labelled("substation", gettext_lazy("Substation"))
+        SITE = labelled("site", gettext_lazy("Site"))
 
     class Hand(models.TextChoices):
-        LEFT = "left", pgettext_lazy("hand", "Left")
-        RIGHT = "right", pgettext_lazy("hand", "Right")
+        LEFT = labelled("left", pgettext_lazy("hand", "Left"))
+        RIGHT = labelled("right", pgettext_lazy("hand", "Right"))
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="assets")
     name = models.CharField(max_length=200)
@@ -135,10 +136,10 @@ class Segment(ProjectRecord, Rated):
     project_path = "asset__project"
 
     class Assessment(models.TextChoices):
-        ASSESSED = "assessed", gettext_lazy("Assessed")
-        PARTIAL = "partly_assessed", gettext_lazy("Partly assessed")
-        IMPOSSIBLE = "could_not_be_assessed", gettext_lazy("Could not be assessed")
-        NOT_SURVEYED = "not_surveyed", gettext_lazy("Not surveyed")
+        ASSESSED = labelled("assessed", gettext_lazy("Assessed"))
+        PARTIAL = labelled("partly_assessed", gettext_lazy("Partly assessed"))
+        IMPOSSIBLE = labelled("could_not_be_assessed", gettext_lazy("Could not be assessed"))
+        NOT_SURVEYED = labelled("not_surveyed", gettext_lazy("Not surveyed"))
 
     asset = models.ForeignKey(Asset, models.CASCADE, related_name="segments", db_index=False)
     name = models.CharField()

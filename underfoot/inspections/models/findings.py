@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 from underfoot.detectors.detection import Detection
 from underfoot.inspections.models.access import ProjectRecord, VisibleQuerySet
 from underfoot.inspections.models.assets import SEVERITY, Asset, Rated, Segment, Structure
+from underfoot.inspections.models.choices import labelled
 from underfoot.inspections.models.photos import Photo
 from underfoot.inspections.models.surveys import ModelVersion, RadarLine, Survey
 from underfoot.inspections.models.tallies import Change, WithChange
@@ -63,9 +64,9 @@ def reference_of(asset_id: int, number: int) -> str:
 
 
 class Side(models.TextChoices):
-    LAND = "land", pgettext_lazy("side", "Land")
-    WATER = "water", pgettext_lazy("side", "Water")
-    UNCERTAIN = "uncertain", pgettext_lazy("side", "Uncertain")
+    LAND = labelled("land", pgettext_lazy("side", "Land"))
+    WATER = labelled("water", pgettext_lazy("side", "Water"))
+    UNCERTAIN = labelled("uncertain", pgettext_lazy("side", "Uncertain"))
 
 
 class Placed(ProjectRecord):
@@ -323,10 +324,10 @@ class Span(ProjectRecord, Rated):
     project_path = "survey__asset__project"
 
     class Kind(models.TextChoices):
-        SHALLOW = "shallow", gettext_lazy("Shallow")
-        NOT_DETECTED = "not_detected", gettext_lazy("Not Detected")
-        NOT_SURVEYED = "not_surveyed", gettext_lazy("Not Surveyed")
-        NOT_ON_THE_DRAWING = "not_on_the_drawing", gettext_lazy("Not On The Drawing")
+        SHALLOW = labelled("shallow", gettext_lazy("Shallow"))
+        NOT_DETECTED = labelled("not_detected", gettext_lazy("Not Detected"))
+        NOT_SURVEYED = labelled("not_surveyed", gettext_lazy("Not Surveyed"))
+        NOT_ON_THE_DRAWING = labelled("not_on_the_drawing", gettext_lazy("Not On The Drawing"))
 
     survey = models.ForeignKey(Survey, models.CASCADE, related_name="spans")
     kind = models.CharField(choices=Kind)

@@ -8,6 +8,7 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from underfoot.inspections.models.access import ProjectRecord
+from underfoot.inspections.models.choices import labelled
 from underfoot.inspections.models.message_fields import JsonWithMessages, MessageField
 
 TRIES = 4
@@ -15,12 +16,12 @@ SILENCE = timedelta(seconds=30)  # after which a worker is taken to be gone
 
 
 class Status(models.TextChoices):
-    DRAFT = "draft", gettext_lazy("Draft")
-    QUEUED = "queued", gettext_lazy("Queued")
-    RUNNING = "running", gettext_lazy("Running")
-    DONE = "done", gettext_lazy("Done")
-    FAILED = "failed", gettext_lazy("Failed")
-    CANCELLED = "cancelled", gettext_lazy("Cancelled")
+    DRAFT = labelled("draft", gettext_lazy("Draft"))
+    QUEUED = labelled("queued", gettext_lazy("Queued"))
+    RUNNING = labelled("running", gettext_lazy("Running"))
+    DONE = labelled("done", gettext_lazy("Done"))
+    FAILED = labelled("failed", gettext_lazy("Failed"))
+    CANCELLED = labelled("cancelled", gettext_lazy("Cancelled"))
 
 
 UNDER_WAY = (Status.QUEUED, Status.RUNNING)
@@ -29,11 +30,11 @@ UNDER_WAY = (Status.QUEUED, Status.RUNNING)
 class Queue(models.TextChoices):
     """A queue has processes of its own, so that nothing in one waits for anything in another."""
 
-    REPORTS = "reports", pgettext_lazy("queue", "Reports")
-    FLIGHTS = "flights", pgettext_lazy("queue", "Flights")
-    RADAR = "radar", pgettext_lazy("queue", "Radar")
-    GPU = "gpu", pgettext_lazy("queue", "Gpu")
-    TRAINING = "training", pgettext_lazy("queue", "Training")
+    REPORTS = labelled("reports", pgettext_lazy("queue", "Reports"))
+    FLIGHTS = labelled("flights", pgettext_lazy("queue", "Flights"))
+    RADAR = labelled("radar", pgettext_lazy("queue", "Radar"))
+    GPU = labelled("gpu", pgettext_lazy("queue", "Gpu"))
+    TRAINING = labelled("training", pgettext_lazy("queue", "Training"))
 
 
 class Job(ProjectRecord):

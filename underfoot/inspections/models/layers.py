@@ -4,9 +4,11 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.utils.translation import gettext_lazy
 
 from underfoot.inspections.models.access import ProjectRecord
 from underfoot.inspections.models.assets import Asset
+from underfoot.inspections.models.choices import labelled
 from underfoot.inspections.models.message_fields import JsonWithMessages
 from underfoot.inspections.models.surveys import RadarLine, Survey
 
@@ -47,9 +49,9 @@ class LayerCorrection(ProjectRecord):
     project_path = "line__survey__asset__project"
 
     class Kind(models.TextChoices):
-        DRAWN = "drawn", "Redrawn"
-        RETRACKED = "retracked", "Re-tracked"
-        ERASED = "erased", "Erased"
+        DRAWN = labelled("drawn", gettext_lazy("Redrawn"))
+        RETRACKED = labelled("retracked", gettext_lazy("Re-tracked"))
+        ERASED = labelled("erased", gettext_lazy("Erased"))
 
     line = models.ForeignKey(RadarLine, models.CASCADE, related_name="layer_corrections")
     measure = models.CharField(help_text="The interface's depth, such as asphalt_m")

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy
 
 from underfoot.detectors.catalogue import DETECTORS
 from underfoot.inspections.models.access import Project, ProjectRecord
+from underfoot.inspections.models.choices import labelled
 from underfoot.inspections.models.jobs import Job, Queue
 from underfoot.inspections.models.photos import Photo
 from underfoot.inspections.models.surveys import ModelVersion, RadarLine, Survey
@@ -31,8 +32,8 @@ class CheckedStretch(ProjectRecord):
 
 
 class Split(models.TextChoices):
-    STRETCH = "stretch", gettext_lazy("Stretches from all surveys")
-    SURVEY = "survey", gettext_lazy("The latest reviewed survey")
+    STRETCH = labelled("stretch", gettext_lazy("Stretches from all surveys"))
+    SURVEY = labelled("survey", gettext_lazy("The latest reviewed survey"))
 
 
 class Candidate(Job):

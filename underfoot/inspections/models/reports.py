@@ -4,9 +4,11 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import models
+from django.utils.translation import gettext_lazy
 
 from underfoot.inspections import storage
 from underfoot.inspections.models.assets import Asset
+from underfoot.inspections.models.choices import labelled
 from underfoot.inspections.models.jobs import Job, Queue
 
 
@@ -15,18 +17,18 @@ class Report(Job):
     queue = Queue.REPORTS
 
     class Format(models.TextChoices):
-        PDF = "pdf", "PDF"
-        CSV = "csv", "CSV of segments"
-        DEFECTS_CSV = "defects_csv", "CSV of defects"
-        BARS_CSV = "bars_csv", "CSV of a deck's bar picks"
-        FIGURES_CSV = "figures_csv", "CSV of segments' figures"
-        LAYERS_CSV = "layers_csv", "CSV of layers"
-        GEOJSON = "geojson", "GeoJSON"
-        GEOPACKAGE = "gpkg", "GeoPackage"
-        KML = "kml", "KML"
-        DXF = "dxf", "DXF"
-        DIG_LIST = "dig_list", "Dig list (PDF)"
-        GPX = "gpx", "Dig list (GPX)"
+        PDF = labelled("pdf", "PDF")
+        CSV = labelled("csv", gettext_lazy("CSV of segments"))
+        DEFECTS_CSV = labelled("defects_csv", gettext_lazy("CSV of defects"))
+        BARS_CSV = labelled("bars_csv", gettext_lazy("CSV of a deck's bar picks"))
+        FIGURES_CSV = labelled("figures_csv", gettext_lazy("CSV of segments' figures"))
+        LAYERS_CSV = labelled("layers_csv", gettext_lazy("CSV of layers"))
+        GEOJSON = labelled("geojson", "GeoJSON")
+        GEOPACKAGE = labelled("gpkg", "GeoPackage")
+        KML = labelled("kml", "KML")
+        DXF = labelled("dxf", "DXF")
+        DIG_LIST = labelled("dig_list", gettext_lazy("Dig list (PDF)"))
+        GPX = labelled("gpx", gettext_lazy("Dig list (GPX)"))
 
     ON_PAPER = (Format.PDF, Format.DIG_LIST)
 

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.contrib.gis.db import models
 from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
+from django.utils.translation import gettext, pgettext_lazy
 
 from underfoot.analyses.registry import PHOTO_SEARCHES
 from underfoot.detectors.card import FIELD_TESTED
@@ -17,9 +18,11 @@ from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.inspections import storage
 from underfoot.inspections.models.access import ProjectRecord
 from underfoot.inspections.models.assets import Asset, dated
+from underfoot.inspections.models.choices import labelled
 from underfoot.inspections.models.jobs import UNDER_WAY, Job, Queue, Status, Turn, Worker
 from underfoot.inspections.models.message_fields import JsonWithMessages, MessageField
 from underfoot.inspections.models.photos import Photo
+from underfoot.messages import reworded
 
 MANUAL = "manual"  # in place of a detector, for what a person marked
 PHOTO_TRACES = 1000  # about as much work as one photo
@@ -27,11 +30,11 @@ PAUSE = timedelta(seconds=3)  # between two jobs of a survey. Any longer is a wa
 
 
 class Stage(models.TextChoices):
-    UPLOADING = "uploading"  # a draft that takes files
-    READING = "reading"
-    READY = "ready"  # a draft that has been read, and waits to be started
-    DETECTING = "detecting"
-    PLACING = "placing"
+    UPLOADING = labelled("uploading", pgettext_lazy("stage", "Uploading"))  # a draft that takes files
+    READING = labelled("reading", pgettext_lazy("stage", "Reading"))
+    READY = labelled("ready", pgettext_lazy("stage", "Ready"))  # a draft that has been read, and waits to be started
+    DETECTING = labelled("detecting", pgettext_lazy("stage", "Detecting"))
+    PLACING = labelled("placing", pgettext_lazy("stage", "Placing"))
 
 
 class Survey(Job):
@@ -290,7 +293,8 @@ class ModelVersion(models.Model):
     def gravest_limits(self) -> list[str]:
         """A card's first limit is its gravest. That of the shipped model holds for a project's own too."""
         shipped = CATALOGUE[self.detector].card.limits[:1] if self.folder else ()
-        return [*self.card.get("limits", [])[:1], *(f"Of the shipped model: {limit}" for limit in shipped)]
+        inherited = (gettext("Of the shipped model: {limit}").format(limit=reworded(limit)) for limit in shipped)
+        return [*self.card.get("limits", [])[:1], *inherited]
 
 
 class Run(ProjectRecord):

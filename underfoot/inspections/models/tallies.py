@@ -7,15 +7,16 @@ from django.utils.translation import pgettext_lazy
 
 from underfoot.inspections.models.access import ProjectRecord, VisibleQuerySet
 from underfoot.inspections.models.assets import Asset
+from underfoot.inspections.models.choices import labelled
 
 
 class Change(models.TextChoices):
-    NEW = "new", pgettext_lazy("change", "New")
-    PERSISTING = "persisting", pgettext_lazy("change", "Persisting")
-    GROWN = "grown", pgettext_lazy("change", "Grown")
-    NOT_SEEN_AGAIN = "not_seen_again", pgettext_lazy("change", "Not seen again")
-    NOT_RESURVEYED = "not_resurveyed", pgettext_lazy("change", "Not resurveyed")
-    REPAIRED = "repaired", pgettext_lazy("change", "Repaired")
+    NEW = labelled("new", pgettext_lazy("change", "New"))
+    PERSISTING = labelled("persisting", pgettext_lazy("change", "Persisting"))
+    GROWN = labelled("grown", pgettext_lazy("change", "Grown"))
+    NOT_SEEN_AGAIN = labelled("not_seen_again", pgettext_lazy("change", "Not seen again"))
+    NOT_RESURVEYED = labelled("not_resurveyed", pgettext_lazy("change", "Not resurveyed"))
+    REPAIRED = labelled("repaired", pgettext_lazy("change", "Repaired"))
 
 
 class _Change(models.Func):

@@ -8,6 +8,7 @@ from django.utils.translation import pgettext_lazy
 
 from underfoot.inspections.models.access import ProjectRecord, VisibleQuerySet
 from underfoot.inspections.models.assets import Asset
+from underfoot.inspections.models.choices import labelled
 from underfoot.inspections.models.verdicts import State, Statement
 
 RUN_LABEL = "hyperbola"  # Linked lines of this class become runs. Conductors are checked against a design instead.
@@ -30,14 +31,14 @@ class UtilityRun(ProjectRecord):
     project_path = "asset__project"
 
     class Type(models.TextChoices):
-        GAS = "gas", pgettext_lazy("utility", "Gas")
-        WATER = "water", pgettext_lazy("utility", "Water")
-        POWER = "power", pgettext_lazy("utility", "Power")
-        TELECOMS = "telecoms", pgettext_lazy("utility", "Telecoms")
-        SEWER = "sewer", pgettext_lazy("utility", "Sewer")
-        BAR = "bar", pgettext_lazy("utility", "Bar")
-        TENDON = "tendon", pgettext_lazy("utility", "Tendon")
-        UNKNOWN = "unknown", pgettext_lazy("utility", "Unknown")
+        GAS = labelled("gas", pgettext_lazy("utility", "Gas"))
+        WATER = labelled("water", pgettext_lazy("utility", "Water"))
+        POWER = labelled("power", pgettext_lazy("utility", "Power"))
+        TELECOMS = labelled("telecoms", pgettext_lazy("utility", "Telecoms"))
+        SEWER = labelled("sewer", pgettext_lazy("utility", "Sewer"))
+        BAR = labelled("bar", pgettext_lazy("utility", "Bar"))
+        TENDON = labelled("tendon", pgettext_lazy("utility", "Tendon"))
+        UNKNOWN = labelled("unknown", pgettext_lazy("utility", "Unknown"))
 
     asset = models.ForeignKey(Asset, models.CASCADE, related_name="utility_runs")
     number = models.PositiveIntegerField()

@@ -8,26 +8,27 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from underfoot.inspections import storage
 from underfoot.inspections.models.access import ProjectRecord
+from underfoot.inspections.models.choices import labelled
 
 
 class State(models.TextChoices):
-    UNREVIEWED = "unreviewed", gettext_lazy("Unreviewed")
-    CONFIRMED = "confirmed", gettext_lazy("Confirmed")
-    REJECTED = "rejected", gettext_lazy("Rejected")
-    REPAIRED = "repaired", gettext_lazy("Repaired")
+    UNREVIEWED = labelled("unreviewed", gettext_lazy("Unreviewed"))
+    CONFIRMED = labelled("confirmed", gettext_lazy("Confirmed"))
+    REJECTED = labelled("rejected", gettext_lazy("Rejected"))
+    REPAIRED = labelled("repaired", gettext_lazy("Repaired"))
 
 
 class Reason(models.TextChoices):
     """The reason for a rejection."""
 
-    STRUCTURE = "structure", gettext_lazy("Manhole, bridge or other structure")
-    UTILITY = "utility", gettext_lazy("Pipe or cable")
-    NOISE = "noise", gettext_lazy("Noise or interference")
-    GROUND = "ground", gettext_lazy("Ordinary ground")
-    SHADOW = "shadow", gettext_lazy("Shadow or vegetation")
-    WATER = "water", gettext_lazy("Rain or standing water")
-    DUPLICATE = "duplicate", gettext_lazy("Duplicate")
-    OTHER = "other", gettext_lazy("Other")
+    STRUCTURE = labelled("structure", gettext_lazy("Manhole, bridge or other structure"))
+    UTILITY = labelled("utility", gettext_lazy("Pipe or cable"))
+    NOISE = labelled("noise", gettext_lazy("Noise or interference"))
+    GROUND = labelled("ground", gettext_lazy("Ordinary ground"))
+    SHADOW = labelled("shadow", gettext_lazy("Shadow or vegetation"))
+    WATER = labelled("water", gettext_lazy("Rain or standing water"))
+    DUPLICATE = labelled("duplicate", gettext_lazy("Duplicate"))
+    OTHER = labelled("other", gettext_lazy("Other"))
 
 
 class Statement(ProjectRecord):
@@ -49,15 +50,15 @@ class Statement(ProjectRecord):
 
 class Review(Statement):
     class Kind(models.TextChoices):
-        VERDICT = "verdict", gettext_lazy("Verdict")
-        CLASS = "class", gettext_lazy("Changed the class")
-        BOX = "box", gettext_lazy("Adjusted the box")
-        VELOCITY = "velocity", gettext_lazy("Set the velocity")
-        ADDED = "added", pgettext_lazy("done", "Added")
-        CHECK = "check", gettext_lazy("Checked on site")
-        SPLIT = "split", pgettext_lazy("done", "Split")
-        MERGE = "merge", gettext_lazy("Merged")
-        UNDO = "undo", gettext_lazy("Undone")
+        VERDICT = labelled("verdict", gettext_lazy("Verdict"))
+        CLASS = labelled("class", gettext_lazy("Changed the class"))
+        BOX = labelled("box", gettext_lazy("Adjusted the box"))
+        VELOCITY = labelled("velocity", gettext_lazy("Set the velocity"))
+        ADDED = labelled("added", pgettext_lazy("done", "Added"))
+        CHECK = labelled("check", gettext_lazy("Checked on site"))
+        SPLIT = labelled("split", pgettext_lazy("done", "Split"))
+        MERGE = labelled("merge", gettext_lazy("Merged"))
+        UNDO = labelled("undo", gettext_lazy("Undone"))
 
     defect = models.ForeignKey("Defect", models.CASCADE, related_name="reviews")
     findings = models.ManyToManyField("Finding", related_name="reviews")  # what the reviewer was shown
@@ -76,9 +77,9 @@ class FieldCheck(Statement):
     project_path = "finding__survey__asset__project"
 
     class Found(models.TextChoices):
-        AS_REPORTED = "as_reported", pgettext_lazy("found", "What was reported")
-        SOMETHING_ELSE = "something_else", pgettext_lazy("found", "Something else")
-        NOTHING = "nothing", pgettext_lazy("found", "Nothing")
+        AS_REPORTED = labelled("as_reported", pgettext_lazy("found", "What was reported"))
+        SOMETHING_ELSE = labelled("something_else", pgettext_lazy("found", "Something else"))
+        NOTHING = labelled("nothing", pgettext_lazy("found", "Nothing"))
 
     finding = models.ForeignKey("Finding", models.CASCADE, related_name="checks")
     label = models.CharField(help_text="What had been reported")

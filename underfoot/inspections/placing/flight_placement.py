@@ -17,7 +17,7 @@ from underfoot.inspections.placing.ground import AssetGround
 from underfoot.inspections.placing.photo_inputs import as_tagged, pairs_of, terrain_of, update_searched_pixels
 from underfoot.inspections.placing.reviewed_sightings import reviewed_before
 from underfoot.inspections.shapes import ewkb, stored
-from underfoot.messages import Message, about
+from underfoot.messages import Message, about, phrase
 from underfoot.pipeline.lines.measurement import Placement
 from underfoot.pipeline.photos.doubts import with_doubts
 from underfoot.pipeline.photos.projection import PlacedPhoto, Spot, flight_cover, place_photos, positions_of, side_of
@@ -141,9 +141,9 @@ def _far_off(placed: Sequence[PlacedPhoto], ground: AssetGround) -> list[str]:
         far := sum(at.distance_m is None for at in positions_of(spots, ground.shape))
     ):
         return []
-    said = "{1:,} of {2:,} photos lie far from {0}, so what they show counts in none of its segments."
+    said = phrase("{1:,} of {2:,} photos lie far from {0}, so what they show counts in none of its segments.")
     if far == len(spots):
-        said = "No photo was taken near {0}, so what they show counts in none of its segments."
+        said = phrase("No photo was taken near {0}, so what they show counts in none of its segments.")
     return [Message("off_the_asset", said, ground.asset.name, far, len(spots))]
 
 
@@ -151,7 +151,7 @@ def _warnings(photos: Sequence[Photo]) -> list[str]:
     """One warning for each cause, however many photos it concerns."""
     names = defaultdict(list)
     for photo in photos:
-        said = "was not all assessed: {}" if photo.searched else "was not assessed: {}"
+        said = phrase("was not all assessed: {}") if photo.searched else phrase("was not assessed: {}")
         skipped = [Message("not_assessed", said, photo.not_assessed)] if photo.search and photo.not_assessed else []
         for warning in [*photo.warnings, *skipped]:
             names[warning].append(photo.name)

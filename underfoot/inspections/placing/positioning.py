@@ -14,13 +14,13 @@ from underfoot.geo.placing import PlacedLine, place
 from underfoot.geo.positioning import Positioning, Sampling
 from underfoot.geo.records import from_json
 from underfoot.inspections.models import LineFixes, RadarLine
-from underfoot.messages import Message
+from underfoot.messages import Message, phrase
 
 Spec: TypeAlias = dict[str, Any]
 
 KINDS = ("gps", "track", "chainage", "tie_points", "grid", "grid_layout", "none")
 TRACKS = {"gps": "own", "track": "supplied"}
-NO_TRACK = {"gps": "It has no GPS fixes of its own.", "track": "No track has been uploaded for it."}
+NO_TRACK = {"gps": phrase("It has no GPS fixes of its own."), "track": phrase("No track has been uploaded for it.")}
 
 
 def sampling_of(line: RadarLine) -> Sampling:

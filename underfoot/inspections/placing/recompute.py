@@ -35,7 +35,7 @@ from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.placing.stale_results import queue_results
 from underfoot.inspections.rating import coverage, ratings
 from underfoot.inspections.shapes import locked
-from underfoot.messages import Warnings, about
+from underfoot.messages import Message, Warnings, about, joined
 
 
 def place_asset(asset: Asset) -> None:
@@ -154,7 +154,7 @@ def _warnings(survey: Survey, lines: Sequence[RadarLine]) -> list[str]:
     warnings = Warnings(survey.read_warnings)
     skipped = [key for key in default_searches(survey.asset.kind) if key not in survey.detectors]
     if skipped and survey.detectors:
-        titles = "; ".join(SEARCHES[key].title.lower() for key in skipped)
+        titles = joined(Message("", "{!l}", SEARCHES[key].title) for key in skipped)
         warnings.add("not_sought", "Not looked for in this survey, so not ruled out by it: {}.", titles)
     starts = {line.name: line.positioning for line in lines if line.positioning["kind"] == "chainage"}
     if len(starts) > 1 and all(spec == survey.positioning for spec in starts.values()):

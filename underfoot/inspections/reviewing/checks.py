@@ -57,10 +57,10 @@ def record_check(
     A check that is sent again is stored once. `is_sure` insists on a depth that was doubted.
     """
     if found not in Found.values:
-        raise InputError(f"What was found is one of {', '.join(Found.values)}.")
+        raise InputError("What was found is one of {}.", ", ".join(Found.values))
     is_hit = found == Found.AS_REPORTED
     if depth_m is not None and (found == Found.NOTHING or not 0 < depth_m <= DEEPEST_M):
-        raise InputError(f"A true depth is of something that was found, and is above 0 and at most {DEEPEST_M:g} m.")
+        raise InputError("A true depth is of something that was found, and is above 0 and at most {:g} m.", DEEPEST_M)
     if carries_soil is not None and not (is_hit and is_on_photos(defect.label)):
         raise InputError("Whether the water carries soil is asked only of something on a photo that was found.")
     jpeg = _jpeg(photo) if photo else b""
@@ -133,6 +133,6 @@ def _jpeg(upload: Upload) -> bytes:
             ImageOps.exif_transpose(image).convert("RGB").save(jpeg, "JPEG", quality=88)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(
-            f"{upload.name}: it is not a JPEG, PNG or WebP photo, or it is damaged or too large."
+            "{}: it is not a JPEG, PNG or WebP photo, or it is damaged or too large.", upload.name
         ) from error
     return jpeg.getvalue()

@@ -43,7 +43,7 @@ def set_for_line(line: RadarLine, depths: Sequence[dict[str, float]], *, is_sure
     """Replace those that were entered on it. Each has a `depth_m`, and is of the finding at its `trace`."""
     wanted = [(one["trace"], one["depth_m"]) for one in depths]
     if not all(0 <= trace < line.traces and 0 < depth_m < DEEPEST_M for trace, depth_m in wanted):
-        raise InputError(f"A known depth needs a trace from 0 to {line.traces - 1}, and a depth above zero.")
+        raise InputError("A known depth needs a trace from 0 to {}, and a depth above zero.", line.traces - 1)
     with locked(line.survey.asset_id) as asset:
         present = {(one.trace, one.depth_m): one for one in line.known_depths.all()}
         KnownDepth.objects.filter(pk__in=[one.pk for key, one in present.items() if key not in wanted]).delete()
@@ -78,8 +78,10 @@ def _store(finding: Finding, trace: float, depth_m: float, *, is_sure: bool) -> 
     recorded = Setup(**line.read), Setup(**line.entered), Signal(**line.measured)
     if not is_sure and is_impossible(depth_m, finding.detection, *recorded):
         raise DoubtedDepth(
-            f"No ground has the velocity that {wording.depth(depth_m)} implies: the radar puts this echo at about "
-            f"{wording.depth(finding.estimated_depth_m)}. Check the depth and its unit."
+            "No ground has the velocity that {} implies: the radar puts this echo at about {}. Check the depth "
+            "and its unit.",
+            wording.depth(depth_m),
+            wording.depth(finding.estimated_depth_m),
         )
     finding.known_depths.all().delete()
     finding.known_depths.create(line=line, trace=trace, depth_m=depth_m)

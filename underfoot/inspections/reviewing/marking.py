@@ -15,6 +15,7 @@ from underfoot.inspections.placing import echoes
 from underfoot.inspections.placing.recompute import place_findings
 from underfoot.inspections.reviewing import reviews
 from underfoot.inspections.shapes import locked
+from underfoot.messages import shipped
 from underfoot.pipeline.lines.hand_picks import fit_in_box
 from underfoot.radar.signal import Signal
 
@@ -58,11 +59,11 @@ def add_finding(source: RadarLine | Photo, user: User, label: str, box: Sequence
     """Add a confirmed finding. On a radargram, a hyperbola in its box is fitted; else the box's top is the echo."""
     is_line = isinstance(source, RadarLine)
     if label not in (labels := (*BODIES, *INVENTORY) if is_line else photo_labels(source.survey.asset_id)):
-        raise InputError(f"The class is one of {', '.join(labels)}.")
+        raise InputError("The class is one of {}.", ", ".join(labels))
     if source.survey.is_held or (is_line and source.measured is None):
-        raise InputError(f"{source} has not been processed yet.")
+        raise InputError("{} has not been processed yet.", source)
     box = _checked(box, source)
-    details = {"evidence": "marked by a person", "card": {"labels": []}}
+    details = {"evidence": shipped("marked by a person"), "card": {"labels": []}}
     model = ModelVersion.objects.get_or_create(detector=MANUAL, sha256="", defaults=details)[0]
     values: dict[str, Any] = {"photo": source}
     if isinstance(source, RadarLine):
@@ -90,7 +91,7 @@ def _checked(box: Sequence[float], source: RadarLine | Photo) -> list[float]:
         )
         if right - left >= 1 and bottom - top >= 1:
             return [left, top, right, bottom]
-    raise InputError(f"A box is four numbers that enclose some of {source}: left, top, right and bottom.")
+    raise InputError("A box is four numbers that enclose some of {}: left, top, right and bottom.", source)
 
 
 def _echo_in(box: Sequence[float], finding: Finding, point: dict[str, Any]) -> dict[str, Any]:

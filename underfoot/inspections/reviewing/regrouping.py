@@ -19,7 +19,7 @@ def split(defect: Defect, user: User, findings: Sequence[Finding], version: int 
         reviews.require_seen(defect, user, version)
         members = list(defect.findings.all())
         if not set() < set(findings) < set(members):
-            raise InputError(f"Choose some of the findings of {defect.reference}, but not all of them.")
+            raise InputError("Choose some of the findings of {}, but not all of them.", defect.reference)
         chosen_pin, rest_pin = uuid4(), uuid4()
         facts = {"kind": Review.Kind.SPLIT, "verdict": defect.state}
         reviews.append(defect, user, members, lambda one: {"pin": chosen_pin if one in findings else rest_pin}, **facts)
@@ -37,7 +37,7 @@ def merge(defect: Defect, other: Defect, user: User) -> Defect:
             one.refresh_from_db()
             reviews.require_seen(one, user, one.version)
         if other.label not in family_of(defect.label):
-            raise InputError(f"{defect.reference} and {other.reference} are of classes that cannot be one thing.")
+            raise InputError("{} and {} are of classes that cannot be one thing.", defect.reference, other.reference)
         states = {defect.state, other.state}
         agreed = defect.state if len(states) == 1 else State.UNREVIEWED
         values = {"pin": uuid4(), "state": State.CONFIRMED if State.CONFIRMED in states else agreed}

@@ -22,6 +22,7 @@ from underfoot.inspections.placing.recompute import place_findings, place_true_d
 from underfoot.inspections.placing.withdrawn_rejections import restore_look_alikes
 from underfoot.inspections.rating import ratings
 from underfoot.inspections.shapes import locked, shape_of
+from underfoot.messages import Message, any_of, phrase
 
 MOST_AT_ONCE = 5000
 _DECIDED = ("state", "repaired_on", "label", "original", "version")  # of a finding, by a verdict
@@ -69,11 +70,11 @@ def review_many(
 ) -> tuple[list[Review], dict[int, str]]:
     """The reviews that were made, and why each other defect was left as it was. More defects make no more queries."""
     if len(defects) > MOST_AT_ONCE:
-        raise InputError(f"At most {MOST_AT_ONCE:,} defects can be reviewed at once.")
+        raise InputError("At most {:,} defects can be reviewed at once.", MOST_AT_ONCE)
     if verdict not in State.values:
-        raise InputError(f"A verdict is one of {', '.join(State.values)}.")
+        raise InputError("A verdict is one of {}.", ", ".join(State.values))
     if reason and (reason not in Reason.values or verdict != State.REJECTED):
-        raise InputError(f"A reason goes with a rejection, and is one of {', '.join(Reason.values)}.")
+        raise InputError("A reason goes with a rejection, and is one of {}.", ", ".join(Reason.values))
     records, conflicts = [], {}
     with ExitStack() as locks:  # Each is held to the end, so that all are reviewed or none.
         for asset_id in sorted({defect.asset_id for defect in defects}):
@@ -89,7 +90,7 @@ def review_many(
 def undo(record: Review, user: User) -> Review:
     """Put back what a review replaced. Reviews are undone last first, and only by whoever made them."""
     if record.user_id != user.pk:
-        raise InputError(f"That review is {record.user}'s. Give a verdict of your own instead.")
+        raise InputError("That review is {}'s. Give a verdict of your own instead.", record.user)
     if record.kind in (Review.Kind.UNDO, Review.Kind.CHECK):
         raise InputError("A field check or an undoing cannot be undone. Give a new verdict instead.")
     with locked(record.defect.asset_id) as asset:
@@ -127,12 +128,17 @@ def _as_seen(
     current = {one.pk: one for one in rows.order_by().prefetch_related("merged_into")}
     newer = {one.version for one in current.values() if one.version and one.version != versions.get(one.pk)}
     latest = Review.objects.prefetch_related("user", "defect").in_bulk(newer)
-    seen, conflicts = [], {}
+    seen = []
+    conflicts: dict[int, str] = {}
     for pk, given in {one.pk: one for one in defects}.items():
         if (defect := current.get(pk)) is None:
-            conflicts[pk] = f"{given.reference} is no longer there: its survey was run again or deleted."
+            conflicts[pk] = Message(
+                "conflict", "{} is no longer there: its survey was run again or deleted.", given.reference
+            )
         elif defect.merged_into:
-            conflicts[pk] = f"{defect.reference} is now part of {defect.merged_into.reference}. Review that instead."
+            conflicts[pk] = Message(
+                "conflict", "{} is now part of {}. Review that instead.", defect.reference, defect.merged_into.reference
+            )
         elif defect.version in newer and (versions.get(pk) is not None or latest[defect.version].user_id != user.pk):
             conflicts[pk] = _conflict_message(latest[defect.version])
         else:
@@ -198,7 +204,7 @@ def day_of_repair(verdict: str, given: date | None, last_seen_on: date, name: st
     if verdict != State.REPAIRED or given > today:
         raise InputError("The day of a repair goes with the verdict “repaired”, and is not in the future.")
     if given < last_seen_on:
-        raise InputError(f"{name} was still seen on {last_seen_on}, so a repair on {given} did not close it.")
+        raise InputError("{} was still seen on {}, so a repair on {} did not close it.", name, last_seen_on, given)
     return given
 
 
@@ -206,7 +212,7 @@ def _decide(defects: Sequence[Defect], verdict: str, label: str, day: date | Non
     """As `append`, for one verdict on many defects of one asset."""
     for present, defect in {one.label: one for one in reversed(defects)}.items() if label else ():
         if label not in (labels := labels_for(present, defect.asset_id)):
-            raise InputError(f"{defect.reference} can be changed only to {' or '.join(labels)}.")
+            raise InputError("{} can be changed only to {}.", defect.reference, any_of(labels))
     members = defaultdict(list)
     findings = Finding.objects.filter(defect__in=bulk.ids(one.pk for one in defects)).only("defect", "box", *_DECIDED)
     for finding in findings:
@@ -248,6 +254,5 @@ def _plain(value: Any) -> Any:
 
 
 def _conflict_message(record: Review) -> str:
-    return (
-        f"{record.user} has reviewed {record.defect.reference} meanwhile: it is {record.verdict}. Nothing was changed."
-    )
+    said = phrase("{} has reviewed {} meanwhile: it is {!l}. Nothing was changed.")
+    return Message("conflict", said, record.user, record.defect.reference, record.get_verdict_display())

@@ -9,6 +9,7 @@ from underfoot.inspections.models import Defect, Span, SpanReview, State
 from underfoot.inspections.rating import ratings, rules
 from underfoot.inspections.reviewing import reviews
 from underfoot.inspections.shapes import locked
+from underfoot.messages import Message, phrase
 
 
 def picks_of(span: Span) -> list[Defect]:
@@ -31,7 +32,7 @@ def review(
 ) -> SpanReview:
     """The picks of a shallow span take its verdict; but not a rejection, since the conductor is there."""
     if verdict not in State.values:
-        raise InputError(f"A verdict is one of {', '.join(State.values)}.")
+        raise InputError("A verdict is one of {}.", ", ".join(State.values))
     with locked(span.survey.asset_id) as asset:
         _require_seen(span, user, version)
         picks = picks_of(span)
@@ -40,7 +41,7 @@ def review(
             note=note,
             verdict=verdict,
             on_site=on_site,
-            repaired_on=reviews.day_of_repair(verdict, repaired_on, span.survey.day, "The span"),
+            repaired_on=reviews.day_of_repair(verdict, repaired_on, span.survey.day, phrase("The span")),
             defect_ids=[pick.pk for pick in picks],
             **{name: getattr(span, name) for name in ("survey", "kind", "plan", "is_tied")},
         )
@@ -68,4 +69,11 @@ def _require_seen(span: Span, user: User, version: int | None) -> None:
     if span.version and version != span.version:
         last = SpanReview.objects.get(pk=span.version)
         if version is not None or last.user_id != user.pk:
-            raise reviews.Conflict(f"{last.user} has reviewed it meanwhile: it is {span.state}. Nothing was changed.")
+            raise reviews.Conflict(
+                Message(
+                    "conflict",
+                    "{} has reviewed it meanwhile: it is {!l}. Nothing was changed.",
+                    last.user,
+                    span.get_state_display(),
+                )
+            )

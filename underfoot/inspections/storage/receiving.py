@@ -15,6 +15,7 @@ from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.core.files.uploadhandler import TemporaryFileUploadHandler
 
 from underfoot.inspections.storage import space
+from underfoot.messages import Message
 
 Upload: TypeAlias = TemporaryUploadedFile | Path
 
@@ -34,7 +35,7 @@ class HashingUploadHandler(TemporaryFileUploadHandler):
 
     def handle_raw_input(self, input_data: Any, meta: Any, content_length: int, *args: Any, **kwargs: Any) -> None:
         if content_length > settings.UPLOAD_MAX_BYTES:
-            raise TooLarge(f"An upload may hold at most {settings.UPLOAD_MAX_BYTES / 1e9:g} GB.")
+            raise TooLarge(Message("too_large", "An upload may hold at most {:g} GB.", settings.UPLOAD_MAX_BYTES / 1e9))
         self.bytes_to_come = content_length
 
     def new_file(self, *args: Any, **kwargs: Any) -> None:

@@ -43,17 +43,17 @@ def checked_setup(
     values = from_json(dict[str, float | None], values)
     for name, value in values.items():
         if name not in ranges:
-            raise InputError(f"There is no setting named {name}. There are {', '.join(ranges)}.")
+            raise InputError("There is no setting named {}. There are {}.", name, ", ".join(ranges))
         least, most = ranges[name]
         if value is not None and not least <= value <= most:
-            raise InputError(f"{name} must be from {least:g} to {most:g}, not {value:g}.")
+            raise InputError("{} must be from {:g} to {:g}, not {:g}.", name, least, most, value)
     return values
 
 
 def checked_positioning(asset: Asset, spec: Spec) -> Spec:
     """Checked as far as it can be without a line, and with its chainages in metres."""
     if not isinstance(spec, dict) or (kind := spec.get("kind")) not in KINDS:
-        raise InputError(f"A positioning needs a kind: one of {', '.join(KINDS)}.")
+        raise InputError("A positioning needs a kind: one of {}.", ", ".join(KINDS))
     spec = with_metres(spec, asset.notation)
     if kind == "grid_layout":
         return to_json(_layout(spec)) | {"kind": kind}
@@ -155,9 +155,9 @@ def _correcting(survey: Survey, lines: Lines, *, must_place: bool = False, **det
     with locked(survey.asset_id) as asset:
         present = survey.lines.in_bulk()
         if not present:
-            raise InputError(f"{survey.name} has no lines{'' if survey.is_finished else ' yet'}.")
+            raise InputError("{} has no lines." if survey.is_finished else "{} has no lines yet.", survey.name)
         if lines and (foreign := [line for line in lines if line.pk not in present]):
-            raise InputError(f"Line {foreign[0].pk} is not in this survey.")
+            raise InputError("Line {} is not in this survey.", foreign[0].pk)
         chosen = [present[line.pk] for line in lines] if lines else in_natural_order(list(present.values()))
         yield chosen
         if must_place:

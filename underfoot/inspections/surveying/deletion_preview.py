@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Exists, OuterRef, Q, Sum
 from django.template.defaultfilters import filesizeformat
+from django.utils.translation import gettext, ngettext
 
-from underfoot.inspections.formatting.wording import counted
 from underfoot.inspections.models import Defect, FieldCheck, Finding, Review, State, Survey
 from underfoot.inspections.models.findings import IS_POSSIBLE
 from underfoot.inspections.reviewing.record_transfer import findings_seen_elsewhere
@@ -30,15 +30,27 @@ class DeletionPreview:
 
     @property
     def summary(self) -> str:
-        confirmed = f" ({self.confirmed_defects:,} confirmed)" if self.confirmed_defects else ""
-        kept = f", and {counted(self.defects_kept, 'defect')} also seen in another survey" if self.defects_kept else ""
-        marked = f" So does what was checked for training: {self.checked_stretches:,} of its stretches and photos."
-        return (
-            f"With it go {counted(self.files, 'file')} ({filesizeformat(self.size_bytes)}), "
-            f"{counted(self.findings, 'finding')}, {counted(self.defects, 'defect')}{confirmed}, "
-            f"{counted(self.reviews, 'review')} and {counted(self.field_checks, 'field check')}."
-            f"{marked if self.checked_stretches else ''} Issued reports stay{kept}."
+        counts = {
+            "files": ngettext("{:,} file", "{:,} files", self.files).format(self.files),
+            "findings": ngettext("{:,} finding", "{:,} findings", self.findings).format(self.findings),
+            "defects": ngettext("{:,} defect", "{:,} defects", self.defects).format(self.defects),
+            "reviews": ngettext("{:,} review", "{:,} reviews", self.reviews).format(self.reviews),
+            "checks": ngettext("{:,} field check", "{:,} field checks", self.field_checks).format(self.field_checks),
+        }
+        if self.confirmed_defects:
+            counts["defects"] = gettext("{} ({:,} confirmed)").format(counts["defects"], self.confirmed_defects)
+        going = gettext("With it go {files} ({size}), {findings}, {defects}, {reviews} and {checks}.")
+        said = [going.format(size=filesizeformat(self.size_bytes), **counts)]
+        if self.checked_stretches:
+            marked = gettext("So does what was checked for training: {count:,} of its stretches and photos.")
+            said.append(marked.format(count=self.checked_stretches))
+        kept = ngettext(
+            "Issued reports stay, and {count:,} defect also seen in another survey.",
+            "Issued reports stay, and {count:,} defects also seen in another survey.",
+            self.defects_kept,
         )
+        said.append(kept.format(count=self.defects_kept) if self.defects_kept else gettext("Issued reports stay."))
+        return " ".join(said)
 
 
 def preview_deletion(survey: Survey) -> DeletionPreview:

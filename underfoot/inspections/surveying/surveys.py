@@ -23,6 +23,7 @@ from underfoot.inspections.reviewing.record_transfer import transfer_records
 from underfoot.inspections.shapes import locked
 from underfoot.inspections.surveying import runs
 from underfoot.inspections.surveying.deletion_preview import preview_deletion
+from underfoot.messages import Message, any_of
 
 FIRST_DAY = date(1970, 1, 1)
 
@@ -30,9 +31,9 @@ FIRST_DAY = date(1970, 1, 1)
 def checked_detectors(asset: Asset, chosen: Sequence[str] | None) -> list[str]:
     keys = list(dict.fromkeys(key for text in chosen or () for key in text.lower().replace(",", " ").split()))
     if unknown := [key for key in keys if key not in SEARCHES]:
-        raise InputError(f"There is no detector named {unknown[0]}. Choose from {', '.join(SEARCHES)}.")
+        raise InputError("There is no detector named {}. Choose from {}.", unknown[0], ", ".join(SEARCHES))
     if not (keys := keys or default_searches(asset.kind)):
-        raise InputError(f"No detector is the default for a {asset.kind}. Choose from {', '.join(SEARCHES)}.")
+        raise InputError("No detector is the default for a {}. Choose from {}.", asset.kind, ", ".join(SEARCHES))
     return keys
 
 
@@ -44,7 +45,7 @@ def is_possible_day(day: date) -> bool:
 def checked_day(day: date | None) -> date | None:
     """A slip in the year would make a survey the latest for ever."""
     if day and not is_possible_day(day):
-        raise InputError(f"A survey's date must be from {FIRST_DAY.year} to today, not {day}.")
+        raise InputError("A survey's date must be from {} to today, not {}.", FIRST_DAY.year, day)
     return day
 
 
@@ -53,8 +54,8 @@ def rerun(survey: Survey, detectors: Sequence[str] | None = None) -> Survey:
     with locked(survey.asset_id) as asset:
         survey.refresh_from_db()
         if not survey.is_finished:
-            why = "has not been started" if survey.status == Status.DRAFT else "is still being processed"
-            raise InputError(f"{survey.name} {why}.")
+            is_draft = survey.status == Status.DRAFT
+            raise InputError("{} has not been started." if is_draft else "{} is still being processed.", survey.name)
         bulk.delete(survey.findings.filter(defect=None))  # echoes, and those of a run that failed
         RunItem.objects.filter(run__survey=survey, search__isnull=False).update(search=None)
         keys = checked_detectors(asset, detectors or survey.asked_detectors)
@@ -70,10 +71,10 @@ def _require_something_to_search(survey: Survey, keys: Sequence[str]) -> None:
     has_lines, has_photos = survey.lines.exists(), survey.photos.exists()
     seeks_radar = bool(LINE_SEARCHES.keys() & keys)
     if has_lines and not (seeks_radar or has_photos or survey.lines.filter(is_picture=True).exists()):
-        raise InputError(f"{survey.name} holds radar lines, so choose at least one radar detector.")
+        raise InputError("{} holds radar lines, so choose at least one radar detector.", survey.name)
     if has_photos and not (PHOTO_SEARCHES.keys() & keys or has_lines):
-        titles = " or ".join(search.title.lower() for search in PHOTO_SEARCHES.values())
-        raise InputError(f"{survey.name} holds photos, so choose {titles} too.")
+        titles = any_of(Message("", "{!l}", search.title) for search in PHOTO_SEARCHES.values())
+        raise InputError("{} holds photos, so choose {} too.", survey.name, titles)
 
 
 def set_details(survey: Survey, name: str, surveyed_on: date | None) -> None:
@@ -93,7 +94,7 @@ def cancel(survey: Survey) -> Survey:
     with locked(survey.asset_id) as asset:
         survey.refresh_from_db()
         if survey.status not in UNDER_WAY:
-            raise InputError(f"{survey.name} is not being processed.")
+            raise InputError("{} is not being processed.", survey.name)
         audit.record("survey.cancelled", survey)
         stopped = {"attempt": F("attempt") + 1, "lease_until": None}
         row = Survey.objects.filter(pk=survey.pk)
@@ -123,7 +124,7 @@ def retry(survey: Survey) -> Survey:
             for item in items:
                 leases.requeue(item, progress=0)
         elif survey.status == Status.DONE:
-            raise InputError(f"Nothing in {survey.name} failed.")
+            raise InputError("Nothing in {} failed.", survey.name)
         else:
             leases.requeue(survey, stage=Stage.PLACING)
     survey.refresh_from_db()

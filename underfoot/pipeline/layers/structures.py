@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-SIMULATION_ONLY = "tested on simulation only"
+from underfoot.messages import shipped
+
+SIMULATION_ONLY = shipped("tested on simulation only")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from underfoot.arrays import BoolArray, ByteArray, FloatArray
 from underfoot.errors import InputError
-from underfoot.messages import Warnings
+from underfoot.messages import Warnings, phrase
 from underfoot.pipeline.layers import fouling, naming, paths
 from underfoot.pipeline.layers.depths import Scale
 from underfoot.pipeline.layers.picks import PICTURE_ROWS, Picks
@@ -56,7 +56,7 @@ def track_line(
         return Tracked(Picks.gap(line.traces), Scale(0, 1, 0), Warnings([error.message]))
     if entered.antenna_height_m is None and line.setup.antenna_height_m is None:
         if sampling.is_in_air:
-            said = "By its signal, the antenna was about {:.2f m} above the surface. If not, enter its height."
+            said = phrase("By its signal, the antenna was about {:.2f m} above the surface. If not, enter its height.")
             notes.add("layers_height_measured", said, sampling.height_m)
         else:
             notes.add("layers_height_assumed", "The antenna was taken to be on the ground. If not, enter its height.")

@@ -9,6 +9,7 @@ import numpy as np
 
 from underfoot.detectors.catalogue import Detector
 from underfoot.detectors.detection import Detection, NotAssessed
+from underfoot.messages import phrase
 from underfoot.pipeline.lines.depths import measure_depths
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
@@ -18,10 +19,10 @@ _DEPTHS = 257
 
 Limit = Literal["noise", "time_window", "detector", "finding"]
 LIMITS: dict[str, str] = {
-    "noise": "its signal sinks into noise",
-    "time_window": "the recording ends",
-    "detector": "the detector searches no deeper",
-    "finding": "its deepest finding lies there",
+    "noise": phrase("its signal sinks into noise"),
+    "time_window": phrase("the recording ends"),
+    "detector": phrase("the detector searches no deeper"),
+    "finding": phrase("its deepest finding lies there"),
 }
 
 

@@ -65,7 +65,7 @@ def search_line(
     detections = [one.detection for one in found]
     for index, depth_m in known.items():
         if is_impossible(depth_m, detections[index], line.setup, entered, measured):
-            raise InputError(f"a known depth of {depth_m:g} m gives a velocity that no ground has; check it")
+            raise InputError("a known depth of {:g} m gives a velocity that no ground has; check it", depth_m)
     recorded = Recorded(
         detections, line.setup, entered, measured, line.samples, line.channel, line.recorded_at, travelled_m
     )
@@ -105,4 +105,4 @@ def _dug(found: Sequence[ScoredDetection], ruler: Ruler, position_m: float) -> i
             first, last = ruler.at(found[index].detection.extent)
             if first - NEAR_A_DIG_M <= position_m <= last + NEAR_A_DIG_M:
                 return index
-    raise InputError(f"there is no finding within {NEAR_A_DIG_M} m of the known depth at {position_m:g} m")
+    raise InputError("there is no finding within {} m of the known depth at {:g} m", NEAR_A_DIG_M, position_m)

@@ -59,7 +59,7 @@ class Tiles:
         count = math.ceil(self.line.traces / 2**level) if 0 <= level <= top_level(self.line.traces) else 0
         first, stop = index * COLUMNS, min((index + 1) * COLUMNS, count)
         if not 0 <= first < stop:
-            raise InputError(f"{self.line.name} has no tile {index} at level {level}.")
+            raise InputError("{} has no tile {} at level {}.", self.line.name, index, level)
         strength = np.float32(self.signal.strength or self.signal.peak or 1)
         if raw:
             return self._columns(level, first, stop) / (STRONG_RAW * strength)

@@ -20,7 +20,7 @@ from underfoot.geo.assets import Shape
 from underfoot.geo.plane import GeoJson, to_geojson
 from underfoot.geo.positions import Position, from_map
 from underfoot.geo.segments import Cover
-from underfoot.messages import Message
+from underfoot.messages import Message, any_of
 from underfoot.pipeline.photos.scanning import Scan, Sighting
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class PlacedPhoto:
             placing = Message(
                 "placed_at_camera",
                 "does not state its {}, so what it shows is placed at the camera",
-                " or ".join(lacking(self.photo)),
+                any_of(lacking(self.photo)),
             )
         else:
             placing = Message("not_placed", "has no position, so what it shows is not placed")

@@ -20,7 +20,7 @@ from underfoot.detectors.catalogue import EMBANKMENT
 from underfoot.detectors.photos import METRES_PER_PIXEL, TILED_SIDES_PX, find_hazards
 from underfoot.errors import InputError
 from underfoot.geo.plane import GeoJson, to_geojson
-from underfoot.messages import Message, joined
+from underfoot.messages import Message, joined, phrase
 from underfoot.pipeline.photos import visibility
 
 if TYPE_CHECKING:
@@ -130,7 +130,9 @@ def why_outdated(then: tuple[AerialImage, "Terrain | None"], now: tuple[AerialIm
 def _plan(photo: AerialImage, terrain: "Terrain | None") -> tuple[list[_Band], str | None]:
     if photo.kind != "visible":
         return [], Message(
-            "not_visible_light", "it is a {} picture, and the detector knows only visible light", photo.kind
+            "not_visible_light",
+            "it is a {} picture, and the detector knows only visible light",
+            phrase("thermal") if photo.kind == "thermal" else photo.kind,
         )
     unscaled = [_Band((0, 0, photo.width, photo.height), None)]
     if not (camera := camera_of(photo, terrain)):

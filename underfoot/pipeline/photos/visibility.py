@@ -7,7 +7,7 @@ import shapely
 from PIL import Image
 
 from underfoot.arrays import BoolArray
-from underfoot.messages import Message
+from underfoot.messages import Message, phrase
 
 CELLS = 32  # each way
 DARK, BURNT, BLANK = range(16), range(244, 256), range(128, 129)  # grey levels; a decoder fills in with the last
@@ -36,9 +36,9 @@ def unseen(image: Image.Image, searched: BoolArray) -> tuple[BoolArray, str | No
     lost = {
         name: searched & cells_where(grey.point([255 if level in levels else 0 for level in range(256)]), share)
         for name, levels, share in (
-            ("too dark", DARK, _LOST_SHARE),
-            ("burnt out", BURNT, _LOST_SHARE),
-            ("blank", BLANK, 0.99),
+            (phrase("too dark"), DARK, _LOST_SHARE),
+            (phrase("burnt out"), BURNT, _LOST_SHARE),
+            (phrase("blank"), BLANK, 0.99),
         )
     }
     if min(sharpness(grey), default=1) < LEAST_SHARPNESS:

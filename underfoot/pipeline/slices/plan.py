@@ -10,6 +10,7 @@ from affine import Affine
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
 from underfoot.geo.raster_layers import TILE, RasterGrid
+from underfoot.messages import phrase
 from underfoot.pipeline.slices.layout import Layout, layout_of
 from underfoot.pipeline.slices.lines import LineGroup, SurveyLine
 from underfoot.pipeline.slices.velocity import Velocity
@@ -97,9 +98,9 @@ def plan_slices(group: LineGroup, velocity: Velocity, choices: Choices = Choices
     while grid.tiles * TILE**2 * count > MOST_VALUES:
         cell_m = _round_size(1.01 * cell_m, up=True)
         if choices.cell_m or cell_m > max(wavelength_m, spacing_m / 2):
-            advice = "Choose larger cells." if choices.cell_m else "Slice a shorter stretch."
-            words = "The lines spread over {:,.0f m} by {:,.0f m}, which is too much for one set of slices. " + advice
-            raise TooLargeError(words, *np.ptp(layout.xy_m, axis=0))
+            advice = phrase("Choose larger cells.") if choices.cell_m else phrase("Slice a shorter stretch.")
+            said = phrase("The lines spread over {:,.0f m} by {:,.0f m}, which is too much for one set of slices. {}")
+            raise TooLargeError(said, *np.ptp(layout.xy_m, axis=0), advice)
         grid = grid_round(layout, cell_m, edge_m + wavelength_m, group.epsg)
     edge_m = max(edge_m, 0.75 * cell_m)
     along, across = (

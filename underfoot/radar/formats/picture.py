@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
-from underfoot.messages import Message
+from underfoot.messages import Message, phrase
 from underfoot.radar import limits
 from underfoot.radar.formats.colour_scales import GREY, find_scale
 from underfoot.radar.formats.margins import data_area, thinned
@@ -25,7 +25,7 @@ _SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff")
 _SMALLEST_SIDE = 8
 _EXIF_DETAILS, _EXPOSURE_TIME, _APERTURE = 0x8769, 0x829A, 0x829D
 _GEO_KEYS = 34735
-_PHOTOGRAPH = "looks like a photograph or a drawing, not a radar picture"
+_PHOTOGRAPH = phrase("looks like a photograph or a drawing, not a radar picture")
 _DECODING = Lock()  # one picture at a time bounds the memory
 
 
@@ -102,7 +102,11 @@ def _decode(path: Path, _version: object) -> _Picture:
         raise _NotRadar("it has broad patches of light and dark, where echoes swing about one level", about=_PHOTOGRAPH)
     warning = None
     if scale.name != GREY.name:
-        which = f"the {scale.name} colour scale" if scale.name else "a colour scale worked out from its own colours"
+        which = (
+            Message("", "the {} colour scale", scale.name)
+            if scale.name
+            else phrase("a colour scale worked out from its own colours")
+        )
         warning = Message(
             "colour_scale_assumed", "was read with {}; a picture does not say which end is positive", which
         )
@@ -123,7 +127,7 @@ def _pixels(path: Path) -> NDArray:
     """(rows, columns, 1 or 3), in the file's own depth if it is grey."""
     from PIL import Image
 
-    too_large = f"is larger than the limit of {limits.MAX_PICTURE_PIXELS // 10**6} million pixels"
+    too_large = Message("invalid", "is larger than the limit of {} million pixels", limits.MAX_PICTURE_PIXELS // 10**6)
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=("PNG", "JPEG", "TIFF")) as image:
             if image.width * image.height > limits.MAX_PICTURE_PIXELS:

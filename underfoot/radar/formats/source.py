@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from underfoot.errors import InputError
-from underfoot.messages import Warnings
+from underfoot.messages import Warnings, phrase
 from underfoot.radar import limits
 from underfoot.radar.radargram import Radargram, Traces
 from underfoot.radar.setup import Setup
@@ -21,11 +21,11 @@ SIMULATED = "Simulated by Underfoot"  # in a file's free text
 
 # Outside these bounds a header's value is damage, or an instrument's way of saying that it does not know.
 _PLAUSIBLE = {
-    "sample_interval_ns": ("sample interval", "ns", 1e-5, 1e3),
-    "trace_spacing_m": ("trace spacing", "m", 1e-5, 100),
-    "antenna_mhz": ("antenna frequency", "MHz", 0.5, 20_000),
-    "antenna_separation_m": ("antenna separation", "m", 1e-4, 500),
-    "antenna_height_m": ("antenna height", "m", 1e-4, 500),
+    "sample_interval_ns": (phrase("sample interval"), "ns", 1e-5, 1e3),
+    "trace_spacing_m": (phrase("trace spacing"), "m", 1e-5, 100),
+    "antenna_mhz": (phrase("antenna frequency"), "MHz", 0.5, 20_000),
+    "antenna_separation_m": (phrase("antenna separation"), "m", 1e-4, 500),
+    "antenna_height_m": (phrase("antenna height"), "m", 1e-4, 500),
 }
 
 

@@ -125,7 +125,7 @@ def _trainable(start: Entry) -> tuple[Model, Recipe]:
     try:
         model.load_state_dict(load_model(start.model_folder).state_dict())
     except RuntimeError as error:
-        raise InputError(f"The weights of {start.card.name} are not those of the network on its card.") from error
+        raise InputError("The weights of {} are not those of the network on its card.", start.card.name) from error
     return model, recipe
 
 
