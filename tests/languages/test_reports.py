@@ -7,6 +7,8 @@ from underfoot.inspections.accounts import access, language
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.maps import styles
 from underfoot.inspections.rating import ratings, rules
+from underfoot.inspections.reports import blocks, typesetting
+from underfoot.languages import catalogues
 from underfoot.languages.speaking import speaking
 
 CHINESE = {"Accept-Language": "zh-CN"}
@@ -69,3 +71,12 @@ def test_legends_and_chainages_follow_each_reader_but_typed_names_do_not():
         assert read()[1:] == ["K0+000 至 K0+100", "1m 5ch 至 1m 10ch", "Weir to lock"]
         assert read()[0].endswith("立即处置")
     assert read() == ["Defect: act now", "K0+000 to K0+100", "1m 5ch to 1m 10ch", "Weir to lock"]
+
+
+def test_a_pdf_can_set_every_character_of_the_catalogues(tmp_path):
+    texts = (catalogues.translated(one) for area in catalogues.AREAS for one in catalogues.usable(area))
+    used = {one for text in texts for one in text if not one.isascii() and not one.isspace()}
+    head = {"title": "", "author": "", "footer": "", "is_simulated": False, "ratings": {}}
+    content = typesetting.typeset(head, [blocks.prose(" ".join(sorted(used)))], tmp_path)
+
+    assert used - set("".join(pdf_pages(content))) == set()

@@ -34,6 +34,7 @@ for _name in (
     "place",
     "positioning",
     "share",
+    "stretch",
     "category",
     "unseen",
     "water",

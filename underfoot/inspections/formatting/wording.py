@@ -343,8 +343,12 @@ def design(record: dict[str, Any]) -> str:
     return "; ".join(said) or gettext("None")
 
 
+def model_name(version: ModelVersion) -> str:
+    return gettext("shipped") if version.name == "shipped" else version.name
+
+
 def model(version: ModelVersion) -> str:
-    return version.detector if version.detector == MANUAL else f"{version.detector} ({version.name})"
+    return version.detector if version.detector == MANUAL else f"{version.detector} ({model_name(version)})"
 
 
 def facts(defect: Defect) -> list[tuple[str, str]]:

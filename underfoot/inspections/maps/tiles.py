@@ -12,6 +12,7 @@ from django.contrib.gis.geos import Polygon
 from django.db import connection
 from django.db.models import Case, CharField, F, Func, QuerySet, Value, When
 from django.db.models.functions import Concat
+from django.utils.translation import pgettext
 from psycopg.types.range import Range
 from pyproj import Transformer
 
@@ -116,7 +117,10 @@ def _sql(layer: _Layer, inside: QuerySet, numbers: dict[str, Any]) -> tuple[str,
 
 
 def _layers(asset: Asset, chosen: DefectFilter, *, is_near: bool) -> list[_Layer]:
-    channel = Case(When(channel=0, then=Value("")), default=_joined(Value(", channel "), "channel"))
+    channel = Case(
+        When(channel=0, then=Value("")),
+        default=_joined(Value(pgettext("after a line's name", ", channel ")), "channel"),
+    )
     lines = on_surveys(rows.lines(asset), chosen)
     layers = [
         _Layer("segments", asset.segments.all(), SEGMENT_STYLE, F("name")),

@@ -252,7 +252,7 @@ def _spread(values: list[tuple[str, float | None]], name: str) -> str:
 def _model_facts(model: ModelVersion) -> list[tuple[str, str]]:
     return [
         (gettext("Finds"), SEARCHES[model.detector].title),
-        (gettext("Model"), wording.sentence(model.name)),
+        (gettext("Model"), wording.sentence(wording.model_name(model))),
         (gettext("Level of evidence"), wording.sentence(reworded(model.evidence))),
         (gettext("After the paper"), model.card.get("paper", "")),
         (gettext("Score threshold"), wording.figure(model.card.get("threshold"))),
