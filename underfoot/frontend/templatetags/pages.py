@@ -18,13 +18,12 @@ from underfoot.inspections.formatting import wording
 from underfoot.inspections.layers.blocks import analysis_for
 from underfoot.inspections.maps.styles import CHANGES
 from underfoot.inspections.models import Asset, Status
-from underfoot.inspections.presentation import headline, palette, reach_text, rows, run_rows
+from underfoot.inspections.presentation import palette, reach_text, rows, run_rows
 
 register = template.Library()
 
 for _name in (
     "action",
-    "counted",
     "depth",
     "extent",
     "figure",
@@ -40,7 +39,6 @@ for _name in (
     "water",
 ):
     register.filter(_name, getattr(wording, _name))
-register.filter(headline.piece)
 register.filter(rows.is_simulated)
 for _name in ("level", "limit", "velocity"):
     register.filter(f"reach_{_name}", getattr(reach_text, _name))

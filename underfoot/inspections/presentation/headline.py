@@ -14,10 +14,6 @@ from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.messages import reworded
 
 
-def piece(asset: Asset) -> str:
-    return "segment" if asset.is_linear else "cell"
-
-
 def subject(asset: Asset, part: ReportScope) -> str:
     """What a file is about, for a title."""
     name = asset.name + (part.title and f", {part.title}")
