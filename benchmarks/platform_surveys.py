@@ -58,12 +58,12 @@ def until_served(server, survey, sent_at):
     """Seconds, and how many findings there are."""
 
     def has_ended():
-        time.sleep(min((time.perf_counter() - sent_at) / 30, 0.25))  # Asking takes time from the workers.
+        time.sleep(min((time.perf_counter() - sent_at) / 30, 1))  # Asking takes time from the workers.
         return server.api("get", f"surveys/{survey}/").json()["status"] in ("done", "failed")
 
     until(has_ended, 3600, every_s=0.02)
     count = server.api("get", f"findings/?survey={survey}&page_size=1").json()["count"]
-    return time.perf_counter() - sent_at, count
+    return time.perf_counter() - sent_at, "too many to count" if count is None else count
 
 
 def through(server, kind, length_m, files, **fields):
