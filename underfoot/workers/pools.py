@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
+from pathlib import Path
 
 from underfoot.detectors import devices
 from underfoot.errors import InputError
@@ -11,7 +13,8 @@ from underfoot.inspections.models import Queue
 
 MOST_PROCESSES = 16  # unless more are asked for: each takes memory, and a connection to the database
 REPORT_PROCESSES = 2
-# When the cores are short, flights and reports get most of them.
+# When the cores are short, pages get most of them, and then flights and reports.
+BASE_NICENESS = 5
 NICENESS = {Queue.RADAR: 5, Queue.TRAINING: 10}
 _ON_THE_CPU = {"UNDERFOOT_DEVICE": "cpu"}
 _NEEDS = {
@@ -50,6 +53,14 @@ def plan(machine: str, queues: Sequence[str] = (), processes: int | None = None)
         if not any(pool.queue == name for pool in pools):
             raise InputError(" ".join([*unused_gpus, f"The {name} queue needs {_NEEDS[Queue(name)]}"]))
     return [replace(pool, unused_gpus=unused_gpus) for pool in pools if not queues or pool.queue in queues]
+
+
+def yield_to_pages() -> None:
+    """Linux may share the cores out between sessions first, so a session that is the workers' own gives way too."""
+    os.nice(BASE_NICENESS)
+    if os.getsid(0) == os.getpid():
+        with suppress(OSError):
+            Path("/proc/self/autogroup").write_text(str(BASE_NICENESS))
 
 
 def _cores() -> int:
