@@ -72,6 +72,23 @@ def test_each_suspect_is_shown_where_the_last_flight_over_it_saw_it_or_not(levee
         view_jpeg(old.best_finding, first.photos.first())
 
 
+def test_a_suspect_that_was_given_another_class_is_not_said_to_have_gone_undetected(levee, fly, manager):
+    first = fly([(25, -12, 1)], (20,))
+    reviews.review(levee.defects.get(), manager, "confirmed", label="erosion")
+    fly([(25, -12, 1)], (20,), surveyed_on=NEXT_DAY)
+    assert told(levee.defects.exclude(label="erosion").get()) == [("earlier", first, "reclassified")]
+
+
+def test_compare_shows_the_spot_in_the_flight_that_has_no_finding_there(levee, fly, manager, client):
+    first = fly([(15, -12, 1)], (20,))
+    later = fly([(35, -12, 1)], (20,), surveyed_on=NEXT_DAY)
+    client.force_login(manager)
+    page = client.get(f"/assets/{levee.pk}/compare/").text
+    for defect, survey in zip(levee.defects.order_by("chainage_m"), (later, first), strict=True):
+        address = f"/api/v1/findings/{defect.best_finding_id}/view/?photo={survey.photos.get().pk}"
+        assert f'src="{address}"' in page and client.get(address)["Content-Type"] == "image/jpeg"
+
+
 def test_what_is_new_or_has_grown_comes_first_in_the_queue(levee, fly):
     fly([(25, -12, 1), (40, -18, 1)], (20, 50))
     fly([(25, -12, 1), (40, -18, 2), (70, -12, 1)], (20, 50), surveyed_on=NEXT_DAY)

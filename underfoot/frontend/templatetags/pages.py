@@ -14,10 +14,12 @@ from django.utils.safestring import SafeString
 from django.utils.translation import get_language, gettext
 
 from underfoot import units
+from underfoot.analyses.labels import is_on_photos
+from underfoot.inspections.browsing.other_views import photo_of_its_place
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.layers.blocks import analysis_for
 from underfoot.inspections.maps.styles import CHANGES
-from underfoot.inspections.models import Asset, Status
+from underfoot.inspections.models import Asset, Observation, Photo, Status, Survey
 from underfoot.inspections.presentation import palette, reach_text, rows, run_rows
 
 register = template.Library()
@@ -112,6 +114,12 @@ def measured(seen: Any) -> str:
     else:
         score = gettext("score {score:.2f}, a weak echo")
     return wording.sentence(", ".join(filter(None, [wording.size(seen), depth, score.format(score=seen.score)])))
+
+
+@register.filter
+def photo_in(seen: Observation, survey: Survey) -> Photo | None:
+    """The photo in which another survey shows the place of an observation."""
+    return photo_of_its_place(seen.best_finding, survey) if is_on_photos(seen.label) else None
 
 
 @register.filter

@@ -7,6 +7,7 @@ from enum import StrEnum, auto
 
 import numpy as np
 from django.contrib.gis.db.models.functions import Centroid, Distance
+from django.contrib.gis.measure import D
 
 from underfoot.aerial.camera import Camera, camera_of
 from underfoot.aerial.landmarks import Landmarks, Link, link_photos
@@ -36,6 +37,7 @@ class Outcome(StrEnum):
     """What the other photo's flight says of the spot."""
 
     FOUND = auto()
+    RECLASSIFIED = auto()
     NOT_DETECTED = auto()
     NOT_SEARCHED = auto()
     NOT_MARKED = auto()
@@ -51,6 +53,7 @@ _TITLES = {
 }
 _REMARKS = {
     Outcome.FOUND: phrase("It was found in this flight too."),
+    Outcome.RECLASSIFIED: phrase("A suspect was found here, and a reviewer gave it another class."),
     Outcome.NOT_DETECTED: phrase("Searched, and it was not detected."),
     Outcome.NOT_SEARCHED: phrase("This place was not searched."),
     Outcome.NOT_MARKED: phrase("Nobody has marked it here."),
@@ -77,7 +80,7 @@ class OtherView:
 
 def other_views(finding: Finding) -> list[OtherView]:
     """At most one of each relation. There are none unless the finding has a place on the ground."""
-    if not finding.photo_id or finding.placed_by in ("", BY_CAMERA):
+    if not _is_on_the_ground(finding):
         return []
     views = []
     for relation, photo in _photos_of_its_place(finding):
@@ -97,18 +100,29 @@ def view_jpeg(finding: Finding, photo: Photo) -> bytes:
     return same_spot_jpeg(evidence.path_of(photo), photo.record, spot, finding.photo.record, finding.box)
 
 
+def photo_of_its_place(finding: Finding, survey: Survey, kind: str = "visible") -> Photo | None:
+    """In that survey: one that was searched there, with the place nearest its middle."""
+    if not _is_on_the_ground(finding):
+        return None
+    place = finding.geometry
+    photos = survey.photos.filter(kind=kind, footprint__intersects=place).select_related("survey")
+    photos = photos.order_by(Distance(Centroid("footprint"), place), "pk")
+    return photos.filter(assessed__intersects=place).first() or photos.first()
+
+
+def _is_on_the_ground(finding: Finding) -> bool:
+    return bool(finding.photo_id) and finding.placed_by not in ("", BY_CAMERA)
+
+
 def _photos_of_its_place(finding: Finding) -> Iterator[tuple[Relation, Photo]]:
     surveys, place, kind = surveys_in_order(finding.survey.asset), finding.geometry, finding.photo.kind
     showing = Photo.objects.filter(survey__in=list(surveys), footprint__intersects=place)
     flown, own = set(showing.order_by().values_list("survey", "kind").distinct()), surveys[finding.survey_id]
 
     def best(among: Iterable[Survey], *kinds: str) -> Photo | None:
-        """In the first survey that shows it: one that was searched there, with the place nearest its middle."""
-        for survey, kind in ((one.pk, kind) for one in among for kind in kinds if (one.pk, kind) in flown):
-            photos = showing.filter(survey=survey, kind=kind).select_related("survey")
-            photos = photos.order_by(Distance(Centroid("footprint"), place), "pk")
-            return photos.filter(assessed__intersects=place).first() or photos.first()
-        return None
+        """In the first survey that shows it."""
+        choices = ((one, kind) for one in among for kind in kinds if (one.pk, kind) in flown)
+        return next((photo_of_its_place(finding, *choice) for choice in choices), None)
 
     latest_first = list(reversed(surveys.values()))
     other_camera = Relation.VISIBLE if kind == "thermal" else Relation.THERMAL
@@ -133,6 +147,10 @@ def _outcome(finding: Finding, photo: Photo) -> Outcome:
         return Outcome.FOUND
     if finding.label not in ON_PHOTOS:
         return Outcome.NOT_MARKED
+    detected = Finding.objects.filter(survey=photo.survey_id, original__label__in=list(ON_PHOTOS))
+    near = detected.filter(geometry__distance_lte=(finding.geometry, D(m=finding.uncertainty_m or 0)))
+    if near.exclude(label__in=ON_PHOTOS).exists():
+        return Outcome.RECLASSIFIED
     was_searched = photo.assessed and photo.assessed.intersects(finding.geometry)
     return Outcome.NOT_DETECTED if was_searched else Outcome.NOT_SEARCHED
 
