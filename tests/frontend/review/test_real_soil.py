@@ -22,7 +22,7 @@ def test_the_pipes_of_an_uploaded_line_are_on_the_map_and_in_the_pdf(works, real
     expect(page.locator("#panel")).to_contain_text(re.compile(r"[34] picks of pipes"))
     page.goto(f"/assets/{asset}/reports/")
     text = " ".join(pdf_pages(download(page, "Issue", "report.pdf")))
-    inventory = text[text.index("that no rule rates") : text.index("Too weak to report")]
+    inventory = text[text.index("that no rule rates") : text.index("Too doubtful to report")]
     found_m = [float(x) for x in re.findall(r"x ([\d.]+), y", inventory)]
     assert all(any(abs(x_m - pipe_m) < 0.3 for x_m in found_m) for pipe_m in (8.3, 8.9, 14.3))
     assert "No defect was found" not in text

@@ -64,7 +64,7 @@ def test_reports_count_them_and_exports_leave_them_out(survey, road, manager, wo
     pages = pdf_pages(issued(road, manager, work, "pdf").path.read_bytes())
     assert "Nobody has looked at 1 possible finding" in pages[0] and "No defect was found" not in pages[0]
     assert "The radar saw down to about 1.00 m. Nothing below that was assessed." in pages[0]
-    assert road.defects.get(is_possible=True).reference in " ".join(pages).split("Possible findings Too weak")[1]
+    assert road.defects.get(is_possible=True).reference in " ".join(pages).split("Possible findings Too doubtful")[1]
     segments = csv_rows(issued(road, manager, work, "csv").path.read_bytes())
     assert [(row["possible"], row["findings"]) for row in segments[:1]] == [("1", "")]
     features = json.loads(issued(road, manager, work, "geojson").path.read_bytes())["features"]

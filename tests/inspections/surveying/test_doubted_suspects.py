@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.inspections.reports.scenery import issued, pdf_pages
 from tests.inspections.surveying.test_flights import fly, levee  # noqa: F401
 from underfoot.detectors.appearance import PATCH_FEATURES
 from underfoot.detectors.photo_judge import appearance_of
@@ -39,6 +40,12 @@ def test_the_water_side_is_possible_until_the_side_is_corrected_or_a_reviewer_co
     assert (why(land), why(water), water.rating) == ("It lies on the water side.", None, "verify")
     reviews.review(land, manager, "confirmed")
     assert (why(land), land.rating) == (None, "verify")
+
+
+def test_the_report_says_why_a_clear_suspect_is_only_possible(levee, fly, judged, manager, work):  # noqa: F811
+    fly([(40, 15, 1)], (40,))
+    text = " ".join(pdf_pages(issued(levee, manager, work, "pdf").path.read_bytes()))
+    assert "It lies on the water side." in text and "Too weak" not in text and "or is doubted" in text
 
 
 def test_a_weak_suspect_clears_no_ground_and_a_rerun_can_raise_it(levee, fly, judged, work):  # noqa: F811

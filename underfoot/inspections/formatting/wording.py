@@ -209,6 +209,10 @@ def velocity(defect: Defect) -> str:
     return f"{speed(defect.velocity_m_per_ns)}, {_VELOCITY_SOURCES[defect.velocity_source]}"
 
 
+def doubts(defect: Defect) -> str:
+    return " ".join(str(DOUBTS[code]) for code in defect.best_finding.doubts if defect.is_possible)
+
+
 def uncertainty(defect: Defect) -> str:
     if defect.uncertainty_m is None:
         return ""
@@ -355,10 +359,7 @@ def facts(defect: Defect) -> list[tuple[str, str]]:
     """A defect's facts, with their titles. What is not known is said so, or left out where it cannot apply."""
     finding, position = defect.best_finding, place(defect)
     known = [
-        (
-            gettext("Only possible because"),
-            " ".join(str(DOUBTS[code]) for code in finding.doubts if defect.is_possible),
-        ),
+        (gettext("Only possible because"), doubts(defect)),
         (gettext("Chainage") if defect.chainage else gettext("Position"), position),
         (gettext("Offset"), ", ".join(filter(None, [offset(defect.offset_m), side(defect)]))),
         (gettext("Coordinates"), "" if position == coordinates(defect) else coordinates(defect)),

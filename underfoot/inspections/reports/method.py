@@ -42,6 +42,10 @@ _PHOTOS = phrase(
     "whether a boil carries soil. A place on a centre-line counts as covered once most of the {strip} "
     "on its land side was searched; both sides, if the water's side is not set."
 )
+_DOUBTS = phrase(
+    "A suspect is only “possible” if it scores too low, or is doubted: other photos seldom show it, it stands above "
+    "the ground, it looks like things that repeat or were rejected, or it lies on the water side or far away."
+)
 _RATINGS = phrase(
     "Ratings are Underfoot's own scale, and follow no standard. A defect that nobody has reviewed is "
     "rated “verify”; a confirmed one is rated by the first rule that fits it; one that was rejected or "
@@ -81,6 +85,7 @@ def sections(asset: Asset) -> Iterator[Block]:
         yield blocks.prose(_RADAR)
     if rows.photos(asset).exists():
         yield blocks.prose(str(_PHOTOS).format(strip=wording.setting(STRIP_M)))
+        yield blocks.prose(_DOUBTS)
     yield blocks.prose(str(_RATINGS).format(piece=gettext("segment") if asset.is_linear else gettext("cell")))
     yield blocks.facts([*asset_settings(asset), (gettext("Software"), f"Underfoot {metadata.version('underfoot')}")])
     yield from _rules(asset)

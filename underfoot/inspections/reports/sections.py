@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from django.db.models import Q
 from django.utils.translation import gettext
 
+from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset
 from underfoot.inspections.models.findings import IN_QUEUE
 from underfoot.inspections.models.utility_runs import RUN_LABEL
@@ -98,13 +99,16 @@ def defects(asset: Asset, part: ReportScope, on_runs: Q = _NONE) -> Iterator[Blo
 
 def possible(asset: Asset, part: ReportScope) -> Iterator[Block]:
     waiting = rows.with_possible(asset, part).filter(rows.UNSEEN)
-    note = gettext("Too weak to report, and nobody has looked at them. They set no rating, and they are not ruled out.")
+    note = gettext(
+        "Too doubtful to report, and nobody has looked at them. They set no rating, and they are not ruled out."
+    )
     if (total := waiting.count()) > MOST_POSSIBLE:
         note += " " + gettext(
             "Only the {shown:,} likeliest of {total:,} are listed; the review queue holds them all."
         ).format(shown=MOST_POSSIBLE, total=total)
         waiting = waiting.filter(pk__in=waiting.order_by(*IN_QUEUE).values("pk")[:MOST_POSSIBLE])
     columns = [column for column in tables.FINDINGS if column.kind != "rating"]
+    columns.append(tables.Column(gettext("Only possible because"), "prose", wording.doubts))
     yield from blocks.section(gettext("Possible findings"), note, blocks.table(columns, waiting, 7))
 
 
