@@ -70,7 +70,7 @@ def test_a_level_park_keeps_its_circles(real_data):
 
 
 @pytest.mark.filterwarnings("error")
-def test_photos_from_one_spot_show_no_relief():
+def test_identical_photos_show_no_relief_and_give_no_warning():
     photos = [build.photo("a"), build.photo("b", 0.01)]
     same = pixels(photos[0], 0).tolist()
     assert with_relief(photos, [Link("a", "b", same, same)]) == photos
