@@ -33,7 +33,7 @@ def test_each_step_changes_the_picture_and_the_choice_is_remembered(works, line)
     page.goto(f"/lines/{line}/radargram/")
     pictures = [picture(page)]
     for preset in ("layers", "migrated", "envelope"):
-        page.get_by_label("Show").select_option(preset)
+        page.get_by_role("combobox", name="Show").select_option(preset)
         pictures.append(picture(page))
     page.get_by_text("Processing", exact=True).click()
     page.get_by_label("Even out the depths").uncheck()
@@ -44,15 +44,15 @@ def test_each_step_changes_the_picture_and_the_choice_is_remembered(works, line)
     page.locator("[name=high]").press("Tab")
     pictures.append(picture(page))
     assert len(set(pictures)) == len(pictures)
-    expect(page.get_by_label("Show")).to_have_value("custom")
+    expect(page.get_by_role("combobox", name="Show")).to_have_value("custom")
     page.get_by_label("Name of a preset").fill("<b>Clay")
     press(page, "Keep")
     accessible(page)
 
     page.reload()
     assert picture(page) == pictures[-1]
-    expect(page.get_by_label("Show")).to_have_value("own:<b>Clay")
-    page.get_by_label("Show").select_option("migrated")
+    expect(page.get_by_role("combobox", name="Show")).to_have_value("own:<b>Clay")
+    page.get_by_role("combobox", name="Show").select_option("migrated")
     page.goto(f"/lines/{line}/radargram/")
     assert picture(page) == pictures[2]
 

@@ -46,7 +46,7 @@ def test_stacked_channels_move_together_and_the_address_holds_the_view(works, tm
     before = page.locator("#locator canvas").evaluate(PIXELS), canvases.first.evaluate(PIXELS)
     canvases.last.press("PageDown")
     expect(page).to_have_url(re.compile(r"traces=553\.3_686\.7"))
-    page.get_by_label("Show").select_option("raw")
+    page.get_by_role("combobox", name="Show").select_option("raw")
     page.get_by_label("Palette").select_option("polarity")
     page.get_by_label("Gain").fill("12")
     drawn(page)
