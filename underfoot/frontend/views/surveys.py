@@ -72,7 +72,7 @@ def survey(request: HttpRequest, survey: Survey) -> HttpResponse:
 def _slices_of(survey: Survey) -> dict[str, Any]:
     """Its result, its sets of slices, and why there are none."""
     results = slices.results_of(survey.asset).filter(survey=survey)
-    result, sets = results.first(), slices.sets_of(results)
+    result, sets = results.first(), slices.SliceSet.all_of(results)
     reasons = [result.error, *(gap["reason"] for gap in result.not_assessed)] if result and not sets else []
     return {"result": result, "sets": sets, "why_none": wording.sentence(next(filter(None, reasons), ""))}
 

@@ -1,27 +1,22 @@
 """What a survey measured of a deck or slab. The id is that of the survey."""
 
-import json
-
 from django.http import HttpResponse
-from django.utils.translation import gettext
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
-from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from underfoot.inspections.api.base import ProjectViewSet
-from underfoot.inspections.api.slices import SliceTileQuery
+from underfoot.inspections.api.raster_tiles import RasterTileQuery, tile_response
 from underfoot.inspections.browsing.bar_picks import BarPicks
-from underfoot.inspections.maps.decks import tile
 from underfoot.inspections.models import Survey
 from underfoot.inspections.presentation import attributes, decks
 from underfoot.pipeline.decks.detector import EVIDENCE
 
 
-class DeckTileQuery(SliceTileQuery):
+class DeckTileQuery(RasterTileQuery):
     measure = serializers.ChoiceField(list(decks.TITLES), default="attenuation_db")
 
 
@@ -53,8 +48,5 @@ class Decks(ProjectViewSet):
     def tile(self, request: Request, pk: str) -> HttpResponse:
         """A tile of one map. `X-Corners` says where it lies."""
         survey, asked = self.get_object(), self.asked(DeckTileQuery)
-        try:
-            content, corners = tile(decks.rasters_of(decks.results_of(survey.asset).filter(survey=survey)), **asked)
-        except FileNotFoundError as error:
-            raise NotFound(gettext("This map is missing from the server's files. Run the survey again.")) from error
-        return HttpResponse(content, "image/png", headers={"X-Corners": json.dumps(corners)})
+        maps = decks.DeckRaster.all_of(decks.results_of(survey.asset).filter(survey=survey))
+        return tile_response(maps, asked, lambda one, *cells: one.png(asked["measure"], *cells), "image/png")

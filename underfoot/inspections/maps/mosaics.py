@@ -4,12 +4,11 @@ from io import BytesIO
 from typing import Any
 
 from underfoot.analyses.mosaic import ANALYSIS, DRAPED
-from underfoot.errors import InputError
-from underfoot.geo.raster_layers import TILE, RasterGrid
-from underfoot.inspections import storage
+from underfoot.geo.raster_layers import Window
 from underfoot.inspections.models import AnalysisResult, Asset, Status
 from underfoot.inspections.models.jobs import UNDER_WAY
 from underfoot.inspections.models.surveys import surveys_in_order
+from underfoot.inspections.presentation.rasters import StoredRaster
 from underfoot.messages import Message, phrase
 from underfoot.pipeline.mosaics.sheets import read_sheet
 
@@ -43,21 +42,9 @@ def listing(asset: Asset) -> dict[str, Any]:
 
 
 def sheets(result: AnalysisResult) -> list[dict[str, Any]]:
-    listed = []
-    for index, raster in enumerate(result.rasters):
-        grid = RasterGrid.from_json(raster["metadata"]["grid"])
-        size = {"width": grid.width, "height": grid.height, "tile": TILE, "top_level": grid.top_level}
-        listed.append(
-            {"raster": index, "kind": raster["metadata"]["kind"], "grid": size | {"corners": grid.corners().tolist()}}
-        )
-    return listed
+    return [one.for_the_map() | {"kind": one.facts["kind"]} for one in StoredRaster.all_of([result])]
 
 
-def tile(raster: dict[str, Any], level: int, column: int, row: int) -> tuple[bytes, list[list[float]]]:
-    """Its picture as WebP, and its corners."""
-    grid = RasterGrid.from_json(raster["metadata"]["grid"])
-    if (window := grid.window(level, column, row)) is None:
-        raise InputError("This sheet has no tile {}, {} at level {}.", column, row, level)
-    webp = BytesIO()
-    read_sheet(storage.local(raster["stored_name"]), level, window).save(webp, "WEBP", quality=88, method=1)
-    return webp.getvalue(), grid.corners(window).tolist()
+def tile(sheet: StoredRaster, level: int, window: Window) -> bytes:
+    read_sheet(sheet.path, level, window).save(webp := BytesIO(), "WEBP", quality=88, method=1)
+    return webp.getvalue()

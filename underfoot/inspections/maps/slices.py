@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from underfoot.errors import InputError
-from underfoot.geo.raster_layers import TILE, projected
+from underfoot.geo.raster_layers import Window, projected
 from underfoot.inspections.models import Asset, RadarLine, Status
 from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.presentation import slices
@@ -22,7 +22,7 @@ _POINTS_TO_A_LINE = 20_000
 def listing(asset: Asset) -> dict[str, Any]:
     results = slices.results_of(asset)
     return {
-        "sets": [_listed(one) for one in slices.sets_of(results)],
+        "sets": [_listed(one) for one in SliceSet.all_of(results)],
         "waiting": [one.survey_id for one in results if not one.is_finished],
         "failed": [f"{one.survey.name}: {one.error}" for one in results if one.status == Status.FAILED],
         "palettes": slices.PALETTES,
@@ -31,15 +31,12 @@ def listing(asset: Asset) -> dict[str, Any]:
 
 
 def _listed(one: SliceSet) -> dict[str, Any]:
-    grid = one.grid
-    raster = {"width": grid.width, "height": grid.height, "tile": TILE, "top_level": grid.top_level}
     return {
         "result": one.result.pk,
-        "raster": one.index,
+        **one.for_the_map(),
         "survey": one.result.survey_id,
         "title": one.title,
         "frame": one.frame,
-        "grid": raster | {"corners": grid.corners().tolist()},
         **{name: one.facts[name] for name in ("depths_m", "thickness_m", "reach_m")},
     }
 
@@ -54,11 +51,9 @@ def overlay(one: SliceSet) -> dict[str, Any]:
     }
 
 
-def tile(one: SliceSet, level: int, column: int, row: int) -> tuple[bytes, list[list[float]]]:
-    """Its levels, gzipped, and its corners."""
-    if (window := one.grid.window(level, column, row)) is None:
-        raise InputError("These slices have no tile {}, {} at level {}.", column, row, level)
-    return gzip.compress(one.levels(level, window).tobytes(), 1), one.grid.corners(window).tolist()
+def tile(one: SliceSet, level: int, window: Window) -> bytes:
+    """Its levels, gzipped."""
+    return gzip.compress(one.levels(level, window).tobytes(), 1)
 
 
 def nearest_trace(one: SliceSet, x: float, y: float, depth_m: float) -> dict[str, float]:

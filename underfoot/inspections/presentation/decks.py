@@ -14,12 +14,12 @@ from PIL import Image, ImageColor
 
 from underfoot import units
 from underfoot.analyses.deck_maps import ANALYSIS
-from underfoot.geo.raster_layers import BLANK, RasterGrid, Window, open_layer
-from underfoot.inspections import storage
+from underfoot.geo.raster_layers import BLANK, Window, open_layer
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.models import AnalysisResult, Asset, LineBars, Status, Survey
+from underfoot.inspections.models import AnalysisResult, Asset, LineBars, Survey
 from underfoot.inspections.models.decks import bar_values
-from underfoot.inspections.presentation.features import Frame, Style
+from underfoot.inspections.presentation.features import Style
+from underfoot.inspections.presentation.rasters import StoredRaster, analysis_results
 from underfoot.messages import Message, joined, phrase
 from underfoot.pipeline.decks.detector import KEY
 from underfoot.pipeline.decks.figures import MEASURES, BarValues, lengths_m
@@ -40,24 +40,8 @@ _VELOCITIES = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class DeckRaster:
+class DeckRaster(StoredRaster):
     """One raster of a result: both maps of one antenna. `facts` are a `DeckMap`, with its `grid`."""
-
-    result: AnalysisResult
-    index: int
-
-    @property
-    def facts(self) -> dict[str, Any]:
-        return self.result.rasters[self.index]["metadata"]
-
-    @cached_property
-    def grid(self) -> RasterGrid:
-        return RasterGrid.from_json(self.facts["grid"])
-
-    @property
-    def frame(self) -> Frame:
-        return "globe" if self.grid.epsg else "grid"
 
     @property
     def share(self) -> float:
@@ -81,7 +65,7 @@ class DeckRaster:
         return [*classes, Style(str(Message("class", "Blank: not assessed")), "band", "#ffffff", 9, dashed=True)]
 
     def png(self, measure: str, level: int, window: Window | None = None) -> bytes:
-        with open_layer(storage.local(self.result.rasters[self.index]["stored_name"])) as layer:
+        with open_layer(self.path) as layer:
             (values,) = layer.read(level, window, [MEASURES.index(measure)])
         colours = np.array([ImageColor.getcolor(colour, "RGBA") for colour in _COLOURS[measure]], np.uint8)
         pixels = colours[np.digitize(values, self._edges(measure))] * (values != BLANK)[..., None]
@@ -93,13 +77,7 @@ class DeckRaster:
 
 
 def results_of(asset: Asset) -> QuerySet:
-    """Latest survey first."""
-    results = AnalysisResult.objects.filter(survey__asset=asset, analysis=ANALYSIS.key).select_related("survey")
-    return results.defer("assessed_cover").order_by("-survey__surveyed_on", "-survey")
-
-
-def rasters_of(results: Sequence[AnalysisResult]) -> list[DeckRaster]:
-    return [DeckRaster(one, index) for one in results if one.status == Status.DONE for index in range(len(one.rasters))]
+    return analysis_results(asset, ANALYSIS.key)
 
 
 def surveys_of(asset: Asset) -> list[Survey]:
@@ -126,7 +104,7 @@ class Deck:
 
     @property
     def rasters(self) -> list[DeckRaster]:
-        return rasters_of([self.result] if self.result else [])
+        return DeckRaster.all_of([self.result] if self.result else [])
 
     @property
     def why_no_map(self) -> str:

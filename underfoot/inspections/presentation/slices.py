@@ -1,9 +1,7 @@
 """A survey's depth slices as the map and the report show them: their levels, their findings and their caveats."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import shapely
@@ -13,11 +11,10 @@ from django.utils.translation import gettext, ngettext
 
 from underfoot.analyses.slices import ANALYSIS
 from underfoot.arrays import ByteArray
-from underfoot.geo.raster_layers import RasterGrid, Window, open_layer
-from underfoot.inspections import storage
+from underfoot.geo.raster_layers import Window, open_layer
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.models import AnalysisResult, Asset, Status
-from underfoot.inspections.presentation.features import Frame
+from underfoot.inspections.models import Asset
+from underfoot.inspections.presentation.rasters import StoredRaster, analysis_results
 from underfoot.messages import phrase
 
 # Level n, from 1 to 255, stands for HEADROOM * ((n - 1) / 254) ** 2 times a slice's bright strength. 0 is blank.
@@ -37,24 +34,8 @@ _VELOCITY_SOURCES = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class SliceSet:
+class SliceSet(StoredRaster):
     """One raster of a result: the slices of one antenna. `facts` are a `Slices`, with its `grid` and `members`."""
-
-    result: AnalysisResult
-    index: int
-
-    @property
-    def facts(self) -> dict[str, Any]:
-        return self.result.rasters[self.index]["metadata"]
-
-    @cached_property
-    def grid(self) -> RasterGrid:
-        return RasterGrid.from_json(self.facts["grid"])
-
-    @property
-    def frame(self) -> Frame:
-        return "globe" if self.grid.epsg else "grid"
 
     @property
     def title(self) -> str:
@@ -64,7 +45,7 @@ class SliceSet:
 
     def levels(self, level: int, window: Window | None = None, bands: Sequence[int] | None = None) -> ByteArray:
         """(bands, rows, columns), coded as HEADROOM says."""
-        with open_layer(storage.local(self.result.rasters[self.index]["stored_name"])) as layer:
+        with open_layer(self.path) as layer:
             stored = layer.read(level, window, bands)
             tops = HEADROOM * np.array(self.facts["bright"])[list(bands) if bands else slice(None)] / layer.scale
         levels = np.empty(stored.shape, np.uint8)
@@ -156,10 +137,4 @@ class SliceSet:
 
 
 def results_of(asset: Asset) -> QuerySet:
-    """Latest survey first."""
-    results = AnalysisResult.objects.filter(survey__asset=asset, analysis=ANALYSIS.key).select_related("survey__asset")
-    return results.defer("assessed_cover").order_by("-survey__surveyed_on", "-survey")
-
-
-def sets_of(results: QuerySet) -> list[SliceSet]:
-    return [SliceSet(one, index) for one in results if one.status == Status.DONE for index in range(len(one.rasters))]
+    return analysis_results(asset, ANALYSIS.key)

@@ -43,7 +43,7 @@ def section(report: Report, part: ReportScope, folder: Path) -> Iterator[Block]:
     if chosen == [] or (chosen is None and (asset.kind != "site" or part.title)):
         return
     results = slices.results_of(asset)
-    sets, is_waiting = slices.sets_of(results), any(not one.is_finished for one in results)
+    sets, is_waiting = SliceSet.all_of(results), any(not one.is_finished for one in results)
     if sets or chosen:
         yield blocks.heading(gettext("Depth slices"))
         yield blocks.aside(" ".join(map(str, ANALYSIS.limits)) if sets else gettext("There are none."))

@@ -1,8 +1,8 @@
 // A deck's attenuation or cover, under the map's features.
 import { element } from "../dom.js";
 import * as address from "./address.js";
-import { asker, respond } from "./asking.js";
-import { RasterLayer } from "./rasters.js";
+import { asker } from "./asking.js";
+import { RasterLayer, tileLoader } from "./rasters.js";
 
 const WAIT_MS = 2000; // between looks at maps that are being made
 
@@ -73,10 +73,7 @@ export class DeckMaps {
   }
 
   #layerOf({ survey, raster, measure, grid }) {
-    const load = async (level, column, row) => {
-      const answer = await respond(`/api/v1/decks/${survey}/tile/?${new URLSearchParams({ raster, measure, level, column, row })}`);
-      return { picture: await createImageBitmap(await answer.blob()), corners: JSON.parse(answer.headers.get("X-Corners")) };
-    };
+    const load = tileLoader(`/api/v1/decks/${survey}/tile/?${new URLSearchParams({ raster, measure })}`);
     const paint = ({ canvas, picture }) => canvas.getContext("2d").drawImage(picture, 0, 0);
     return new RasterLayer(grid, { load, paint }).on({
       busy: ({ isBusy }) => (this.form.ariaBusy = isBusy),

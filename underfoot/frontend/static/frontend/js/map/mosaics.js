@@ -1,7 +1,7 @@
 // A flight's picture of the ground, under the map's features, and a swipe between two of them.
 import * as address from "./address.js";
-import { ask, asker, respond } from "./asking.js";
-import { RasterLayer, rasterPane } from "./rasters.js";
+import { ask, asker } from "./asking.js";
+import { RasterLayer, rasterPane, tileLoader } from "./rasters.js";
 
 const WAIT_MS = 2000; // between looks at a mosaic that is being made
 const NEAR_ZOOM = 18; // From farther off, the ratings matter more than the ground under them.
@@ -46,10 +46,7 @@ const Mosaic = L.Layer.extend({
   },
 
   layerOf({ raster, grid }) {
-    const load = async (level, column, row) => {
-      const answer = await respond(`/api/v1/mosaics/${this.mosaic.result}/tile/?${new URLSearchParams({ raster, level, column, row })}`);
-      return { picture: await createImageBitmap(await answer.blob()), corners: JSON.parse(answer.headers.get("X-Corners")) };
-    };
+    const load = tileLoader(`/api/v1/mosaics/${this.mosaic.result}/tile/?raster=${raster}`);
     const paint = ({ canvas, picture }) => canvas.getContext("bitmaprenderer").transferFromImageBitmap(picture);
     return new RasterLayer(grid, { load, paint, pixelsToACell: 0.75 }, this.holder).on("busy failed", ({ type, error }) => this.fire(type, { error }));
   },

@@ -1,5 +1,6 @@
 // Draws a raster's tiles under the map's features. A raster keeps its own rows and columns, whatever its coordinate
 // system: each tile is a canvas that is stretched between its corners.
+import { respond } from "./asking.js";
 
 const PANE = "rasters";
 const PIXELS_TO_A_CELL = 1.5; // at least, or a coarser level is drawn. A source may give its own.
@@ -9,6 +10,14 @@ const AT_ONCE = 3;
 const latLngOf = ([x, y]) => L.latLng(y, x);
 
 export const rasterPane = (map) => map.getPane(PANE) ?? map.createPane(PANE);
+
+/** A source's `load`, for an `address` that has a query. `read(answer)` resolves to what its `paint` needs. */
+export function tileLoader(address, read = async (answer) => ({ picture: await createImageBitmap(await answer.blob()) })) {
+  return async (level, column, row) => {
+    const answer = await respond(`${address}&${new URLSearchParams({ level, column, row })}`);
+    return { ...(await read(answer)), corners: JSON.parse(answer.headers.get("X-Corners")) };
+  };
+}
 
 /** `grid` has the raster's width, height, tile size, top level and corners. `source.load(level, column, row)` resolves
  * to a tile's `corners` and whatever else `source.paint(tile)` needs to fill the tile's `canvas`.

@@ -3,8 +3,8 @@ import { element } from "../dom.js";
 import { length, UNIT } from "../units.js";
 import { gettext } from "../words.js";
 import * as address from "./address.js";
-import { ask, asker, respond } from "./asking.js";
-import { RasterLayer } from "./rasters.js";
+import { ask, asker } from "./asking.js";
+import { RasterLayer, tileLoader } from "./rasters.js";
 
 const WAIT_MS = 2000; // between looks at slices that are being made
 const DOUBLE_CLICK_MS = 280;
@@ -139,11 +139,10 @@ export class Slices {
   }
 
   #layerOf(set) {
-    const load = async (level, column, row) => {
-      const answer = await respond(`${this.#url("tile", set)}&${new URLSearchParams({ level, column, row })}`);
+    const load = tileLoader(this.#url("tile", set), async (answer) => {
       const bytes = await new Response(answer.body.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
-      return { levels: new Uint8Array(bytes), corners: JSON.parse(answer.headers.get("X-Corners")) };
-    };
+      return { levels: new Uint8Array(bytes) };
+    });
     return new RasterLayer(set.grid, { load, paint: (tile) => this.#paint(tile) }).on({
       busy: ({ isBusy }) => (this.form.ariaBusy = isBusy),
       failed: ({ error }) => this.onTrouble(new Error(gettext("Part of the slice could not be loaded. {why}", { why: error.message }))),
