@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from underfoot.analyses.definition import Raster, RasterSet, SurveyRaster
+from underfoot.analyses.definition import EVERY_KIND, Raster, RasterSet, SurveyRaster
 from underfoot.analyses.inputs import MeasuredLine, Progress
 from underfoot.messages import Message, phrase, shipped
 from underfoot.pipeline.decks.detector import EVIDENCE, KEY
@@ -38,7 +38,7 @@ def make_maps(lines: Sequence[MeasuredLine], folder: Path, progress: Progress) -
 ANALYSIS = SurveyRaster(
     key="deck_maps",
     title=phrase("Maps of a deck"),
-    asset_kinds=("railway", "road", "embankment", "substation", "site"),
+    asset_kinds=EVERY_KIND,
     evidence=EVIDENCE,
     limits=(shipped("Between lines a map is interpolated. Where it is blank, the deck was not assessed."),),
     least_placed_lines=2,

@@ -15,6 +15,8 @@ from underfoot.messages import shipped
 from underfoot.pipeline.lines.detection import LineResult, detect_line
 from underfoot.pipeline.photos.scanning import Scan
 
+EVERY_KIND = ("railway", "road", "embankment", "substation", "site")  # of asset
+
 
 @dataclass(frozen=True)
 class Label:

@@ -7,7 +7,7 @@ from pathlib import Path
 from underfoot.aerial.camera import FrameCamera, camera_of
 from underfoot.aerial.photo import AerialImage
 from underfoot.aerial.reading import read_pixels
-from underfoot.analyses.definition import FlightRaster, Raster, RasterSet
+from underfoot.analyses.definition import EVERY_KIND, FlightRaster, Raster, RasterSet
 from underfoot.analyses.inputs import PlacedFlight, Progress
 from underfoot.messages import phrase, shipped
 from underfoot.pipeline.mosaics.draping import Drape
@@ -50,7 +50,7 @@ def make_mosaic(flight: PlacedFlight, folder: Path, progress: Progress) -> Raste
 ANALYSIS = FlightRaster(
     key="mosaic",
     title=phrase("Mosaic"),
-    asset_kinds=("railway", "road", "embankment", "substation", "site"),
+    asset_kinds=EVERY_KIND,
     evidence=shipped("tested on two short real flights, with no surveyed control point"),
     limits=(shipped("It is not survey-grade. Along a seam, a thing may be cut, hidden or shown twice."),),
     run=make_mosaic,

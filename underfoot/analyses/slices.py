@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from underfoot.analyses.definition import Raster, RasterSet, SurveyRaster
+from underfoot.analyses.definition import EVERY_KIND, Raster, RasterSet, SurveyRaster
 from underfoot.analyses.inputs import MeasuredLine, Progress
 from underfoot.messages import phrase, shipped
 from underfoot.pipeline.slices.lines import LineGroup, SurveyLine, group_lines
@@ -48,7 +48,7 @@ def _metadata(plan: SlicePlan, slices: Slices) -> dict[str, Any]:
 ANALYSIS = SurveyRaster(
     key="slices",
     title=phrase("Depth slices"),
-    asset_kinds=("railway", "road", "embankment", "substation", "site"),
+    asset_kinds=EVERY_KIND,
     evidence=shipped("tested on simulated pipes, and on one real slab with known bars"),
     limits=(
         shipped(

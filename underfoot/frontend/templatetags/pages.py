@@ -36,6 +36,7 @@ for _name in (
     "positioning",
     "share",
     "stretch",
+    "term",
     "category",
     "unseen",
     "water",

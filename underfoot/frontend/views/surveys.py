@@ -31,7 +31,7 @@ def surveys(request: HttpRequest, asset: Asset) -> HttpResponse:
 def survey(request: HttpRequest, survey: Survey) -> HttpResponse:
     if survey.is_held and roles_in(request, survey)[Role.INSPECTOR]:
         return redirect("draft", survey.pk)
-    lines = survey.lines.defer("track", "surveyed_cover", "assessed_cover", "assessed_paths", "marks")
+    lines = survey.lines.defer(*RadarLine.BULKY, "marks")
     shown = Q(findings__defect__isnull=False)
     is_possible = Q(findings__is_unsupported=True) & ~Q(findings__state__in=ACCEPTED_STATES)
     counted = lines.annotate(

@@ -64,7 +64,7 @@ def _stories(events: Sequence[Event]) -> list[list[Event]]:
 
 
 def _name(asset: Asset) -> str:
-    return gettext("{asset} (simulated data)").format(asset=asset) if rows.is_simulated(asset) else str(asset)
+    return wording.marked_if_simulated(asset.name, rows.is_simulated(asset))
 
 
 def _paragraphs(events: Sequence[Event], listed: int) -> Iterator[str]:

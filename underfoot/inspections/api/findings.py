@@ -36,7 +36,7 @@ from underfoot.inspections.models.findings import IS_POSSIBLE
 from underfoot.inspections.rating import spans
 from underfoot.inspections.reviewing import known_depths, marking, span_reviews
 
-_LINES = Prefetch("line", RadarLine.objects.defer("track", "surveyed_cover", "assessed_cover", "assessed_paths"))
+_LINES = Prefetch("line", RadarLine.objects.defer(*RadarLine.BULKY))
 _DEFECTS = Prefetch("defect", Defect.objects.only("asset", "number", "state", "version"))
 
 

@@ -130,9 +130,7 @@ class WindowSerializer(serializers.Serializer):
 class Radargrams(mixins.RetrieveModelMixin, ProjectViewSet):
     """A line's picture and scales. Its id is the line's."""
 
-    queryset = RadarLine.objects.select_related("survey").defer(
-        "track", "surveyed_cover", "assessed_cover", "assessed_paths"
-    )
+    queryset = RadarLine.objects.select_related("survey").defer(*RadarLine.BULKY)
     serializer_class = RadargramSerializer
 
     @extend_schema(parameters=[TileQuery], responses={(200, "image/png"): OpenApiTypes.BINARY})

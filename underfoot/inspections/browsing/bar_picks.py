@@ -7,7 +7,7 @@ from typing import Any
 import shapely
 
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.models import Asset, Survey
+from underfoot.inspections.models import Asset, RadarLine, Survey
 from underfoot.inspections.models.decks import bar_values
 from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.presentation import attributes, decks
@@ -47,7 +47,7 @@ class BarPicks:
         if not (rows := self._values[pk].rows()):
             return []
         survey, traces = self.survey, [row["trace"] for row in rows]
-        line = survey.lines.defer("track", "surveyed_cover", "assessed_cover", "assessed_paths").get(pk=pk)
+        line = survey.lines.defer(*RadarLine.BULKY).get(pk=pk)
         placed = place_line(line, shape_of(survey.asset))
         along_m, positions = Ruler(placed.sampling.trace_spacing_m, placed.travelled_m()).at(traces), placed.at(traces)
         is_inside = shapely.intersects_xy(area, positions.on_plan()) if area else [True] * len(rows)

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from underfoot.errors import InputError
 from underfoot.inspections.browsing import overview
-from underfoot.inspections.models import Asset, Change, Defect, Project, State, Status, Survey
+from underfoot.inspections.models import Asset, Change, Defect, Project, State, Survey
 from underfoot.inspections.models.assets import SEVERITY
 from underfoot.inspections.models.findings import IS_RATED
 from underfoot.inspections.models.summaries import ASSET_CATEGORIES, AssetSummary, DailySummary, Figures
@@ -107,7 +107,7 @@ def summary_of(project: Project, user: Any, since: date | None = None) -> Projec
     now = AssetSummary.objects.filter(asset__project=project).defer("outline").in_bulk()
     past = DailySummary.objects.filter(asset__project=project, day__lt=since).order_by("asset_id", "-day")
     before = {one.asset_id: one for one in past.distinct("asset_id")}
-    shown = Survey.objects.filter(asset__project=project, is_held=False).exclude(status=Status.DRAFT)
+    shown = Survey.objects.started().filter(asset__project=project)
     simulated = set(shown.filter(is_simulated=True).values_list("asset", flat=True))
     counts = {row.pop("asset"): row for row in _defect_changes(project, since)}
     rows = [

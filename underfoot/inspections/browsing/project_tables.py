@@ -169,13 +169,7 @@ def _more_m(length_m: float | None) -> str:
     return ("+" if length_m > 0 else "") + wording.metres(length_m)
 
 
-def _name(row: AssetRow) -> str:
-    name = row.asset.name
-    is_unsaid = row.is_simulated and gettext("simulated") not in name.lower()
-    return gettext("{asset} (simulated data)").format(asset=name) if is_unsaid else name
-
-
-_ASSET = Column(phrase("Asset"), "prose", _name)
+_ASSET = Column(phrase("Asset"), "prose", lambda row: wording.marked_if_simulated(row.asset.name, row.is_simulated))
 _RATING = Column(phrase("Worst rating"), "rating", lambda row: row.now.category)
 _LENGTH = Column(phrase("Length"), "number", lambda row: wording.metres(row.now.length_m) if row.now.lengths_m else "")
 _CELLS = Column(phrase("Cells"), "number", lambda row: _count(sum(row.now.cells.values())))

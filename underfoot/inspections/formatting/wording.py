@@ -100,6 +100,12 @@ def label(key: str) -> str:
     return TITLES.get(key) or key.replace("_", " ").capitalize()
 
 
+def marked_if_simulated(name: str, is_simulated: bool) -> str:
+    """A name, marked as that of simulated data unless it says so itself, in the reader's language or in English."""
+    says_so = any(word in name.lower() for word in ("simulated", gettext("simulated")))
+    return gettext("{name} (simulated data)").format(name=name) if is_simulated and not says_so else name
+
+
 def sentence(text: str) -> str:
     text = str(text)
     return text[:1].upper() + text[1:]

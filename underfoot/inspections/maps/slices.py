@@ -61,7 +61,7 @@ def nearest_trace(one: SliceSet, x: float, y: float, depth_m: float) -> dict[str
     lags_m = {(member["name"], member["channel"]): member["lag_m"] for member in one.facts["members"]}
     survey, epsg = one.result.survey, one.grid.epsg
     place_m, shape, found = projected(np.array([[x, y]]), epsg) if epsg else [x, y], shape_of(survey.asset), []
-    for row in survey.lines.defer("track", "surveyed_cover", "assessed_cover", "assessed_paths"):
+    for row in survey.lines.defer(*RadarLine.BULKY):
         if (lag_m := lags_m.get((row.name, row.channel))) is None:
             continue
         line = _survey_line(row, shape)

@@ -4,7 +4,7 @@ import uuid
 from datetime import date, time, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from django.conf import settings
 from django.contrib.gis.db import models
@@ -16,7 +16,7 @@ from underfoot.analyses.registry import PHOTO_SEARCHES
 from underfoot.detectors.card import FIELD_TESTED
 from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.inspections import storage
-from underfoot.inspections.models.access import ProjectRecord
+from underfoot.inspections.models.access import ProjectRecord, VisibleQuerySet
 from underfoot.inspections.models.assets import Asset, dated
 from underfoot.inspections.models.choices import labelled
 from underfoot.inspections.models.jobs import UNDER_WAY, Job, Queue, Status, Turn, Worker
@@ -35,6 +35,12 @@ class Stage(models.TextChoices):
     READY = labelled("ready", pgettext_lazy("stage", "Ready"))  # a draft that has been read, and waits to be started
     DETECTING = labelled("detecting", pgettext_lazy("stage", "Detecting"))
     PLACING = labelled("placing", pgettext_lazy("stage", "Placing"))
+
+
+class SurveyQuerySet(VisibleQuerySet):
+    def started(self) -> Self:
+        """Without the drafts, and those that wait to be started."""
+        return self.filter(is_held=False).exclude(status=Status.DRAFT)
 
 
 class Survey(Job):
@@ -72,6 +78,8 @@ class Survey(Job):
     statistics = models.JSONField(
         default=dict
     )  # spacing and cover of its linked lines: by label, one entry a direction
+
+    objects = SurveyQuerySet.as_manager()
 
     class Meta:
         ordering = ["-id"]
@@ -215,6 +223,7 @@ class RadarLine(ProjectRecord):
     """One channel of one data file. `read`, `entered` and `used` are radar Setups."""
 
     project_path = "survey__asset__project"
+    BULKY = ("track", "surveyed_cover", "assessed_cover", "assessed_paths")  # columns that grow with the line's length
 
     survey = models.ForeignKey(Survey, models.CASCADE, related_name="lines")
     name = models.TextField()  # of the data file, with the folders and archives that it is in

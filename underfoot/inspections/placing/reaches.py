@@ -19,7 +19,6 @@ from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
 
 _DETECTORS = DETECTORS | {DECK_CONDITION.key: DECK_CONDITION}
-_BULKY = ("track", "surveyed_cover", "assessed_cover", "assessed_paths")
 
 Speeds = list[tuple[float, str]]
 
@@ -79,7 +78,7 @@ def update_after_review(findings: Iterable[Finding]) -> None:
     """Update reaches after a review. Give the findings as they were and are; only a deep one can move a reach."""
     on_lines = [one for one in findings if one.line_id]
     lines = RadarLine.objects.filter(pk__in={one.line_id for one in on_lines}).exclude(reach=None)
-    by_id = lines.defer(*_BULKY).in_bulk()
+    by_id = lines.defer(*RadarLine.BULKY).in_bulk()
     if moved := list({line for one in on_lines if (line := by_id.get(one.line_id)) and _is_as_deep(one, line.reach)}):
         prefetch_related_objects(moved, line_parts.ITEMS)
         measure(moved)

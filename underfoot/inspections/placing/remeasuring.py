@@ -24,7 +24,7 @@ Traces = tuple[float, float]
 _CURVES = 2 * NEIGHBOURS  # on each side. Twice those that are heard, because a body's own echoes are not.
 _ONE_BY_ONE = 40  # changes on a line. With more, all that lies between them is measured again.
 
-_LINES = RadarLine.objects.defer("track", "surveyed_cover", "assessed_cover", "assessed_paths", "not_assessed")
+_LINES = RadarLine.objects.defer(*RadarLine.BULKY, "not_assessed")
 
 
 def place_some(

@@ -6,7 +6,7 @@ from django.utils.translation import gettext, ngettext
 
 from underfoot import units
 from underfoot.analyses.registry import SEARCHES
-from underfoot.inspections.formatting.wording import metres, share
+from underfoot.inspections.formatting.wording import marked_if_simulated, metres, share
 from underfoot.inspections.models import Asset, Change, ModelVersion, Project, Rating, Span
 from underfoot.inspections.presentation import rows
 from underfoot.inspections.presentation.rows import Summary
@@ -16,12 +16,7 @@ from underfoot.messages import reworded
 
 def subject(asset: Asset, part: ReportScope) -> str:
     """What a file is about, for a title."""
-    name = asset.name + (part.title and f", {part.title}")
-    return (
-        gettext("{name} (simulated data)").format(name=name)
-        if rows.is_simulated(asset) and "simulated" not in asset.name.lower()
-        else name
-    )
+    return marked_if_simulated(asset.name + (part.title and f", {part.title}"), rows.is_simulated(asset))
 
 
 def job(project: Project) -> str:

@@ -124,7 +124,7 @@ def field_checks(asset: Asset, part: ReportScope = WHOLE) -> QuerySet:
 
 def surveys(asset: Asset) -> QuerySet:
     """The surveys, less the drafts."""
-    return asset.surveys.exclude(status=Status.DRAFT).exclude(is_held=True)
+    return asset.surveys.started()
 
 
 def lines(asset: Asset) -> QuerySet:

@@ -15,7 +15,7 @@ from underfoot.inspections.models.surveys import surveys_in_order
 from underfoot.inspections.rating import rules
 from underfoot.inspections.shapes import Stretch, alignment_of, piece_of, starting_in
 
-_LEAST_GAP_M = 0.5  # Less is the rounding of a table's chainages.
+LEAST_GAP_M = 0.5  # Less is the rounding of a table's chainages.
 
 
 class Unrated(NamedTuple):
@@ -59,7 +59,7 @@ def between_segments(asset: Asset, from_m: float, to_m: float) -> list[Unrated]:
     inside = asset.segments.filter(along_from_m__lt=to_m, along_to_m__gt=from_m).order_by("along_from_m")
     edges_m = [from_m, *chain.from_iterable(inside.values_list("along_from_m", "along_to_m")), to_m]
     alignment = alignment_of(asset)
-    ends_m = [(a, b) for a, b in zip(edges_m[::2], edges_m[1::2], strict=True) if b - a > _LEAST_GAP_M]
+    ends_m = [(a, b) for a, b in zip(edges_m[::2], edges_m[1::2], strict=True) if b - a > LEAST_GAP_M]
     gaps = [geo.segment_between(alignment, *ends) for ends in ends_m]
     covers = [cover for _, cover in _covers(asset, "assessed_cover")] if gaps else []
     shares = geo.coverage(alignment, gaps, covers)

@@ -12,10 +12,10 @@ from django.utils import timezone
 from underfoot.inspections.models import Asset, Photo, RadarLine, Rating, Span, State
 from underfoot.inspections.models.assets import SEGMENT_CATEGORY
 from underfoot.inspections.models.summaries import ASSET_CATEGORIES, POSSIBLE, AssetSummary, DailySummary
+from underfoot.inspections.rating.coverage import LEAST_GAP_M
 from underfoot.inspections.shapes import ewkb
 
 _NOT_ASSESSED = str(Rating.NOT_ASSESSED)
-_LEAST_GAP_M = 0.5  # Less is the rounding of a table's chainages.
 _OUTLINE_STEPS = 2000  # An outline is true to this part of its width.
 _FARTHEST_LAT = 85  # of a web map
 
@@ -66,7 +66,7 @@ def _write(model: Any, values: dict[str, Any], **key: Any) -> None:
 def _ground(asset: Asset, rows: list[dict[str, Any]]) -> dict[str, Any]:
     """The lengths or the cells, and the coverage, from the sums of its segments in each category."""
     sizes, counts = ({row["category"]: row[name] for row in rows} for name in ("size", "count"))
-    if asset.is_linear and (between_m := asset.length_m - sum(sizes.values())) > _LEAST_GAP_M:
+    if asset.is_linear and (between_m := asset.length_m - sum(sizes.values())) > LEAST_GAP_M:
         sizes[_NOT_ASSESSED] = sizes.get(_NOT_ASSESSED, 0) + between_m  # which a table of segments leaves out
     return {
         "lengths_m": {key: round(length_m, 3) for key, length_m in sizes.items()} if asset.is_linear else {},

@@ -5,13 +5,11 @@ from contextlib import ExitStack
 from dataclasses import asdict, replace
 from typing import Any
 
-import numpy as np
-
 from underfoot.analyses.definition import FlightRaster, LineProfile, Raster, RasterSet, SurveyRaster
 from underfoot.analyses.inputs import MeasuredLine
 from underfoot.analyses.layers import LayerTracking
 from underfoot.analyses.registry import MEASUREMENTS
-from underfoot.arrays import FloatArray
+from underfoot.arrays import with_nulls
 from underfoot.detectors.detection import Detection, NotAssessed
 from underfoot.geo.records import to_json
 from underfoot.inspections import storage
@@ -53,7 +51,7 @@ def measure(lease: leases.Lease) -> None:
 
 def _measure_profile(lease: leases.Lease, analysis: LineProfile, line: MeasuredLine) -> None:
     profile, pk = analysis.run(line, lease.report), lease.job.line_id
-    values = {name: _with_nulls(values) for name, values in profile.values.items()}
+    values = {name: with_nulls(values) for name, values in profile.values.items()}
     coverage = _coverage({pk: line}, {pk: profile.not_assessed})
     lease.finish(profile={"traces": profile.traces.tolist(), "values": values}, **coverage)
 
@@ -69,7 +67,7 @@ def _track_layers(lease: leases.Lease, analysis: LayerTracking, opened: ExitStac
 
 def _measure_rasters(lease: leases.Lease, analysis: SurveyRaster, opened: ExitStack) -> None:
     survey, gaps = lease.job.survey, {}
-    rows = list(survey.lines.defer("track", "surveyed_cover", "assessed_cover", "assessed_paths"))
+    rows = list(survey.lines.defer(*RadarLine.BULKY))
     lines = {row.pk: _open(row, opened) for row in rows if row.measured}
     if analysis.follows:
         lines |= {pk: replace(lines[pk], bars=bars) for pk, bars in bar_values(survey).items()}
@@ -100,10 +98,6 @@ def _depths(line: RadarLine) -> list[tuple[Detection, Depth]]:
         "depth_m", "depth_low_m", "depth_high_m", "velocity_m_per_ns", "velocity_source", *DETECTED
     )
     return [(detection_of(*row[5:]), Depth(*row[:5])) for row in rows]
-
-
-def _with_nulls(values: FloatArray) -> list[float | None]:
-    return np.where(np.isfinite(values), values, np.array(None)).tolist()
 
 
 def _coverage(lines: Mapping[int, MeasuredLine], gaps: Mapping[int, Sequence[NotAssessed]]) -> dict[str, Any]:

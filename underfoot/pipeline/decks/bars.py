@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from underfoot.arrays import BoolArray, FloatArray
+from underfoot.arrays import BoolArray, FloatArray, with_nulls
 from underfoot.detectors.detection import Detection, NotAssessed
 from underfoot.messages import Message
 from underfoot.pipeline.decks import mat
@@ -59,7 +59,8 @@ class Bars:
         return cls(np.zeros(0, bool), *np.zeros((8, 0)))
 
     def as_json(self) -> dict[str, Any]:
-        return {field.name: _storable(getattr(self, field.name)) for field in fields(self)}
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: with_nulls(one, 4) if isinstance(one, np.ndarray) else one for name, one in values.items()}
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Bars":
@@ -68,12 +69,6 @@ class Bars:
         }
         columns["is_pick"] = np.array(record["is_pick"], bool)
         return cls(**record | columns)
-
-
-def _storable(value: Any) -> Any:
-    if not isinstance(value, np.ndarray):
-        return value
-    return np.where(np.isfinite(value), value.astype(float).round(4), np.array(None)).tolist()
 
 
 def pick_bars(

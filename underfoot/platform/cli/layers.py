@@ -9,8 +9,9 @@ from typing import Any
 import click
 import numpy as np
 
+from underfoot.arrays import with_nulls
 from underfoot.errors import InputError
-from underfoot.messages import code_of
+from underfoot.messages import coded
 from underfoot.pipeline.layers.structures import PAVEMENT, SIMULATION_ONLY, STRUCTURES, Structure
 from underfoot.platform.cli._faults import exit_if_failed, print_warnings, printable
 from underfoot.platform.cli._tables import print_table, shown
@@ -91,14 +92,13 @@ def _measured(
     if structure is PAVEMENT:
         columns["asphalt_permittivity"] = picks.permittivity[0]
     columns = {"distance_m": np.array(Ruler(setup.trace_spacing_m, travelled_m).at(picks.traces), float), **columns}
-    notes = {"warnings": list(tracked.notes), "warning_codes": list(map(code_of, tracked.notes))}
-    return {"source": line.name, "channel": line.channel, **columns, "trace": picks.traces, **named, **notes}
+    return {"source": line.name, "channel": line.channel, **columns, "trace": picks.traces, **named} | coded(
+        tracked.notes
+    )
 
 
 def _listed(values: np.ndarray) -> list:
-    if values.dtype == object:
-        return values.tolist()
-    return np.where(np.isfinite(values), values.astype(float).round(4), np.array(None)).tolist()
+    return values.tolist() if values.dtype == object else with_nulls(values, 4)
 
 
 def _print(found: Sequence[dict[str, Any]], structure: Structure) -> None:

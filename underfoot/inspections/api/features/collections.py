@@ -15,7 +15,6 @@ from underfoot.inspections.models import (
     Project,
     Segment,
     Span,
-    Status,
     Survey,
     UtilityRun,
 )
@@ -77,7 +76,7 @@ def _type(name: str, value: Any) -> dict[str, str]:
 
 
 def _assets(ids: set[int]) -> dict[int, Asset]:
-    shown = Survey.objects.filter(asset=OuterRef("pk"), is_held=False).exclude(status=Status.DRAFT)
+    shown = Survey.objects.started().filter(asset=OuterRef("pk"))
     assets = Asset.objects.select_related("project").only("name", "chainage", "project__name")
     return assets.annotate(is_simulated=Exists(shown.filter(is_simulated=True))).in_bulk(ids)
 
