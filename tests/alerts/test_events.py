@@ -139,10 +139,12 @@ def test_the_digest_comes_once_a_day_with_ones_own_work(survey, road, inbox, rea
 
 def test_a_segment_that_is_overdue_for_what_was_measured_along_it_is_told_too(road, inbox, reader, deliver, calendar):
     reader("ana")
+    language.choose(reader("bo"), "zh-hans")
     road.segments.filter(along_from_m=0).update(rating="plan", due_on=calendar.day(-1))
     courier.prepare_alerts()
     deliver()
     assert "1 place is newly overdue\n- K0+000 to K0+100 · Plan\n" in inbox.to("ana")[0]
+    assert "K0+000 至 K0+100 · 计划处置" in inbox.to("bo")[0]
 
 
 def test_mail_is_in_its_readers_language_whoever_caused_it(survey, inbox, reader, deliver):

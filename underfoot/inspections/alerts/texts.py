@@ -150,7 +150,7 @@ def _rating(item: dict[str, Any]) -> str:
 
 
 def _segment(item: dict[str, Any]) -> str:
-    return f"{item['name']} · {_rating(item)}"
+    return f"{wording.stretch(item['name'])} · {_rating(item)}"
 
 
 def _defect(item: dict[str, Any]) -> str:
@@ -158,7 +158,7 @@ def _defect(item: dict[str, Any]) -> str:
     due = gettext("overdue since {day}") if is_late else gettext("due {day}")
     facts: list[Any] = [
         item["reference"],
-        wording.label(item["label"]),
+        str(wording.label(item["label"])),
         item["chainage"] or (item["lon"] is not None and f"{item['lat']:.6f}, {item['lon']:.6f}"),
         _rating(item),
         item["due_on"] and due.format(day=item["due_on"]),
