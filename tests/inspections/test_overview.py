@@ -13,7 +13,7 @@ from underfoot.inspections.accounts import access
 from underfoot.inspections.browsing import overview
 from underfoot.inspections.maps import network
 from underfoot.inspections.models.summaries import AssetSummary, DailySummary
-from underfoot.inspections.presentation import rows
+from underfoot.inspections.presentation import asset_totals
 from underfoot.inspections.reviewing import reviews
 from underfoot.inspections.surveying import surveys
 
@@ -37,7 +37,7 @@ def drawn(get, view):
 
 def test_a_summary_agrees_with_the_assets_own_page_after_each_change(planted, road, manager):
     def category():
-        stored, worked_out = AssetSummary.objects.get(asset=road), rows.summary(road)
+        stored, worked_out = AssetSummary.objects.get(asset=road), asset_totals.summary(road)
         assert stored.coverage == pytest.approx(worked_out.coverage, abs=1e-5)
         assert (stored.open_count, stored.unreviewed_count) == (worked_out.defects, worked_out.unreviewed)
         assert set(stored.lengths_m) == {key for key, count in worked_out.categories.items() if count}

@@ -1,5 +1,7 @@
 """Frozen dataclasses to JSON and back."""
 
+import hashlib
+import json
 from functools import cache
 from typing import Any
 
@@ -18,6 +20,10 @@ def to_json(record: Any) -> Any:
     """Plain dicts, lists, numbers and strings for a record, or for a list of records. Warnings keep their codes."""
     data = _adapter(Any).dump_python([record], mode="json")[0]
     return data | {"warnings": list(record.warnings)} if hasattr(record, "warnings") else data
+
+
+def sha256_of_json(values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
 
 def from_json(kind: Any, data: Any) -> Any:

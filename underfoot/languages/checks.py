@@ -53,7 +53,7 @@ def conflicts(area: str) -> Iterator[str]:
                 yield f"{other}.po has {one.string!r} for {one.id!r}"
 
 
-class _Reader(HTMLParser):
+class _TextCollector(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.texts: list[str] = []
@@ -77,7 +77,7 @@ class _Reader(HTMLParser):
 
 def texts_in(html: str) -> list[str]:
     """What a page shows or says, less its code and what has `translate="no"`."""
-    reader = _Reader()
+    reader = _TextCollector()
     reader.feed(html)
     reader.close()
     return [" ".join(text.split()) for text in reader.texts]

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import is_dataclass
 from functools import cache
 from gettext import NullTranslations
+from typing import Any
 
 from django.utils import translation
+from django.utils.functional import Promise
 from django.utils.translation import trans_real
 
 from underfoot import messages
@@ -21,6 +24,17 @@ def speaking(language: str) -> Iterator[None]:
             yield
     finally:
         messages.language.reset(token)
+
+
+def worded(value: Any) -> Any:
+    """For JSON that is written later: each message and lazy text in the language now in use."""
+    if isinstance(value, str | Promise):
+        return str(value)
+    if isinstance(value, list | tuple):
+        return [worded(one) for one in value]
+    if isinstance(value, dict):
+        return {key: worded(one) for key, one in value.items()}
+    return worded(vars(value)) if is_dataclass(value) else value
 
 
 @cache

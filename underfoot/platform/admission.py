@@ -19,7 +19,7 @@ _malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform =
 Application = Callable[[dict[str, Any], Any], Iterable[bytes]]
 
 
-class Body:
+class RequestBody:
     """A request's body, which is read with no slot."""
 
     def __init__(self, stream: Any) -> None:
@@ -47,7 +47,7 @@ class Admission:
         self._for_work, self._for_checks = slots.Slots(SLOTS), slots.Slots(1)
 
     def __call__(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
-        environ["wsgi.input"], started_s = Body(environ["wsgi.input"]), time.thread_time()
+        environ["wsgi.input"], started_s = RequestBody(environ["wsgi.input"]), time.thread_time()
         with (self._for_checks if environ["PATH_INFO"] == "/healthz" else self._for_work).held():
             answer = self._application(environ, start_response)
         if time.thread_time() - started_s > LONG_S:

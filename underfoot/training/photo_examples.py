@@ -28,7 +28,7 @@ NO_FOLD = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Example:
+class JudgeExample:
     features: FloatArray
     kind: str
     site: int
@@ -49,19 +49,19 @@ class ClearSearch:
         found = joined([candidates(model, photo, zoom) for zoom in unscaled_zooms(photo) or [1.0]])
         return cls(photo, site, found, describe_boxes(photo, found.corners))
 
-    def examples(self, dice: Dice) -> Iterator[Example]:
-        yield from (Example(features, "ground", self.site) for features in self.features)
+    def examples(self, dice: Dice) -> Iterator[JudgeExample]:
+        yield from (JudgeExample(features, "ground", self.site) for features in self.features)
         for box in np.repeat(self.found.corners[self.found.scores >= HARD_SCORE], HARD_COPIES, axis=0):
             middle, side = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]).max()
             round_it = self.photo.crop((*(middle - 1.5 * side), *(middle + 1.5 * side)))
             shown = varied(round_it.rotate(dice.between(0, 360), Image.Resampling.BILINEAR), dice, most_cut=0)
             corners = np.array([[1, 1, 2, 2]]) * shown.width / 3 * dice.rng.normal(1, BOX_NOISE / 2, 4)
-            yield Example(describe_boxes(shown, corners)[0], "ground", self.site)
+            yield JudgeExample(describe_boxes(shown, corners)[0], "ground", self.site)
 
 
 def laid_examples(
     model: Runtime, sites: Sequence[list[LabelledPhoto]], folds: Sequence[list[LabelledPhoto]], tiles: int
-) -> Iterator[Example]:
+) -> Iterator[JudgeExample]:
     """Each tile holds the ground of one site and the hazards of one fold, so that either can be held out."""
     streams = [
         (site, fold, PhotoStream(0, folds[fold], sites[site])) for site, fold in np.ndindex(len(sites), len(folds))
@@ -78,10 +78,12 @@ def laid_examples(
         for kind, box in laid:
             if (sides := np.subtract(box[2:], box[:2])).min() > 3:
                 corners = box + dice.rng.normal(0, BOX_NOISE, (1, 4)) * np.tile(sides, 2)
-                yield Example(describe_boxes(photo, corners)[0], kind, site, fold)
+                yield JudgeExample(describe_boxes(photo, corners)[0], kind, site, fold)
         found = first_look(model, photo, 1)
         found = found[overlap(found.corners, np.reshape(taken, (-1, 4))).sum(axis=1) == 0]
-        yield from (Example(features, "ground", site, fold) for features in describe_boxes(photo, found.corners[:2]))
+        yield from (
+            JudgeExample(features, "ground", site, fold) for features in describe_boxes(photo, found.corners[:2])
+        )
 
 
 def _lay(

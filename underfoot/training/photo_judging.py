@@ -18,7 +18,7 @@ from underfoot.simulation.scenes.builder import Dice
 from underfoot.training.evaluation import MOST_FALSE_ALARMS_PER_PHOTO
 from underfoot.training.folders import LabelledPhoto
 from underfoot.training.judges import fit_judge, save_judge
-from underfoot.training.photo_examples import ClearSearch, Example, laid_examples
+from underfoot.training.photo_examples import ClearSearch, JudgeExample, laid_examples
 
 TILES = 1600
 PENALTY, PATCH_PENALTY = 0.5, 0.2
@@ -41,7 +41,7 @@ def fit_photo_judge(
     return save_judge(PhotoJudge(candidates, patch_judge(labelled, clear)).as_one(), folder)
 
 
-def calibrated(examples: Sequence[Example], searches: Sequence[ClearSearch], threshold: float) -> Judge:
+def calibrated(examples: Sequence[JudgeExample], searches: Sequence[ClearSearch], threshold: float) -> Judge:
     """As ready to report as it can be, while every site stays quiet under a judge that has not seen that site."""
     cuts = []
     for site in sorted({search.site for search in searches}):
@@ -71,7 +71,7 @@ def patch_judge(labelled: Sequence[LabelledPhoto], clear: Sequence[LabelledPhoto
     return fit_judge(np.vstack(features), np.concatenate(kinds), np.concatenate(weights), PATCH_PENALTY)
 
 
-def _fitted(examples: Sequence[Example]) -> Judge:
+def _fitted(examples: Sequence[JudgeExample]) -> Judge:
     kinds = np.array([KINDS.index(one.kind) for one in examples])
     weights = np.where(kinds == KINDS.index("ground"), GROUND_WEIGHT, 1)
     return fit_judge(np.array([one.features for one in examples]), kinds, weights, PENALTY)

@@ -105,7 +105,7 @@ def train(
     settled = model.early if recipe.pretrained or recipe.start_from else None
     if settled:
         settled.requires_grad_(recipe.pretrained_rate > 0)
-    optimiser = _optimiser(model, settled, device)
+    optimiser = _optimiser(model, settled)
     teacher = Teacher(recipe.teacher, model.get_submodule("boxes.trunk"), device) if recipe.teacher else None
     progress = _resume(folder / CHECKPOINT, recipe, model, optimiser)
     torch.backends.cudnn.benchmark = True
@@ -172,7 +172,7 @@ def _starting_model(recipe: Recipe) -> Model:
     return model
 
 
-def _optimiser(model: Model, settled: nn.Module | None, device: str) -> torch.optim.Optimizer:
+def _optimiser(model: Model, settled: nn.Module | None) -> torch.optim.Optimizer:
     slow = set(settled.parameters()) if settled else set()
     groups = [
         {

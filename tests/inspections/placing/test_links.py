@@ -12,7 +12,7 @@ import pytest
 
 from tests.scenes import point
 from underfoot.inspections import assets
-from underfoot.inspections.presentation import headline, rows
+from underfoot.inspections.presentation import asset_totals, headline, rows
 from underfoot.inspections.presentation.scopes import WHOLE
 from underfoot.inspections.reports import sheets
 from underfoot.inspections.reviewing import checks, reviews
@@ -69,7 +69,7 @@ def test_a_direction_that_no_line_crossed_is_in_the_headline(yard, survey, tmp_p
     drawing = tmp_path / "design.csv"
     drawing.write_text('wkt\n"LINESTRING (0 5, 20 5)"\n"LINESTRING (0 15, 20 15)"\n')
     assets.import_design(yard, drawing)
-    assert "No line crossed 2 spans" in " ".join(headline.remarks(yard, rows.summary(yard)))
+    assert "No line crossed 2 spans" in " ".join(headline.remarks(yard, asset_totals.summary(yard)))
 
 
 def test_a_pick_that_was_dug_up_has_a_sheet_among_the_inventory(yard, survey, manager, tmp_path):

@@ -7,7 +7,7 @@ from tests.inspections.reports.scenery import yard
 from tests.scenes import point
 from underfoot.inspections import assets
 from underfoot.inspections.models import Span
-from underfoot.inspections.presentation import rows
+from underfoot.inspections.presentation import asset_totals, rows
 from underfoot.inspections.reviewing import reviews, span_reviews
 from underfoot.inspections.surveying import corrections
 
@@ -45,7 +45,7 @@ def test_a_span_is_confirmed_and_repaired_with_its_picks(site, manager):
     reviews.review(first, manager, "repaired")
     assert (span_of(site).state, worst(site)) == ("confirmed", "plan")
     reviews.review_many(rest, manager, "repaired")
-    assert (span_of(site).state, worst(site), rows.summary(site).spans) == ("repaired", None, 0)
+    assert (span_of(site).state, worst(site), asset_totals.summary(site).spans) == ("repaired", None, 0)
 
 
 def test_a_span_takes_verdicts_on_its_page_which_outlast_a_placement(site, manager, client):

@@ -16,7 +16,7 @@ from underfoot.inspections.models import Project
 from underfoot.inspections.presentation.scopes import WHOLE
 from underfoot.inspections.rating import rule_sets
 from underfoot.inspections.reports import blocks, sections, strips, typesetting
-from underfoot.inspections.reports.typesetting import Picture
+from underfoot.inspections.reports.typesetting import SheetPicture
 from underfoot.inspections.reviewing import checks, reviews
 
 
@@ -235,7 +235,7 @@ def test_ground_that_was_never_surveyed_takes_one_row_and_no_strip(planted, road
 
 def test_each_sheet_has_its_own_picture_in_its_own_shape(tmp_path):
     drawn = [((90, 40), "red"), ((30, 50), "lime"), ((90, 40), "blue")]
-    shown = [{"picture": Picture.of(Image.new("RGB", *one), tmp_path), "caption": ""} for one in drawn]
+    shown = [{"picture": SheetPicture.of(Image.new("RGB", *one), tmp_path), "caption": ""} for one in drawn]
     sheet = {"kind": "sheet", "title": "", "rating": "", "facts": [], "events": [], "picture_share": 0.5, "photos": []}
     ratings = {"": {"title": "", "colour": "#fff"}}
     head = {"title": "", "author": "", "footer": "", "is_simulated": False, "ratings": ratings}

@@ -5,7 +5,7 @@ import pytest
 from tests.inspections.reports.scenery import csv_rows, issued, pdf_pages
 from tests.scenes import body, starting_at
 from underfoot.inspections import assets
-from underfoot.inspections.presentation import headline, rows
+from underfoot.inspections.presentation import asset_totals, headline
 from underfoot.inspections.presentation.scopes import part_of
 from underfoot.inspections.reviewing import reviews
 
@@ -26,7 +26,9 @@ def test_the_gaps_of_a_table_count_in_coverage(bridges, planted, manager, work):
     text = " ".join(pdf_pages(issued(bridges, manager, work, "pdf", start="K0+000", end="K0+340").path.read_bytes()))
     assert "K0+000 to K0+340 only" in text and "No defect was found in the 14% that was assessed." in text
     assert "292 m lies in no segment" in text and "In no segment K0+044 to K0+300" in text
-    assert headline.verdict(bridges, rows.summary(bridges)) == "No defect was found in the 13% that was assessed."
+    assert (
+        headline.verdict(bridges, asset_totals.summary(bridges)) == "No defect was found in the 13% that was assessed."
+    )
 
 
 @pytest.mark.parametrize(("start", "end"), [("K0+030", "K0+200"), ("K0+100", "K0+200")])
@@ -40,12 +42,12 @@ def test_a_void_in_a_gap_is_in_every_file_of_its_range(bridges, planted, manager
     assert [row["reference"] for row in csv_rows(file("defects_csv"))] == [void.reference]
     assert void.reference in csv_rows(file("csv"))[-1]["findings"] and void.reference in file("gpx").decode()
     assert "1 defect in no segment needs action now" in pdf_pages(file("pdf"))[0]
-    elsewhere = rows.summary(bridges, part_of(bridges, 250, 350))
+    elsewhere = asset_totals.summary(bridges, part_of(bridges, 250, 350))
     assert headline.verdict(bridges, elsewhere) == "No part of K0+250 to K0+350 is known to have been assessed."
 
 
 def test_a_segment_with_a_small_defect_still_counts_as_not_assessed(road, planted, manager):
     planted(road, [body(50, 55, depth_m=1)], traces=121, positioning=starting_at(0))
     reviews.review(road.defects.get(), manager, "confirmed")
-    said = headline.remarks(road, rows.summary(road))
+    said = headline.remarks(road, asset_totals.summary(road))
     assert any(text.startswith("4 segments not assessed") and "That includes 1 rated" in text for text in said)

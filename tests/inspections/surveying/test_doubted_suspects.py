@@ -10,8 +10,8 @@ from tests.inspections.surveying.test_flights import fly, levee  # noqa: F401
 from underfoot.detectors.appearance import PATCH_FEATURES
 from underfoot.detectors.photo_judge import appearance_of
 from underfoot.inspections import assets
-from underfoot.inspections.formatting import wording
 from underfoot.inspections.placing.recompute import place_asset
+from underfoot.inspections.presentation.defect_facts import defect_facts
 from underfoot.inspections.reviewing import reviews
 from underfoot.inspections.surveying import surveys
 from underfoot.pipeline.photos import scanning
@@ -29,7 +29,7 @@ def judged(marks, monkeypatch):
 
 def why(defect):
     defect.refresh_from_db()
-    return dict(wording.facts(defect)).get("Only possible because")
+    return dict(defect_facts(defect)).get("Only possible because")
 
 
 def test_the_water_side_is_possible_until_the_side_is_corrected_or_a_reviewer_confirms(levee, fly, judged, manager):  # noqa: F811

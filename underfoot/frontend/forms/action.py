@@ -18,6 +18,11 @@ from underfoot.geo.files.crs import CrsNeeded
 from underfoot.geo.files.features import LayerNeeded
 
 
+def is_id(text: str) -> bool:
+    """Whether text from a form or an address can be a record's id."""
+    return text.isascii() and text.isdecimal() and len(text) < 19
+
+
 class Action(forms.Form):
     """One thing that can be done to a record, its subject. A page may offer several; `action` in a POST says which."""
 

@@ -134,7 +134,7 @@ class RemoveWebhook(TryWebhook):
         return gettext("The webhook was removed.")
 
 
-class Retry(Action):
+class RetryDelivery(Action):
     key, role, is_button = "retry", Role.MANAGER, True
 
     delivery = forms.ModelChoiceField(None)

@@ -5,7 +5,7 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from underfoot.errors import InputError
-from underfoot.frontend.forms.action import Action, choice, text
+from underfoot.frontend.forms.action import Action, choice, is_id, text
 from underfoot.inspections.models import Asset, Role
 from underfoot.inspections.reviewing import assignments
 
@@ -44,7 +44,7 @@ class AssignWork(Action):
 
     def save(self) -> str:
         ticked = " ".join(self.data.getlist("defects")).split()
-        if not ticked or not all(pk.isascii() and pk.isdecimal() and len(pk) < 19 for pk in ticked):
+        if not ticked or not all(map(is_id, ticked)):
             raise InputError("Tick the work to assign.")
         changes = self.given("order_number")
         if self.cleaned_data["assignee"] != _UNCHANGED:

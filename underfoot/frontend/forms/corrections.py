@@ -1,5 +1,6 @@
 """Putting a survey's lines right: their position, their radar settings and their known depths."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
@@ -23,7 +24,7 @@ _OF_PICTURES = {
 }
 
 
-def setup_fields(titles: dict[str, tuple[str, str]] = SETUP_FIELDS) -> dict[str, forms.Field]:
+def setup_fields(titles: Mapping[str, tuple[str, str]] = SETUP_FIELDS) -> dict[str, forms.Field]:
     fields = {}
     for name, (title, unit) in titles.items():
         limits: Any = dict(zip(("min_value", "max_value"), corrections.RANGES[name], strict=True))

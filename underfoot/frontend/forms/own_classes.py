@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from underfoot.frontend.forms.action import Action, text_box
 from underfoot.inspections.accounts.own_classes import set_own_classes
-from underfoot.inspections.models import Asset, Role
+from underfoot.inspections.models import Role
 
 
 class SetOwnClasses(Action):
@@ -20,7 +20,7 @@ class SetOwnClasses(Action):
 
     @classmethod
     def applies_to(cls, subject: Any) -> bool:
-        return bool(subject.kind == Asset.Kind.EMBANKMENT)
+        return bool(subject.is_patrolled)
 
     def prepare(self) -> None:
         self.initial = {"titles": "\n".join(self.subject.project.own_classes)}

@@ -152,7 +152,7 @@ class EditRule(_OfRules):
             share = rule.get("from_share") and round(100 * rule["from_share"], 6)
             self.initial |= rule | {"statement": rule.get("text", ""), "work": rule["action"], "from_share": share}
         self._prepare_measure(rule or {})
-        for name in ("side", "carries_soil") if self.subject.kind != "embankment" else ():
+        for name in () if self.subject.is_patrolled else ("side", "carries_soil"):
             self.fields[name].widget = forms.HiddenInput()
 
     def _prepare_measure(self, rule: dict[str, Any]) -> None:

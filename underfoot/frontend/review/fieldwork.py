@@ -20,6 +20,7 @@ from underfoot.geo.plane import EARTH
 from underfoot.inspections.browsing import worklist
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Defect, FieldCheck, Project, Role
+from underfoot.inspections.presentation.defect_facts import defect_facts
 from underfoot.inspections.reviewing import checks
 
 LISTED = 30
@@ -142,5 +143,5 @@ class Check(WithDepth):
 
 @about(Defect, Role.INSPECTOR)
 def field_check(request: HttpRequest, defect: Defect) -> HttpResponse:
-    known = {"asset": defect.asset, "defect": defect, "best": defect.best_finding, "facts": wording.facts(defect)}
+    known = {"asset": defect.asset, "defect": defect, "best": defect.best_finding, "facts": defect_facts(defect)}
     return show(request, "review/check", defect, [Check], **known)

@@ -6,6 +6,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext
 
+from underfoot.frontend.forms.action import is_id
 from underfoot.frontend.forms.filters import Filter
 from underfoot.frontend.views.page import about, show
 from underfoot.inspections.browsing import worklist
@@ -16,6 +17,7 @@ from underfoot.inspections.formatting import wording
 from underfoot.inspections.learning import stretches, suggestions
 from underfoot.inspections.models import Asset, Defect, Reason, Role, Status
 from underfoot.inspections.presentation import rows
+from underfoot.inspections.presentation.defect_facts import defect_facts
 from underfoot.inspections.reviewing import reviews
 
 AT_A_SITTING = 500
@@ -31,7 +33,7 @@ def review(request: HttpRequest, asset: Asset) -> HttpResponse:
     queue = worklist.queue(narrowing.narrow(defects))
     waiting = Listing(queue, 1, AT_A_SITTING, narrowing.total(state="unreviewed"), MOST_COUNTED_ON_A_PAGE)
     asked = request.GET.get("defect", "")
-    first = list(defects.filter(pk=asked)) if asked.isascii() and asked.isdigit() else []
+    first = list(defects.filter(pk=asked)) if is_id(asked) else []
     is_teaching = "teach" in request.GET
     offered = suggestions.most_informative(queue, AT_A_SITTING) if is_teaching else []
     offered = offered or waiting[:AT_A_SITTING]  # Possible findings are never offered, but they do wait.
@@ -82,6 +84,6 @@ def panel(request: HttpRequest, defect: Defect) -> HttpResponse:
         best=best,
         views=[one for one in views[: OTHER_VIEWS + 1] if one != best or "brief" in request.GET],
         other_views=[] if "brief" in request.GET else other_views(best),
-        facts=wording.facts(defect),
+        facts=defect_facts(defect),
         labels=[(label, wording.label(label)) for label in labels if label != defect.label],
     )

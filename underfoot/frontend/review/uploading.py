@@ -21,7 +21,7 @@ from underfoot.inspections.model_versions import current_model
 from underfoot.inspections.models import Asset, Role, Stage, Status, Survey
 from underfoot.inspections.placing.photo_inputs import as_tagged
 from underfoot.inspections.placing.positioning import place_line
-from underfoot.inspections.presentation import rows
+from underfoot.inspections.presentation.gaps import other_warnings
 from underfoot.inspections.shapes import shape_of
 from underfoot.inspections.surveying.corrections import in_natural_order
 from underfoot.pipeline.photos.projection import HINTERLAND_M
@@ -89,7 +89,7 @@ def _understood(request: HttpRequest, survey: Survey) -> dict[str, Any]:
         "photos": photos | {"astray_m": _astray_m(survey, shape), "lacking": _lacking(survey)},
         "failed": failed,
         "sought": [(SEARCHES[key].title, current_model(survey.asset.project, key)) for key in survey.detectors],
-        "warnings": rows.other_warnings(survey.read_warnings, failed),
+        "warnings": other_warnings(survey.read_warnings, failed),
     }
 
 

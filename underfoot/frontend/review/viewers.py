@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from underfoot.analyses.labels import BODIES, INVENTORY
 from underfoot.analyses.registry import SEARCHES
 from underfoot.errors import InputError
+from underfoot.frontend.forms.action import is_id
 from underfoot.frontend.views.page import about, roles_in, show
 from underfoot.inspections.accounts.own_classes import photo_labels
 from underfoot.inspections.api.radargrams import MarkSerializer
@@ -52,7 +53,7 @@ def _editing(request: HttpRequest, source: RadarLine | Photo) -> dict[str, Any]:
 
 
 def _ids(request: HttpRequest, name: str) -> list[int]:
-    return [int(text) for text in request.GET.getlist(name) if text.isascii() and text.isdigit() and len(text) < 18]
+    return [int(text) for text in request.GET.getlist(name) if is_id(text)]
 
 
 @about(RadarLine)

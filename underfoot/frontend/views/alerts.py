@@ -54,7 +54,7 @@ def project_alerts(request: HttpRequest, project: Project) -> HttpResponse:
         request,
         "project_alerts",
         project,
-        [forms.AddWebhook, forms.TryWebhook, forms.RemoveWebhook, forms.Retry],
+        [forms.AddWebhook, forms.TryWebhook, forms.RemoveWebhook, forms.RetryDelivery],
         project=project,
         page=paged(request, deliveries.for_the_log(project.deliveries.all())),
         new_secret=request.session.pop("new_secret", ""),

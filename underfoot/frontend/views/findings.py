@@ -10,10 +10,10 @@ from underfoot.frontend.views.maps import map_focus
 from underfoot.frontend.views.page import about, is_panel, show
 from underfoot.inspections.browsing.other_views import other_views
 from underfoot.inspections.browsing.timelines import timeline
-from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Defect, Finding
 from underfoot.inspections.models.findings import IN_PLACE
 from underfoot.inspections.presentation import rows
+from underfoot.inspections.presentation.defect_facts import defect_facts
 
 _VIEWS = 6
 
@@ -29,7 +29,7 @@ def finding(request: HttpRequest, defect: Defect) -> HttpResponse:
         [ReviewDefect, AssignDefect, Calibrate, SplitDefect, Merge],
         asset=defect.asset,
         defect=defect,
-        facts=wording.facts(defect),
+        facts=defect_facts(defect),
         neighbours=_neighbours(defect),
         steps=timeline(defect),
         other_views=other_views(defect.best_finding),

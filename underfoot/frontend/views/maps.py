@@ -7,10 +7,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
+from underfoot.frontend.forms.action import is_id
 from underfoot.frontend.forms.filters import Filter
 from underfoot.frontend.views.page import about, is_panel, show
 from underfoot.inspections.models import Asset, Photo, Segment, Status, UtilityRun
-from underfoot.inspections.presentation import features, figures, headline, rows, run_rows
+from underfoot.inspections.presentation import asset_totals, features, figures, headline, rows, run_rows
 from underfoot.inspections.shapes import geojson_of
 
 _LISTED = 8
@@ -24,7 +25,7 @@ def map_focus(geometry: Any, grid_box: Any = None) -> dict[str, str] | None:
 
 @about(Asset)
 def asset_map(request: HttpRequest, asset: Asset) -> HttpResponse:
-    frames, summary = features.frames(asset), rows.summary(asset)
+    frames, summary = features.frames(asset), asset_totals.summary(asset)
     return show(
         request,
         "parts/asset" if is_panel(request, asset.pk) else "map",
@@ -49,7 +50,7 @@ def asset_map(request: HttpRequest, asset: Asset) -> HttpResponse:
 def _frame_of_slices(request: HttpRequest, asset: Asset) -> str | None:
     """That of the survey whose slices, or whose deck map, the address asks for."""
     survey = (request.GET.get("deck") or request.GET.get("slices", "")).partition(".")[0]
-    if not (survey.isascii() and survey.isdigit() and len(survey) < 18):
+    if not is_id(survey):
         return None
     lines = rows.lines(asset).filter(survey=survey, is_placed=True)
     return "grid" if 2 * lines.filter(track=None).count() >= lines.count() else "globe"

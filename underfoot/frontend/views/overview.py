@@ -25,7 +25,7 @@ from underfoot.inspections.reports.cover_pages import rating_keys
 _LISTED, _ROWS = 5, 20
 
 
-class Search(forms.Form):
+class AssetSearch(forms.Form):
     q = forms.CharField(required=False, max_length=200)
     only = forms.CharField(required=False)
 
@@ -79,7 +79,7 @@ def _overview(request: HttpRequest, project: Project | None = None) -> dict[str,
 
 
 def _table(request: HttpRequest, ranked: Any) -> Page:
-    (search := Search(request.GET)).full_clean()
+    (search := AssetSearch(request.GET)).full_clean()
     if words := search.cleaned_data.get("q"):
         ranked = ranked.filter(name__icontains=words)
     choices = {key: Q(category=key) for key in ASSET_CATEGORIES}

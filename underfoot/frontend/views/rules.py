@@ -24,7 +24,7 @@ def rules(request: HttpRequest, asset: Asset) -> HttpResponse:
         asset,
         [EditRule, RemoveRule, RestoreRules, SetOwnClasses],
         asset=asset,
-        marked_rules=_marked_rules(asset) if asset.kind == Asset.Kind.EMBANKMENT else (),
+        marked_rules=_marked_rules(asset) if asset.is_patrolled else (),
         versions=versions,
         shown=shown,
         is_in_force=shown is versions[0],

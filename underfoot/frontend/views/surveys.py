@@ -18,6 +18,7 @@ from underfoot.inspections.models import Asset, RadarLine, Role, State, Status, 
 from underfoot.inspections.models.findings import ACCEPTED_STATES
 from underfoot.inspections.models.jobs import UNDER_WAY
 from underfoot.inspections.presentation import decks, reach_text, rows, slices
+from underfoot.inspections.presentation.gaps import other_warnings, stretch_place
 from underfoot.inspections.surveying.corrections import in_natural_order
 
 
@@ -64,7 +65,7 @@ def survey(request: HttpRequest, survey: Survey) -> HttpResponse:
         failed=failed,
         slices=_slices_of(survey),
         deck=decks.Deck.of(survey) if survey.status == Status.DONE else None,
-        warnings=rows.other_warnings(survey.warnings, failed),
+        warnings=other_warnings(survey.warnings, failed),
         no_worker=survey.has_no_worker or (survey.status == Status.QUEUED and not readiness()["broker"]),
     )
 
@@ -116,5 +117,5 @@ def line(request: HttpRequest, line: RadarLine) -> HttpResponse:
         asset=line.survey.asset,
         line=line,
         values=values,
-        stretches=[(rows.stretch_place(line, one), one) for one in line.not_assessed],
+        stretches=[(stretch_place(line, one), one) for one in line.not_assessed],
     )

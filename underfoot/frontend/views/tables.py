@@ -13,21 +13,8 @@ from underfoot.inspections.browsing.listing import MOST_COUNTED_ON_A_PAGE, Listi
 from underfoot.inspections.models import Asset, Defect
 from underfoot.inspections.models.assets import WORST_SEGMENTS
 from underfoot.inspections.presentation import reach_text, rows, tables
+from underfoot.inspections.presentation.gaps import gaps_of_asset
 from underfoot.inspections.presentation.tables import Column
-from underfoot.languages.catalogues import ENGLISH
-from underfoot.languages.speaking import speaking
-
-_ORDERS = {
-    "Reference": "reference",
-    "Kind": "label",
-    "Where": "place",
-    "Length": "-length",
-    "Size": "-length",
-    "Depth to top": "depth",
-    "Score": "-score",
-    "Rating": "worst",
-    "Review": "state",
-}
 
 
 def listing_of(
@@ -66,7 +53,7 @@ def segments(request: HttpRequest, asset: Asset) -> HttpResponse:
         left_out = counts["unvisited"]
         listed = listed.exclude(rows.UNVISITED)
     # A patrol goes by how long ago each reach was seen.
-    columns = (*tables.SEGMENTS[:-1], tables.DATED_COVERAGE) if asset.kind == "embankment" else tables.SEGMENTS
+    columns = (*tables.SEGMENTS[:-1], tables.DATED_COVERAGE) if asset.is_patrolled else tables.SEGMENTS
     listing = listing_of(request, columns, listed, lambda segment: _on_map(asset, "segment", segment))
     return show(request, "segments", asset, asset=asset, listing=listing, worst=worst, left_out=left_out)
 
@@ -78,9 +65,8 @@ def findings(request: HttpRequest, asset: Asset) -> HttpResponse:
     chosen = form.narrow(rows.listed_defects(asset))
     found = Listing(chosen, request.GET.get("page"), ROWS_A_PAGE, form.total(), MOST_COUNTED_ON_A_PAGE)
     listing = listing_of(request, tables.FINDINGS, found, _of_finding)
-    orders = _orders_by_heading()
     for column in listing["columns"]:
-        column |= _sorting(orders[str(column["heading"])], order)
+        column |= _sorting(column["sorts_by"], order)
     template = "parts/in_view" if is_panel(request, asset.pk) else "findings"
     counts = asset.tallies.aggregate(any=Count("pk"), unseen=Sum("count", default=0, filter=rows.UNSEEN))
     return show(request, template, asset, asset=asset, listing=listing, filter=form, **counts)
@@ -88,13 +74,6 @@ def findings(request: HttpRequest, asset: Asset) -> HttpResponse:
 
 def _of_finding(defect: Defect) -> str:
     return reverse("finding", args=[defect.pk])
-
-
-def _orders_by_heading() -> dict[str, str]:
-    """The headings are in the reader's language."""
-    with speaking(ENGLISH):
-        orders = [_ORDERS.get(str(column.heading), "") for column in tables.FINDINGS]
-    return {str(column.heading): order for column, order in zip(tables.FINDINGS, orders, strict=True)}
 
 
 def _sorting(first: str, order: str) -> dict[str, str]:
@@ -110,7 +89,7 @@ def _sorting(first: str, order: str) -> dict[str, str]:
 
 @about(Asset)
 def gaps(request: HttpRequest, asset: Asset) -> HttpResponse:
-    listing = listing_of(request, tables.GAPS, list(rows.gaps(asset)))
+    listing = listing_of(request, tables.GAPS, list(gaps_of_asset(asset)))
     return show(
         request, "gaps", asset, asset=asset, listing=listing, reach=reach_text.summary(reach_text.lines_in(asset))
     )

@@ -12,7 +12,7 @@ from underfoot.frontend.views.page import about, is_panel, show
 from underfoot.frontend.views.tables import listing_of
 from underfoot.inspections.models import Asset, UtilityRun
 from underfoot.inspections.models.utility_runs import IS_REMOVED
-from underfoot.inspections.presentation import rows, run_rows, tables
+from underfoot.inspections.presentation import asset_totals, run_rows, tables
 from underfoot.inspections.presentation.sign_off_state import sign_off_text
 from underfoot.inspections.reviewing import utility_runs
 
@@ -35,7 +35,7 @@ def plan(request: HttpRequest, asset: Asset) -> HttpResponse:
         listing=listing_of(request, run_rows.columns(asset), run_rows.on_plan(asset), lambda row: _on_map(row.run)),
         removed=[(run, run_rows.status(run)) for run in removed],
         signed=sign_off_text(asset),
-        possible=rows.summary(asset).possible,
+        possible=asset_totals.summary(asset).possible,
     )
 
 

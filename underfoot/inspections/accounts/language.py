@@ -7,13 +7,11 @@ from typing import Any
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import patch_vary_headers
-from django.utils.functional import Promise
 from django.utils.translation import get_language, get_language_from_request
 
 from underfoot.inspections.models.preferences import LanguagePreference
 from underfoot.languages.catalogues import ENGLISH
-from underfoot.languages.speaking import speaking
-from underfoot.messages import Message
+from underfoot.languages.speaking import speaking, worded
 
 View = Callable[..., HttpResponse]
 
@@ -45,27 +43,18 @@ def of_script(request: Any) -> str:
     return of_user(request.user) if is_of_page else ENGLISH
 
 
-def _in_words(data: Any) -> Any:
-    """JSON is rendered after its view has returned, and would give a message or a lazy text in English."""
-    if isinstance(data, dict):
-        return {key: _in_words(value) for key, value in data.items()}
-    if isinstance(data, list | tuple):
-        return [_in_words(value) for value in data]
-    return str(data) if isinstance(data, Message | Promise) else data
-
-
 def for_pages(view: View) -> View:
     """Marks a route of the API whose answer holds captions for a page's script to show."""
 
     @wraps(view)
-    def worded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+    def translated(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         with speaking(of_script(request)):
             response = view(request, *args, **kwargs)
             if hasattr(response, "data") and get_language() != ENGLISH:
-                response.data = _in_words(response.data)
+                response.data = worded(response.data)  # It is rendered after the view has returned.
             return response
 
-    return worded
+    return translated
 
 
 def middleware(get_response: View) -> View:

@@ -20,17 +20,17 @@ GAPS = dict.fromkeys((Event.Kind.URGENT_SUSPECT, Event.Kind.RATING_WORSE), timed
 _DIGEST_CLOSES = timedelta(minutes=1)  # before its hour, so that no event joins one that is being sent
 
 
-def is_my_turn(chore: str) -> bool:
-    """Whether no other machine is at this chore. If so, none can be until the transaction ends."""
+def try_lock(task: str) -> bool:
+    """Whether this machine got the task. If so, no other can until the transaction ends."""
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_xact_lock(hashtextextended(%s, 0))", [f"alerts: {chore}"])
+        cursor.execute("SELECT pg_try_advisory_xact_lock(hashtextextended(%s, 0))", [f"alerts: {task}"])
         return bool(cursor.fetchone()[0])
 
 
 def gather() -> None:
     for asset_id in Event.objects.filter(gathered_at=None).order_by().values_list("asset", flat=True).distinct():
         with transaction.atomic():
-            if is_my_turn(f"gather {asset_id}"):
+            if try_lock(f"gather {asset_id}"):
                 _gather(Event.objects.filter(asset=asset_id))
 
 

@@ -8,7 +8,7 @@ from django.db.models import Count, Sum
 from django.utils import timezone
 
 from underfoot.inspections import events
-from underfoot.inspections.alerts.gathering import is_my_turn
+from underfoot.inspections.alerts.gathering import try_lock
 from underfoot.inspections.browsing.overview import rated_by_figures
 from underfoot.inspections.models import Defect, Span
 from underfoot.inspections.models.alerts import Event
@@ -19,7 +19,7 @@ from underfoot.inspections.models.tallies import Tally
 @transaction.atomic
 def record_overdue() -> None:
     """An event keeps how much was overdue from each day. The next tells only of the days from which there is more."""
-    if not is_my_turn("overdue"):
+    if not try_lock("overdue"):
         return
     for asset_id, by_day in _overdue(timezone.localdate()).items():
         last = Event.objects.filter(asset=asset_id, kind=Event.Kind.WORK_OVERDUE).last()

@@ -39,7 +39,7 @@ def test(project: Project) -> Text:
 
 def alert(events: Sequence[Event], listed: int = LISTED) -> Text:
     """Of one asset. The subject is its most pressing news."""
-    first = _stories(events)[0]
+    first = _by_headline(events)[0]
     subject = gettext("{asset}: {news}").format(asset=_name(first[0].asset), news=_headline(first))
     return subject, "\n\n".join(_paragraphs(events, listed))
 
@@ -54,7 +54,7 @@ def digest(day: date, events: Sequence[Event], own_work: dict[str, Any]) -> Text
     return gettext("Underfoot digest for {day}").format(day=day), "\n\n".join(paragraphs)
 
 
-def _stories(events: Sequence[Event]) -> list[list[Event]]:
+def _by_headline(events: Sequence[Event]) -> list[list[Event]]:
     """Events of one asset that are told under one headline, the most pressing first."""
 
     def topic(event: Event) -> tuple[int, int]:
@@ -72,19 +72,19 @@ def _paragraphs(events: Sequence[Event], listed: int) -> Iterator[str]:
     for some in sorted(by_asset, key=lambda some: min(Kind.values.index(event.kind) for event in some)):
         asset = some[0].asset
         yield gettext("{asset}, in {project}").format(asset=_name(asset), project=asset.project)
-        for story in _stories(some):
+        for group in _by_headline(some):
             with wording.in_units(asset.project):
-                lines = [_headline(story), *_details(story, listed), link(story[0])]
+                lines = [_headline(group), *_details(group, listed), link(group[0])]
             yield "\n".join(filter(None, lines))
 
 
-def _total(story: Sequence[Event], *names: str) -> int:
-    return sum(event.values.get(name, 0) for event in story for name in names)
+def _total(group: Sequence[Event], *names: str) -> int:
+    return sum(event.values.get(name, 0) for event in group for name in names)
 
 
-def _headline(story: Sequence[Event]) -> str:
-    count, values = _total(story, "defect_count", "segment_count", "span_count"), story[0].values
-    match story[0].kind:
+def _headline(group: Sequence[Event]) -> str:
+    count, values = _total(group, "defect_count", "segment_count", "span_count"), group[0].values
+    match group[0].kind:
         case Kind.URGENT_SUSPECT:
             said = ngettext("{count} urgent suspect to check", "{count} urgent suspects to check", count)
         case Kind.RATING_WORSE:
@@ -104,8 +104,8 @@ def _headline(story: Sequence[Event]) -> str:
     return said.format(count=count, name=values.get("name"))
 
 
-def _details(story: Sequence[Event], listed: int) -> Iterator[str]:
-    kind, values = story[0].kind, story[0].values
+def _details(group: Sequence[Event], listed: int) -> Iterator[str]:
+    kind, values = group[0].kind, group[0].values
     if kind == Kind.SURVEY_FAILED:
         yield str(values["error"])
     elif kind == Kind.SURVEY_DONE:
@@ -113,11 +113,11 @@ def _details(story: Sequence[Event], listed: int) -> Iterator[str]:
     elif kind == Kind.URGENT_SUSPECT:
         yield gettext("Not reviewed when found. Each would be “act now” if it were confirmed, or if it carried soil.")
     if "defects" in values:
-        defects = [one | {"assignee": x.values.get("assignee")} for x in story for one in x.values["defects"]]
-        segments = [one for event in story for one in event.values.get("segments", ())]
-        yield from _listing(map(_defect, _worst_first(defects)), _total(story, "defect_count"), listed)
-        yield from _listing(map(_segment, _worst_first(segments)), _total(story, "segment_count"), listed)
-    if spans := _total(story, "span_count"):
+        defects = [one | {"assignee": x.values.get("assignee")} for x in group for one in x.values["defects"]]
+        segments = [one for event in group for one in event.values.get("segments", ())]
+        yield from _listing(map(_defect, _worst_first(defects)), _total(group, "defect_count"), listed)
+        yield from _listing(map(_segment, _worst_first(segments)), _total(group, "segment_count"), listed)
+    if spans := _total(group, "span_count"):
         yield gettext("Departures from the design: {count}.").format(count=spans)
 
 

@@ -112,7 +112,7 @@ class OtherViewSerializer(serializers.Serializer):
     pixels = serializers.ListField(child=serializers.IntegerField(), help_text="A box round the spot, by the poses")
 
 
-class ViewQuery(serializers.Serializer):
+class OtherPhotoQuery(serializers.Serializer):
     photo = serializers.IntegerField(help_text="Of the same asset")
 
 
@@ -170,12 +170,12 @@ class Findings(GeoJsonViewSet):
         """The photos that show its place in the previous flight, in the latest, and by the other camera."""
         return Response(OtherViewSerializer(other_views.other_views(self.get_object()), many=True).data)
 
-    @extend_schema(parameters=[ViewQuery], responses={(200, "image/jpeg"): OpenApiTypes.BINARY})
+    @extend_schema(parameters=[OtherPhotoQuery], responses={(200, "image/jpeg"): OpenApiTypes.BINARY})
     @action(detail=True)
     def view(self, request: Request, pk: str) -> HttpResponse:
         """Its spot in another photo, turned to lie as in its crop."""
         finding = self.get_object()
-        photo = access.find(Photo, request.user, self.asked(ViewQuery)["photo"], Role.VIEWER)
+        photo = access.find(Photo, request.user, self.asked(OtherPhotoQuery)["photo"], Role.VIEWER)
         return HttpResponse(other_views.view_jpeg(finding, photo), "image/jpeg")
 
     @extend_schema(request=DepthSerializer)

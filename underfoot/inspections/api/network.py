@@ -22,7 +22,7 @@ from underfoot.inspections.models import Asset, Project
 from underfoot.inspections.reports import project_files
 
 
-class ViewQuery(serializers.Serializer):
+class MapViewQuery(serializers.Serializer):
     box = fields.Box(required=False, help_text="West, south, east and north, in degrees; by default the world")
     zoom = serializers.IntegerField(default=2, min_value=0, max_value=30, help_text="At 0 the world is 256 pixels wide")
     project = serializers.IntegerField(required=False, min_value=1, max_value=2**63 - 1)
@@ -38,10 +38,10 @@ class NetworkMap(ProjectViewSet):
     filter_backends = ()
     pagination_class = None
 
-    @extend_schema(parameters=[ViewQuery], responses=OpenApiTypes.OBJECT)
+    @extend_schema(parameters=[MapViewQuery], responses=OpenApiTypes.OBJECT)
     def drawing(self, request: Request) -> Response:
         """The caller's assets in a view, as shapes or markers in their ratings, and the urgent defects."""
-        return Response(network.in_view(request.user, **self.asked(ViewQuery)))
+        return Response(network.in_view(request.user, **self.asked(MapViewQuery)))
 
 
 class Summaries(ProjectViewSet):

@@ -10,7 +10,7 @@ from underfoot.inspections.browsing.filters import IdFilter
 from underfoot.inspections.models import Asset
 
 
-class StandingSerializer(serializers.ModelSerializer):
+class AssetOverviewSerializer(serializers.ModelSerializer):
     rating = serializers.CharField(allow_null=True, help_text="Its worst; null with no geometry and no defect")
     coverage = serializers.FloatField(help_text="The share that was assessed, 0 to 1")
     act_now = serializers.IntegerField(help_text="Segments")
@@ -37,7 +37,7 @@ class Overview(mixins.ListModelMixin, ProjectViewSet):
     """The caller's assets, worst first."""
 
     queryset = Asset.objects.none()
-    serializer_class = StandingSerializer
+    serializer_class = AssetOverviewSerializer
     filterset_class = StandingFilter
 
     def get_queryset(self) -> QuerySet:

@@ -27,7 +27,7 @@ class NearestQuery(RasterChoiceSerializer):
 
 
 @method_decorator(language.for_pages, "dispatch")
-class Slices(ProjectViewSet):
+class SliceSets(ProjectViewSet):
     queryset = AnalysisResult.objects.filter(analysis=ANALYSIS.key).select_related("survey").defer("assessed_cover")
     filter_backends = ()
 

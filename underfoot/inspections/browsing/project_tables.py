@@ -26,7 +26,7 @@ _TRENDS = {
 
 
 @dataclass(frozen=True)
-class Section:
+class SummaryTable:
     key: str
     title: str
     note: str
@@ -61,7 +61,7 @@ def facts(summary: ProjectSummary) -> list[tuple[str, str]]:
     return [(title, text) for title, text in known if text]
 
 
-def sections(summary: ProjectSummary) -> list[Section]:
+def sections(summary: ProjectSummary) -> list[SummaryTable]:
     """Those that have rows."""
     rows = summary.rows
     named = Prefetch("asset", Asset.objects.only("name"))
@@ -72,29 +72,29 @@ def sections(summary: ProjectSummary) -> list[Section]:
             count=MOST_OVERDUE
         )
     every = [
-        Section(
+        SummaryTable(
             "totals",
             gettext("Length by rating"),
             _totals_note(summary),
             _totals(summary),
             summary.totals if rows else [],
         ),
-        Section(
+        SummaryTable(
             "overdue",
             gettext("Overdue work"),
             gettext("Defects, spans and other work whose action is past its date."),
             _OVERDUE,
             [row for row in rows if row.asset.overdue],
         ),
-        Section("defects", gettext("Overdue defects"), late_note, _LATE_DEFECTS, late[:MOST_OVERDUE]),
-        Section(
+        SummaryTable("defects", gettext("Overdue defects"), late_note, _LATE_DEFECTS, late[:MOST_OVERDUE]),
+        SummaryTable(
             "unassessed",
             gettext("Ground not assessed"),
             gettext("Not assessed does not mean healthy. This counts all such ground, whatever its segment's rating."),
             _UNASSESSED,
             sorted((row for row in rows if row.now.coverage < 1), key=lambda row: row.now.coverage),
         ),
-        Section(
+        SummaryTable(
             "changes",
             gettext("Change since {day}").format(day=summary.since),
             gettext(
@@ -103,7 +103,7 @@ def sections(summary: ProjectSummary) -> list[Section]:
             _CHANGES,
             [row for row in rows if row.has_changed],
         ),
-        Section(
+        SummaryTable(
             "assets",
             gettext("All assets"),
             gettext("Each has the worst rating of its segments, defects and spans."),

@@ -13,7 +13,7 @@ from underfoot import units
 from underfoot.analyses.labels import OWN, TITLES, is_own
 from underfoot.geo.notation import Notation, format_chainage
 from underfoot.geo.records import from_json
-from underfoot.inspections.models import Asset, Defect, Finding, ModelVersion, Project, Rating, Review, State
+from underfoot.inspections.models import Asset, Defect, ModelVersion, Project, Rating, Review, State
 from underfoot.inspections.models.surveys import MANUAL
 from underfoot.inspections.shapes import alignment_of
 from underfoot.messages import Message, phrase, reworded
@@ -57,7 +57,7 @@ _UNRATED = {
 }
 _SIDES = {"": "", "uncertain": phrase("side uncertain"), "water": phrase("water side"), "land": phrase("land side")}
 # Stored keys that are shown as they are in English: where a value came from, a photo's kind, and what placed it.
-_TERMS = {
+_TERMS: dict[str, str] = {
     word: word
     for word in (
         phrase("read"),
@@ -359,71 +359,6 @@ def model_name(version: ModelVersion) -> str:
 
 def model(version: ModelVersion) -> str:
     return version.detector if version.detector == MANUAL else f"{version.detector} ({model_name(version)})"
-
-
-def facts(defect: Defect) -> list[tuple[str, str]]:
-    """A defect's facts, with their titles. What is not known is said so, or left out where it cannot apply."""
-    finding, position = defect.best_finding, place(defect)
-    known = [
-        (gettext("Only possible because"), doubts(defect)),
-        (gettext("Chainage") if defect.chainage else gettext("Position"), position),
-        (gettext("Offset"), ", ".join(filter(None, [offset(defect.offset_m), side(defect)]))),
-        (gettext("Coordinates"), "" if position == coordinates(defect) else coordinates(defect)),
-        (
-            gettext("Uncertainty"),
-            uncertainty(defect) and gettext("{uncertainty} in position").format(uncertainty=uncertainty(defect)),
-        ),
-        (
-            gettext("Structure"),
-            gettext("On {structure}").format(structure=defect.structure) if defect.structure else "",
-        ),
-        *(_photo_facts(defect) if finding.photo_id else _radar_facts(defect)),
-        (gettext("Score"), _score(defect.score, finding)),
-        (gettext("Model"), f"{model(finding.model)}, {reworded(finding.model.evidence)}"),
-        (
-            gettext("Seen at"),
-            along_line(defect) if defect.chainage or defect.x_m is not None or defect.geometry else "",
-        ),
-        (gettext("Last repaired"), str(defect.repaired_on or "")),
-        (gettext("Rule"), str(defect.rule)),
-        (gettext("Action"), action(defect)),
-        (gettext("Assignee"), str(defect.assignee or "")),
-        (gettext("Order number"), defect.order_number),
-    ]
-    return [(title, text) for title, text in known if text]
-
-
-def _score(score: float, finding: Finding) -> str:
-    if finding.photo_id or not finding.is_weak:
-        return f"{score:.2f}"
-    if finding.is_unsupported:
-        return gettext("{score:.2f}, under the model's threshold").format(score=score)
-    return gettext("{score:.2f}, under the model's threshold, but it lines up on another line").format(score=score)
-
-
-def _radar_facts(defect: Defect) -> list[tuple[str, str]]:
-    within = gettext("measured on site") if defect.true_depth_m else depth_range(defect)
-    return [
-        (
-            gettext("Length"),
-            gettext("{length} along the line").format(length=metres(defect.length_m)) if defect.length_m else "",
-        ),
-        (
-            gettext("Width"),
-            gettext("{width}, from neighbouring passes").format(width=metres(defect.width_m)) if defect.width_m else "",
-        ),
-        (gettext("Depth to top"), depth(defect.depth_m) + (f" ({within})" if within else "")),
-        (gettext("Velocity"), velocity(defect)),
-    ]
-
-
-def _photo_facts(defect: Defect) -> list[tuple[str, str]]:
-    return [
-        (gettext("Placed by"), sentence(term(defect.placed_by))),
-        (gettext("Size"), size(defect) or str(UNKNOWN)),
-        (gettext("Seen in"), gettext("{views} of this place").format(views=views(defect))),
-        (gettext("On site"), water(defect.carries_soil)),
-    ]
 
 
 def review(last: Review | None) -> str:

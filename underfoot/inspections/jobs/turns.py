@@ -21,6 +21,7 @@ from underfoot.inspections.models import Job, Queue, Run, RunItem, Status, Surve
 from underfoot.inspections.models.jobs import TRIES, UNDER_WAY, Turn
 
 LATELY = timedelta(minutes=1)
+_WHOLE_JOBS = [model for model in JOBS.values() if model is not RunItem]
 _NO_SURVEY = Value(None, BigIntegerField())
 _ITEMS: dict[str, Q] = {Queue.RADAR: Q(photo=None), Queue.FLIGHTS: Q(line=None)}
 
@@ -124,15 +125,14 @@ def _whole_jobs(queue: str) -> Iterator[Contender]:
 
 def _kinds_that_wait() -> list[type[Job]]:
     """Of all but run items. It is asked before every job, and is mostly none, so its one query is built only once."""
-    kinds = tuple(model for model in JOBS.values() if model is not RunItem)
     with connection.cursor() as cursor:
-        cursor.execute(*_whether_free(kinds))
-        return list(compress(kinds, cursor.fetchone()))
+        cursor.execute(*_whether_free())
+        return list(compress(_WHOLE_JOBS, cursor.fetchone()))
 
 
 @cache
-def _whether_free(kinds: tuple[type[Job], ...]) -> tuple[str, list]:
-    queries = [model.objects.filter(leases.FREE).order_by().values("pk").query.sql_with_params() for model in kinds]
+def _whether_free() -> tuple[str, list]:
+    queries = [one.objects.filter(leases.FREE).order_by().values("pk").query.sql_with_params() for one in _WHOLE_JOBS]
     return "SELECT " + ", ".join(f"EXISTS ({sql})" for sql, _ in queries), [one for _, some in queries for one in some]
 
 

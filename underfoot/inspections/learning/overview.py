@@ -22,6 +22,10 @@ class DetectorStatus:
     random_checks: dict[str, int]
     outdated_surveys: int
 
+    @property
+    def reads_photos(self) -> bool:
+        return SEARCHES[self.detector].input == "photo"
+
 
 def detector_status(project: Project, key: str) -> DetectorStatus:
     names = ["shipped", *(one.candidate.name for one in model_versions.promotions(project, key))]

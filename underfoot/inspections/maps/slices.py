@@ -46,7 +46,7 @@ def overlay(one: SliceSet) -> dict[str, Any]:
         "finding": one.finding_depths,
         "linked": one.linked_depths(),
         "blur_m": one.blur_m,
-        "opening_depth_m": one.telling_depths(1)[0],
+        "opening_depth_m": one.busiest_depths(1)[0],
         "notes": one.notes(),
     }
 

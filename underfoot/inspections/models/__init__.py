@@ -1,6 +1,6 @@
 """The records. Other code reads them freely, and writes them only through the services beside this package."""
 
-from underfoot.inspections.models import alerts, audit, learning, preferences, sign_on  # noqa: F401
+from underfoot.inspections.models import alerts, audit, learning, preferences, sign_on
 from underfoot.inspections.models.access import Membership, Project, Role, Token
 from underfoot.inspections.models.assets import Asset, Rating, RuleSet, Segment, Structure
 from underfoot.inspections.models.decks import LineBars
@@ -25,54 +25,3 @@ from underfoot.inspections.models.surveys import (
 )
 from underfoot.inspections.models.utility_runs import PlanSignOff, UtilityRun
 from underfoot.inspections.models.verdicts import FieldCheck, KnownDepth, Reason, Review, SpanReview, State
-
-__all__ = [
-    "AnalysisResult",
-    "Asset",
-    "AssetSummary",
-    "Change",
-    "Core",
-    "DailySummary",
-    "Defect",
-    "FieldCheck",
-    "Finding",
-    "Job",
-    "KnownDepth",
-    "LayerCorrection",
-    "LineBars",
-    "LineFixes",
-    "LinkedLine",
-    "Membership",
-    "ModelVersion",
-    "Observation",
-    "Photo",
-    "PhotoLandmarks",
-    "PhotoPair",
-    "PlanSignOff",
-    "Project",
-    "Queue",
-    "RadarLine",
-    "Rating",
-    "Reason",
-    "Report",
-    "Review",
-    "Role",
-    "RuleSet",
-    "Run",
-    "RunItem",
-    "Segment",
-    "SegmentFigure",
-    "Side",
-    "SourceFile",
-    "Span",
-    "SpanReview",
-    "Stage",
-    "State",
-    "Status",
-    "Structure",
-    "Survey",
-    "Token",
-    "Transfer",
-    "UtilityRun",
-    "Worker",
-]

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.contrib.gis.db import models
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
+from underfoot.analyses.registry import PHOTO_SEARCHES
 from underfoot.geo.notation import Notation
 from underfoot.inspections.models.access import Project, ProjectRecord
 from underfoot.inspections.models.choices import labelled
@@ -110,6 +111,11 @@ class Asset(ProjectRecord):
     @property
     def is_linear(self) -> bool:
         return self.length_m is not None
+
+    @property
+    def is_patrolled(self) -> bool:
+        """Whether photos of its kind are searched unasked."""
+        return any(self.kind in search.asset_kinds for search in PHOTO_SEARCHES.values())
 
 
 class RuleSet(ProjectRecord):

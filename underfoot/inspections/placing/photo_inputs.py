@@ -8,6 +8,7 @@ import shapely
 from django.db.models import QuerySet
 
 from underfoot.aerial import photo as aerial
+from underfoot.aerial.landmarks import Link
 from underfoot.analyses.registry import PHOTO_SEARCHES
 from underfoot.errors import InputError
 from underfoot.geo.plane import GeoJson, to_geojson
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
 
 def pairs_of(survey: Survey) -> QuerySet:
     return PhotoPair.objects.filter(first__survey=survey)
+
+
+def links_of(survey: Survey) -> list[Link]:
+    return from_json(list[Link], list(pairs_of(survey).filter(link__isnull=False).values_list("link", flat=True)))
 
 
 def filled(photo: aerial.AerialImage, flight: Mapping[str, float]) -> aerial.AerialImage:

@@ -7,7 +7,7 @@ from underfoot.pipeline.photos.projection import Spot
 
 LATEST = 5000
 # A puddle of rain looks just like a leak, and a duplicate is a hazard.
-_NO_LESSON = (Reason.WATER, Reason.DUPLICATE)
+_IGNORED_REASONS = (Reason.WATER, Reason.DUPLICATE)
 
 
 def reviewed_before(survey: Survey) -> list[Reviewed]:
@@ -16,7 +16,9 @@ def reviewed_before(survey: Survey) -> list[Reviewed]:
         return []
     verdicts = Review.objects.filter(defect__asset__project=survey.asset.project_id, created_at__lt=run.created_at)
     findings = (
-        Finding.objects.filter(photo__isnull=False, version__in=verdicts.exclude(reason__in=_NO_LESSON).values("pk"))
+        Finding.objects.filter(
+            photo__isnull=False, version__in=verdicts.exclude(reason__in=_IGNORED_REASONS).values("pk")
+        )
         .exclude(survey=survey)
         .exclude(appearance="")
         .exclude(state=State.UNREVIEWED)

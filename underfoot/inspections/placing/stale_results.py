@@ -1,7 +1,5 @@
 """Queues a survey's profiles and rasters when they are missing, or when what they are measured from has changed."""
 
-import hashlib
-import json
 import math
 from collections.abc import Sequence
 from functools import partial
@@ -10,6 +8,7 @@ from django.db import transaction
 
 from underfoot.analyses.layers import LayerTracking
 from underfoot.analyses.registry import MEASUREMENTS
+from underfoot.geo.records import sha256_of_json
 from underfoot.inspections import storage
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.models import AnalysisResult, Asset, RadarLine, Stage, Survey
@@ -20,8 +19,6 @@ SNAKING = 1.8  # its length, against the diagonal of the box round it
 
 def queue_results(survey: Survey, lines: Sequence[RadarLine], asset: Asset) -> None:
     """Replace the results that are out of date. Call with the asset locked, once the lines have been placed."""
-    if not MEASUREMENTS:
-        return
     stale = {(one.analysis, one.line_id): one for one in survey.results.defer("profile", "assessed_cover")}
     if not stale and survey.stage != Stage.PLACING:  # Its first searches have not ended.
         return
@@ -42,18 +39,17 @@ def _wanted(survey: Survey, lines: Sequence[RadarLine], asset: Asset) -> dict[tu
     placed, flight = sum(map(_passes, lines)), _flight_inputs(survey)
     wanted: dict[tuple[str, int | None], str] = {}
     for key, analysis in MEASUREMENTS.items():
-        if analysis.follows and analysis.follows not in survey.detectors:
+        if asset.kind not in analysis.asset_kinds or analysis.follows not in ("", *survey.detectors):
             continue
-        settings = _deck_inputs(survey, asset) if analysis.follows else []
         if analysis.input == "flight":
-            if flight and asset.kind in analysis.asset_kinds:
-                wanted[key, None] = _hash([analysis.version, run, flight])
+            if flight:
+                wanted[key, None] = sha256_of_json([analysis.version, run, flight])
         elif isinstance(analysis, LayerTracking):
-            for one in lines if asset.kind in analysis.asset_kinds else ():
-                wanted[key, one.pk] = _hash([analysis.version, run, _tracking_inputs(one)])
-        elif lines and asset.kind in analysis.asset_kinds and placed >= analysis.least_placed_lines:
+            wanted |= {(key, one.pk): sha256_of_json([analysis.version, run, _tracking_inputs(one)]) for one in lines}
+        elif lines and placed >= analysis.least_placed_lines:
+            settings = _deck_inputs(survey, asset) if analysis.follows else []
             for line, own in inputs.items() if analysis.input == "line" else [(None, inputs)]:
-                wanted[key, line] = _hash([analysis.version, run, own, *settings])
+                wanted[key, line] = sha256_of_json([analysis.version, run, own, *settings])
     return wanted
 
 
@@ -66,13 +62,13 @@ def _passes(line: RadarLine) -> int:
 def _inputs(line: RadarLine) -> str:
     velocity = line.reach and line.reach["velocity_m_per_ns"]
     where = [line.positioning, line.track and line.track.hexewkb.decode(), line.surveyed_cover]
-    return _hash([line.entered, line.measured, velocity, *where])
+    return sha256_of_json([line.entered, line.measured, velocity, *where])
 
 
 def _flight_inputs(survey: Survey) -> str | None:
     """None if no photo has a place on the ground."""
     placed = list(survey.photos.exclude(footprint=None).values_list("used", flat=True))
-    return _hash([placed, survey.flight, survey.asset.project.datum_shift]) if placed else None
+    return sha256_of_json([placed, survey.flight, survey.asset.project.datum_shift]) if placed else None
 
 
 def _deck_inputs(survey: Survey, asset: Asset) -> list[object]:
@@ -84,7 +80,3 @@ def _deck_inputs(survey: Survey, asset: Asset) -> list[object]:
 def _tracking_inputs(line: RadarLine) -> list[object]:
     """Layers are tracked in time, so a position matters only where it gives the line its distances."""
     return [line.entered, (line.read | line.entered).get("trace_spacing_m") or [line.positioning, line.length_m]]
-
-
-def _hash(values: object) -> str:
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()

@@ -9,7 +9,7 @@ from underfoot.analyses.registry import SEARCHES
 from underfoot.inspections.formatting.wording import marked_if_simulated, metres, share
 from underfoot.inspections.models import Asset, Change, ModelVersion, Project, Rating, Span
 from underfoot.inspections.presentation import rows
-from underfoot.inspections.presentation.rows import Summary
+from underfoot.inspections.presentation.asset_totals import Summary
 from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.messages import reworded
 

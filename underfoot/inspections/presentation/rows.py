@@ -1,16 +1,12 @@
 """The rows behind every table. Ratings, coverage and positions are stored, so nothing here works them out again."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from django.db.models import Count, F, Q, QuerySet, Sum, Value
-from django.utils import timezone
-from django.utils.translation import gettext, ngettext
+from django.db.models import Q, QuerySet
+from django.utils.translation import ngettext
 
-from underfoot.analyses.registry import SEARCHES
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import (
     Asset,
@@ -28,15 +24,10 @@ from underfoot.inspections.models import (
     State,
     Status,
 )
-from underfoot.inspections.models.assets import HAS_ONLY_POSSIBLE, SEVERITY, WORST_SEGMENTS
+from underfoot.inspections.models.assets import SEVERITY, WORST_SEGMENTS
 from underfoot.inspections.models.findings import DETECTED, IN_PLACE, IS_CLOSED, IS_RATED, WORST_FIRST
 from underfoot.inspections.presentation.scopes import WHOLE, ReportScope
-from underfoot.inspections.rating.coverage import between_segments
-from underfoot.inspections.rating.summaries import segment_size
-from underfoot.inspections.rating.tallies import total
 from underfoot.inspections.rating.work_lengths import WorkLength, work_lengths
-from underfoot.inspections.shapes import alignment_of
-from underfoot.messages import about, phrase
 
 NEEDING_WORK: tuple[Any, ...] = (Rating.ACT_NOW, Rating.VERIFY, Rating.PLAN, Rating.MONITOR)
 # Every defect that is reported is one of these three.
@@ -157,234 +148,8 @@ def models(asset: Asset) -> QuerySet:
     return ModelVersion.objects.filter(pk__in=ran.values("model")).order_by("detector", "id")
 
 
-def _unplaced(asset: Asset) -> QuerySet:
-    return lines(asset).filter(is_placed=False, survey__status=Status.DONE)
-
-
-def _unplaced_photos(asset: Asset) -> QuerySet:
-    return photos(asset).filter(assessed=None, not_assessed="", survey__status=Status.DONE)
-
-
 def is_simulated(asset: Asset) -> bool:
     return surveys(asset).filter(is_simulated=True).exists()
-
-
-@dataclass(frozen=True)
-class Summary:
-    title: str  # of the part; blank for the whole asset
-    segments: dict[Any, int]  # by rating, worst first
-    unassessed: int  # of those, whatever a defect in them makes their rating
-    between_m: float  # of centre-line that a table of segments leaves out
-    coverage: float  # 0 to 1, of that too
-    affected_m: float
-    defects: int  # that are open
-    unreviewed: int  # of those defects
-    overdue: int  # likewise
-    changes: dict[Any, int]  # likewise, by what the last survey made of them; empty until there are two surveys
-    spans: int  # that are shallow or were not detected
-    inventory: int
-    possible: int  # that nobody has looked at
-    only_possible: int  # of the segments with no finding, those that hold some
-    rejected: int
-    repaired: int
-    unsegmented: int  # defects and inventory that lie in no segment, so that no rating shows them, and may lie here
-    unsegmented_urgent: int  # of those, rated act now
-    unread: int  # files
-    unplaced: int  # radar lines
-    unplaced_photos: int
-    unsearched_photos: int  # in whole or in part
-    reasons: list[str]  # the commonest for which stretches of lines could not be assessed
-    not_sought: list[str]  # titles of the asset's usual detectors that no survey ran
-
-    @property
-    def has_ground(self) -> bool:
-        return bool(self.between_m) or any(self.segments.values())
-
-    @property
-    def categories(self) -> dict[Any, int]:
-        """The segments as they are shown: "no finding" is not said of those that hold possible findings."""
-        apart = {"possible": self.only_possible} if self.only_possible else {}
-        clear = {Rating.NO_FINDING: self.segments[Rating.NO_FINDING] - self.only_possible}
-        return {rating: self.segments[rating] for rating in NEEDING_WORK} | apart | self.segments | clear
-
-
-def summary(asset: Asset, part: ReportScope = WHOLE) -> Summary:
-    pieces = segments(asset, part).order_by()
-    found = asset.defects.current().filter(part.defects).annotate(count=Value(1)) if part.title else asset.tallies.all()
-    unsegmented = asset.tallies.filter(is_in_a_segment=False, is_possible=False)
-    between = between_segments(asset, part.from_m, part.to_m)
-    between_m = sum(gap.length_m for gap in between)
-    if part.title and asset.is_linear and asset.segment_table:  # Those in the gaps of other ranges are not its own.
-        here = part.defects | Q(along_from_m=None)
-        unsegmented = asset.defects.reported().filter(here, segment=None).annotate(count=Value(1))
-    by_rating = dict(pieces.values_list("rating").annotate(Count("id")))
-    size = segment_size(asset)
-    sums = pieces.aggregate(
-        assessed=Sum(F("coverage") * size, default=0),
-        whole=Sum(size, default=0),
-        hit_m=Sum("affected_m", default=0),
-        only_possible=Count("id", filter=HAS_ONLY_POSSIBLE),
-        unassessed=Count("id", filter=~Q(assessment=Segment.Assessment.ASSESSED)),
-    )
-    done = list(asset.surveys.filter(status=Status.DONE).values_list("detectors", flat=True))
-    ran = {key for keys in done for key in keys}
-    reasons = Counter(_reason(stretch) for _, stretch in _stretches(asset, part))
-    return Summary(
-        segments={rating: by_rating.get(rating, 0) for rating in Rating.values},
-        title=part.title,
-        unassessed=sums["unassessed"],
-        between_m=between_m,
-        coverage=round(
-            (sums["assessed"] + sum(gap.length_m * gap.coverage for gap in between)) / (sums["whole"] + between_m or 1),
-            6,
-        ),
-        affected_m=sums["hit_m"],
-        only_possible=sums["only_possible"],
-        changes=dict(found.filter(OPEN).order_by().values_list("change").annotate(Sum("count"))) if done[1:] else {},
-        unsegmented=total(unsegmented.filter(~CLOSED)),
-        unsegmented_urgent=total(unsegmented.filter(rating=Rating.ACT_NOW)),
-        unplaced=_unplaced(asset).count(),
-        unplaced_photos=_unplaced_photos(asset).count(),
-        unsearched_photos=photos(asset).exclude(not_assessed="").count(),
-        unread=source_files(asset).exclude(error="").count(),
-        reasons=[reason for reason, _ in reasons.most_common(2)],
-        not_sought=[
-            one.title for key, one in SEARCHES.items() if ran and asset.kind in one.asset_kinds and key not in ran
-        ],
-        spans=spans(asset, part).filter(OPEN).count(),
-        **found.aggregate(
-            defects=Sum("count", default=0, filter=OPEN),
-            unreviewed=Sum("count", default=0, filter=OPEN & Q(state=State.UNREVIEWED)),
-            overdue=Sum("count", default=0, filter=OPEN & Q(due_on__lt=timezone.localdate())),
-            inventory=Sum("count", default=0, filter=INVENTORY),
-            possible=Sum("count", default=0, filter=UNSEEN),
-            rejected=Sum("count", default=0, filter=Q(state=State.REJECTED, is_possible=False)),
-            repaired=Sum("count", default=0, filter=Q(state=State.REPAIRED)),
-        ),
-    )
-
-
-@dataclass(frozen=True)
-class Gap:
-    """Ground of which nothing can be said."""
-
-    kind: str
-    where: str
-    reason: str
-
-
-def gaps(asset: Asset, part: ReportScope = WHOLE) -> Iterator[Gap]:
-    """What could not be read, then what could not be assessed, then what was never surveyed.
-
-    What has no position may lie in any part of the asset, so it is listed for every part.
-    """
-    for survey in asset.surveys.exclude(status=Status.DONE):
-        if survey.lines.exists() or not survey.files.exclude(error="").exists():  # Else its files say it all.
-            yield Gap(gettext("Not analysed"), survey.name, survey.error or _UNFINISHED.get(survey.status, _UNDER_WAY))
-    for file in source_files(asset).exclude(error=""):
-        yield Gap(gettext("Could not be read"), f"{file.name}\n{file.survey}", f"{file.name}: {file.error}")
-    for line in _unplaced(asset).select_related("survey").only("name", "channel", "survey__name"):
-        yield Gap(
-            gettext("No position"), f"{line}\n{line.survey}", gettext("It was searched, but where it ran is not known.")
-        )
-    yield from _photo_gaps(asset)
-    for line, stretch in _stretches(asset, part):
-        yield Gap(gettext("Could not be assessed"), stretch_place(line, stretch), _reason(stretch))
-    pieces = segments(asset, part).defer("geometry")
-    for missed, run in groupby(pieces.iterator(), lambda one: one.assessment == Segment.Assessment.NOT_SURVEYED):
-        if missed:
-            yield Gap(
-                gettext("Not surveyed"),
-                _run_place(asset, list(run)),
-                gettext("No positioned radar line or photo covers this."),
-            )
-    for gap in between_segments(asset, part.from_m, part.to_m):
-        yield Gap(
-            gettext("In no segment"),
-            wording.stretch(gap.name),
-            gettext("No rating speaks for it, and {share} was assessed.").format(share=wording.share(gap.coverage)),
-        )
-    for segment in pieces.filter(assessment=Segment.Assessment.PARTIAL).iterator():
-        surveyed, assessed = wording.share(segment.surveyed), wording.share(segment.coverage)
-        yield Gap(
-            gettext("Partly assessed"),
-            wording.stretch(segment.name),
-            gettext("{surveyed} was surveyed, and {assessed} assessed.").format(surveyed=surveyed, assessed=assessed),
-        )
-
-
-_UNDER_WAY = phrase("Its analysis has not finished.")
-_UNFINISHED: dict[Any, str] = {
-    Status.DRAFT: phrase("It is a draft, not yet started."),
-    Status.CANCELLED: phrase("It was cancelled."),
-}
-
-
-def _photo_gaps(asset: Asset) -> Iterator[Gap]:
-    """One row for all the photos of a survey that have the same reason."""
-    unknown = gettext("Searched, but the ground that it shows is not known, so it adds no coverage.")
-    for kind, some in (
-        (gettext("No position"), _unplaced_photos(asset)),
-        (gettext("Not searched"), photos(asset).exclude(not_assessed="")),
-    ):
-        listed = some.order_by("survey", "not_assessed", "id").values_list("survey__name", "not_assessed", "name")
-        for (survey, reason), group in groupby(listed, lambda row: row[:2]):
-            first, *rest = (row[2] for row in group)
-            named = (
-                ngettext("{first} and {count:,} other photo", "{first} and {count:,} other photos", len(rest)).format(
-                    first=first, count=len(rest)
-                )
-                if rest
-                else first
-            )
-            yield Gap(kind, f"{named}\n{survey}", wording.sentence(reason) or unknown)
-
-
-def _stretches(asset: Asset, part: ReportScope) -> Iterator[tuple[RadarLine, dict]]:
-    """The stretches of lines that could not be assessed."""
-    alignment = alignment_of(asset) if part.title and asset.is_linear else None
-    for line in lines(asset).exclude(not_assessed=[]).only("name", "channel", "not_assessed").iterator():
-        for stretch in line.not_assessed:
-            labels = stretch["chainage_from"], stretch["chainage_to"]
-            ends_m = [alignment.distances_of(alignment.parse(text)) for text in labels if alignment and text]
-            if len(ends_m) < 2 or not all(ends_m) or part.overlaps(min(map(min, ends_m)), max(map(max, ends_m))):
-                yield line, stretch
-
-
-def other_warnings(warnings: Sequence[str], failed: Sequence[SourceFile]) -> list[str]:
-    """Those that do not repeat the error of one of these files, or of a file inside one."""
-    errors = {about(file.name, file.error, template) for file in failed for template in ("{}: {}", "{}/{}")}
-    return [text for text in warnings if text not in errors]
-
-
-def _reason(stretch: dict) -> str:
-    return gettext("{title}: {reason}").format(
-        title=SEARCHES[stretch["detector"]].title, reason=wording.clause(stretch["reason"])
-    )
-
-
-def stretch_place(line: RadarLine, stretch: dict) -> str:
-    if stretch["chainage_from"]:
-        return gettext("{start} to {end} on {line}").format(
-            start=stretch["chainage_from"], end=stretch["chainage_to"], line=line
-        )
-    if stretch["start_m"] is not None:
-        return gettext("{start} to {end} along {line}").format(
-            start=wording.metres(stretch["start_m"]), end=wording.metres(stretch["end_m"]), line=line
-        )
-    return gettext("Traces {first:,} to {last:,} of {line}").format(
-        first=stretch["first_trace"], last=stretch["last_trace"], line=line
-    )
-
-
-def _run_place(asset: Asset, run: list[Segment]) -> str:
-    if not asset.is_linear:
-        names = ", ".join(cell.name for cell in run)
-        return gettext("Cells {names}").format(names=names) if run[1:] else gettext("Cell {names}").format(names=names)
-    length = wording.metres(sum(segment.length_m or 0 for segment in run))
-    return gettext("{start} to {end} ({length})").format(
-        start=wording.chainage(asset, run[0].start_m), end=wording.chainage(asset, run[-1].end_m), length=length
-    )
 
 
 def statistics(asset: Asset) -> list[dict]:

@@ -1,12 +1,11 @@
 """Whether a utility plan is still as it was signed off."""
 
-import hashlib
-import json
 from typing import Any
 
 from django.utils import timezone
 from django.utils.translation import gettext
 
+from underfoot.geo.records import sha256_of_json
 from underfoot.inspections.models import Asset, PlanSignOff, RadarLine, State
 from underfoot.inspections.models.utility_runs import DETAILS
 
@@ -40,7 +39,7 @@ def plan_hash(asset: Asset) -> str:
         list(lines.order_by("survey", "name", "channel").values_list("name", "positioning")),
     ]
     origin = asset.grid.get("origin")
-    return hashlib.sha256(json.dumps([_rounded(shown), origin], sort_keys=True).encode()).hexdigest()
+    return sha256_of_json([_rounded(shown), origin])
 
 
 def _rounded(value: Any) -> Any:

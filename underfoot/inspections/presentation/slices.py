@@ -82,7 +82,7 @@ class SliceSet(StoredRaster):
         """How far above and below its depth an echo shows: half a period."""
         return self.facts["wavelength_m"] / 4
 
-    def telling_depths(self, most: int) -> list[float]:
+    def busiest_depths(self, most: int) -> list[float]:
         """Those with the most findings, and then the strongest echoes, a period or more apart. At least one."""
         depths_m, strong = np.array(self.facts["depths_m"]), np.array(self.facts["strong"])
         found_m = np.sort(list(self.finding_depths.values()))

@@ -24,11 +24,12 @@ class Column:
     heading: str
     kind: Literal["text", "whole", "number", "prose", "rating", "blank"]
     cell: Callable[[Any], str | None]
+    sorts_by: str = ""  # the order of the findings that a click on its heading asks for
 
 
 @dataclass(frozen=True)
 class Table:
-    columns: list[dict[str, str]]  # heading and kind
+    columns: list[dict[str, str]]  # heading, kind and sorts_by
     rows: list[list[str]]
 
 
@@ -39,7 +40,10 @@ def tabulate(columns: Sequence[Column], records: Iterable[Any]) -> Table:
         for record in records
     ]
     kept = [index for index in range(len(columns)) if any(row[index] for row in cells)]
-    headings = [{"heading": str(columns[index].heading), "kind": columns[index].kind} for index in kept]
+    headings = [
+        {"heading": str(one.heading), "kind": one.kind, "sorts_by": one.sorts_by}
+        for one in (columns[at] for at in kept)
+    ]
     return Table(headings, [[row[index] for index in kept] for row in cells])
 
 
@@ -145,26 +149,27 @@ SEGMENTS = (
     Column(phrase("Coverage"), "number", lambda segment: wording.share(segment.coverage)),
 )
 FINDINGS = (
-    Column(phrase("Reference"), "whole", lambda defect: defect.reference),
+    Column(phrase("Reference"), "whole", lambda defect: defect.reference, "reference"),
     Column(
         phrase("Kind"),
         "text",
         lambda d: lines(
             wording.label(d.label), gettext("On {structure}").format(structure=d.structure) if d.structure else ""
         ),
+        "label",
     ),
-    Column(phrase("Where"), "prose", where),
-    Column(phrase("Size"), "number", _size),
-    Column(phrase("Depth to top"), "number", _depth),
+    Column(phrase("Where"), "prose", where, "place"),
+    Column(phrase("Size"), "number", _size, "-length"),
+    Column(phrase("Depth to top"), "number", _depth, "depth"),
     Column(
         phrase("Velocity"),
         "whole",
         lambda d: d.velocity_source and f"{wording.speed(d.velocity_m_per_ns)}\n{wording.term(d.velocity_source)}",
     ),
     Column(phrase("Seen in"), "whole", lambda defect: wording.views(defect) if defect.best_finding.photo_id else ""),
-    Column(phrase("Score"), "number", lambda defect: f"{defect.score:.2f}"),
-    Column(phrase("Rating"), "rating", wording.category),
-    Column(phrase("Review"), "whole", _state),
+    Column(phrase("Score"), "number", lambda defect: f"{defect.score:.2f}", "-score"),
+    Column(phrase("Rating"), "rating", wording.category, "worst"),
+    Column(phrase("Review"), "whole", _state, "state"),
 )
 DATED_COVERAGE = Column(phrase("Coverage"), "number", lambda one: lines(wording.share(one.coverage), one.last_seen))
 LAST_REVIEW = Column(phrase("Last review"), "prose", lambda defect: wording.review(defect.history().last()))

@@ -9,7 +9,7 @@ from django.utils.translation import gettext
 
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, RadarLine, Report
-from underfoot.inspections.presentation import headline, reach_text, rows, run_rows, tables
+from underfoot.inspections.presentation import asset_totals, headline, reach_text, rows, run_rows, tables
 from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.rating.work_lengths import WorkLength
 from underfoot.inspections.reports import (
@@ -40,7 +40,7 @@ def render(report: Report, part: ReportScope) -> bytes:
             _figures(asset, part, folder),
             deck_plans.section(asset, part, folder),
             slice_plans.section(report, part, folder),
-            _work(asset, part, work),
+            _work(part, work),
             sections.ratings(asset, part),
             layer_charts.section(asset, part, folder),
             sections.runs(asset, run_rows.on_plan(asset, part)),
@@ -60,7 +60,7 @@ def render(report: Report, part: ReportScope) -> bytes:
 
 
 def _first_page(asset: Asset, part: ReportScope, work: Sequence[WorkLength], reach: str) -> Iterator[Block]:
-    summary = rows.summary(asset, part)
+    summary = asset_totals.summary(asset, part)
     urgent = rows.urgent_segments(asset, part).defer("geometry")
     yield {"kind": "verdict", "text": headline.verdict(asset, summary)}
     if any(summary.segments.values()):
@@ -111,7 +111,7 @@ def _figures(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
         yield blocks.figure(figure, folder)
 
 
-def _work(asset: Asset, part: ReportScope, work: Sequence[WorkLength]) -> Iterator[Block]:
+def _work(part: ReportScope, work: Sequence[WorkLength]) -> Iterator[Block]:
     note = gettext(
         "Defects that lie together are one visit, rated by the worst of them. What is only to be monitored needs none."
     )

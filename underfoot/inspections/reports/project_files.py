@@ -30,7 +30,7 @@ _LEAST_MARK = 0.008  # of the plan's width
 _MOST_NAMED = 25
 
 
-class _Plan(drawing.Drawing):
+class _ProjectPlan(drawing.Drawing):
     greatest_height = 330.0  # so that it fits on the first page
 
 
@@ -155,7 +155,7 @@ def _plan(summary: ProjectSummary, folder: Path) -> Iterator[Block]:
     least_m = _LEAST_MARK * max(whole[2] - whole[0], 2 * (whole[3] - whole[1]), 100)
     shown = [Feature(one.style, one.id, "", _visible(one.geometry, least_m)) for one in drawn]
     captions = [drawing.Caption(one.title[:40], one.geometry.centroid) for one in drawn]
-    sheet = _Plan(drawing.bounds_of(shown), 0)
+    sheet = _ProjectPlan(drawing.bounds_of(shown), 0)
     figure = sheet.plan(gettext("Each asset in its worst rating"), shown, captions if len(drawn) <= _MOST_NAMED else ())
     yield blocks.figure(figure, folder)
 

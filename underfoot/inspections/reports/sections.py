@@ -10,6 +10,7 @@ from underfoot.inspections.models import Asset
 from underfoot.inspections.models.findings import IN_QUEUE
 from underfoot.inspections.models.utility_runs import RUN_LABEL
 from underfoot.inspections.presentation import rows, run_rows, tables
+from underfoot.inspections.presentation.gaps import gaps_of_asset
 from underfoot.inspections.presentation.run_rows import RunRow
 from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.reports import blocks
@@ -72,7 +73,7 @@ def linked_lines(asset: Asset, part: ReportScope) -> Iterator[Block]:
 
 def not_assessed(asset: Asset, part: ReportScope) -> Iterator[Block]:
     yield blocks.heading(gettext("Not assessed"))
-    if gaps := list(rows.gaps(asset, part)):
+    if gaps := list(gaps_of_asset(asset, part)):
         yield blocks.aside(
             gettext("Nothing can be said of what is listed here, unless another pass covers the same ground.")
         )

@@ -18,9 +18,10 @@ from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Change, Defect, FieldCheck, Finding, Review, Span, Survey
 from underfoot.inspections.models.surveys import surveys_in_order
 from underfoot.inspections.presentation import rows
+from underfoot.inspections.presentation.defect_facts import defect_facts
 from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.reports import blocks
-from underfoot.inspections.reports.typesetting import Block, Picture
+from underfoot.inspections.reports.typesetting import Block, SheetPicture
 from underfoot.messages import Message, phrase
 
 INVENTORY_SHEETS = 3  # Picks are many and alike, so a few stand for them.
@@ -76,7 +77,7 @@ def _sheet(defect: Defect, surveys: Mapping[int, Survey], folder: Path) -> Block
         "kind": "sheet",
         "title": f"{defect.reference}  {wording.label(defect.label)}",
         "rating": wording.category(defect),
-        "facts": [*wording.facts(defect), (gettext("Review"), defect.get_state_display())],
+        "facts": [*defect_facts(defect), (gettext("Review"), defect.get_state_display())],
         "picture": None,
         "picture_share": 0.42 if finding.photo_id else 0.52,  # of the width, so that both are as tall
         "caption": gettext("{survey}: {source}. {marks}").format(
@@ -97,10 +98,10 @@ def _sheet(defect: Defect, surveys: Mapping[int, Survey], folder: Path) -> Block
         return sheet | {"caption": f"{said} {error}"}
 
 
-def _picture(image: Image.Image, folder: Path) -> Picture:
+def _picture(image: Image.Image, folder: Path) -> SheetPicture:
     with image:
         image.thumbnail(_MOST_PIXELS)
-        return Picture.of(image, folder)
+        return SheetPicture.of(image, folder)
 
 
 def _other_views(finding: Finding, folder: Path) -> Iterator[Block]:

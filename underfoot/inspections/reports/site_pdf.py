@@ -20,7 +20,7 @@ from underfoot.inspections import bulk
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Defect, RadarLine, Report, State, UtilityRun
 from underfoot.inspections.models.utility_runs import IS_REMOVED
-from underfoot.inspections.presentation import headline, reach_text, rows, run_rows
+from underfoot.inspections.presentation import asset_totals, headline, reach_text, rows, run_rows
 from underfoot.inspections.presentation.run_rows import RunRow
 from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.presentation.sign_off_state import sign_off_text
@@ -115,7 +115,7 @@ def _plan_sheet(report: Report, part: ReportScope, runs: Sequence[RunRow], reach
 
 
 def _summary(asset: Asset, part: ReportScope, runs: Sequence[RunRow], on_runs: Q) -> Iterator[Block]:
-    summary = rows.summary(asset, part)
+    summary = asset_totals.summary(asset, part)
     apart = rows.defects(asset, part).exclude(on_runs).order_by()
     counts = apart.aggregate(
         defects=Count("pk", filter=rows.OPEN),

@@ -53,7 +53,7 @@ def section(report: Report, part: ReportScope, folder: Path) -> Iterator[Block]:
         )
     for one in sets[: MOST_SETS if chosen else 1]:
         yield blocks.aside(gettext("{title}. {notes}").format(title=one.title, notes=" ".join(one.notes())))
-        for top_m, bottom_m in chosen or [(depth_m, depth_m) for depth_m in sorted(one.telling_depths(UNASKED_DEPTHS))]:
+        for top_m, bottom_m in chosen or [(depth_m, depth_m) for depth_m in sorted(one.busiest_depths(UNASKED_DEPTHS))]:
             if bands := bands_between(one, top_m, bottom_m):
                 yield blocks.figure(plan(one, bands), folder)
             else:

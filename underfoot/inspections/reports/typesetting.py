@@ -11,16 +11,16 @@ import sys
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass
 from itertools import chain, count, pairwise
 from pathlib import Path
 from typing import Any
 
-from django.utils.functional import Promise
 from django.utils.translation import get_language
 from PIL import Image
 
 from underfoot.languages import catalogues
+from underfoot.languages.speaking import worded
 
 Block = dict[str, Any]  # Its "kind" names the function of report.typ that sets it.
 
@@ -33,14 +33,14 @@ _LARGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=3
 
 
 @dataclass(frozen=True)
-class Picture:
+class SheetPicture:
     """A JPEG, which is a third of the size of a PNG: reports go by e-mail. Its file's name holds both values."""
 
     number: int
     size: tuple[int, int]
 
     @classmethod
-    def of(cls, image: Image.Image, folder: Path) -> "Picture":
+    def of(cls, image: Image.Image, folder: Path) -> "SheetPicture":
         number = next(_PICTURES) % 2**24  # It is written as a colour.
         in_colour = image if image.mode == "RGB" else image.convert("RGB")
         in_colour.save(folder / f"{number}-{image.width}x{image.height}.picture", "JPEG", quality=82, subsampling=0)
@@ -52,7 +52,7 @@ def typeset(head: dict[str, Any], blocks: Iterable[Block], folder: Path) -> byte
     source, whole = folder / "report.typ", folder / "report.pdf"
     source.write_bytes(Path(__file__).with_name(source.name).read_bytes())
     language = get_language()
-    head = _worded(head) | {"language": language.partition("-")[0], "words": catalogues.words("reports", language)}
+    head = worded(head) | {"language": language.partition("-")[0], "words": catalogues.words("reports", language)}
     done: list[Path] = []
     with ExitStack() as stack:
         typesetter = ThreadPoolExecutor(1)  # Batches wait for it on disk, so drawing never does.
@@ -60,7 +60,7 @@ def typeset(head: dict[str, Any], blocks: Iterable[Block], folder: Path) -> byte
         next_page = typesetter.submit(lambda: 1)
         for batch, following in pairwise(chain(_batches(blocks), [[]])):
             done.append(folder / f"batch-{len(done)}.pdf")
-            _write_json(done[-1].with_suffix(".json"), _worded(batch))
+            _write_json(done[-1].with_suffix(".json"), worded(batch))
             data = head | {"is_last": not following, "blocks": done[-1].with_suffix(".json").name}
             next_page = typesetter.submit(_set, data, next_page, source, done[-1])
         next_page.result()
@@ -68,17 +68,6 @@ def typeset(head: dict[str, Any], blocks: Iterable[Block], folder: Path) -> byte
         return done[0].read_bytes()
     _run("join", whole, *done)
     return whole.read_bytes()
-
-
-def _worded(value: Any) -> Any:
-    """As JSON, with every message and lazy string in the language now in use, which no other thread knows."""
-    if isinstance(value, str | Promise):
-        return str(value)
-    if isinstance(value, list | tuple):
-        return [_worded(one) for one in value]
-    if isinstance(value, dict):
-        return {key: _worded(one) for key, one in value.items()}
-    return _worded(vars(value)) if is_dataclass(value) else value
 
 
 def _set(data: dict[str, Any], first_page: Future[int], source: Path, target: Path) -> int:

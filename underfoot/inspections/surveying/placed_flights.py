@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-from underfoot.aerial.landmarks import Link
 from underfoot.aerial.photo import AerialImage
 from underfoot.analyses.inputs import PlacedFlight
 from underfoot.errors import InputError
-from underfoot.geo.records import from_json
 from underfoot.inspections.models import Photo, Survey
 from underfoot.inspections.models.photos import PhotoCoverage
-from underfoot.inspections.placing.photo_inputs import pairs_of, terrain_of
+from underfoot.inspections.placing.photo_inputs import links_of, terrain_of
 from underfoot.inspections.shapes import shift_of
 
 
@@ -26,10 +24,9 @@ def placed_flight(survey: Survey) -> PlacedFlight:
         except InputError as error:
             raise InputError(error, about=photo.file) from error
 
-    links = from_json(list[Link], list(pairs_of(survey).filter(link__isnull=False).values_list("link", flat=True)))
     poor = {name for name, photo in rows.items() if photo.not_assessed}
     photos = [photo.record for photo in rows.values()]
-    return PlacedFlight(photos, path_of, links, terrain_of(survey), shift_of(survey.asset.project), poor)
+    return PlacedFlight(photos, path_of, links_of(survey), terrain_of(survey), shift_of(survey.asset.project), poor)
 
 
 def _has_failed(photo: Photo) -> bool:

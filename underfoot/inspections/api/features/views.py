@@ -38,7 +38,7 @@ def _described(name: str, *parameters: Any, media_type: str = _JSON) -> Any:
 
 
 @method_decorator(gzip_page, "dispatch")
-class Features(ProjectViewSet):
+class FeatureService(ProjectViewSet):
     # The first says how to sign in, and a GIS knows what to make of that one.
     authentication_classes = (TokenAsPassword, *ProjectViewSet.authentication_classes)
     queryset = Asset.objects.none()
@@ -147,12 +147,12 @@ def _openapi() -> dict[str, Any]:
 
 
 def _route(pattern: str, name: str) -> Any:
-    return re_path(f"^{pattern}/?$", Features.as_view({"get": name}), name=f"features-{name}")
+    return re_path(f"^{pattern}/?$", FeatureService.as_view({"get": name}), name=f"features-{name}")
 
 
 _ONE = r"collections/(?P<collection>[a-z]+)"
 urlpatterns = [
-    path("", Features.as_view({"get": "landing"}), name="features-landing"),
+    path("", FeatureService.as_view({"get": "landing"}), name="features-landing"),
     _route("api", "api"),
     _route("conformance", "conformance"),
     _route("collections", "collections"),
