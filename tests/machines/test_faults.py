@@ -38,13 +38,21 @@ class Platform:
         found = (pid for pid in children(self.server.process.pid) if word in Path(f"/proc/{pid}/comm").read_bytes())
         return next(found, None)
 
+    def pools(self):
+        """And the sweeper."""
+        return children(self.child(b"underfoot-work"))
+
+    def pool_children(self):
+        """Each with its worker. One that has had no job has none."""
+        return [(pid, pool) for pool in self.pools() for pid in children(pool)]
+
     def busy_children(self):
-        """Each with its worker. A process that holds a lease has a thread to renew it."""
-        pairs = [(pid, pool) for pool in children(self.child(b"underfoot-work")) for pid in children(pool)]
+        """A process that holds a lease has a thread to renew it."""
+        pairs = self.pool_children()
         return [pair for pair in pairs if len(list(Path(f"/proc/{pair[0]}/task").glob("*"))) > 1 and _runs(pair[0])]
 
     def readers(self, name):
-        for pid in [pid for pool in children(self.child(b"underfoot-work")) for pid in children(pool)]:
+        for pid, _ in self.pool_children():
             with suppress(OSError):
                 if any((held / name).exists() for held in Path(f"/proc/{pid}/fd").iterdir()):
                     yield pid
@@ -54,8 +62,7 @@ class Platform:
         busy = []
         with suppress(AssertionError):
             busy = until(self.busy_children, 2, every_s=0.01)
-        pools = [pool for pool in children(self.child(b"underfoot-work")) if children(pool)]
-        child, pool = rng.choice(busy or [(children(pool)[0], pool) for pool in pools])
+        child, pool = rng.choice(busy or self.pool_children() or [(pool, pool) for pool in self.pools()])
         pids = {
             "worker child": lambda: child,
             "worker": lambda: rng.choice([pool, self.child(b"underfoot-work")]),
@@ -75,7 +82,7 @@ class Platform:
         if self.server.process.poll() is not None:
             self.start()
         until(is_healthy)
-        until(lambda: sum(bool(children(pool)) for pool in children(self.child(b"underfoot-work"))) >= 3)
+        until(lambda: len(self.pools()) >= 4)
 
 
 def _runs(pid):

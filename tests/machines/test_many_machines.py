@@ -107,7 +107,8 @@ def test_two_workers_finish_one_survey_between_them(cluster, tmp_path):
 
 def test_radar_that_stands_still_holds_up_no_flight_and_no_report(cluster, tmp_path):
     def radar_processes():
-        family = [pid for pool in children(os.getpid()) for one in children(pool) for pid in children(one)]
+        pools = [pool for worker in children(os.getpid()) for pool in children(worker)]
+        family = [pid for pool in pools for pid in (pool, *children(pool))]
         return [pid for pid in family if os.getpriority(os.PRIO_PROCESS, pid) >= os.nice(0) + 10 and in_cluster(pid)]
 
     def in_cluster(pid):

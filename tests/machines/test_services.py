@@ -12,7 +12,7 @@ from django.db import connection
 from tests.inspections.api import conftest as api_fixtures
 from tests.inspections.api.tus import announce, send
 from tests.machines import services
-from tests.stack import UNDERFOOT, apart, until
+from tests.stack import UNDERFOOT, apart, children, until
 from underfoot.detectors import devices
 from underfoot.errors import InputError
 from underfoot.inspections import storage
@@ -75,7 +75,12 @@ def test_a_broker_with_tls_needs_a_trusted_certificate_in_its_own_name(name, db,
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_worker_works_through_pgbouncer_and_outlasts_a_silent_failover(road, manager, settings, tmp_path_factory):
+def test_a_worker_works_through_pgbouncer_rests_and_outlasts_a_silent_failover(
+    road, manager, settings, tmp_path_factory
+):
+    def is_resting():
+        return not any(map(children, children(worker.pid)))
+
     def issues_a_report():
         report = request_report(road, manager, "csv")
         return until(lambda: Report.objects.filter(pk=report.pk, status="done").exists(), 60)
@@ -83,13 +88,13 @@ def test_a_worker_works_through_pgbouncer_and_outlasts_a_silent_failover(road, m
     database, path = connection.settings_dict, tmp_path_factory.mktemp("r") / "s"
     with services.pgbouncer(database) as pooler:
         relay = services.Relay(path, settings.CELERY_BROKER_URL.removeprefix("redis+socket://"))
-        variables = {"REDIS_URL": f"redis+socket://{path}", "UNDERFOOT_BROKER_S": "0.5"}
+        variables = {"REDIS_URL": f"redis+socket://{path}", "UNDERFOOT_BROKER_S": "0.5", "AUTOSCALE_KEEPALIVE": "1"}
         variables["DATABASE_URL"] = f"postgresql://{database['USER']}@{quote(str(pooler), safe='')}/{database['NAME']}"
         command = [UNDERFOOT, "worker", "--queues=reports", "--processes=1"]
         with subprocess.Popen(command, env=apart() | variables) as worker:
             try:
                 until(Worker.objects.exists, 120)
-                assert issues_a_report()
+                assert is_resting() and issues_a_report() and until(is_resting, 60)
                 relay.fail_over()
                 assert issues_a_report()
             finally:

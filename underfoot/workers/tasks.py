@@ -30,11 +30,14 @@ from underfoot.workers import dispatch, sweeping
 from underfoot.workers.pools import NICENESS, WorkerPool
 
 BEAT_S = 5
+RELEASE = version("underfoot")
 LARGEST_KB = 1_500_000  # A process that has grown beyond this is replaced after its job.
+IDLE_S = 300  # After this long with no job, or up to twice that, a queue's processes end and give their memory back.
 _CELERY_PARTS = (
     *("celery.app.amqp", "celery.app.control", "celery.app.events", "celery.app.log", "celery.apps.worker"),
     *("celery.backends.base", "celery.concurrency.prefork", "celery.contrib.django.task", "celery.events.dispatcher"),
     *("celery.worker.autoscale", "celery.worker.components", "celery.worker.consumer", "kombu.transport.redis"),
+    *("celery.events.state", "celery.worker.consumer.delayed_delivery"),
 )
 
 log = logging.getLogger(__name__)
@@ -42,15 +45,18 @@ log = logging.getLogger(__name__)
 # Celery's warning to root is about pickled messages, and this app accepts only JSON.
 warnings.filterwarnings("ignore", category=SecurityWarning)
 os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks import every view.
+os.environ.setdefault("AUTOSCALE_KEEPALIVE", str(IDLE_S))
 
 app = Celery("underfoot")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 
 
 def preload() -> None:
-    """What Celery imports as it starts. Imported before the pools are forked, one copy serves them all."""
+    """What Celery imports and sets up as it starts. Done before the pools are forked, one copy serves them all."""
     for name in _CELERY_PARTS:
         import_module(name)
+    app.finalize()
+    app.loader.init_worker()
 
 
 def serve(pool: WorkerPool) -> None:
@@ -60,6 +66,8 @@ def serve(pool: WorkerPool) -> None:
     settings.DATABASE_SESSION |= settings.WORKER_TIME_LIMITS
     os.nice(NICENESS.get(Queue(pool.queue), 0))
     options: dict[str, Any] = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True, "quiet": True}
+    if pool.queue != Queue.GPU:  # A GPU's process takes seconds to get ready, and so it stays.
+        options["autoscale"] = (pool.processes, 0)
     if pool.queue == Queue.TRAINING:
         options["max_tasks_per_child"] = 1
     elif pool.queue != Queue.GPU:
@@ -133,7 +141,7 @@ class Heartbeat(bootsteps.StartStopStep):
     def start(self, consumer: Any) -> None:
         pool = app.own_pool
         facts = {"queue": pool.queue, "processes": pool.processes, "device": devices.device_name()}
-        facts |= {"machine": socket.gethostname(), "release": version("underfoot"), "unused_gpus": pool.unused_gpus}
+        facts |= {"machine": socket.gethostname(), "release": RELEASE, "unused_gpus": pool.unused_gpus}
 
         def beat() -> None:
             with between_forks():
