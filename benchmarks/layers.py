@@ -1,12 +1,13 @@
 """What layers add to the time of `mud_pumping` on 100 km of track, and their strip chart on 5 km and on 500 km.
 
-To run one part: python -m benchmarks.layers tracking, or charts.
+To run one part: python -m benchmarks.layers tracking, or charts. The part `depths` scores simulated track beds.
 """
 
 import os
 import sys
 import time
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,6 +17,7 @@ from benchmarks.inputs import write_line
 from benchmarks.timing import UNDERFOOT, apart, table, timed
 
 TRACES, LINE_KM, TRIES = 625_000, 100, 9
+WORN_SEEDS = range(1000, 1100)  # The tracker was tuned on others.
 
 
 def tracking():
@@ -28,6 +30,46 @@ def tracking():
     ratio = f"{layers.cpu_seconds / mud.cpu_seconds:.2f}"
     row = "100 km", f"{mud.cpu_seconds:.1f} s", f"{layers.cpu_seconds:.1f} s", ratio, f"{layers.megabytes:.0f} MB"
     table(("track", "mud_pumping, CPU time", "layers, CPU time", "ratio", "layers' peak"), [row])
+
+
+def worn_bed(seed):
+    """What its sleepers are made of; and the depths of both interfaces at each station, as tracked and in truth."""
+    from underfoot.pipeline.layers import depths
+    from underfoot.pipeline.layers.structures import TRACK_BED
+    from underfoot.pipeline.layers.tracking import track_line
+    from underfoot.radar.setup import Setup
+    from underfoot.radar.signal import measure_signal
+    from underfoot.simulation import layered
+    from underfoot.simulation.rays import simulate
+    from underfoot.simulation.surveys import as_recorded
+
+    rng = np.random.default_rng(seed)
+    rig = replace(layered.TRACK_HORN, frequency_mhz=rng.choice([1000, 2000]).item())
+    sleepers, fouled = (rng.random(2) < 0.75).tolist()
+    bed = layered.worn_track_bed(rng, 150, rig, sleepers=sleepers, fouled=fouled)
+    recording = layered.bounced(simulate(bed.scene, beam=1.5), rng)
+    line = replace(recording, values=as_recorded(recording, seed).astype(np.float32)).radargram()
+    tracked = track_line(line, TRACK_BED, Setup(), measure_signal(line, line.setup))
+    velocities = depths.velocities_of(tracked.picks, TRACK_BED, tracked.scale)
+    found_m = depths.layers_of(tracked.picks.twt_ns, *velocities, tracked.scale.separation_m).depth_m
+    kind = "concrete" if bed.scene.cylinders else "timber" if sleepers else "none"
+    return kind, found_m, bed.depths_m[:, tracked.picks.traces.astype(int)]
+
+
+def depths():
+    beds, rows = [worn_bed(seed) for seed in WORN_SEEDS], []
+    for kind, layer in product(("none", "timber", "concrete"), range(2)):
+        errors = np.array([np.abs(found[layer] / true[layer] - 1) for own, found, true in beds if own == kind])
+        shares = [errors <= 0.15, np.isnan(errors), errors > 0.15, (errors > 0.15).mean(axis=1).max()]
+        rows.append((kind, str(len(errors)), ("clean", "bottom")[layer], *(f"{np.mean(one):.0%}" for one in shares)))
+    table(("sleepers", "lines", "depth", "within 15%", "gap", "over 15% out", "on the worst line"), rows)
+    rows = []
+    for kind in ("none", "timber", "concrete"):
+        found_m, true_m = np.hstack([[found[0], true[0]] for own, found, true in beds if own == kind])
+        thin_m, said_thin_m = found_m[true_m < 0.2], true_m[found_m < 0.2]
+        shares = [thin_m < 0.25, np.isnan(thin_m), thin_m >= 0.25, said_thin_m >= 0.25]
+        rows.append((kind, *(f"{np.mean(one):.0%}" for one in shares)))
+    table(("clean ballast under 0.2 m", "read under 0.25 m", "gap", "read deeper", "false, of that read"), rows)
 
 
 def railway(project, user, km, tracked):
@@ -99,7 +141,7 @@ def charts():
 
 def main(parts=("tracking", "charts")):
     for part in parts:
-        {"tracking": tracking, "charts": charts}[part]()
+        {"tracking": tracking, "charts": charts, "depths": depths}[part]()
 
 
 if __name__ == "__main__":

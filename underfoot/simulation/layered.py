@@ -43,6 +43,36 @@ def track_bed(
     return LayeredScene.of(build, bottom_m - height_m, bottom_m)
 
 
+def worn_track_bed(
+    rng: np.random.Generator, length_m: float, rig: Rig, *, sleepers: bool, fouled: bool
+) -> LayeredScene:
+    """A harder bed: its interfaces are rough, its fouling may be faint, and three in four lie on a sub-ballast."""
+    build = Builder(rng, rig, length_m)
+
+    def rough() -> FloatArray:
+        return build.uneven(0, build.between(0.003, 0.012), 0.25)
+
+    bed_m = build.uneven(build.between(0.38, 0.62), build.between(0.012, 0.04), build.between(3, 8))
+    height_m = (
+        fouled * build.between(0.1, 0.18) * (build.wander(build.x_m, build.between(5, 15)) + build.between(-0.4, 1))
+    )
+    bottom_m = bed_m + rough()
+    clean_m = np.where(height_m > 0, np.minimum(np.maximum(bed_m - height_m, 0.14) + rough(), bottom_m), bottom_m)
+    ballast = Material(build.between(3.4, 4.6), 0.001, build.between(0.12, 0.4), 0.035)
+    fines = Material(ballast.permittivity * build.between(1.35, 2.1), 0.006, 0.08, 0.035)
+    build.layer(np.abs(build.uneven(0, 0.005, 0.3)), ballast)
+    build.layer(clean_m, fines)
+    subgrade = Material(build.between(15, 24), 0.02, 0.05, 0.08)
+    if build.chance(0.75):
+        build.layer(bottom_m, Material(fines.permittivity * build.between(1.15, 1.5), 0.006, 0.06, 0.04))
+        build.layer(bed_m + build.uneven(build.between(0.12, 0.3), build.scaled(0.005, 0.025), 3) + rough(), subgrade)
+    else:
+        build.layer(bottom_m, subgrade)
+    if sleepers:
+        lay_sleepers(build)
+    return LayeredScene.of(build, clean_m, bottom_m)
+
+
 def pavement(rng: np.random.Generator, length_m: float, rig: Rig = ROAD_HORN) -> LayeredScene:
     """Laid in sections, each with its own thickness."""
     build = Builder(rng, rig, length_m)

@@ -14,7 +14,7 @@ from underfoot.platform.cli import main
 from underfoot.radar.reading import open_lines
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import measure_signal
-from underfoot.simulation.layered import TRACK_HORN, plate
+from underfoot.simulation.layered import TRACK_HORN, bounced, plate, worn_track_bed
 from underfoot.simulation.rays import simulate
 from underfoot.simulation.scene import Material
 from underfoot.simulation.scenes.builder import Builder
@@ -57,6 +57,20 @@ def test_fouling_is_found_over_a_bottom_and_a_sub_ballast_that_echo_more():
     _, (clean_m, found_m) = depths_of(simulate(build.scene, beam=1.5).radargram(), TRACK_BED)
     assert (np.abs(clean_m - 0.17) < 0.06).mean() > 0.9
     assert np.nanmedian(found_m) == pytest.approx(0.5, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("seed", "frequency_mhz", "sleepers", "fouled"),
+    [(8, 1000, False, True), (26, 1000, False, False), (15, 2000, True, False), (35, 1000, True, True)],
+    ids=["fouling on a sub-ballast", "clean on a sub-ballast", "the sleepers' echo", "the ghost of their bars"],
+)
+def test_a_worn_bed_gives_gaps_and_few_wrong_depths(seed, frequency_mhz, sleepers, fouled):
+    rng, rig = np.random.default_rng(seed), replace(TRACK_HORN, frequency_mhz=frequency_mhz)
+    bed = worn_track_bed(rng, 150, rig, sleepers=sleepers, fouled=fouled)
+    traces, found = depths_of(bounced(simulate(bed.scene, beam=1.5), rng).radargram(), TRACK_BED)
+    errors = np.abs(found / bed.depths_m[:, traces] - 1)
+    assert ((errors > 0.15).mean(axis=1) < 0.1).all()
+    assert (errors <= 0.15).mean(axis=1).max() > 0.6
 
 
 def test_a_plate_gives_the_asphalt_within_two_percent_whatever_its_gain():

@@ -4,6 +4,8 @@ Its echo is often no stronger than the scatter of clean stones. But fines fill t
 ballast is also quiet. The two signs are weighed together, against ballast that is clean to the bottom.
 """
 
+from math import log
+
 import numpy as np
 import scipy
 
@@ -30,18 +32,19 @@ def clean_bottom(section: Section, bottom: paths.Path, plain_top: FloatArray, sa
         return bottom
     floor = np.interp(stations, stations[known], bottom.row[known]).round().astype(int)
     values = section.values[:, : floor.max() + PERIOD]
-    above = floor[:, None] - np.arange(values.shape[1])
-    envelope = np.abs(values)
+    above = floor[:, None].astype(np.float32) - np.arange(values.shape[1], dtype=np.float32)
+    envelope = section.envelope[:, : values.shape[1]]
     scatter = _clean_scatter(envelope, above, sampling) + np.float32(1e-20)
     # The logarithm of the odds that each row is fouled, for speckle. Their sum runs down to the bottom's own echo.
-    odds = np.maximum(-2 * np.log(QUIET) - np.pi / 4 * (QUIET**-2 - 1) * np.square(envelope / scatter), -1.5)
-    odds = (odds * (above > MERGED) * (QUIET_WEIGHT / PERIOD)).astype(np.float32)
-    below = np.roll(np.cumsum(odds[:, ::-1], axis=1)[:, ::-1], -PERIOD // 2, axis=1)
+    odds = (-2 * log(QUIET) - np.pi / 4 * (QUIET**-2 - 1) * np.square(envelope / scatter)).clip(-1.5)
+    summed = np.tri(values.shape[1], k=-PERIOD // 2, dtype=np.float32) * (QUIET_WEIGHT / PERIOD)
+    below = (odds * (above > MERGED)) @ summed
     fits = _delay_fits(floor, plain_top, above, sampling)
-    score = paths.scores_of(values / np.maximum(scatter, paths.faintest(section, sampling)), sampling)
+    score = paths.scores_of(values, np.maximum(scatter, paths.faintest(section, sampling)), sampling)
     score += fits * (below.clip(-0.3, 2) + 0.4) - 0.4
     score[:, : sampling.first_row] = paths.BARRED
-    score[above <= MERGED], score[above < 0] = ALL_CLEAN, paths.BARRED
+    np.copyto(score, ALL_CLEAN, where=above <= MERGED)
+    np.copyto(score, paths.BARRED, where=above < 0)
     rows = paths.best_rows(score)
     margin = paths.along(score[stations, rows] - ALL_CLEAN, sampling.stations(2))
     row, echo, _ = paths.timed(values, rows, sampling)
@@ -58,7 +61,7 @@ def _delay_fits(floor: np.ndarray, plain_top: FloatArray, above: np.ndarray, sam
     shallow = scipy.ndimage.percentile_filter(level[::8], 25, 2 * sampling.stations(40 / 8) + 1, mode="mirror")
     shallow = np.repeat(shallow, 8)[: len(floor), None].astype(np.float32)
     smooth = paths.along(floor.astype(np.float32), sampling.stations(1))[:, None]
-    short = np.maximum(1 - (smooth - delay * above.astype(np.float32)) / np.maximum(shallow, 1), 0)
+    short = np.maximum(1 - (smooth - delay * above) / np.maximum(shallow, 1), 0)
     # The bottom's own rise and fall hides the delay of fouling that fills less than half of the ballast.
     is_thick = above > 0.55 * smooth
     return np.maximum(1 - is_thick * short / np.float32(TOO_HIGH), 0)

@@ -16,7 +16,8 @@ NONE = -1
 THICKEST_ASPHALT_M, THINNEST_ASPHALT_M = 0.36, 0.08
 THINNEST_BASE_M, THICKEST_BASE_M = 0.07, 0.6
 THINNEST_BALLAST_M, THICKEST_BALLAST_M = 0.25, 0.9
-NEIGHBOURS_M = 25.0  # on each side
+THINNEST_WHOLE_BED_M, THINNEST_SUB_BALLAST_M = 0.33, 0.1
+NEIGHBOURS_M, FAR_M = 25.0, 75.0  # on each side
 
 
 def _row_m(sampling: Sampling, permittivity: float) -> float:
@@ -81,3 +82,23 @@ def of_track_bed(rows: FloatArray, sampling: Sampling) -> IntArray:
     is_seen &= ~(top_m > 1.2 * usual_m) | is_sub_ballast
     lower = np.where(is_fouled, 1, np.where(is_bottom & is_seen, 0, NONE))
     return np.array([np.where(is_seen, 0, NONE), np.where(is_doubtful & is_fouled, NONE, lower)])
+
+
+def without_sub_ballast(rows: FloatArray, sampling: Sampling) -> FloatArray:
+    """Given the rows of the clean ballast's bottom and of the ballast's, leaves out what may be a deeper interface.
+
+    Clean ballast reaches the ballast's bottom somewhere. A layer that it never enters may be a sub-ballast.
+    """
+    clean_m, fouled_m = (_row_m(sampling, permittivity) for permittivity in TRACK_BED.permittivities)
+    top_m = rows[0] * clean_m
+    known = np.flatnonzero(np.isfinite(top_m))
+    if len(known) < sampling.stations(5):
+        return rows
+    stations = np.arange(len(top_m))
+    above = np.fmin(np.interp(stations, known, rows[0, known]), rows[1])
+    bottom_m = above * clean_m + (rows[1] - above) * fouled_m
+    some = known[::4]
+    deepest_m = scipy.ndimage.percentile_filter(top_m[some], 85, sampling.stations(2 * FAR_M / 4) | 1, mode="mirror")
+    deepest_m = np.interp(stations, some, deepest_m)
+    is_deeper = (deepest_m > THINNEST_WHOLE_BED_M) & (np.array([top_m, bottom_m]) > deepest_m + THINNEST_SUB_BALLAST_M)
+    return np.where(is_deeper, np.nan, rows)

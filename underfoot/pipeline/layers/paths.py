@@ -1,6 +1,7 @@
 """The best path through a section, and how far it can be believed."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import scipy
@@ -8,8 +9,9 @@ import scipy
 from underfoot.arrays import BoolArray, FloatArray, IntArray
 from underfoot.pipeline.layers.sections import PERIOD, TURN, Sampling, Section, peak_near, shifted
 
-WINDOW, OVERLAP = 192, 24  # stations. Windows are solved side by side, which is what makes it quick.
+WINDOW, OVERLAP = 128, 20  # stations. Windows are solved side by side, which is what makes it quick.
 ROW_COST, JUMP_COST = 0.22, 4.5  # in units of the clutter's strength
+STEPS = 200  # to such a unit. Paths are summed in 16-bit integers, which is quicker.
 FAINTEST = 0.012  # of the surface echo: anything fainter may be a multiple
 CLUTTER_M, LOCAL_M, SUSTAINED_M = 4.0, 0.75, 3.0  # on each side of a station
 CLUTTER_SCORE, CLEAR_SCORE = 1.25, 2.0  # what a path through clutter reaches; and one along a plain interface
@@ -32,8 +34,8 @@ def along(values: np.ndarray, reach: int) -> np.ndarray:
 def clutter_of(section: Section, sampling: Sampling) -> FloatArray:
     """The usual strength round each place. The mean of square roots is hardly raised by an interface itself."""
     block, count = 4, len(section.values)
-    roots = np.sqrt(np.abs(section.values[::2]))
-    roots = np.add.reduceat(roots, np.arange(0, len(roots), block // 2)) / np.float32(block // 2)
+    firsts = np.arange(0, count, block)
+    roots = np.sqrt(section.envelope[[firsts, np.minimum(firsts + block // 2, count - 1)]]).mean(axis=0)
     roots[:, : sampling.first_row] = roots[:, sampling.first_row : sampling.first_row + PERIOD].mean(axis=1)[:, None]
     roots = scipy.ndimage.uniform_filter1d(along(roots, sampling.stations(CLUTTER_M / block)), 5 * PERIOD, axis=1)
     near_surface = np.interp(np.arange(roots.shape[1]) - sampling.first_row, [PERIOD / 2, 1.5 * PERIOD], [3, 1])
@@ -45,13 +47,16 @@ def faintest(section: Section, sampling: Sampling) -> np.float32:
     return np.float32(FAINTEST * np.median(section.surface) * (1 if sampling.is_in_air else 0.2) + 1e-20)
 
 
-def scores_of(relative: np.ndarray, sampling: Sampling) -> FloatArray:
+def scores_of(values: np.ndarray, clutter: FloatArray, sampling: Sampling) -> FloatArray:
     """Under a horn, the echo of a denser layer has the phase of the surface's, and is preferred."""
-    smooth = relative.copy()
-    smooth[1:-1] += (relative[2:] + relative[:-2]) * np.float32(0.5)
-    score = np.abs(smooth) * np.float32(0.25 if sampling.is_in_air else 0.5)
+    smooth = values + values
+    smooth[1:-1] += values[2:]
+    smooth[1:-1] += values[:-2]
+    score = np.abs(smooth)
     if sampling.is_in_air:
-        score += relative.real * np.float32(0.5)
+        score += 4 * values.real
+    score /= clutter
+    score *= 1 / 8 if sampling.is_in_air else 1 / 4
     score[:, : sampling.first_row] = score[:, -PERIOD // 2 :] = BARRED
     return np.minimum(score, 5, out=score)
 
@@ -59,28 +64,33 @@ def scores_of(relative: np.ndarray, sampling: Sampling) -> FloatArray:
 def best_rows(score: FloatArray) -> IntArray:
     """The row at each station that gives the highest sum, less a cost for each row moved, which a jump limits."""
     stations, rows = score.shape
+    row_cost, jump_cost = round(ROW_COST * STEPS), round(JUMP_COST * STEPS)
+    whole = np.multiply(score, STEPS, out=np.empty(score.shape, np.int16), casting="unsafe")
     at = np.arange(-OVERLAP, WINDOW + OVERLAP)[:, None] + np.arange(0, stations, WINDOW)
-    total = np.ascontiguousarray(score[at.clip(0, stations - 1)].transpose(0, 2, 1))  # (step, row, window)
-    for step in range(1, len(total)):
-        best = np.maximum(total[step - 1], total[step - 1].max(axis=0) - np.float32(JUMP_COST))
-        for moved in (1, 2, 4):
-            paid = best - np.float32(ROW_COST * moved)
-            np.maximum(best[moved:], paid[:-moved], out=best[moved:])
-            np.maximum(best[:-moved], paid[moved:], out=best[:-moved])
-        total[step] += best
+    total = np.ascontiguousarray(whole[at.clip(0, stations - 1)].transpose(0, 2, 1))  # (step, row, window)
+    best, paid, by_jump = (np.full_like(total[0], -jump_cost) for _ in range(3))
+    moves = [(np.int16(row_cost * by), best[by:], best[:-by], paid[:-by], paid[by:]) for by in (1, 2, 4)]
+    for before, here in pairwise(total):
+        np.maximum(before - before.max(axis=0), by_jump, out=best)
+        for price, lower, upper, from_above, from_below in moves:
+            np.subtract(best, price, out=paid)
+            np.maximum(lower, from_above, out=lower)
+            np.maximum(upper, from_below, out=upper)
+        here += best
     apart = np.abs(np.arange(rows)[:, None] - np.arange(rows))
-    cost = np.where(apart < 8, ROW_COST * apart, JUMP_COST).astype(np.float32)
+    cost = np.where(apart < 8, row_cost * apart, jump_cost).astype(np.int16)
     path = np.empty(at.shape, int)
-    path[-1] = total[-1].argmax(axis=0)
-    for step in range(len(total) - 2, -1, -1):
-        path[step] = (total[step].T - cost[path[step + 1]]).argmax(axis=1)
+    total = np.ascontiguousarray(total.transpose(0, 2, 1))
+    path[-1] = total[-1].argmax(axis=1)
+    for step in range(len(total) - 2, OVERLAP - 1, -1):
+        path[step] = (total[step] - cost.take(path[step + 1], axis=0)).argmax(axis=1)
     return path[OVERLAP:-OVERLAP].T.ravel()[:stations]
 
 
 def bar(score: FloatArray, rows: IntArray, above: int, below: int) -> None:
     """Keep later paths off this one."""
     near = np.clip(rows[:, None] + np.arange(-above, below + 1), 0, score.shape[1] - 1)
-    np.put_along_axis(score, near, BARRED, 1)
+    score.put(near + score.shape[1] * np.arange(len(score))[:, None], BARRED)
 
 
 def timed(values: np.ndarray, rows: IntArray, sampling: Sampling) -> tuple[FloatArray, np.ndarray, FloatArray]:

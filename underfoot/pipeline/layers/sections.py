@@ -18,13 +18,14 @@ from underfoot.radar.processing import analytic, time_filter
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
-from underfoot.radar.spacing import READ_TRACES, even_columns, resample
+from underfoot.radar.spacing import even_columns, resample
 from underfoot.radar.travel import LIGHT_M_PER_NS
 
 PERIOD = 6  # rows
 TURN = 2 * np.pi / PERIOD  # radians to a row
 WIDEST_SPACING_M, SHORTEST_M = 1.0, 12.0
 LOWEST_MHZ = 250  # measured. Any lower, and the direct wave lasts as long as the layers are deep.
+CACHED_TRACES = 1024  # read at once: about what a processor's cache holds
 BOUNCE_M = 0.15  # how far the surface is sought from its usual place
 HIGHEST_M, USUAL_AIR_NS = 0.75, 2.0
 BLOCK_M, BACKGROUND_M = 2.5, 250.0  # ringing is what the blocks of such a length all share
@@ -101,7 +102,7 @@ class Sampling:
         if not self.setup.trace_spacing_m:
             return self.filtered(resample(self.line.signal, self.line.traces, at))
         every = round(self.step_m / self.setup.trace_spacing_m)
-        at_once, weights = max(READ_TRACES // every, 1), np.full(every, 1 / every, np.float32)
+        at_once, weights = max(CACHED_TRACES // every, 1), np.full(every, 1 / every, np.float32)
         blocks = (
             self.line.signal(one * every, min(one + at_once, stop) * every) for one in range(start, stop, at_once)
         )
@@ -185,6 +186,11 @@ class Section:
     surface_sample: FloatArray
     surface: FloatArray  # the strength of its echo; on the ground, of the direct wave
     direct: float  # the usual strength of the direct wave
+    level: FloatArray  # at each row, the strength of what all stations shared before it was removed
+
+    @cached_property
+    def envelope(self) -> FloatArray:
+        return np.abs(self.values)
 
 
 def section_of(sampling: Sampling, start: int, stop: int) -> Section:
@@ -192,25 +198,29 @@ def section_of(sampling: Sampling, start: int, stop: int) -> Section:
     direct_row = int(np.abs(sampling.samples - sampling.direct_sample).argmin())
     direct = np.abs(record[:, max(direct_row - 2, 0) : direct_row + 3]).max(axis=1)
     if not sampling.is_in_air:
-        values = _without_ringing(record[:, : sampling.rows], sampling)
-        return Section(values, np.full(len(record), sampling.surface_sample), direct, float(np.median(direct)))
+        values = record[:, : sampling.rows].copy()
+        level = np.abs(values[::7].mean(axis=0))
+        _remove_ringing(values, sampling)
+        return Section(values, np.full(len(record), sampling.surface_sample), direct, float(np.median(direct)), level)
     row, echo = find_surface(record, sampling)
+    level = np.abs(shifted(record[::7], row[::7], sampling.rows).mean(axis=0))
     # Ringing keeps its time while the antenna bounces. What trails the surface echo moves with that.
     first, clear = (min(int(one) + sampling.first_row, record.shape[1] - 1) for one in np.percentile(row, [3, 97]))
-    record[:, clear:] = _without_ringing(record[:, clear:], sampling)
+    _remove_ringing(record[:, clear:], sampling)
     for index in range(first, clear):  # Each by the stations at which it lies clear of the surface echo.
         if len(below := record[row.astype(int) + sampling.first_row <= index, index]):
             record[:, index] -= _median(below.real) + 1j * _median(below.imag)
-    values = shifted(record, row, sampling.rows) * np.exp(-1j * np.angle(echo.sum())).astype(np.complex64)
+    values = shifted(record, row, sampling.rows, -float(np.angle(echo.sum())))
     surface_sample = sampling.samples[0] + row * sampling.row_samples
-    return Section(_without_ringing(values, sampling), surface_sample, np.abs(echo), float(np.median(direct)))
+    _remove_ringing(values, sampling)
+    return Section(values, surface_sample, np.abs(echo), float(np.median(direct)), level)
 
 
 def without_sleepers(section: Section, sampling: Sampling) -> Section:
     """Sleepers echo, and delay all below them, at one pitch. If the top of the section shows one, it is cancelled."""
     length = min(len(section.values), 128)
     top = section.values[: len(section.values) // length * length, : sampling.first_row + 3 * PERIOD]
-    power = np.square(np.abs(np.fft.fft(top.reshape(-1, length, top.shape[1]), axis=1))).sum(axis=(0, 2))
+    power = np.square(np.abs(scipy.fft.fft(top.reshape(-1, length, top.shape[1]), axis=1))).sum(axis=(0, 2))
     turns = 2 * np.pi * np.abs(np.fft.fftfreq(length))
     quick = turns > np.pi / 2  # Slower changes are the interfaces' own.
     if power[quick].max() <= 4 * np.median(power[quick]):
@@ -242,38 +252,50 @@ def find_surface(record: np.ndarray, sampling: Sampling) -> tuple[FloatArray, np
 def peak_near(values: np.ndarray, rows: np.ndarray, reach: int) -> FloatArray:
     """The fractional row at which each station's envelope is highest, within `reach` of a whole row."""
     near = np.clip(rows[:, None] + np.arange(-reach - 1, reach + 2), 0, values.shape[1] - 1)
-    envelope = np.abs(np.take_along_axis(values, near, 1))
+    envelope = np.abs(values.take(near + values.shape[1] * np.arange(len(values))[:, None]))
     best = 1 + envelope[:, 1:-1].argmax(axis=1)
     before, here, after = np.take_along_axis(envelope, best[:, None] + np.arange(-1, 2), 1).T
     bend = np.minimum(before - 2 * here + after, -1e-20)
     return rows + best - reach - 1 + np.clip(0.5 * (before - after) / bend, -0.5, 0.5)
 
 
-def shifted(values: np.ndarray, first: FloatArray, rows: int) -> np.ndarray:
-    """So many rows of each station, from a fractional one. The envelope is interpolated, and the phase turned."""
+def shifted(values: np.ndarray, first: FloatArray, rows: int, turned: float = 0) -> np.ndarray:
+    """So many rows of each station, from a fractional one. The envelope is interpolated, and the phase turned.
+
+    `turned` is in radians, and is added to every phase.
+    """
     first = first.clip(0, values.shape[1] - rows - 1)
     whole = first.astype(int)
-    share = first - whole
+    share = (first - whole).astype(np.float32)
     taken = np.lib.stride_tricks.sliding_window_view(values, rows + 1, axis=1)[np.arange(len(values)), whole]
-    weights = np.array([(1 - share) * np.exp(1j * TURN * share), share * np.exp(1j * TURN * (share - 1))], np.complex64)
-    return taken[:, :-1] * weights[0, :, None] + taken[:, 1:] * weights[1, :, None]
+    angles = TURN * np.array([share, share - 1]) + turned
+    weights = np.array([1 - share, share]) * (np.cos(angles) + 1j * np.sin(angles))
+    result = taken[:, :-1] * weights[0, :, None]
+    taken *= weights[1, :, None]
+    result += taken[:, 1:]
+    return result
 
 
-def _without_ringing(values: np.ndarray, sampling: Sampling) -> np.ndarray:
-    block, cleaned = sampling.stations(BLOCK_M), np.empty_like(values)
-    for part in np.array_split(np.arange(len(values)), max(round(len(values) / sampling.stations(BACKGROUND_M)), 1)):
-        some = values[part[0] : part[-1] + 1]
-        count = max(len(some) // block, 1)
-        means = some[: count * block].reshape(count, -1, some.shape[1]).mean(axis=1)
-        cleaned[part[0] : part[-1] + 1] = some - _ringing(means)
-    return cleaned
+def _remove_ringing(values: np.ndarray, sampling: Sampling) -> None:
+    block = min(sampling.stations(BLOCK_M), len(values))
+    parts = max(round(len(values) / sampling.stations(BACKGROUND_M)), 1)
+    blocks = len(values) // block // parts
+    length, weights = blocks * block, np.full(block, 1 / block, np.complex64)
+    starts = np.linspace(0, len(values) - length, parts).astype(int)
+    means = np.array([weights @ values[start : start + length].reshape(blocks, block, -1) for start in starts])
+    for part, ringing in zip(np.array_split(values, parts), _ringing(means.transpose(0, 2, 1).copy()), strict=True):
+        part -= ringing
 
 
 def _ringing(means: np.ndarray) -> np.ndarray:
-    """What the blocks share, except where that is an interface: one that ends somewhere, or that rises and falls."""
+    """What the blocks share, except where that is an interface: one that ends somewhere, or that rises and falls.
+
+    `means` are (parts, rows, blocks), and the answer is (parts, rows).
+    """
     shared = _median(means.real) + 1j * _median(means.imag)
-    power = np.square(np.abs(shared)) + 1e-30
-    rest = (means - shared) * shared.conj() / np.sqrt(power)
+    strength = np.abs(shared) + np.float32(1e-15)
+    power = np.square(strength)
+    rest = (means - shared[..., None]) * (shared.conj() / strength)[..., None]
 
     def around(values: FloatArray) -> FloatArray:
         return scipy.ndimage.uniform_filter1d(values, PERIOD + 1)
@@ -281,15 +303,14 @@ def _ringing(means: np.ndarray) -> np.ndarray:
     # A change in time turns an echo's phase, where clutter changes its phase and its strength alike.
     turned, swollen = (around(np.square(_median(np.abs(part)))) for part in (rest.imag, rest.real))
     wanders = (turned > 3 * swollen) & (turned > 0.004 * around(power))
-    is_absent = rest.real < -0.7 * np.sqrt(power)
-    is_interface = (wanders | (is_absent.mean(axis=0) > 0.08)) & (
-        power == scipy.ndimage.maximum_filter1d(power, PERIOD + 1)
-    )
+    is_absent = rest.real < -0.7 * strength[..., None]
+    is_peak = power == scipy.ndimage.maximum_filter1d(power, PERIOD + 1)
+    is_interface = (wanders | (is_absent.mean(axis=-1) > 0.08)) & is_peak
     kept = scipy.ndimage.uniform_filter1d(scipy.ndimage.maximum_filter1d(is_interface.astype(float), 2 * PERIOD + 1), 3)
     return (shared * (1 - kept)).astype(np.complex64)
 
 
 def _median(values: FloatArray) -> FloatArray:
-    """Along the first axis. Sorting is several times as quick as `np.median`."""
-    rising = np.sort(np.ascontiguousarray(values.T))
-    return (rising[..., (len(values) - 1) // 2] + rising[..., len(values) // 2]) / 2
+    """Along the last axis. Sorting is several times as quick as `np.median`."""
+    rising, count = np.sort(values), values.shape[-1]
+    return (rising[..., (count - 1) // 2] + rising[..., count // 2]) / 2

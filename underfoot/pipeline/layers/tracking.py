@@ -8,7 +8,7 @@ import numpy as np
 from underfoot.arrays import BoolArray, ByteArray, FloatArray
 from underfoot.errors import InputError
 from underfoot.messages import Warnings, phrase
-from underfoot.pipeline.layers import fouling, naming, paths
+from underfoot.pipeline.layers import fouling, naming, paths, scatter
 from underfoot.pipeline.layers.depths import Scale
 from underfoot.pipeline.layers.picks import PICTURE_ROWS, Picks
 from underfoot.pipeline.layers.plates import Plate, measure_plate, permittivities
@@ -109,11 +109,8 @@ def _track(sampling: Sampling, structure: Structure, plate: Plate | None, start:
     is_seen &= [paths.is_sustained(seen, sampling) for seen in is_seen]
     rows = np.where(is_seen, rows, np.nan)
     if structure is not PAVEMENT:
-        clean = fouling.clean_bottom(section, paths.Path(rows[1], confidence[1], echo[1]), rows[0], sampling)
-        # A plain echo above the bottom stands, whatever the scatter says.
-        weighed = is_seen[1] & ~(rows[0] < rows[1])
-        rows[0, weighed], confidence[0, weighed] = clean.row[weighed], clean.confidence[weighed]
-        echo[0, weighed], is_seen = clean.echo[weighed], np.isfinite(rows)
+        rows, confidence, echo = _of_ballast(section, rows, confidence, echo, sampling)
+        is_seen = np.isfinite(rows)
     permittivity = permittivities(plate, section, sampling, rows[0], echo[0]) if plate else np.full_like(rows, np.nan)
     if structure is not PAVEMENT:
         permittivity[1] = fouling.permittivity(rows, sampling)
@@ -130,11 +127,25 @@ def _track(sampling: Sampling, structure: Structure, plate: Plate | None, start:
     )
 
 
+def _of_ballast(
+    section: Section, rows: FloatArray, confidence: FloatArray, echo: np.ndarray, sampling: Sampling
+) -> tuple[FloatArray, FloatArray, np.ndarray]:
+    """Both interfaces, as their echoes alone gave them, after the scatter of the stones has been weighed too."""
+    clean = fouling.clean_bottom(section, paths.Path(rows[1], confidence[1], echo[1]), rows[0], sampling)
+    weighed = np.isfinite(rows[1]) & ~(rows[0] < rows[1])  # A plain echo above the bottom is not sought again.
+    for values, found in ((rows, clean.row), (confidence, clean.confidence), (echo, clean.echo)):
+        values[0, weighed] = found[weighed]
+    top, bottom = rows
+    top[scatter.is_false_top(section, top, bottom, sampling) | scatter.ends_above(section, top, sampling)] = np.nan
+    top[~paths.long_runs(np.isfinite(top), np.nan_to_num(top), sampling, 1.0)] = np.nan
+    return naming.without_sub_ballast(rows, sampling), confidence, echo
+
+
 def _paths(
     section: Section, clutter: FloatArray, sampling: Sampling, start: int, structure: Structure
 ) -> Iterator[paths.Path]:
     """The best path, then the best of the rest, and so on. Each is NaN where it shows no interface."""
-    score = paths.scores_of(section.values / clutter, sampling)
+    score = paths.scores_of(section.values, clutter, sampling)
     earlier: list[paths.Path] = []
     broken = _between_stations(sampling, start, len(score)) if structure is PAVEMENT else None
     for _ in range(PATHS):
@@ -174,7 +185,7 @@ def _is_echo_of(path: paths.Path, other: paths.Path, sampling: Sampling) -> Bool
 
 def _picture(section: Section, sampling: Sampling, structure: Structure) -> ByteArray:
     edges = (np.arange(PICTURE_ROWS) * structure.deepest_ns / PICTURE_ROWS / sampling.row_ns).astype(int)
-    envelope = np.abs(section.values[:, edges[edges < sampling.rows]])
+    envelope = section.envelope[:, edges[edges < sampling.rows]]
     shown = np.zeros((PICTURE_ROWS, len(envelope)), np.uint8)
     loud = np.percentile(envelope[::8, edges[edges < sampling.rows] >= sampling.first_row], 99) + 1e-30
     shown[: envelope.shape[1]] = (255 * np.minimum(envelope / loud, 1)).T
@@ -189,7 +200,7 @@ def retrack(sampling: Sampling, guide: Sequence[Sequence[float]]) -> list[list[f
     start, stop = max(int(first) - margin, 0), min(int(last) + margin, len(sampling.traces))
     section, at = section_of(sampling, start, stop), sampling.traces[start:stop]
     clutter = paths.clutter_of(section, sampling)
-    score = paths.scores_of(section.values / clutter, sampling)
+    score = paths.scores_of(section.values, clutter, sampling)
     wanted = (np.interp(at, traces, samples) - section.surface_sample) / sampling.row_samples
     score[np.abs(np.arange(sampling.rows) - wanted[:, None]) > PERIOD] = 10 * paths.BARRED
     path = paths.follow(section, score, paths.best_rows(score), sampling)
