@@ -6,6 +6,7 @@ import pytest
 from django.urls import reverse
 
 from tests.inspections.reports.scenery import issued, pdf_pages, worn_road
+from underfoot.detectors.catalogue import CATALOGUE
 from underfoot.languages import catalogues, checks
 
 PAGES = "asset segments findings linked gaps surveys compare work rules reports settings utility-plan review upload"
@@ -17,9 +18,11 @@ def test_all_text_is_marked_and_translated(area):
 
 
 def left_in_english(texts, road, manager):
-    """Less the names that users gave, and the words that the translations keep, such as names of formats."""
+    """Less what users typed, the names of languages, detectors and papers, and what the translations keep."""
     kept = [catalogues.translated(one) for area in catalogues.AREAS for one in catalogues.usable(area)]
     names = [road.name, road.project.name, manager.username, *road.surveys.values_list("name", flat=True)]
+    names += ["no signal", "Cored", "A manhole"]  # planted by `worn_road`
+    names += [*catalogues.NAMES.values(), *CATALOGUE, *(one.card.paper for one in CATALOGUE.values())]
     allowed = checks.english_words(re.sub(r"\{.*?\}|%\(\w+\)s|<.*?>", " ", " ".join(kept + names)))
     return sorted({text for text in texts if checks.english_words(text) - allowed})
 

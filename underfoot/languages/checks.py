@@ -13,7 +13,7 @@ from underfoot.languages import catalogues, extraction
 _SPOKEN = {"alt", "title", "placeholder", "aria-label", "aria-description", "label", "data-confirm"}
 _VERBATIM = {"code", "pre", "kbd", "script", "style", "textarea"}
 _VOID = {"input", "img", "br", "hr", "meta", "link"}
-_ANY_LANGUAGE = {"Underfoot", "MHz", "dB", "ns", "km", "ft", "mm", "cm", "px", "GeoJSON", "GeoPackage"}
+_ANY_LANGUAGE = {"Underfoot", "MHz", "dB", "ns", "km", "ft", "yd", "mm", "cm", "px", "GeoJSON", "GeoPackage"}
 _TEMPLATE_CODE = re.compile(
     r"{%\s*(blocktrans(?:late)?|comment)\b.*?{%\s*end\1\s*%}|{%.*?%}|{{.*?}}|{#.*?#}", re.DOTALL
 )

@@ -132,7 +132,7 @@ def text(label: str, help_text: str = "", when: str = "", **options: Any) -> for
 
 
 def text_box(label: str, example: str, help_text: str = "", when: str = "") -> forms.Field:
-    widget = forms.Textarea({"rows": 3, "placeholder": example, "spellcheck": "false"})
+    widget = forms.Textarea({"rows": 3, "placeholder": example, "spellcheck": "false", "translate": "no"})
     return shown(forms.CharField(label=label, help_text=help_text, required=False, widget=widget), when, wide=True)
 
 

@@ -7,6 +7,7 @@ from django import forms
 from django.contrib.gis.geos import Polygon
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, TruncDate
+from django.utils.functional import lazy
 from django.utils.translation import gettext, gettext_lazy
 from django_filters import (
     BaseInFilter,
@@ -29,7 +30,7 @@ from underfoot.inspections.models.findings import CATEGORY, Change, Side
 from underfoot.inspections.presentation import rows
 from underfoot.inspections.rating.tallies import total
 
-RATINGS = [(key, wording.category_title(key)) for key in (*rows.NEEDING_WORK, "inventory", "possible")]
+RATINGS = [(key, lazy(wording.category_title, str)(key)) for key in (*rows.NEEDING_WORK, "inventory", "possible")]
 _ORDERS = {
     "reference": ("number",),
     "label": ("label",),

@@ -23,9 +23,9 @@ class Rating(models.TextChoices):
     """Worst first."""
 
     ACT_NOW = labelled("act_now", gettext_lazy("Act now"))
-    VERIFY = labelled("verify", pgettext_lazy("rating", "Verify"))
-    PLAN = labelled("plan", pgettext_lazy("rating", "Plan"))
-    MONITOR = labelled("monitor", pgettext_lazy("rating", "Monitor"))
+    VERIFY = labelled("verify", gettext_lazy("Verify"))
+    PLAN = labelled("plan", gettext_lazy("Plan"))
+    MONITOR = labelled("monitor", gettext_lazy("Monitor"))
     NO_FINDING = labelled("no_finding", gettext_lazy("No finding"))
     NOT_ASSESSED = labelled("not_assessed", gettext_lazy("Not assessed"))
 
