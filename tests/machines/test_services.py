@@ -1,5 +1,6 @@
 """Underfoot agrees with the services that owners already run."""
 
+import json
 import os
 import signal
 import subprocess
@@ -21,7 +22,7 @@ from underfoot.inspections.models import Report, SourceFile, Worker
 from underfoot.inspections.reports.reporting import request_report
 from underfoot.platform import stores
 from underfoot.platform.settings.services import verified
-from underfoot.workers import pools
+from underfoot.workers import gpu_choice, pools
 
 api, as_user = api_fixtures.api, api_fixtures.as_user
 
@@ -140,3 +141,46 @@ def test_the_other_gpu_is_used_and_the_status_says_why_not_both(two_gpus, monkey
     health.beat(pool.name, queue=pool.queue, machine="here", unused_gpus=pool.unused_gpus)
     client.force_login(manager)
     assert "cannot drive it: no kernel image" in client.get("/status/").text
+
+
+def gpus_planned(*queues):
+    """The GPUs that would search, and why any other would not."""
+    planned = pools.plan("here", queues, 3)
+    return [one.environment["CUDA_VISIBLE_DEVICES"] for one in planned if one.queue == "gpu"], planned[0].unused_gpus
+
+
+@needs_torch
+@pytest.mark.parametrize(
+    ("on_the_old_one", "why"),
+    [
+        ("dict(line=[1, 2.5], photo=[1, 0.1])", "slower than the CPUs: 2.5 s for a test line, against 1 s"),
+        ("dict(line=[1, 0.1], photo=[{processes}, 4])", "slower than the CPUs: 4 s for a test photo, against 3 s"),
+        ("1 / 0", "cannot drive it: division by zero"),
+    ],
+)
+def test_a_gpu_searches_only_if_it_is_faster_or_named(on_the_old_one, why, two_gpus, monkeypatch, client, manager):
+    seconds = f"{on_the_old_one} if '0' in os.environ['CUDA_VISIBLE_DEVICES'] else dict(line=[2, 1], photo=[2, 1])"
+    monkeypatch.setattr(devices, "TRIAL", "")
+    monkeypatch.setattr(gpu_choice, "BATCH", f"import json, os; print(json.dumps({seconds}))")
+    searching, (reason,) = gpus_planned()
+    assert (searching, devices.device()) == (["GPU-1"], "cuda")  # which training goes by
+    health.beat("radar@here", queue="radar", machine="here", unused_gpus=[reason])
+    client.force_login(manager)
+    assert reason.startswith("Old GPU is not used") and why in client.get("/status/").text
+    assert gpus_planned("radar", "gpu") == (["GPU-0", "GPU-1"], [])
+    monkeypatch.setenv("UNDERFOOT_DEVICE", "cuda")
+    assert gpus_planned() == (["GPU-0", "GPU-1"], [])
+
+
+@needs_torch
+def test_the_batch_is_timed_on_all_the_cpu_processes_together_and_then_on_torch():
+    """By a clock on which each job takes 1 s."""
+    code = """
+import itertools, sys, types
+from underfoot.workers import timed_batch as batch
+batch.STRETCHES, batch.PHOTO_PX, batch.HEIGHT_M, batch.LEAST_S = 1, (400, 300), 10, 0
+batch.time = types.SimpleNamespace(perf_counter=itertools.cycle([0, 1, 1]).__next__)
+batch.main(2, "torch-cpu")
+assert "underfoot.detectors.torch_engine" in sys.modules
+"""
+    assert json.loads(devices.run_on(devices.Gpu("", "", "None"), code)) == {"line": [0.5, 1], "photo": [0.5, 1]}

@@ -80,6 +80,26 @@ def device_name() -> str:
     return gpus()[0] if device() == "cuda" else {"cpu": "CPU", "torch-cpu": "CPU (torch)"}[device()]
 
 
+def is_named() -> bool:
+    """Whether the administrator has chosen the device."""
+    return _wanted() != "auto"
+
+
+def run_on(gpu: Gpu, code: str) -> str:
+    """What the code prints, in a child process that sees only this GPU. Its failure is raised as the GPU's fault."""
+    command, alone = [sys.executable, "-P", "-c", code], os.environ | {"CUDA_VISIBLE_DEVICES": gpu.uuid}
+    try:
+        trial = subprocess.run(command, env=alone, capture_output=True, text=True, timeout=TRIAL_S)
+    except subprocess.TimeoutExpired:
+        silent = Message("gpu_silent", "{} is not used, because it did not answer in {} s.", gpu.name, TRIAL_S)
+        raise InputError(silent) from None
+    if trial.returncode:
+        errors = [line.partition("Error: ")[2] for line in trial.stderr.splitlines() if "Error: " in line]
+        said, cause = phrase("{} is not used, because torch {} cannot drive it: {}"), errors or [str(trial.returncode)]
+        raise InputError(Message("gpu_unusable", said, gpu.name, version("torch"), cause[-1]))
+    return trial.stdout
+
+
 def _wanted() -> str:
     wanted = os.environ.get("UNDERFOOT_DEVICE", "").lower() or "auto"
     if wanted not in CHOICES:
@@ -88,22 +108,17 @@ def _wanted() -> str:
 
 
 @cache
-def _fault(gpu: Gpu) -> Message | None:
+def _fault(gpu: Gpu) -> str | None:
     """Try a GPU in a child process. A pass is remembered for this driver and this torch, since it takes seconds."""
     if not _has_gpu_extra():
         return Message("gpu_extra_missing", "{} is not used, because the gpu extra is not installed.", gpu.name)
     tried = hashlib.sha256(f"{gpu} {sys.prefix} {version('torch')}".encode()).hexdigest()
     if (passed := user_cache_path("underfoot") / "gpus" / tried).exists():
         return None
-    command, alone = [sys.executable, "-P", "-c", TRIAL], os.environ | {"CUDA_VISIBLE_DEVICES": gpu.uuid}
     try:
-        trial = subprocess.run(command, env=alone, capture_output=True, text=True, timeout=TRIAL_S)
-    except subprocess.TimeoutExpired:
-        return Message("gpu_silent", "{} is not used, because it did not answer in {} s.", gpu.name, TRIAL_S)
-    if trial.returncode:
-        errors = [line.partition("Error: ")[2] for line in trial.stderr.splitlines() if "Error: " in line]
-        said = phrase("{} is not used, because torch {} cannot drive it: {}")
-        return Message("gpu_unusable", said, gpu.name, version("torch"), errors[-1] if errors else trial.returncode)
+        run_on(gpu, TRIAL)
+    except InputError as error:
+        return error.message
     with suppress(OSError):  # A container may have no home to write in.
         passed.parent.mkdir(parents=True, exist_ok=True)
         passed.touch()

@@ -1,7 +1,7 @@
 """Which queues a machine serves, with how many processes, and on which device."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
@@ -10,6 +10,7 @@ from pathlib import Path
 from underfoot.detectors import devices
 from underfoot.errors import InputError
 from underfoot.inspections.models import Queue
+from underfoot.workers import gpu_choice
 
 MOST_PROCESSES = 16  # unless more are asked for: each takes memory, and a connection to the database
 REPORT_PROCESSES = 2
@@ -39,12 +40,17 @@ def queues_in(text: str) -> list[str]:
 
 
 def plan(machine: str, queues: Sequence[str] = (), processes: int | None = None) -> list[WorkerPool]:
-    """The pools that serve these queues; with none given, all that this machine is able to serve."""
+    """The pools that serve these queues; with none given, all that this machine is able to serve.
+
+    A GPU is timed first, unless the queues or the device were named.
+    """
     processes = processes or min(_cores(), MOST_PROCESSES)
-    unused_gpus = devices.unused_gpus()
+    is_ours_to_choose = not queues and not devices.is_named() and devices.device() == "cuda"
+    passed_over = gpu_choice.passed_over(devices.usable_gpus(), processes) if is_ours_to_choose else {}
+    unused_gpus = [*devices.unused_gpus(), *passed_over.values()]
     counts = {Queue.REPORTS: min(processes, REPORT_PROCESSES), Queue.FLIGHTS: processes, Queue.RADAR: processes}
     pools = [WorkerPool(f"{queue}@{machine}", queue, count, _ON_THE_CPU) for queue, count in counts.items()]
-    pools += [WorkerPool(f"gpu{index}@{machine}", Queue.GPU, 1, variables) for index, variables in enumerate(_gpus())]
+    pools += [WorkerPool(f"gpu{index}@{machine}", Queue.GPU, 1, own) for index, own in enumerate(_gpus(passed_over))]
     if all(map(find_spec, (*devices.GPU_PACKAGES, "onnx", "onnxscript"))):
         pools.append(WorkerPool(f"training@{machine}", Queue.TRAINING, 1))
     for name in queues:
@@ -67,8 +73,8 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _gpus() -> list[dict[str, str]]:
-    """For each GPU, the environment in which it is the only one."""
+def _gpus(passed_over: Container[devices.Gpu]) -> list[dict[str, str]]:
+    """For each other GPU, the environment in which it is the only one."""
     if (device := devices.device()) != "cuda":
         return [] if device == "cpu" else [{}]
-    return [{"CUDA_VISIBLE_DEVICES": gpu.uuid} for gpu in devices.usable_gpus()]
+    return [{"CUDA_VISIBLE_DEVICES": gpu.uuid} for gpu in devices.usable_gpus() if gpu not in passed_over]

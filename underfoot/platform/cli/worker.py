@@ -19,7 +19,7 @@ from underfoot.platform.cli._serving import data_dir_option, processes_option, u
 )
 @click.option("--name", help="What the status page calls it.  [default: the machine's name and a number]")
 def command(data_dir: Path | None, processes: int | None, queues: str, name: str | None) -> None:
-    """Run workers, beside `underfoot serve` or for DATABASE_URL and REDIS_URL. They use any CUDA GPU."""
+    """Run workers, beside `underfoot serve` or for DATABASE_URL and REDIS_URL. They use a faster CUDA GPU."""
     from underfoot.platform import startup
     from underfoot.platform.embedded import servers
 
