@@ -32,4 +32,7 @@ def thread_pool(*, detecting: bool = False) -> Iterator[ThreadPoolExecutor]:
     # takes back every window's arrays, and clears them for the next.
     np.empty(31 << 20, np.uint8)
     with _libraries(len(sys.modules)).limit(limits=1), ThreadPoolExecutor(count) as threads:
-        yield threads
+        try:
+            yield threads
+        finally:
+            threads.shutdown(cancel_futures=True)

@@ -84,3 +84,13 @@ def test_simulated_lines_come_with_their_answers(tmp_path):
     found_m = np.array([found["position_m"] for found in json.loads(result.stdout)["findings"]])
     assert len(true_m) == 2
     assert all(np.abs(found_m - x_m).min() < 0.05 for x_m in true_m)
+
+
+def test_short_lines_searched_side_by_side_give_what_they_give_in_turn(real_data, monkeypatch):
+    def searched(threads):
+        monkeypatch.setenv("UNDERFOOT_THREADS", threads)
+        return json.loads(detect(real_data / "raw/ids-botticino-grid", "--detector", "road_voids", "--json").stdout)
+
+    in_turn = searched("1")
+    assert len(in_turn["lines"]) > 10 and in_turn["findings"]
+    assert searched("4") == in_turn

@@ -49,15 +49,17 @@ def detect_line(
     *,
     threshold: float | None = None,
     part: tuple[int, int] = (0, 1),
+    measured: Signal | None = None,
 ) -> LineResult:
     """`entered` overrides the file. `distance_m` is that travelled at each trace of a time-triggered line.
 
     `part` is an index and a count of equal stretches. Together, the parts' detections are those of the whole line.
+    `measured` is the line's signal, where another detector has measured it with the same setup.
     """
     first, stop = (line.traces * index // part[1] for index in (part[0], part[0] + 1))
     model = detector_named(detector) if isinstance(detector, str) else detector
     setup = line.setup.overridden_by(entered or Setup())
-    signal = measure_signal(line, setup)
+    signal = measured or measure_signal(line, setup)
     try:
         views = _views(line, setup, signal, model, distance_m)
     except _CannotAssessError as reason:

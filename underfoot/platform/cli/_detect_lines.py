@@ -9,6 +9,8 @@ import click
 
 from underfoot.detectors.catalogue import Detector
 from underfoot.pipeline.decks.detector import DECK_CONDITION, DEFAULT_THRESHOLD_DB
+from underfoot.pipeline.lines.windows import WINDOW_COLUMNS
+from underfoot.pipeline.threads import thread_pool
 from underfoot.platform.cli._faults import print_warnings, printable
 from underfoot.platform.cli._tables import print_table, shown
 from underfoot.radar.radargram import Radargram
@@ -70,11 +72,13 @@ def detect_lines(
 
 
 def _each(lines: Sequence[Radargram], work: Callable[[Radargram], T], failures: list[Failure]) -> dict[Radargram, T]:
-    done = {}
-    with click.progressbar(lines, file=sys.stderr, hidden=not sys.stderr.isatty() or len(lines) < 2) as shown_lines:
+    """A long line keeps every core busy by itself. Short ones are worked on side by side."""
+    done, is_hidden = {}, not sys.stderr.isatty() or len(lines) < 2
+    with thread_pool() as threads, click.progressbar(lines, file=sys.stderr, hidden=is_hidden) as shown_lines:
+        short = {line: threads.submit(work, line) for line in lines if line.traces <= WINDOW_COLUMNS}
         for line in shown_lines:
             with failing_alone(line.name, failures):
-                done[line] = work(line)
+                done[line] = short[line].result() if line in short else work(line)
     return done
 
 
