@@ -12,6 +12,7 @@ import pytest
 from tests.machines.surveying import new_asset
 from tests.slow_clients import BYTES, announced, begun
 from tests.stack import until
+from underfoot.inspections.intake import transfers
 from underfoot.platform import admission, web_server
 
 MORE_THAN_SLOTS = 2 * web_server.SETTINGS["workers"] * admission.SLOTS + 4
@@ -90,6 +91,15 @@ def test_tus_takes_a_chunked_body_and_an_overridden_method(server, admin, draft)
     assert [send(0, b"a", b"bc"), send(3, b"def", b"g"), send(3, b"d", b"ef")] == [204, 413, 204]
     assert original(server, draft) == b"abcdef"
     assert server.api("post", path, headers={"X-HTTP-Method-Override": "DELETE"}).status_code == 204
+
+
+def test_tus_gives_the_offset_while_a_file_is_being_finished(server, admin, draft):
+    path = announced(server, draft, "a.dzt", 6)
+    server.api("patch", path, data=b"abc", headers={"Content-Type": BYTES, "Upload-Offset": "0"})
+    with database_of(server) as database:
+        key = [transfers.LOCK_CLASS, int(path.split("/")[1])]
+        database.execute("SELECT pg_advisory_lock(%s::integer, %s::integer)", key)
+        assert admin.head(f"{server.url}/api/v1/{path}", timeout=20).headers["Upload-Offset"] == "3"
 
 
 def test_requests_that_wait_for_one_asset_stall_nothing_else(server, admin):

@@ -10,6 +10,7 @@ from pathlib import Path
 from underfoot.detectors import devices
 from underfoot.errors import InputError
 from underfoot.inspections.models import Queue
+from underfoot.messages import Message, joined
 from underfoot.workers import gpu_choice
 
 MOST_PROCESSES = 16  # unless more are asked for: each takes memory, and a connection to the database
@@ -55,9 +56,10 @@ def plan(machine: str, queues: Sequence[str] = (), processes: int | None = None)
         pools.append(WorkerPool(f"training@{machine}", Queue.TRAINING, 1))
     for name in queues:
         if name not in Queue.values:
-            raise InputError(f"There is no queue named {name}. Choose from {', '.join(Queue.values)}.")
+            raise InputError("There is no queue named {}. Choose from {}.", name, ", ".join(Queue.values))
         if not any(pool.queue == name for pool in pools):
-            raise InputError(" ".join([*unused_gpus, f"The {name} queue needs {_NEEDS[Queue(name)]}"]))
+            needs = _NEEDS[Queue(name)]
+            raise InputError(joined([*unused_gpus, Message("queue_needs", "The {} queue needs {}", name, needs)], " "))
     return [replace(pool, unused_gpus=unused_gpus) for pool in pools if not queues or pool.queue in queues]
 
 
