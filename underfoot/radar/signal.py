@@ -33,6 +33,8 @@ class Signal:
     # From the lines recorded with this one:
     shared_lag_samples: float | None = None  # of the direct wave's middle after its onset
     shared_velocity: Sequence[float] | None = None  # in m/ns; its relative spread; the two-way time, in ns, it is for
+    # The picks on pipes that it crosses at a slant: the trace and sample of each apex, and the sine of the angle.
+    slants: Sequence[Sequence[float]] | None = None
 
     @property
     def steady_direct_sample(self) -> float | None:

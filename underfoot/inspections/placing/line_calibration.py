@@ -1,13 +1,14 @@
-"""Keeps in each line's `measured` the time zero and the velocity that it shares with the lines recorded with it."""
+"""Keeps in each line's `measured` what its neighbours add: a shared time zero and velocity, and its slant crossings."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
-from django.db.models import F, QuerySet, Window
+from django.db.models import F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
 from underfoot.geo.placing import PlacedLine
+from underfoot.inspections import bulk
 from underfoot.inspections.models import Finding, RadarLine, Survey
 from underfoot.inspections.models.findings import DETECTED, IS_CURVED, detection_of
 from underfoot.pipeline.lines.depths import LINE_CURVES
@@ -40,6 +41,20 @@ def share_among(lines: Sequence[RadarLine], placed: Sequence[PlacedLine], findin
     ]
     for (line, _), signal in zip(searched, share(recorded), strict=True):
         line.measured = asdict(signal)
+
+
+def store_slants(survey: Survey, sines: Mapping[int, float]) -> bool:
+    """Store the sines that linking gave, by the ids of findings. True if they changed, so that depths must follow."""
+    slants = defaultdict(list)
+    curved = Finding.objects.filter(IS_CURVED, pk__in=bulk.ids(sines))
+    for pk, line_id, apex in curved.values_list("pk", "line", "apex") if sines else ():
+        slants[line_id].append([*apex, sines[pk]])
+    lines = survey.lines.filter(Q(pk__in=bulk.ids(slants)) | Q(measured__slants__0__isnull=False))
+    changed = [one for one in lines.only("survey", "measured") if one.measured.get("slants") != slants.get(one.pk)]
+    for line in changed:
+        line.measured["slants"] = slants.get(line.pk)
+    bulk.update(changed, ["measured"])
+    return bool(changed)
 
 
 def is_moved_by(survey: Survey, before: Sequence[Finding]) -> bool:

@@ -25,11 +25,15 @@ from underfoot.pipeline.conductors.design_check import Design, check_design
 from underfoot.pipeline.conductors.families import families_of
 from underfoot.pipeline.conductors.linking import LinkedRun, link_picks
 from underfoot.pipeline.conductors.plan import SAME_COURSE_M, SAME_COURSE_SHARE, on_map
+from underfoot.pipeline.conductors.slants import slant_sines
 from underfoot.pipeline.conductors.survey_grid import GridPick, Paths
 
 
-def relink(survey: Survey, asset: Asset, shape: Shape | None) -> None:
-    """Link a survey's picks again. Call with the asset locked. Rejected and possible picks are left out."""
+def relink(survey: Survey, asset: Asset, shape: Shape | None) -> dict[int, float]:
+    """Link a survey's picks again. Call with the asset locked. Rejected and possible picks are left out.
+
+    Gives, by the id of each pick whose run is crossed at a slant, the sine of the angle.
+    """
     survey.linked_lines.all().delete()
     survey.spans.all().delete()
     survey.statistics = {}
@@ -37,6 +41,7 @@ def relink(survey: Survey, asset: Asset, shape: Shape | None) -> None:
     lines = survey.lines.only("survey", "assessed_paths").filter(assessed_paths__has_any_keys=list(sought.values()))
     on_plan = lines_on_plan(lines, shape)
     shape, design = shape if on_plan else None, _design(asset)
+    sines: dict[int, float] = {}
     for label, detector in sought.items():
         paths = {str(line.pk): line.assessed_paths.get(detector, []) for line in on_plan or lines}
         if sum(map(bool, paths.values())) < (1 if design else 2):  # The picks of one line alone link to nothing.
@@ -44,6 +49,7 @@ def relink(survey: Survey, asset: Asset, shape: Shape | None) -> None:
         ids, picks = _picks(survey, label, paths)
         runs = link_picks(picks, paths)
         bulk.insert([_linked_line(survey, label, run, ids, shape) for run in runs])
+        sines |= {ids[pick]: sine for pick, sine in slant_sines(runs, picks, paths).items()}
         if runs:
             survey.statistics[label] = [to_json(family) | {"runs": len(family.runs)} for family in families_of(runs)]
         # Where conductors were looked for, the design is theirs.
@@ -51,6 +57,7 @@ def relink(survey: Survey, asset: Asset, shape: Shape | None) -> None:
             spans = check_design(design, runs, picks, paths)
             bulk.insert([_span(survey, span, ids, shape) for span in spans])
     survey.save(update_fields=["statistics"])
+    return sines
 
 
 def supersede(asset: Asset, shape: Shape | None) -> None:

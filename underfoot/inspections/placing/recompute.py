@@ -103,17 +103,14 @@ def place_findings(findings: Sequence[Finding], asset: Asset) -> None:
 def _match_and_rate(ground: AssetGround, touched: Touched | None, relinked: Sequence[Survey]) -> None:
     asset = ground.asset
     scope = defects.update_defects(ground, touched)
-    if dug := true_depths.apply_known_depths(
-        asset
-    ):  # before any rating, so that no deadline follows a passing estimate
-        again = Touched()
-        for survey in dug:
-            _place(survey, ground, again)
-        more, relinked = defects.update_defects(ground, again), list(dict.fromkeys([*relinked, *dug]))
-        scope = scope and more and ratings.Scope(scope.defects | more.defects, [*scope.places, *more.places])
-    for survey in relinked:
+    # Depths are settled before any rating, so that no deadline follows a passing estimate.
+    if slanted := [one for one in relinked if line_calibration.store_slants(one, relink(one, asset, ground.shape))]:
+        scope = _place_again(slanted, ground, scope)
+    if dug := true_depths.apply_known_depths(asset):
+        scope = _place_again(dug, ground, scope)
+    for survey in dict.fromkeys([*slanted, *dug]):
         relink(survey, asset, ground.shape)
-    if relinked or touched is None:
+    if relinked or dug or touched is None:
         supersede(asset, ground.shape)
     if touched is None or scope is None:
         coverage.measure(asset, ground.shape)
@@ -121,6 +118,15 @@ def _match_and_rate(ground: AssetGround, touched: Touched | None, relinked: Sequ
     else:
         covered = coverage.measure(asset, ground.shape, touched.searched_m) if touched.searched_m else set()
         ratings.rate(asset, ratings.Scope(scope.defects, [*touched.gone, *scope.places], covered))
+
+
+def _place_again(surveys: Sequence[Survey], ground: AssetGround, scope: ratings.Scope | None) -> ratings.Scope | None:
+    """Place and match surveys whose depths have moved. Gives what must be rated, with `scope`; None is all."""
+    again = Touched()
+    for survey in surveys:
+        _place(survey, ground, again)
+    more = defects.update_defects(ground, again)
+    return scope and more and ratings.Scope(scope.defects | more.defects, [*scope.places, *more.places])
 
 
 def _shown(survey: Survey, admit: Q | None) -> QuerySet:

@@ -16,9 +16,9 @@ from underfoot.inspections import bulk
 from underfoot.inspections.accounts.own_classes import photo_labels
 from underfoot.inspections.models import Asset, Defect, Finding, Observation, Reason, Review, State, Status
 from underfoot.inspections.models.findings import ACCEPTED_STATES
-from underfoot.inspections.placing import corroboration, defect_state, echoes, reaches, remeasuring
+from underfoot.inspections.placing import corroboration, defect_state, echoes, line_calibration, reaches, remeasuring
 from underfoot.inspections.placing.links import relink, supersede
-from underfoot.inspections.placing.recompute import place_findings, place_true_depths
+from underfoot.inspections.placing.recompute import place_findings, place_surveys, place_true_depths
 from underfoot.inspections.placing.withdrawn_rejections import restore_look_alikes
 from underfoot.inspections.rating import ratings
 from underfoot.inspections.shapes import locked, shape_of
@@ -171,7 +171,8 @@ def take_effect(asset: Asset, defects: Iterable[Defect]) -> None:
     raised = {pk for pk in weak if (before[pk] in ACCEPTED_STATES) != (now[pk] in ACCEPTED_STATES)}
     turned = [defect.pk for defect in defects if defect.label in INVENTORY and defect.pk in crossed | raised]
     for survey in asset.surveys.filter(observations__defect__in=turned).distinct():
-        relink(survey, asset, shape_of(asset))
+        if line_calibration.store_slants(survey, relink(survey, asset, shape_of(asset))):
+            place_surveys([survey], asset)
     if turned:
         supersede(asset, shape_of(asset))
     ratings.rate(asset, ratings.Scope({defect.pk for defect in defects}))

@@ -52,7 +52,7 @@ def fitted_beliefs(
     can_fit = is_on_the_ground and (distance_m is not None or bool(setup.trace_spacing_m))
     curved = _curves(detections, places) if can_fit else []
     if curved:
-        fits = _fit([detections[i] for i in curved], setup, distance_m, period_ns)
+        fits = _fit([detections[i] for i in curved], setup, measured, distance_m)
         trust = np.clip((scores[curved] - HEARD_SCORE) / (TRUSTED_SCORE - HEARD_SCORE), 0, 1)
         own = np.full(len(detections), -1)
         own[curved] = np.arange(len(curved))
@@ -104,7 +104,11 @@ def _in_close_mesh(places: FloatArray) -> BoolArray:
     return is_close | beside(is_close, 2 * CLOSE_MESH_WAVELENGTHS)  # a bar that was missed leaves a gap
 
 
-def _fit(detections: Sequence[Detection], setup: Setup, distance_m: FloatArray | None, period_ns: float) -> FloatArray:
+def _fit(detections: Sequence[Detection], setup: Setup, measured: Signal, distance_m: FloatArray | None) -> FloatArray:
+    """A curve is fitted against distance square to its pipe, where the angle of the crossing is known."""
+    period_ns = measured.period_samples * (setup.sample_interval_ns or 0)
+    slants: dict[object, float] = {(trace, sample): sine for trace, sample, sine in measured.slants or ()}
+    sines = np.array([[slants.get(found.apex, 1)] for found in detections])
     counts = np.array([len(found.curve) for found in detections])
     clear, apexes = np.arange(PICKS) < counts[:, None], np.array([found.apex for found in detections])[:, None]
     picks = np.repeat(apexes.astype(float), PICKS + 1, axis=1)
@@ -112,7 +116,7 @@ def _fit(detections: Sequence[Detection], setup: Setup, distance_m: FloatArray |
     picks[:, 1:][clear] = np.fromiter(numbers, float).reshape(-1, 2)
     along_m = metres_along(picks[..., 0], setup, distance_m)
     twt_ns = picks[..., 1] * setup.sample_interval_ns - setup.time_zero_ns
-    offset_m, separation_m = along_m[:, 1:] - along_m[:, :1], setup.antenna_separation_m or 0
+    offset_m, separation_m = sines * (along_m[:, 1:] - along_m[:, :1]), setup.antenna_separation_m or 0
 
     def fitted(start: int) -> FloatArray:
         some = slice(start, start + CURVES_AT_ONCE)
