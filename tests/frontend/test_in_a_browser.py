@@ -85,7 +85,7 @@ def test_an_import_asks_for_the_coordinate_system_and_keeps_the_file(visit, tmp_
     follow(page, "Settings")
     follow(page, "Replace the geometry")
     for x in (100, 300, 400):
-        page.locator("#drawing").click(position={"x": x, "y": 200})
+        page.locator("#drawing-map").click(position={"x": x, "y": 200})
     press(page, "Undo the last point")
     drawn_m = float(re.search(r"2 placed, about ([\d.]+) m", page.locator("#drawn").inner_text())[1])
     press(page, "Replace the geometry")

@@ -72,6 +72,17 @@ def test_a_direction_that_no_line_crossed_is_in_the_headline(yard, survey, tmp_p
     assert "No line crossed 2 spans" in " ".join(headline.remarks(yard, asset_totals.summary(yard)))
 
 
+def test_the_headline_says_what_no_design_was_entered_for(yard, survey):
+    def unchecked():
+        return [said for said in headline.remarks(yard, asset_totals.summary(yard)) if "would not show" in said]
+
+    assert len(unchecked()) == 2
+    yard = assets.change_asset(yard, design={"depth_m": 0.6})
+    assert unchecked() == ["No design spacing or drawing was entered, so a missing conductor would not show."]
+    yard = assets.change_asset(yard, design={"depth_m": 0.6, "spacing_m": 5})
+    assert not unchecked()
+
+
 def test_a_pick_that_was_dug_up_has_a_sheet_among_the_inventory(yard, survey, manager, tmp_path):
     dug = rows.defects(yard)[1]
     checks.record_check(dug, manager, "as_reported", note="Copper, sound")
@@ -90,6 +101,9 @@ def test_a_design_shows_the_shallow_span_and_the_one_not_detected(yard, survey, 
         "B1": ("not_assessed", 0),
         "A2": ("verify", 10),
         "B2": ("verify", 10),
+    }
+    assert {line.name for line in survey.spans.get(kind="not_detected").crossed_by()} == {
+        f"line{row}.dzt" for row in range(10, 20)
     }
     for defect in yard.defects.filter(depth_m__lt=0.4):
         reviews.review(defect, manager, "confirmed")

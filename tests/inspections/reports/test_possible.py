@@ -71,6 +71,25 @@ def test_reports_count_them_and_exports_leave_them_out(survey, road, manager, wo
     assert [one["properties"]["label"] for one in features if "reference" in one["properties"]] == ["hyperbola"]
 
 
+def test_one_below_the_reach_says_so_until_it_is_confirmed(get, planted, road, manager, work):
+    planted.signal = replace(planted.signal, faded_sample=80)
+    faint = [point(100, depth_m=0.9, score=0.3), point(500, depth_m=1.4, score=0.3)]
+    survey = planted(road, faint, positioning=starting_at(0))
+    some, why = "Some possible findings lie below", "lies below the depth to which its line was assessed"
+
+    def said():
+        found = get("/api/v1/findings/?possible=include").json()["features"]
+        pages = [get(f"/findings/{defect.pk}/").text for defect in road.defects.all()]
+        flags = [one["properties"]["is_below_reach"] for one in found]
+        return flags, [why in page for page in pages], some in get(f"/surveys/{survey.pk}/").text
+
+    assert said() == ([False, True], [False, True], True)
+    printed = " ".join(pdf_pages(issued(road, manager, work, "pdf").path.read_bytes()))
+    assert some in printed and "It scores low" in printed
+    reviews.review(road.defects.last(), manager, "confirmed")
+    assert said() == ([False, False], [False, False], False)
+
+
 def test_a_range_gives_the_reach_of_its_own_lines(get, planted, road, manager, work):
     old = planted(road, [], positioning=starting_at(0))
     for start_m, faded in (100, 40), (200, 80):

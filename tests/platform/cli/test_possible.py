@@ -46,7 +46,9 @@ def test_possible_findings_are_kept_apart_and_swallow_no_finding(detect, tmp_pat
     assert [(one["label"], one["trace"]) for one in result["findings"]] == [("hyperbola", 110)]
     assert [(one["label"], one["depth_m"]) for one in result["possible"]] == [("void", 0.5), ("hyperbola", 1.4)]
     assert result["possible"][0].keys() == result["findings"][0].keys()
+    assert [one["below_reach"] for one in (*result["findings"], *result["possible"])] == [False, False, True]
     printed = detect(line, scene)
+    assert "1 came from below the depth that was assessed" in printed
     assert all(words in printed for words in ("possible void", "1 finding on 1 line", "2 possible findings"))
 
     assert "out.possible.csv" in detect(line, scene, "--output", tmp_path / "out.csv")

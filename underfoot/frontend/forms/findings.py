@@ -12,6 +12,7 @@ from underfoot.frontend.forms.action import Action, choice, day, length, shown, 
 from underfoot.frontend.forms.confirmations import OfVersion, WithDepth
 from underfoot.inspections.maps.places import find_place
 from underfoot.inspections.models import Reason, Role, State
+from underfoot.inspections.models.utility_runs import RUN_LABEL
 from underfoot.inspections.reviewing import known_depths, regrouping, reviews, span_reviews
 
 
@@ -31,6 +32,11 @@ class _VerdictForm(OfVersion):
 
 class ReviewDefect(_VerdictForm):
     reason = choice(_("Reason"), [("", _("Reason to reject")), *Reason.choices], required=False)
+
+    def prepare(self) -> None:
+        super().prepare()
+        if self.subject.label == RUN_LABEL:  # That it is a pipe is no reason to reject a pick of a pipe.
+            self.fields["reason"].choices = [one for one in self.fields["reason"].choices if one[0] != Reason.UTILITY]
 
     def save(self) -> str:
         with self.telling_of_a_clash():

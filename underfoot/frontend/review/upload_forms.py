@@ -44,6 +44,8 @@ class Upload(Positioning):
         del self.fields["typed"]
         self.fields |= setup_fields() | flight_fields()
         self.initial = {"detectors": default_searches(self.asset.kind)}
+        if not self.asset.geometry and self.asset.grid.get("size_m"):  # GPS fixes have no place on a local grid.
+            self.initial["kind"] = "grid_layout"
         if draft := self.draft:
             self.show(self.asset, draft)
             self.initial |= {"name": draft.name, "surveyed_on": draft.surveyed_on, "crs": draft.track_crs}

@@ -10,9 +10,10 @@ from underfoot.frontend.forms import utility_runs as forms
 from underfoot.frontend.views.maps import map_focus
 from underfoot.frontend.views.page import about, is_panel, show
 from underfoot.frontend.views.tables import listing_of
+from underfoot.inspections import bulk
 from underfoot.inspections.models import Asset, UtilityRun
-from underfoot.inspections.models.utility_runs import IS_REMOVED
-from underfoot.inspections.presentation import asset_totals, run_rows, tables
+from underfoot.inspections.models.utility_runs import IS_REMOVED, RUN_LABEL
+from underfoot.inspections.presentation import asset_totals, rows, run_rows, tables
 from underfoot.inspections.presentation.sign_off_state import sign_off_text
 from underfoot.inspections.reviewing import utility_runs
 
@@ -26,16 +27,20 @@ def _on_map(run: UtilityRun) -> str:
 @about(Asset)
 def plan(request: HttpRequest, asset: Asset) -> HttpResponse:
     removed = asset.utility_runs.filter(IS_REMOVED).select_related("joined_into")
+    runs = run_rows.on_plan(asset)
+    picks = asset.defects.reported().filter(~rows.CLOSED, label=RUN_LABEL)
     return show(
         request,
         "utility_plan",
         asset,
         [forms.ConfirmRuns, forms.SignOff],
         asset=asset,
-        listing=listing_of(request, run_rows.columns(asset), run_rows.on_plan(asset), lambda row: _on_map(row.run)),
+        listing=listing_of(request, run_rows.columns(asset), runs, lambda row: _on_map(row.run)),
         removed=[(run, run_rows.status(run)) for run in removed],
         signed=sign_off_text(asset),
         possible=asset_totals.summary(asset).possible,
+        blind_direction=run_rows.blind_direction(asset),
+        loose=picks.exclude(pk__in=bulk.ids(pick.pk for row in runs for pick in row.picks)).count(),
     )
 
 

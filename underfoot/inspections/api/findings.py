@@ -67,6 +67,7 @@ class FindingSerializer(GeoFeatureModelSerializer):
     version = serializers.IntegerField(source="defect.version")
     is_simulated = serializers.BooleanField(source="survey.is_simulated")
     is_possible = serializers.BooleanField(help_text="It is weak or doubted, and neither corroborated nor confirmed")
+    is_below_reach = serializers.BooleanField(help_text="Its echo comes from below its line's reach")
     structure = serializers.StringRelatedField(allow_null=True)
     crop = serializers.HyperlinkedIdentityField("api:finding-crop")
 

@@ -216,6 +216,8 @@ def velocity(defect: Defect) -> str:
 
 
 def doubts(defect: Defect) -> str:
+    if defect.is_possible and defect.best_finding.is_below_reach:
+        return gettext("It scores low, and lies below the depth to which its line was assessed.")
     return " ".join(str(DOUBTS[code]) for code in defect.best_finding.doubts if defect.is_possible)
 
 

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any, Self
 
+import shapely
 from django.conf import settings
 from django.contrib.gis.db import models
 from django.contrib.postgres.fields import BigIntegerRangeField
@@ -20,6 +21,7 @@ from underfoot.inspections.models.photos import Photo
 from underfoot.inspections.models.surveys import ModelVersion, RadarLine, Survey
 from underfoot.inspections.models.tallies import Change, WithChange
 from underfoot.inspections.models.verdicts import FieldCheck, Review, State
+from underfoot.pipeline.lines.reach import is_below
 
 DETECTED = ("label", "score", "box", "echo_sample", "apex", "keypoints", "curve")
 
@@ -165,6 +167,11 @@ class Finding(Placed):
     @property
     def is_possible(self) -> bool:
         return self.is_unsupported and self.state not in ACCEPTED_STATES
+
+    @property
+    def is_below_reach(self) -> bool:
+        reach = self.line and self.line.reach
+        return is_below(self.echo_sample, reach["sample"] if reach else None)
 
     @property
     def detection(self) -> Detection:
@@ -343,3 +350,12 @@ class Span(ProjectRecord, Rated):
 
     class Meta:
         ordering = ["id"]
+
+    def crossed_by(self) -> list[RadarLine]:
+        """The lines of its survey that cut across it where they were assessed."""
+        course = shapely.LineString(self.plan)
+        return [
+            line
+            for line in self.survey.lines.only("survey", "name", "channel", "assessed_paths")
+            if any(course.crosses(shapely.MultiLineString(paths)) for paths in line.assessed_paths.values())
+        ]

@@ -229,6 +229,15 @@ def _on_inputs(summary: Summary) -> Iterator[str]:
         )
 
 
+def _unchecked(asset: Asset) -> Iterator[str]:
+    """What a grounding grid was not checked for, since its design does not say."""
+    design = asset.design or {}
+    if not (design.get("drawing") or design.get("spacing_m") or design.get("spacing_along_x_m")):
+        yield gettext("No design spacing or drawing was entered, so a missing conductor would not show.")
+    if not (design.get("depth_m") or asset.minimum_cover_m):
+        yield gettext("No design depth was entered, so a shallow conductor would not show.")
+
+
 def remarks(asset: Asset, summary: Summary) -> list[str]:
     said = (
         [gettext("{length} affected in all.").format(length=metres(summary.affected_m))] if summary.affected_m else []
@@ -255,6 +264,8 @@ def remarks(asset: Asset, summary: Summary) -> list[str]:
                 unseen,
             ).format(count=unseen)
         )
+    if asset.kind == "substation" and summary.coverage:
+        said += _unchecked(asset)
     said += [gettext("Not everything could be assessed. {reason}.").format(reason=reason) for reason in summary.reasons]
     if summary.not_sought:
         said.append(

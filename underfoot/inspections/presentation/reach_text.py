@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 
 import shapely
+from django.db.models import Max
 from django.utils.translation import gettext, ngettext, pgettext_lazy
 
+from underfoot.inspections import bulk
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.models import Asset, RadarLine, Status
+from underfoot.inspections.models import Asset, Finding, RadarLine, State, Status
 from underfoot.inspections.presentation import rows, tables
 from underfoot.inspections.presentation.scopes import WHOLE, ReportScope
 from underfoot.inspections.presentation.tables import Column
 from underfoot.messages import phrase
-from underfoot.pipeline.lines.reach import LIMITS
+from underfoot.pipeline.lines.reach import LIMITS, is_below
 
 NOT_MEASURED = phrase("not measured")
 
@@ -68,6 +70,8 @@ def summary(lines: Sequence[RadarLine]) -> str:
         ).format(depths=depths)
     else:
         said = gettext("The radar saw down to about {depths}. Nothing below that was assessed.").format(depths=depths)
+    if _has_possible_below(lines):
+        said += " " + gettext("Some possible findings lie below their line's reach. They are not ruled out.")
     if unknown := len(lines) - len(known):
         said += " " + ngettext(
             "On {count:,} line, how deep it saw was not measured.",
@@ -75,6 +79,13 @@ def summary(lines: Sequence[RadarLine]) -> str:
             unknown,
         ).format(count=unknown)
     return said
+
+
+def _has_possible_below(lines: Sequence[RadarLine]) -> bool:
+    reaches = {line.pk: line.reach["sample"] for line in lines if line.reach}
+    waiting = Finding.objects.filter(line__in=bulk.ids(reaches), is_weak=True, is_unsupported=True)
+    waiting = waiting.filter(defect__is_possible=True, defect__state=State.UNREVIEWED).order_by()
+    return any(is_below(latest, reaches[pk]) for pk, latest in waiting.values_list("line").annotate(Max("echo_sample")))
 
 
 COLUMNS = (

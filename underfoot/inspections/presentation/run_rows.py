@@ -11,6 +11,7 @@ from underfoot.inspections.models import Asset, Defect, Finding, State, UtilityR
 from underfoot.inspections.presentation import rows, tables
 from underfoot.inspections.presentation.scopes import WHOLE, ReportScope
 from underfoot.inspections.presentation.tables import Column, lines
+from underfoot.pipeline.conductors.survey_grid import run_one_way
 
 _PICK_FIELDS = (
     "asset", "number", "state", "rating", "rule", "action", "due_on", "is_possible", "depth_m", "depth_low_m",
@@ -76,6 +77,14 @@ class RunRow:
 def expects_runs(asset: Asset) -> bool:
     """Whether its pages offer a utility plan before any run is found."""
     return not asset.is_linear or asset.kind in hyperbola.ANALYSIS.asset_kinds
+
+
+def blind_direction(asset: Asset) -> str:
+    """A caution if the lines that looked for pipes all ran one way, or else blank."""
+    searched = rows.lines(asset).values_list(f"assessed_paths__{hyperbola.ANALYSIS.key}", flat=True)
+    if not run_one_way([path for paths in searched for path in paths or ()]):
+        return ""
+    return gettext("The radar lines all ran one way, so a pipe or bar that runs along them gives no pick.")
 
 
 def on_plan(asset: Asset, part: ReportScope = WHOLE) -> list[RunRow]:

@@ -154,7 +154,7 @@ def _summary(asset: Asset, part: ReportScope, runs: Sequence[RunRow], on_runs: Q
             ).format(count=loose)
         )
     remarks = headline.remarks(asset, replace(summary, inventory=0, **counts))
-    yield blocks.bullets([*said, *remarks, *headline.cautions(asset)])
+    yield blocks.bullets(filter(None, [*said, *remarks, run_rows.blind_direction(asset), *headline.cautions(asset)]))
 
 
 def _removed(asset: Asset, part: ReportScope) -> Iterator[Block]:

@@ -102,6 +102,14 @@ class SurveyGrid:
         return float(np.quantile(gaps_m[gaps_m > 0.02], 0.75, method="lower")) if (gaps_m > 0.02).any() else 1.0
 
 
+def run_one_way(paths: Sequence[Polyline]) -> bool:
+    """Whether next to all of their length is parallel, so that no line crosses what lies along them."""
+    steps = np.array([complex(*end) - complex(*start) for path in paths for start, end in pairwise(path)])
+    # With its angle doubled, a step and its reverse are alike.
+    doubled = np.sum(np.abs(steps) * np.exp(2j * np.angle(steps)))
+    return bool(abs(doubled) > PARALLEL_COSINE * np.abs(steps).sum())
+
+
 def straight_fit(xy_m: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The middle and the unit direction, from first towards last, of the best straight line through (n, 2) points."""
     middle = xy_m.mean(axis=0)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import compress
 from typing import Any
 
 from underfoot.detectors.catalogue import Detector
@@ -11,7 +12,7 @@ from underfoot.messages import code_of, coded
 from underfoot.pipeline.lines.corroboration import Pick, PickOrigin, corroborate
 from underfoot.pipeline.lines.depths import measure_depths, resolve_setup
 from underfoot.pipeline.lines.measurement import MeasuredFinding, measure_findings, measure_picks
-from underfoot.pipeline.lines.reach import SUREST, Reach, depth_scale, is_all_of, reach_of
+from underfoot.pipeline.lines.reach import SUREST, Reach, depth_scale, is_all_of, is_below, reach_of
 from underfoot.pipeline.lines.searching import SearchedLine, search_line
 from underfoot.pipeline.lines.shared_calibration import share
 from underfoot.radar.radargram import Radargram
@@ -52,15 +53,15 @@ def describe_lines(searched: Sequence[SearchedLine]) -> dict[str, list[Row]]:
     measured = list(map(_measured, searched, share([one.recorded for one in searched])))
     agreements = iter(corroborate([pick for one in measured for pick in one.picks]))
     for one in measured:
-        echoes, depths_m = [], []
-        for row, detection, is_weak in zip(one.candidates, one.detections, one.weak, strict=True):
-            is_corroborated = next(agreements).is_corroborated
-            is_finding = is_corroborated or not is_weak
-            result["findings" if is_finding else "possible"].append(row | {"corroborated": is_corroborated})
-            if is_finding:
-                echoes.append(detection.echo_sample)
-                depths_m.append(row["depth_m"] or 0)
-        reach = one.reach(max(echoes, default=None), max(depths_m, default=None))
+        rows = [row | {"corroborated": next(agreements).is_corroborated} for row in one.candidates]
+        counted = [row["corroborated"] or not is_weak for row, is_weak in zip(rows, one.weak, strict=True)]
+        reach = one.reach(
+            max((detection.echo_sample for detection in compress(one.detections, counted)), default=None),
+            max((row["depth_m"] or 0 for row in compress(rows, counted)), default=None),
+        )
+        for row, detection, is_finding in zip(rows, one.detections, counted, strict=True):
+            row["below_reach"] = is_below(detection.echo_sample, reach and reach.sample)
+            result["findings" if is_finding else "possible"].append(row)
         result["not_assessed"] += one.not_assessed
         result["lines"].append(one.line | {"reach": reach and _reach(reach, one.first_sample)})
     return result

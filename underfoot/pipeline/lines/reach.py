@@ -15,6 +15,7 @@ from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
 
 SUREST = 1001  # A line's velocity is the middle one of this many of its findings.
+ROUNDING_SAMPLES = 0.1  # A reach's sample has one decimal.
 _DEPTHS = 257
 
 Limit = Literal["noise", "time_window", "detector", "finding"]
@@ -22,7 +23,7 @@ LIMITS: dict[str, str] = {
     "noise": phrase("its signal sinks into noise"),
     "time_window": phrase("the recording ends"),
     "detector": phrase("the detector searches no deeper"),
-    "finding": phrase("its deepest finding lies there"),
+    "finding": phrase("its deepest finding sets the limit"),
 }
 
 
@@ -58,6 +59,11 @@ def depth_scale(
     return DepthScale(
         [round(one.depth_m, 5) for one in depths], first.velocity_m_per_ns, source or first.velocity_source
     )
+
+
+def is_below(echo_sample: float, reach_sample: float | None) -> bool:
+    """Whether an echo comes from below a reach. Detectors search there too, but cannot clear that ground."""
+    return reach_sample is not None and bool(echo_sample > reach_sample + ROUNDING_SAMPLES)
 
 
 def is_all_of(gaps: Sequence[NotAssessed], traces: int) -> bool:

@@ -115,6 +115,8 @@ def command(
             click.echo(
                 f"Also {counted(len(possible), 'possible finding')}: too doubtful to report, not ruled out.{where}"
             )
+            if deeper := sum(one.get("below_reach", False) for one in possible):
+                click.echo(f"Of these, {deeper} came from below the depth that was assessed.")
     exit_if_failed(failures)
 
 

@@ -7,7 +7,7 @@ import { gettext } from "./words.js";
 const form = document.getElementById("shape");
 const settings = given("drawing-settings");
 const box = form.elements.points;
-const container = document.getElementById("drawing");
+const container = document.getElementById("drawing-map");
 const map = createMap(container, { doubleClickZoom: false });
 const PRESENT = { color: "#5b6570", weight: 3, dashArray: "6 6", fill: false, className: "present" };
 if (settings.present) L.geoJSON(settings.present, { style: PRESENT, interactive: false }).addTo(map);

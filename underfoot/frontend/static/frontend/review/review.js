@@ -81,6 +81,8 @@ function offer() {
     part("view").href = entries[0].card.dataset.viewer;
     part("box").href = `${entries[0].card.dataset.viewer}&adjust=1`;
   }
+  // Whoever presses "Pipe or cable" on a pick of a pipe means to agree with it, and must not take it off the plan.
+  part("reasons").querySelector("[data-reason=utility]").hidden = entries.some(({ card }) => card.dataset.label === "hyperbola");
   const [options = [], ...others] = entries.map(({ card }) => [...card.querySelector("datalist").options]);
   const shared = options.filter(({ value }) => others.every((some) => some.some((one) => one.value === value)));
   const key = shared.map(({ value }) => value).join();
