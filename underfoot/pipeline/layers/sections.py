@@ -29,6 +29,8 @@ CACHED_TRACES = 1024  # read at once: about what a processor's cache holds
 BOUNCE_M = 0.15  # how far the surface is sought from its usual place
 HIGHEST_M, USUAL_AIR_NS = 0.75, 2.0
 BLOCK_M, BACKGROUND_M = 2.5, 250.0  # ringing is what the blocks of such a length all share
+LEFT_BEHIND = 0.25  # the share of such an echo that may outlast its removal
+SPARSE = 7  # One station in so many tells what they share.
 
 
 class Untrackable(InputError):
@@ -186,7 +188,7 @@ class Section:
     surface_sample: FloatArray
     surface: FloatArray  # the strength of its echo; on the ground, of the direct wave
     direct: float  # the usual strength of the direct wave
-    level: FloatArray  # at each row, the strength of what all stations shared before it was removed
+    level: FloatArray  # at each row, the strength of what is left of echoes that all the stations share
 
     @cached_property
     def envelope(self) -> FloatArray:
@@ -197,23 +199,42 @@ def section_of(sampling: Sampling, start: int, stop: int) -> Section:
     record = sampling.read(start, stop)
     direct_row = int(np.abs(sampling.samples - sampling.direct_sample).argmin())
     direct = np.abs(record[:, max(direct_row - 2, 0) : direct_row + 3]).max(axis=1)
-    if not sampling.is_in_air:
+    if sampling.is_in_air:
+        row, echo = find_surface(record, sampling)
+        shared = _shared(shifted(record[::SPARSE], row[::SPARSE], sampling.rows))
+        _remove_ringing_in_air(record, row, shared, sampling)
+        values = shifted(record, row, sampling.rows, -float(np.angle(echo.sum())))
+        surface_sample, surface = sampling.samples[0] + row * sampling.row_samples, np.abs(echo)
+    else:
         values = record[:, : sampling.rows].copy()
-        level = np.abs(values[::7].mean(axis=0))
-        _remove_ringing(values, sampling)
-        return Section(values, np.full(len(record), sampling.surface_sample), direct, float(np.median(direct)), level)
-    row, echo = find_surface(record, sampling)
-    level = np.abs(shifted(record[::7], row[::7], sampling.rows).mean(axis=0))
-    # Ringing keeps its time while the antenna bounces. What trails the surface echo moves with that.
+        shared, surface_sample, surface = (
+            _shared(values[::SPARSE]),
+            np.full(len(record), sampling.surface_sample),
+            direct,
+        )
+    _remove_ringing(values, sampling)
+    level = np.maximum(_shared(values[::SPARSE]), LEFT_BEHIND * shared)
+    return Section(values, surface_sample, surface, float(np.median(direct)), level)
+
+
+def _shared(values: np.ndarray) -> FloatArray:
+    return np.abs(values.mean(axis=0))
+
+
+def _remove_ringing_in_air(record: np.ndarray, row: FloatArray, with_surface: FloatArray, sampling: Sampling) -> None:
+    """Ringing keeps its time while the antenna bounces. What trails the surface echo moves with that.
+
+    `row` is the surface's at each station, and `with_surface` is what the stations share at each row below it.
+    """
     first, clear = (min(int(one) + sampling.first_row, record.shape[1] - 1) for one in np.percentile(row, [3, 97]))
+    usual, top = round(float(np.median(row))), slice(sampling.first_row, sampling.first_row + 2 * PERIOD)
+    if _shared(record[::SPARSE, usual:][:, top]).sum() < with_surface[top].sum():
+        # Such an echo, as of the steel in sleepers, would leave a ghost of itself if it were taken for ringing.
+        first = clear = min(max(clear, usual + top.stop), record.shape[1] - 1)
     _remove_ringing(record[:, clear:], sampling)
     for index in range(first, clear):  # Each by the stations at which it lies clear of the surface echo.
         if len(below := record[row.astype(int) + sampling.first_row <= index, index]):
             record[:, index] -= _median(below.real) + 1j * _median(below.imag)
-    values = shifted(record, row, sampling.rows, -float(np.angle(echo.sum())))
-    surface_sample = sampling.samples[0] + row * sampling.row_samples
-    _remove_ringing(values, sampling)
-    return Section(values, surface_sample, np.abs(echo), float(np.median(direct)), level)
 
 
 def without_sleepers(section: Section, sampling: Sampling) -> Section:
