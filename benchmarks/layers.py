@@ -17,7 +17,7 @@ from benchmarks.inputs import write_line
 from benchmarks.timing import UNDERFOOT, apart, table, timed
 
 TRACES, LINE_KM, TRIES = 625_000, 100, 9
-WORN_SEEDS = range(2000, 2100)  # The tracker was tuned on others.
+WORN_SEEDS = range(3000, 3100)  # The tracker was tuned on others.
 
 
 def tracking():

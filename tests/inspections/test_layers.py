@@ -17,10 +17,12 @@ from underfoot.inspections.maps.layers import strip_of
 from underfoot.inspections.models import Segment
 from underfoot.inspections.presentation import figures
 from underfoot.inspections.presentation import layers as shown
+from underfoot.inspections.rating import ratings
 from underfoot.inspections.rating.rule_sets import set_rules
 from underfoot.inspections.reports.reporting import request_report
 from underfoot.inspections.reviewing import layers
 from underfoot.inspections.surveying import corrections, surveys
+from underfoot.inspections.surveying.deletion_preview import preview_deletion
 from underfoot.radar.signal import measure_signal
 
 CLEAN, HORN = "clean_ballast_m", {"antenna_height_m": 0.35, "antenna_separation_m": 0.12}
@@ -90,6 +92,26 @@ def test_a_correction_fires_a_rule_outlives_a_rerun_and_can_be_undone(railway, s
     assert figure(railway).figure.measured == pytest.approx(0.5, abs=0.03)
     with pytest.raises(InputError, match="on the radargram"):
         layers.correct(line, manager, CLEAN, "drawn", [[0, 62], [5000, 62]])
+
+
+def test_layers_never_hide_that_a_segment_was_not_assessed(railway, survey, manager):
+    def rated():
+        ratings.rate(railway)
+        return railway.segments.first()
+
+    railway = layers.set_design_thickness(railway, {CLEAN: 0.9})
+    assert rated().rating == "monitor"
+    railway.segments.update(coverage=0)
+    assert (rated().rating, rated().due_on) == ("not_assessed", None)
+    layers.correct(survey.lines.get(), manager, CLEAN, "drawn", [[0, 62], [600, 62]])
+    assert rated().rating == "plan"
+    assert rated().rule.endswith("Not assessed for defects: surveyed, but the data could not be assessed")
+
+
+def test_deleting_a_survey_warns_of_its_corrections(survey, manager):
+    assert not preview_deletion(survey).has_human_work
+    layers.correct(survey.lines.get(), manager, CLEAN, "erased", [[0, 0], [500, 0]])
+    assert (loss := preview_deletion(survey)).has_human_work and "1 correction to its layers" in loss.summary
 
 
 def test_retracking_finds_the_echo_near_a_rough_course(railway, survey, manager, client):

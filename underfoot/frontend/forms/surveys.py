@@ -89,7 +89,7 @@ class DeleteSurvey(Action):
 
 
 def _human_work(loss: DeletionPreview) -> str:
-    return f"{loss.reviews} {loss.field_checks} {loss.checked_stretches}"
+    return f"{loss.reviews} {loss.field_checks} {loss.checked_stretches} {loss.layer_corrections}"
 
 
 class Cancel(Action):

@@ -21,6 +21,7 @@ class LossSerializer(serializers.Serializer):
     confirmed_defects = serializers.IntegerField(help_text="Among those")
     reviews, field_checks = serializers.IntegerField(), serializers.IntegerField()
     checked_stretches = serializers.IntegerField(help_text="That reviewers checked whole, for training")
+    layer_corrections = serializers.IntegerField(help_text="That reviewers made to its interfaces")
     defects_kept = serializers.IntegerField(help_text="That another survey has seen too")
 
 

@@ -45,6 +45,7 @@ class _Tally:
     segment: Segment
     defects: list[Defect] = field(default_factory=list)
     fired: list[tuple[rules.RuleOutcome, date]] = field(default_factory=list)
+    by_figures: list[tuple[rules.RuleOutcome, date]] = field(default_factory=list)  # of layers and the like
     spans_m: list[float] = field(default_factory=list)
 
     def affected_m(self, defects: Sequence[Defect]) -> float:
@@ -96,7 +97,7 @@ def rate(asset: Asset, scope: Scope | None = None, *, by_new_rules: bool = False
     bulk.update(defects, [*RATED, *deadlines.WRITTEN, "would_be_act_now"])
     _add_spans(open_spans, list(tallies.values()))
     for pk, outcome, due_on in figures.fired(asset, tallies, in_force):
-        tallies[pk].fired.append((outcome, due_on))
+        tallies[pk].by_figures.append((outcome, due_on))
 
     inventory = asset.defects if scope is None else Defect.objects.filter(segment__in=bulk.ids(tallies))
     inventory = inventory.reported().filter(is_inventory=True).exclude(state__in=CLOSED)
@@ -244,6 +245,20 @@ def _rate_segment(tally: _Tally, asset: Asset) -> None:
         segment.action = shipped("See the survey's warnings, and survey again if need be")
     else:
         segment.assessment, segment.rule = Assessment.NOT_SURVEYED, phrase("Not surveyed")
-    if tally.fired:
-        worst, _ = min(tally.fired, key=lambda one: (rules.urgency(one[0])[0], one[1]))
-        worst.apply(segment, min(due_on for _, due_on in tally.fired))
+    by_figures = tally.by_figures if segment.assessment == Assessment.ASSESSED else _unassessed(tally)
+    if fired := [*tally.fired, *by_figures]:
+        worst, _ = min(fired, key=lambda one: (rules.urgency(one[0])[0], one[1]))
+        worst.apply(segment, min(due_on for _, due_on in fired))
+
+
+def _unassessed(tally: _Tally) -> list[tuple[rules.RuleOutcome, date]]:
+    """What figures say of a segment that was not assessed for defects. They must not make it look as if it had been.
+
+    "Monitor" would read as a mild result, so it rates nothing. A call for work stands, and tells what is not known.
+    """
+    said = phrase("{}. Not assessed for defects: {!l}")
+    return [
+        (outcome._replace(rule=Message("rule", said, outcome.rule, tally.segment.rule)), due_on)
+        for outcome, due_on in tally.by_figures
+        if outcome.rating != Rating.MONITOR
+    ]

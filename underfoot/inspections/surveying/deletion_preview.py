@@ -8,6 +8,7 @@ from django.utils.translation import gettext, ngettext
 
 from underfoot.inspections.models import Defect, FieldCheck, Finding, Review, State, Survey
 from underfoot.inspections.models.findings import IS_POSSIBLE
+from underfoot.inspections.models.layers import LayerCorrection
 from underfoot.inspections.reviewing.record_transfer import findings_seen_elsewhere
 
 
@@ -21,12 +22,13 @@ class DeletionPreview:
     reviews: int
     field_checks: int
     checked_stretches: int
+    layer_corrections: int
     defects_kept: int  # that another survey has seen too
 
     @property
     def has_human_work(self) -> bool:
-        """Whether reviews or checks would go. Unlike findings, they do not come back with another upload."""
-        return bool(self.reviews or self.field_checks or self.checked_stretches)
+        """Whether reviews, checks or corrections would go. Unlike findings, they do not come back with another upload."""
+        return bool(self.reviews or self.field_checks or self.checked_stretches or self.layer_corrections)
 
     @property
     def summary(self) -> str:
@@ -44,6 +46,13 @@ class DeletionPreview:
         if self.checked_stretches:
             marked = gettext("So does what was checked for training: {count:,} of its stretches and photos.")
             said.append(marked.format(count=self.checked_stretches))
+        if self.layer_corrections:
+            corrected = ngettext(
+                "{count:,} correction to its layers goes too.",
+                "{count:,} corrections to its layers go too.",
+                self.layer_corrections,
+            )
+            said.append(corrected.format(count=self.layer_corrections))
         kept = ngettext(
             "Issued reports stay, and {count:,} defect also seen in another survey.",
             "Issued reports stay, and {count:,} defects also seen in another survey.",
@@ -72,5 +81,6 @@ def preview_deletion(survey: Survey) -> DeletionPreview:
         .exclude(finding__in=findings_seen_elsewhere(survey))
         .count(),
         checked_stretches=survey.checked_stretches.count(),
+        layer_corrections=LayerCorrection.objects.filter(line__survey=survey).count(),
         defects_kept=kept_tally["all"],
     )

@@ -11,7 +11,8 @@ from underfoot.pipeline.layers.sections import PERIOD, Sampling, Section
 
 REACH_M = 3.0  # on each side of a station
 PULSE, BAND = PERIOD - 1, round(1.5 * PERIOD)  # rows: that an echo fills on each side; that are judged beyond those
-LEAST_OVER_BELOW, PLAIN_OVER_BELOW = 3.5, 9.0  # the echo of the fouling's top, against the scatter under it
+LEAST_OVER_BELOW, PLAIN_OVER_BELOW = 5.0, 6.0  # the echo of the fouling's top, against the scatter under it
+LONG_M, LONG_OVER_BELOW = 6.0, 3.0  # Stones give no such long piece that rises and falls, so it needs less.
 LEAST_OVER_LEVEL = 1.6  # and against what all stations share at that row
 LEVEL_ROWS = PERIOD / 3  # the standard deviation below which a piece of a path is level
 LEAST_ABOVE = 0.55  # the scatter just above the clean ballast's bottom, against that halfway up
@@ -29,7 +30,10 @@ def is_false_top(section: Section, top: FloatArray, bottom: FloatArray, sampling
     pieces = np.cumsum(~(np.abs(np.diff(top, prepend=top[0])) < PERIOD / 2) | (top == bottom))
     is_level = _mean_of(pieces, np.square(top - _mean_of(pieces, top))) < LEVEL_ROWS**2
     is_shared = echo < LEAST_OVER_LEVEL * np.interp(top, np.arange(len(section.level)), section.level)
-    fails = (echo < LEAST_OVER_BELOW * below) | (is_level & is_shared & ~(echo > PLAIN_OVER_BELOW * below))
+    is_long = ~is_level & (np.bincount(pieces)[pieces] >= sampling.stations(LONG_M))
+    fails = (echo < np.where(is_long, LONG_OVER_BELOW, LEAST_OVER_BELOW) * below) | (
+        is_level & is_shared & ~(echo > PLAIN_OVER_BELOW * below)
+    )
     return (top != bottom) & (_mean_of(pieces, fails) > 0.5)
 
 
