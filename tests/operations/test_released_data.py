@@ -24,7 +24,7 @@ LISTS = (
 )
 # All else must be as it was. Depths are estimated again, and rules are described from their conditions.
 ESTIMATES = {"depth_m", "depth_low_m", "depth_high_m", "velocity_m_per_ns", "permittivity"}
-LATER_CLASSES = {"crack", "slide", "erosion", "burrow", "deterioration"}  # which the release did not offer
+LATER_CLASSES = {"crack", "slide", "erosion", "burrow"}  # which the release did not offer
 REWORDED = {"rule", "text", "spacing_is_assumed"}
 
 

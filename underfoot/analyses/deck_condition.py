@@ -28,7 +28,7 @@ ANALYSIS = LineSearch(
     key=KEY,
     title=phrase("Deterioration of a deck or slab"),
     asset_kinds=(),
-    labels=(Label(LABEL, phrase("Deterioration")),),
+    labels=(Label(LABEL, phrase("Deterioration"), stands_alone=True),),
     measures=(
         Measure("cover_m", phrase("Cover over the bars"), "low"),
         Measure("attenuation_db", phrase("Attenuation"), "high"),
@@ -52,4 +52,5 @@ ANALYSIS = LineSearch(
         shipped("The depth of a finding is that of its bars. Cover reads too thick in wet and salty concrete."),
     ),
     run=run,
+    leaves_holes=True,
 )

@@ -25,6 +25,7 @@ class Label:
     key: str
     title: str
     is_point: bool = False  # A point target has an apex, and is inventory unless a rule makes it a defect.
+    stands_alone: bool = False  # It is never matched with another class, nor changed to one.
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,7 @@ class LineSearch(Search):
     input = "line"
 
     run: Callable[[LineToSearch], LineResult]
+    leaves_holes: bool = False  # The lines on either side cannot make up for a stretch that it did not assess.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,12 @@ _ON_LINES = {label.key: label for search in LINE_SEARCHES.values() for label in 
 INVENTORY = tuple(key for key, label in _ON_LINES.items() if label.is_point)
 BODIES = tuple(key for key, label in _ON_LINES.items() if not label.is_point)
 ON_PHOTOS = tuple(dict.fromkeys(key for search in PHOTO_SEARCHES.values() for key in search.label_keys))
-FAMILIES = {label: family for family in (INVENTORY, BODIES, ON_PHOTOS) for label in family}
+_ALONE = {label.key for label in _SOUGHT if label.stands_alone}
+FAMILIES = {
+    label: (label,) if label in _ALONE else tuple(other for other in kind if other not in _ALONE)
+    for kind in (INVENTORY, BODIES, ON_PHOTOS)
+    for label in kind
+}
 
 # Only people mark these, on photos. So they do a project's own classes, whose key is OWN and then the title.
 MARKED = tuple(label.key for label in marked.LABELS if label.key not in FAMILIES)

@@ -20,7 +20,6 @@ from underfoot.inspections.placing.ground import AssetGround
 from underfoot.inspections.shapes import stored
 from underfoot.messages import Message, code_of
 from underfoot.pipeline.conductors.plan import assessed_paths
-from underfoot.pipeline.decks.detector import DECK_CONDITION
 from underfoot.pipeline.lines.corroboration import Pick, PickOrigin
 from underfoot.pipeline.lines.depths import Depth, measure_depths, resolve_setup
 from underfoot.pipeline.lines.georeferencing import assessed_cover
@@ -159,7 +158,7 @@ def _describe(line: RadarLine, placed: PlacedLine, ruler: Ruler, ground: AssetGr
     is_complete = 0 < len(items) == sum(key in LINE_SEARCHES for key in line.survey.detectors)
     line.surveyed_cover = to_json(placed.cover()) if is_complete else {}
     has_gaps = is_complete and unassessed
-    holes = [gap for item, gap in gaps if item.model.detector == DECK_CONDITION.key]
+    holes = [gap for item, gap in gaps if LINE_SEARCHES[item.model.detector].leaves_holes]
     line.assessed_cover = to_json(assessed_cover(placed, unassessed, holes)) if has_gaps else line.surveyed_cover
     paths = {item.model.detector: assessed_paths(placed, words[item]) for item in items}
     line.assessed_paths = {detector: stretches for detector, stretches in paths.items() if stretches}
