@@ -25,7 +25,7 @@ from underfoot.inspections.reports.reporting import request_report
 from underfoot.inspections.surveying import surveys
 from underfoot.platform.backups import making
 from underfoot.platform.cli import backup, main
-from underfoot.platform.embedded import ballast
+from underfoot.platform.embedded import spare_space
 from underfoot.workers import dispatch
 
 api, as_user = api_fixtures.api, api_fixtures.as_user
@@ -76,14 +76,14 @@ def test_on_a_full_disk_jobs_stop_and_deleting_works(free, api, client, manager,
     assert Survey.objects.get().status == "done"
 
 
-def test_the_ballast_goes_when_the_disk_fills_and_comes_back(free, tmp_path, monkeypatch):
-    monkeypatch.setattr(ballast, "SIZE_BYTES", 4096)
+def test_the_spare_space_goes_when_the_disk_fills_and_comes_back(free, tmp_path, monkeypatch):
+    monkeypatch.setattr(spare_space, "SIZE_BYTES", 4096)
     (tmp_path / "postgres").mkdir()
     there = []
     for size in (GB, 3000, 100, 5000, GB):
         free(size)
-        ballast.tend(tmp_path)
-        there.append((tmp_path / "ballast").exists())
+        spare_space.tend(tmp_path)
+        there.append((tmp_path / "spare-space").exists())
     assert there == [True, True, False, False, True]
 
 

@@ -16,7 +16,7 @@ import click
 
 from underfoot.errors import InputError
 from underfoot.platform import startup
-from underfoot.platform.embedded import ballast, servers
+from underfoot.platform.embedded import servers, spare_space
 from underfoot.platform.embedded.children import Child, Function, apart, running, wait_until
 
 ANY_ADDRESS = ("0.0.0.0", "::")
@@ -95,7 +95,7 @@ def serve(data: Path, host: str, port: int, processes: int | None, populate: Cal
     allow(host)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
-        ballast.tend(data)
+        spare_space.tend(data)
         children = stack.enter_context(servers.started(data))
         # The same name at each start, so that the workers free at once the jobs that they held before.
         name = f"{socket.gethostname()}-{zlib.crc32(bytes(data)) % 10_000:04d}"
@@ -110,6 +110,6 @@ def serve(data: Path, host: str, port: int, processes: int | None, populate: Cal
         click.echo(f"Its data is in {data}")
         while True:
             time.sleep(0.5)
-            ballast.tend(data)
+            spare_space.tend(data)
             for child in children:
                 child.revive()

@@ -9,9 +9,9 @@ SIZE_BYTES = 64 << 20  # four segments of PostgreSQL's log
 
 
 def tend(data: Path) -> None:
-    ballast, free_bytes = data / "ballast", shutil.disk_usage(data).free
+    spare, free_bytes = data / "spare-space", shutil.disk_usage(data).free
     if free_bytes < SIZE_BYTES / 2:
-        ballast.unlink(missing_ok=True)
-    elif free_bytes > 3 * SIZE_BYTES and (data / "postgres").exists() and not ballast.exists():
-        with suppress(OSError), ballast.open("wb") as file:
+        spare.unlink(missing_ok=True)
+    elif free_bytes > 3 * SIZE_BYTES and (data / "postgres").exists() and not spare.exists():
+        with suppress(OSError), spare.open("wb") as file:
             os.posix_fallocate(file.fileno(), 0, SIZE_BYTES)
