@@ -30,7 +30,7 @@ _API = {
         result-list result-detail result-file map-slices slice-tile slice-overlay slice-nearest
         map-mosaics mosaic-sheets mosaic-tile photo-values finding-views finding-view
         map-decks deck-detail deck-bars deck-tile
-        layer-strip layer-figures layer-residuals interface-detail layer-correction-list core-list
+        layer-strip layer-figures layer-residuals layer-samples interface-detail layer-correction-list core-list
         line-list line-detail photo-list photo-detail photo-picture
         radargram-detail radargram-neighbour radargram-tile radargram-window
         finding-list finding-detail finding-crop linked-line-list linked-line-detail span-list span-detail

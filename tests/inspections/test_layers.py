@@ -15,7 +15,7 @@ from underfoot.inspections import assets
 from underfoot.inspections.intake.uploads import create_survey
 from underfoot.inspections.maps.layers import strip_of
 from underfoot.inspections.models import Segment
-from underfoot.inspections.presentation import figures
+from underfoot.inspections.presentation import figures, samples
 from underfoot.inspections.presentation import layers as shown
 from underfoot.inspections.rating import ratings
 from underfoot.inspections.rating.rule_sets import set_rules
@@ -149,6 +149,33 @@ def test_cores_calibrate_every_survey_and_show_their_residuals(railway, survey, 
     table.write_text("name,chainage,clean ballast\nP1,K0+010,350")
     with pytest.raises(InputError, match=r"row 2.*Check its unit"):
         layers.import_cores(railway, manager, table)
+
+
+def test_samples_calibrate_an_index_and_show_their_residuals(railway, survey, upload, manager, work, tmp_path):
+    clean_m, bottom_m = layered.line("bed")[1]
+    fouled, table = 1 - clean_m / bottom_m, tmp_path / "pits.csv"
+    places_m = (np.argsort(fouled[50:950:10])[[0, 55, 70, 89]] + 5).tolist()
+
+    def enter(places_m, slope, day="2026-01-03"):
+        rows = [f"P{at},K0+{at:03},{day},{20 + slope * fouled[10 * at]:.1f}%,4" for at in places_m]
+        table.write_text("pit,chainage,date,fouling (%),water content\n" + "\n".join(rows))
+        layers.import_cores(railway, manager, table)
+        return [one for one in samples.residuals(railway) if one.kind.key == "fouling_percent"]
+
+    assert {one.use.code for one in enter(places_m[:2], 40)} == {"sample_too_few"}
+    assert {one.use.code for one in enter(places_m, -20)} == {"sample_unsound"}
+    assert figure(railway, "fouling_index").title == "Fouling (relative)"
+    assert all(one.use.code == "sample_used" and abs(one.held_out) < 4 for one in enter(places_m, 40, "2026-03-01"))
+    assert {one.use.code for one in samples.residuals(railway)} == {"sample_used", "sample_stale"}
+    row = figure(railway, "fouling_index")
+    assert row.title == "Fouling (calibrated on samples)" and figure(railway, "moisture_index").fit is None
+    assert row.worst_tenth_percent == pytest.approx(20 + 40 * np.percentile(fouled, 90), abs=2)
+    steps = csv.DictReader(io.StringIO(issued(railway, manager, work, "layers_csv").read_text("utf-8-sig")))
+    assert max(float(one["fouling_percent"] or 0) for one in steps) == pytest.approx(20 + 40 * fouled.max(), abs=3)
+    with pytest.raises(InputError, match="from 0 to 100%"):
+        layers.add_core(railway, manager, "K0+040", samples={"fouling_percent": 120})
+    surveys.delete_survey(survey)
+    assert {one.use.code for one in samples.residuals(railway)} == {"sample_untracked"}
 
 
 def test_a_plate_in_the_upload_a_design_and_the_exports(road, upload, manager, work, tmp_path):

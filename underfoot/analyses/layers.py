@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from underfoot.analyses.definition import Measurement
 from underfoot.analyses.inputs import MeasuredLine, Progress
 from underfoot.messages import shipped
-from underfoot.pipeline.layers.structures import SIMULATION_ONLY, Structure
+from underfoot.pipeline.layers.structures import SIMULATION_ONLY, LayerStructure
 from underfoot.pipeline.layers.tracking import Tracked, track_line
 from underfoot.radar.radargram import Radargram
 
@@ -15,13 +15,25 @@ LIMITS = (
 )
 
 
+@dataclass(frozen=True)
+class SampleKind:
+    """What can be measured in a sample from a trial pit, as a percentage and by any method, to calibrate an index."""
+
+    key: str
+    measure: str  # the index
+    title: str
+    calibrated_title: str
+    within_days: int | None = None  # For what changes with the weather: it serves one survey, made so near in time.
+
+
 @dataclass(frozen=True, kw_only=True)
 class LayerTracking(Measurement):
     """Gives times, so that a new position, velocity, core or correction needs no new run."""
 
     input, output = "line", "profile"
 
-    structure: Structure
+    structure: LayerStructure
+    sample_kinds: tuple[SampleKind, ...] = ()
     evidence: str = SIMULATION_ONLY
 
     def run(self, line: MeasuredLine, plate: Radargram | None, progress: Progress) -> Tracked:

@@ -1,7 +1,7 @@
 """The depth and the state of railway ballast, all along the line."""
 
 from underfoot.analyses.definition import Measure, RuleDefinition
-from underfoot.analyses.layers import LIMITS, LayerTracking
+from underfoot.analyses.layers import LIMITS, LayerTracking, SampleKind
 from underfoot.messages import phrase, shipped
 from underfoot.pipeline.layers.structures import TRACK_BED
 
@@ -20,6 +20,12 @@ ANALYSIS = LayerTracking(
         Measure("moisture_index", phrase("Moisture (relative)"), "high"),
         Measure("roughness_m", phrase("Roughness of the formation"), "high"),
     ),
+    sample_kinds=(
+        SampleKind("fouling_percent", "fouling_index", phrase("Fouling"), phrase("Fouling (calibrated on samples)")),
+        SampleKind(
+            "moisture_percent", "moisture_index", phrase("Moisture"), phrase("Moisture (calibrated on samples)"), 7
+        ),
+    ),
     rules=(
         RuleDefinition((), "plan", PLAN, 365, from_share=0.3, measure=CLEAN, limit=0.2),
         RuleDefinition((), "monitor", WATCH, 365, from_share=0.3, measure=CLEAN, design_share=0.8),
@@ -31,5 +37,6 @@ ANALYSIS = LayerTracking(
             "Depths are below the top of the ballast, not below the sleepers. Fouling that thickens gradually, with no "
             "interface, is not seen. The indices compare places in one survey, and follow no standard."
         ),
+        shipped("Concrete sleepers often hide fouling that has risen between them. Look into every gap there."),
     ),
 )

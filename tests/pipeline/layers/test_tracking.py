@@ -9,6 +9,7 @@ from tests import layered
 from underfoot.pipeline.layers import depths, tracking
 from underfoot.pipeline.layers.cores import Tie
 from underfoot.pipeline.layers.plates import could_be_plate
+from underfoot.pipeline.layers.samples import fit_index
 from underfoot.pipeline.layers.structures import PAVEMENT, STRUCTURES, TRACK_BED
 from underfoot.platform.cli import main
 from underfoot.radar.reading import open_lines
@@ -113,6 +114,14 @@ def test_a_core_gives_each_layer_its_velocity_unless_it_is_implausible():
     assert tie.radar_m([tie]) == pytest.approx([0.11, 0.31])
     assert replace(tie, along_m=501).radar_m([tie]) == pytest.approx([0.128, 0.348])
     assert replace(tie, depths_m=[0.3, None]).is_used == [False, False]
+
+
+def test_a_sample_is_held_out_of_the_line_that_is_compared_with_it():
+    fit = fit_index([0, 0.2, 0.4, 0.6], [5, 15, 25, 41])
+    assert fit.is_sound and fit.held_out[-1] == pytest.approx(35 - 41)
+    assert fit.is_extrapolated(0.8) and not fit.is_extrapolated(0.3)
+    assert fit_index([0.3, 0.3, 0.31], [5, 15, 25]) is None
+    assert not fit_index([0, 0.2, 0.4, 0.6], [20, 5, 30, 22]).is_sound
 
 
 def test_the_command(tmp_path):

@@ -8,7 +8,8 @@ from django.utils.translation import gettext_lazy as _
 
 from underfoot import units
 from underfoot.analyses.definition import Measure
-from underfoot.frontend.forms.action import Action, day, file, length, text, text_box
+from underfoot.analyses.layers import SampleKind
+from underfoot.frontend.forms.action import Action, day, file, length, number, text, text_box
 from underfoot.inspections.accounts.access import find
 from underfoot.inspections.layers.blocks import analysis_for
 from underfoot.inspections.models import Asset, Role
@@ -46,9 +47,19 @@ class AddCore(_OfLayers):
 
     def prepare(self) -> None:
         self.add_depths()
+        about = gettext("In a sample, by any one method. Three or more calibrate the index.")
+        self.fields |= {
+            one.key: number(f"{one.title} (%)", about, min_value=0, max_value=100) for one in self.sample_kinds
+        }
+
+    @property
+    def sample_kinds(self) -> tuple[SampleKind, ...]:
+        analysis = analysis_for(self.subject)
+        return analysis.sample_kinds if analysis else ()
 
     def save(self) -> str:
         given = self.given("name", "chainage", "offset_m", "taken_on")
+        given["samples"] = self.given(*(one.key for one in self.sample_kinds))
         core = layers.add_core(self.subject, self.request.user, depths_m=self.given_depths(), **given)
         return str(Message("core_added", "{} was added. Its residuals are in the table.", core.name))
 

@@ -1,16 +1,18 @@
 """An asset's layers: their chart, the segments' figures, and the cores that calibrate them."""
 
-from django.core.paginator import Paginator
+from collections.abc import Sequence
+from typing import Any
+
 from django.db.models import Max, Min
 from django.http import HttpRequest, HttpResponse
 
 from underfoot.frontend.forms import layers as forms
-from underfoot.frontend.views.page import about, show
+from underfoot.frontend.views.page import about, paged, show
 from underfoot.inspections.layers.blocks import analysis_for
 from underfoot.inspections.maps.styles import plain
 from underfoot.inspections.models import Asset
 from underfoot.inspections.models.layers import LineLayers
-from underfoot.inspections.presentation import figures, tables
+from underfoot.inspections.presentation import figures, samples, tables
 from underfoot.inspections.presentation import layers as shown
 
 SEGMENTS_A_PAGE, MOST_NOTES = 20, 20
@@ -18,12 +20,10 @@ SEGMENTS_A_PAGE, MOST_NOTES = 20, 20
 
 @about(Asset)
 def layers(request: HttpRequest, asset: Asset) -> HttpResponse:
-    tracked, residuals = LineLayers.objects.filter(line__survey__asset=asset), shown.residuals(asset)
+    tracked = LineLayers.objects.filter(line__survey__asset=asset)
     ends_m = tracked.aggregate(Min("from_m"), Max("to_m"))
     measured = asset.segments.filter(figures__isnull=False).distinct().values_list("pk", flat=True)
-    page = Paginator(measured, SEGMENTS_A_PAGE).get_page(request.GET.get("page"))
-    page.name = "page"
-    cores = tables.tabulate(shown.residual_columns(asset), residuals)
+    page = paged(request, measured, rows=SEGMENTS_A_PAGE)
     return show(
         request,
         "layers",
@@ -37,7 +37,16 @@ def layers(request: HttpRequest, asset: Asset) -> HttpResponse:
         notes=list(shown.notes(asset))[:MOST_NOTES],
         page=page,
         figures=tables.tabulate(figures.COLUMNS, figures.rows_of(asset, list(page))),
-        core_columns=cores.columns,
-        cores=[(one.core, cells) for one, cells in zip(residuals, cores.rows, strict=True)],
+        cores=_with_cores(shown.residual_columns(asset), shown.residuals(asset)),
+        samples=_with_cores(samples.columns(asset), samples.residuals(asset)),
+        about_samples=samples.HOW_TO_READ,
         lines=tracked.order_by("-line__survey", "pk").values_list("pk", "line__name", "line__channel")[:MOST_NOTES],
     )
+
+
+def _with_cores(columns: Sequence[tables.Column], residuals: Sequence[Any]) -> dict[str, Any]:
+    table = tables.tabulate(columns, residuals)
+    return {
+        "columns": table.columns,
+        "rows": [(one.core, cells) for one, cells in zip(residuals, table.rows, strict=True)],
+    }

@@ -106,6 +106,8 @@ _NAMES = {
     "base_thickness": "basethickness 基层厚度",
     "clean_ballast": "cleanballast cleanballastdepth cleanballastthickness clean",
     "ballast_bottom": "ballastbottom bottomofballast bottomoftheballast ballastdepth ballastthickness 道床厚度",
+    "fouling_percent": "foulingpercent fouling fines finespercent finescontent 脏污率",
+    "moisture_percent": "moisturepercent moisture moisturecontent watercontent 含水率",
     "name": "name structure structurename segment segmentname section id ref reference description 名称 名稱",
     "kind": "kind type structuretype category class 类型 類型",
 }

@@ -7,19 +7,20 @@ from typing import Any
 
 from underfoot.errors import InputError
 from underfoot.geo.files.cells import Row
+from underfoot.geo.files.numbers import parse_number
 from underfoot.geo.files.tables import read_table
 from underfoot.geo.notation import Notation
 from underfoot.messages import Message
 
 
 def read_cores(
-    path: Path, notation: Notation, depths: Sequence[str], most: int
+    path: Path, notation: Notation, depths: Sequence[str], samples: Sequence[str], most: int
 ) -> Iterator[tuple[Row, dict[str, Any]]]:
-    """Each row, with a core's fields. `depths` are the names of the depths that the asset has, such as asphalt_m."""
+    """Each row, with a core's fields. `depths` and `samples` are the asset's, such as asphalt_m and fouling_percent."""
     roles = {name: name.removesuffix("_m") for name in depths}
     headings = [role.replace("_", " ") for role in roles.values()]
     table = read_table(path, f"name,chainage,offset,{headings[0]} (mm),{headings[1]} (mm)")
-    if not table.has("chainage") or not any(map(table.has, roles.values())):
+    if not table.has("chainage") or not any(map(table.has, [*roles.values(), *samples])):
         raise table.lacks(Message("", 'a column "chainage", and "{}" or "{}"', *headings[:2]))
     if len(table.rows) > most:
         raise table.error("it holds over {:,} cores.", most)
@@ -38,7 +39,13 @@ def read_cores(
                 depths_m["base_bottom_m"] = depths_m["asphalt_m"] + base_m
             place = {"chainage_m": chainage_m, "occurrence": row.whole("occurrence"), "offset_m": row.offset_m()}
             given = place | {"name": row.text("core") or row.text("name"), "depths_m": depths_m, "taken_on": _day(row)}
+            given["samples"] = {name: value for name in samples if (value := _percent(row, name)) is not None}
         yield row, given
+
+
+def _percent(row: Row, role: str) -> float | None:
+    text = row.text(role).rstrip("% ")
+    return parse_number(text, row.table.marks(role)) if text else None
 
 
 def _day(row: Row) -> date | None:

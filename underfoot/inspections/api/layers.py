@@ -19,13 +19,18 @@ from underfoot.inspections.browsing.filters import IdFilter
 from underfoot.inspections.maps import layers as charts
 from underfoot.inspections.models import Asset, RadarLine, Role
 from underfoot.inspections.models.layers import Core, LayerCorrection
-from underfoot.inspections.presentation import figures
+from underfoot.inspections.presentation import figures, samples
 from underfoot.inspections.presentation import layers as shown
 from underfoot.inspections.reviewing import layers
 
 
 def _depths(**options: Any) -> serializers.DictField:
     about = "Below the surface: clean_ballast_m and ballast_bottom_m, or asphalt_m and base_bottom_m"
+    return serializers.DictField(child=serializers.FloatField(), help_text=about, **options)
+
+
+def _samples(**options: Any) -> serializers.DictField:
+    about = "Measured in a sample of ballast: fouling_percent and moisture_percent"
     return serializers.DictField(child=serializers.FloatField(), help_text=about, **options)
 
 
@@ -48,6 +53,9 @@ class FigureSerializer(serializers.Serializer):
         serializers.FloatField(source=f"figure.{name}") for name in ("median", "worst_tenth", "measured", "corrected")
     )
     limit, share_beyond = serializers.FloatField(allow_null=True), serializers.FloatField(allow_null=True)
+    median_percent, worst_tenth_percent = (
+        serializers.FloatField(allow_null=True, help_text="Of an index that samples have calibrated") for _ in range(2)
+    )
     velocity_source = serializers.CharField(source="figure.source", help_text="Several are parted by commas")
 
 
@@ -59,6 +67,14 @@ class ResidualSerializer(serializers.Serializer):
     )
     held_out_m = serializers.FloatField(allow_null=True, help_text="Likewise, with all the other cores")
     calibrated_m = serializers.FloatField(allow_null=True, help_text="Likewise, with all")
+    use, use_code = serializers.CharField(), fields.Code(source="use")
+
+
+class SampleResidualSerializer(serializers.Serializer):
+    core, sample = serializers.IntegerField(source="core.pk"), serializers.CharField(source="kind.key")
+    percent, index = serializers.FloatField(), serializers.FloatField(allow_null=True, help_text="The radar's, there")
+    residual = serializers.FloatField(allow_null=True, help_text="The fitted percentage less the sample's")
+    held_out = serializers.FloatField(allow_null=True, help_text="Likewise, as fitted on the other samples")
     use, use_code = serializers.CharField(), fields.Code(source="use")
 
 
@@ -93,6 +109,12 @@ class Layers(ProjectViewSet):
         """The radar's depths against those of the cores and trial pits."""
         return Response(ResidualSerializer(shown.residuals(self.get_object()), many=True).data)
 
+    @extend_schema(responses=SampleResidualSerializer(many=True))
+    @action(**WHOLE)
+    def samples(self, request: Request, pk: str) -> Response:
+        """The relative indices against what was measured in samples from trial pits."""
+        return Response(SampleResidualSerializer(samples.residuals(self.get_object()), many=True).data)
+
     @extend_schema(request=DesignThicknessSerializer, responses=DesignThicknessSerializer)
     @action(["put"], detail=True)
     def design(self, request: Request, pk: str) -> Response:
@@ -107,7 +129,7 @@ class Layers(ProjectViewSet):
 class Interfaces(ProjectViewSet):
     """By the line's id."""
 
-    queryset = RadarLine.objects.defer("track", "surveyed_cover", "assessed_cover", "assessed_paths")
+    queryset = RadarLine.objects.defer(*RadarLine.BULKY)
     filter_backends = ()
 
     @extend_schema(parameters=[LayerWindowQuery], responses=OpenApiTypes.OBJECT)
@@ -156,11 +178,11 @@ class LayerCorrections(mixins.ListModelMixin, mixins.DestroyModelMixin, ProjectV
 
 
 class CoreSerializer(serializers.ModelSerializer):
-    user, depths_m = serializers.StringRelatedField(), _depths()
+    user, depths_m, samples = serializers.StringRelatedField(), _depths(), _samples()
 
     class Meta:
         model = Core
-        exclude = ["tie"]
+        exclude = ["tie", "readings"]
 
 
 class NewCoreSerializer(serializers.Serializer):
@@ -171,7 +193,8 @@ class NewCoreSerializer(serializers.Serializer):
     name = serializers.CharField(required=False, allow_blank=True, max_length=200)
     occurrence = serializers.IntegerField(required=False, min_value=1, max_value=100)
     offset_m = serializers.FloatField(required=False, allow_null=True, min_value=-100, max_value=100)
-    depths_m, taken_on = _depths(), serializers.DateField(required=False, help_text="By default, today")
+    depths_m, samples = _depths(required=False), _samples(required=False)
+    taken_on = serializers.DateField(required=False, help_text="By default, today")
 
 
 class CoreTableSerializer(serializers.Serializer):

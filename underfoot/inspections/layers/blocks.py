@@ -24,13 +24,13 @@ STATIONS = 1024  # in a block
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class PlacedPicks:
     """Some of a line's stations."""
 
     picks: Picks
     along_m: FloatArray
     offset_m: FloatArray
-    layers: depths.Layers
+    layers: depths.LayerDepths
     measures: dict[str, FloatArray]
 
 
@@ -77,7 +77,7 @@ def ties_of(asset: Asset) -> list[Tie]:
 
 def read(
     tracked: LineLayers, chosen: QuerySet, ties: Sequence[Tie] = (), left_out: Sequence[tuple[float, float]] = ()
-) -> Stretch | None:
+) -> PlacedPicks | None:
     """The stations of some of a line's blocks, or None. Those in a stretch that is left out have no place."""
     rows = list(chosen.values_list("picks", "places"))
     if not rows:
@@ -88,7 +88,7 @@ def read(
         for part, (_, packed) in zip(parts, rows, strict=True)
     ]
     picks, (along_m, offset_m) = Picks.joined(parts), np.concatenate(places, axis=1)
-    structure, scale = analysis_of(tracked).structure, depths.Scale(**tracked.scale)
+    structure, scale = analysis_of(tracked).structure, depths.DepthSettings(**tracked.scale)
     entered = tracked.line.layer_corrections.filter(
         last_trace__gte=picks.traces[0], first_trace__lte=picks.traces[-1], measure__in=structure.depths
     )
@@ -101,4 +101,6 @@ def read(
         picks.twt_ns[:, is_out], along_m[is_out] = np.nan, np.nan
     velocities = calibrated(along_m, *depths.velocities_of(picks, structure, scale), ties)
     layers = depths.layers_of(picks.twt_ns, *velocities, scale.separation_m)
-    return Stretch(picks, along_m, offset_m, layers, depths.measures_of(picks, layers.depth_m, structure, scale.step_m))
+    return PlacedPicks(
+        picks, along_m, offset_m, layers, depths.measures_of(picks, layers.depth_m, structure, scale.step_m)
+    )

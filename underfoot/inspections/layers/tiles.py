@@ -11,7 +11,7 @@ import numpy as np
 from underfoot.analyses.definition import Measure
 from underfoot.arrays import ByteArray, FloatArray
 from underfoot.inspections import bulk
-from underfoot.inspections.layers.blocks import Stretch, pack, unpack
+from underfoot.inspections.layers.blocks import PlacedPicks, pack, unpack
 from underfoot.inspections.models import Survey
 from underfoot.inspections.models.layers import LayerTile
 from underfoot.pipeline.layers.picks import PICTURE_ROWS
@@ -81,7 +81,7 @@ def signs_of(measures: Sequence[Measure]) -> FloatArray:
     return np.array([[1 if one.worse == "high" else -1] for one in measures], np.float32)
 
 
-def fill(bins: Bins, from_m: float, stretch: Stretch, step_m: float, measures: Sequence[Measure]) -> None:
+def fill(bins: Bins, from_m: float, stretch: PlacedPicks, step_m: float, measures: Sequence[Measure]) -> None:
     """Give each of the finest bins, which start at `from_m`, the values of a station in or beside it."""
     order = np.flatnonzero(np.isfinite(stretch.along_m))
     if not len(order):

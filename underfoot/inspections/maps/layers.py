@@ -8,6 +8,7 @@ import numpy as np
 
 from underfoot import units
 from underfoot.analyses.definition import Measure
+from underfoot.arrays import with_nulls
 from underfoot.errors import InputError
 from underfoot.inspections.layers import blocks, tiles
 from underfoot.inspections.layers.tiles import Bins
@@ -20,10 +21,6 @@ from underfoot.pipeline.layers.depths import SOURCES
 
 MOST_BINS, MOST_LANES = 1000, 16
 MOST_BLOCKS, MOST_STATIONS = 24, 4000  # in the viewer
-
-
-def listed(values: np.ndarray, decimals: int = 3) -> list:
-    return np.where(np.isfinite(values), values.astype(float).round(decimals), np.array(None)).tolist()
 
 
 def level_for(length_m: float) -> int:
@@ -53,7 +50,6 @@ def strip_of(
             | {"limit": limits.get(one.key)}
             | {
                 "most": layers.scale_of(
-                    one,
                     [bins.worst[index] for bins in drawn] + [bins.mean[index] for bins in drawn],
                     limits.get(one.key),
                 )
@@ -68,7 +64,7 @@ def strip_of(
 
 def _lane(lane: str, bins: Bins, before: Bins | None, measures: Sequence[Measure]) -> dict[str, Any]:
     def by_measure(values: np.ndarray) -> dict[str, list]:
-        return {one.key: row for one, row in zip(measures, listed(values), strict=False)}
+        return {one.key: row for one, row in zip(measures, with_nulls(values, 3), strict=False)}
 
     sources = np.where(bins.measured[:2] > 0, np.take(SOURCES, bins.sources, mode="clip"), np.array(None)).tolist()
     return {
@@ -104,15 +100,15 @@ def window_of(line: RadarLine, first: float = 0, last: float | None = None) -> d
     start, stop = np.searchsorted(picks.traces, [first, last])
     some = slice(max(start - 1, 0), stop + 1, max(-(-(stop - start) // MOST_STATIONS), 1))
     samples = picks.surface_sample + picks.twt_ns / (tracked.scale["interval_ns"] or 1)
-    answer["traces"] = listed(picks.traces[some], 1)
+    answer["traces"] = with_nulls(picks.traces[some], 1)
     answer["interfaces"] = [
         {
             "measure": measure.key,
             "title": str(measure.title),
-            "samples": listed(samples[index, some], 2),
-            "depth_m": listed(found.depth_m[index, some]),
-            "confidence": listed(picks.confidence[index, some], 2),
-            "velocity_m_per_ns": listed(found.velocity_m_per_ns[index, some], 4),
+            "samples": with_nulls(samples[index, some], 2),
+            "depth_m": with_nulls(found.depth_m[index, some], 3),
+            "confidence": with_nulls(picks.confidence[index, some], 2),
+            "velocity_m_per_ns": with_nulls(found.velocity_m_per_ns[index, some], 4),
             "sources": np.take(SOURCES, found.sources[index, some]).tolist(),
             "is_corrected": picks.is_corrected[index, some].tolist(),
         }

@@ -77,11 +77,13 @@ class Core(ProjectRecord):
     occurrence = models.PositiveSmallIntegerField(null=True, help_text="From 1, where the chainage repeats")
     offset_m = models.FloatField(null=True, help_text="To the right, facing increasing chainage")
     depths_m = models.JSONField(help_text="Below the surface, by measure, such as asphalt_m")
+    samples = models.JSONField(default=dict, help_text="Percentages measured in a sample, such as fouling_percent")
     taken_on = models.DateField(help_text="It is compared with the survey that is nearest to this day")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
 
     tie = models.JSONField(null=True)  # derived: a `Tie` to the nearest pass; null if none is near enough
     survey = models.ForeignKey(Survey, models.SET_NULL, null=True, related_name="+", help_text="Of that pass")
+    readings = models.JSONField(default=dict)  # derived: for each index that it samples, what the nearest pass gave
 
     class Meta:
         ordering = ["chainage_m", "id"]

@@ -21,7 +21,7 @@ from underfoot.geo.structures import KnownStructure, stretches_under
 from underfoot.inspections import bulk
 from underfoot.inspections.layers import blocks, tiles
 from underfoot.inspections.layers.tiles import BIN_M, BINS, TILE_M, Bins
-from underfoot.inspections.models import Asset, SegmentFigure, Survey
+from underfoot.inspections.models import Asset, RadarLine, SegmentFigure, Survey
 from underfoot.inspections.models.layers import LineLayers
 from underfoot.inspections.placing import core_ties
 from underfoot.inspections.placing.positioning import place_line
@@ -33,7 +33,6 @@ from underfoot.pipeline.layers.depths import ROUGHNESS_M, SOURCES
 TILES_AT_ONCE = 32
 PLACED_EVERY = 8  # stations. Those between are interpolated.
 SAME_PASS_M = 25.0  # Files of one channel that overlap by less follow each other.
-_HEAVY = ("track", "surveyed_cover", "assessed_cover", "assessed_paths", "marks")
 
 
 def update_layers(asset: Asset, changed: Sequence[tuple[int | None, Stretch]] = (), *, must_tie: bool = False) -> None:
@@ -43,7 +42,7 @@ def update_layers(asset: Asset, changed: Sequence[tuple[int | None, Stretch]] = 
     """
     found = LineLayers.objects.filter(line__survey__asset=asset).select_related("line__survey").order_by("pk")
     found = found.annotate(track_md5=MD5(Cast("line__track", TextField())))
-    tracked = list(found.defer(*(f"line__{name}" for name in _HEAVY)))
+    tracked = list(found.defer(*(f"line__{name}" for name in (*RadarLine.BULKY, "marks"))))
     if not (tracked or must_tie):
         return
     analysis, alignment = blocks.analysis_for(asset), shape_of(asset)
@@ -52,7 +51,7 @@ def update_layers(asset: Asset, changed: Sequence[tuple[int | None, Stretch]] = 
         tracked = [one for one in tracked if one not in unsuited]
     if not analysis or not isinstance(alignment, Alignment):
         _forget(asset, [one for one in tracked if one.placed_sha256])
-        asset.cores.update(tie=None, survey=None)
+        asset.cores.update(tie=None, survey=None, readings={})
         return
     stale = [*changed, *_place(asset, alignment, tracked)]
     if stale or must_tie:

@@ -7,13 +7,16 @@ from django.db.models import QuerySet
 from django.utils.translation import pgettext_lazy
 
 from underfoot import units
+from underfoot.analyses import track_bed
 from underfoot.analyses.definition import Measure
 from underfoot.analyses.registry import MEASURES
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, SegmentFigure
+from underfoot.inspections.presentation.samples import Calibrations
 from underfoot.inspections.presentation.tables import Column, lines
 from underfoot.inspections.rating import figures
 from underfoot.messages import Message, joined, phrase
+from underfoot.pipeline.layers.samples import IndexFit
 
 SOURCES = {
     "calibrated": Message("source", "calibrated on cores or pits"),
@@ -22,6 +25,7 @@ SOURCES = {
     "fitted": Message("source", "fitted"),
     "assumed": Message("source", "assumed"),
 }
+_CALIBRATED_TITLES = {kind.measure: kind.calibrated_title for kind in track_bed.ANALYSIS.sample_kinds}
 _ORDER = {key: index for index, key in enumerate(MEASURES)}
 
 
@@ -29,6 +33,19 @@ _ORDER = {key: index for index, key in enumerate(MEASURES)}
 class FigureRow:
     figure: SegmentFigure
     limit: float | None
+    fit: IndexFit | None = None  # of an index that samples have calibrated
+
+    @property
+    def title(self) -> str:
+        return _CALIBRATED_TITLES[self.figure.measure] if self.fit else self.measure.title
+
+    @property
+    def median_percent(self) -> float | None:
+        return round(self.fit.percent(self.figure.median), 1) if self.fit else None
+
+    @property
+    def worst_tenth_percent(self) -> float | None:
+        return round(self.fit.percent(self.figure.worst_tenth), 1) if self.fit else None
 
     @property
     def measure(self) -> Measure:
@@ -53,6 +70,13 @@ class FigureRow:
 
     def shown(self, value: float) -> str:
         return shown(self.figure.measure, value)
+
+    def calibrated(self, value: float) -> str:
+        """As shown; or, once samples have calibrated it, their percentage over the index."""
+        if not self.fit:
+            return self.shown(value)
+        said = phrase("index {}, extrapolated") if self.fit.is_extrapolated(value) else phrase("index {}")
+        return lines(f"{self.fit.percent(value):.0f}%", Message("index", said, self.shown(value)))
 
 
 def shown(measure: str, value: float) -> str:
@@ -83,7 +107,8 @@ def rows_of(asset: Asset, segments: QuerySet | Iterable[int]) -> list[FigureRow]
     for figure in found:
         figure.segment = by_id[figure.segment_id]
     found.sort(key=lambda one: (one.segment_id, _ORDER[one.measure], one.lane))
-    return [FigureRow(one, limits.get(one.measure)) for one in found]
+    fits = Calibrations(asset) if any(one.measure in _CALIBRATED_TITLES for one in found) else None
+    return [FigureRow(one, limits.get(one.measure), fits and fits.of(one.measure, one.survey_id)) for one in found]
 
 
 def _beyond(row: FigureRow) -> str:
@@ -100,9 +125,9 @@ def _measured(row: FigureRow) -> str:
 
 COLUMNS = (
     Column(phrase("Segment"), "text", lambda row: wording.stretch(row.figure.segment.name)),
-    Column(phrase("Measure"), "text", lambda row: lines(row.measure.title, row.lane)),
-    Column(phrase("Median"), "number", lambda row: row.shown(row.figure.median)),
-    Column(phrase("Worst tenth"), "number", lambda row: row.shown(row.figure.worst_tenth)),
+    Column(phrase("Measure"), "text", lambda row: lines(row.title, row.lane)),
+    Column(phrase("Median"), "number", lambda row: row.calibrated(row.figure.median)),
+    Column(phrase("Worst tenth"), "number", lambda row: row.calibrated(row.figure.worst_tenth)),
     Column(phrase("Beyond the limit"), "number", _beyond),
     Column(phrase("Measured"), "number", _measured),
     Column(phrase("Velocity"), "text", lambda row: row.source),

@@ -14,7 +14,7 @@ from underfoot.analyses.registry import MEASURES
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.layers import blocks, tiles
 from underfoot.inspections.layers.tiles import Bins
-from underfoot.inspections.models import AnalysisResult, Asset, Status, Survey
+from underfoot.inspections.models import AnalysisResult, Asset, RadarLine, Status, Survey
 from underfoot.inspections.models.layers import Core, LayerCorrection, LayerTile, LineLayers
 from underfoot.inspections.presentation.tables import Column, lines
 from underfoot.messages import Message, about, phrase
@@ -55,7 +55,7 @@ def picture_of(bins: Bins) -> bytes:
     return saved.getvalue()
 
 
-def scale_of(measure: Measure, values: Sequence[np.ndarray], limit: float | None) -> float:
+def scale_of(values: Sequence[np.ndarray], limit: float | None) -> float:
     """The round value at the far end of a chart's axis, which starts at 0."""
     most = max([limit or 0, 0.01, *(float(np.nanmax(one, initial=0)) for one in values)])
     step = 0.1 if most > 0.1 else 0.01
@@ -123,7 +123,7 @@ def residual_columns(asset: Asset) -> tuple[Column, ...]:
 
 def corrections(asset: Asset) -> Any:
     made = LayerCorrection.objects.filter(line__survey__asset=asset).select_related("user", "line__survey")
-    return made.defer("points", "line__track", "line__surveyed_cover", "line__assessed_cover", "line__assessed_paths")
+    return made.defer("points", *(f"line__{name}" for name in RadarLine.BULKY))
 
 
 CORRECTIONS = (

@@ -14,7 +14,7 @@ from underfoot.inspections.layers.blocks import analysis_for
 from underfoot.inspections.layers.tiles import Bins
 from underfoot.inspections.maps.strip import ticks_of
 from underfoot.inspections.models import Asset
-from underfoot.inspections.presentation import figures, layers, palette
+from underfoot.inspections.presentation import figures, layers, palette, samples
 from underfoot.inspections.presentation.features import Style
 from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.rating.figures import limits as limits_of
@@ -59,6 +59,8 @@ def section(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
     yield from blocks.section(
         gettext("Cores and trial pits"), str(_RESIDUALS), blocks.table(layers.residual_columns(asset), cores, 7)
     )
+    sampled = blocks.table(samples.columns(asset), samples.residuals(asset), 7)
+    yield from blocks.section(gettext("Samples"), str(samples.HOW_TO_READ), sampled)
     made = layers.corrections(asset).order_by("-id")[:MOST_CORRECTIONS]
     note = str(Message("corrections", "Of the whole asset, latest first. They are kept when a survey is run again."))
     yield from blocks.section(gettext("Corrections to the interfaces"), note, blocks.table(layers.CORRECTIONS, made, 7))
@@ -74,7 +76,7 @@ def _charts(asset: Asset, part: ReportScope, analysis: LayerTracking) -> Iterato
         drawn = [(lane, bins) for lane, bins in lanes.items() if bins.is_surveyed.any()]
         title = Message("stretch", "{} to {}", *(alignment.format(alignment.chainage_at(at_m)) for at_m in ends_m))
         for first in range(0, len(drawn), LANES_A_CHART):
-            chart = _Chart(analysis, limits, first_m, ends_m, cores)
+            chart = _LayerChart(analysis, limits, first_m, ends_m, cores)
             yield chart.drawn(
                 str(title),
                 drawn[first : first + LANES_A_CHART],
@@ -82,7 +84,7 @@ def _charts(asset: Asset, part: ReportScope, analysis: LayerTracking) -> Iterato
             )
 
 
-class _Chart(Canvas):
+class _LayerChart(Canvas):
     def __init__(
         self,
         analysis: LayerTracking,
@@ -97,7 +99,7 @@ class _Chart(Canvas):
 
     def drawn(self, title: str, lanes: Sequence[tuple[str, Bins]], ticks: Sequence[tuple[float, str]]) -> Figure:
         most = [
-            layers.scale_of(one, [bins.mean[index] for _, bins in lanes], self._limits.get(one.key))
+            layers.scale_of([bins.mean[index] for _, bins in lanes], self._limits.get(one.key))
             for index, one in enumerate(self._measures)
         ]
         bottom = 24.0

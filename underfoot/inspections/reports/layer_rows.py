@@ -10,7 +10,7 @@ from underfoot.errors import InputError
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.layers import blocks, tiles
 from underfoot.inspections.models import Asset
-from underfoot.inspections.presentation import attributes, figures, layers, rows
+from underfoot.inspections.presentation import attributes, figures, layers, rows, samples
 from underfoot.inspections.presentation.attributes import Attributes
 from underfoot.inspections.presentation.figures import FigureRow
 from underfoot.inspections.presentation.scopes import ReportScope
@@ -37,7 +37,9 @@ def steps(asset: Asset, part: ReportScope, step_m: float) -> Iterator[Attributes
     alignment, by = alignment_of(asset), round(step_m / tiles.BIN_M)
     from_m, to_m = max(part.from_m, 0) // step_m * step_m, min(part.to_m, asset.length_m)
     span_m = max(_BINS_AT_ONCE // by, 1) * step_m
+    calibrations = samples.Calibrations(asset)
     for survey in layers.surveys_with_layers(asset):
+        fits = {kind: calibrations.of(kind.measure, survey.pk) for kind in analysis.sample_kinds}
         common = {"survey": survey.name, "surveyed_on": survey.day, "evidence": analysis.evidence}
         for start_m in np.arange(from_m, to_m, span_m).tolist():
             first_m, lanes = tiles.between(survey.pk, analysis.measures, start_m, min(start_m + span_m, to_m))
@@ -52,7 +54,11 @@ def steps(asset: Asset, part: ReportScope, step_m: float) -> Iterator[Attributes
                 )
                 for index, (chainage_m, (lon, lat)) in zip(surveyed.tolist(), places, strict=True):
                     where = {"chainage": alignment.format(chainage_m), "chainage_m": chainage_m, "lon": lon, "lat": lat}
-                    yield where | {"lane": figures.lane_title(lane)} | _values(bins, index, analysis) | common
+                    values = _values(bins, index, analysis)
+                    for kind, fit in fits.items():
+                        value = values[kind.measure]
+                        values[kind.key] = round(fit.percent(value), 1) if fit and value is not None else None
+                    yield where | {"lane": figures.lane_title(lane)} | values | common
 
 
 def _values(bins: tiles.Bins, at: int, analysis: LayerTracking) -> Attributes:
@@ -79,6 +85,8 @@ def of_figure(row: FigureRow) -> Attributes:
         "lane": row.lane,
         "median": figure.median / size,
         "worst_tenth": figure.worst_tenth / size,
+        "median_percent": row.median_percent,
+        "worst_tenth_percent": row.worst_tenth_percent,
         "limit": None if row.limit is None else row.limit / size,
         "share_beyond": row.share_beyond,
         "measured": figure.measured,

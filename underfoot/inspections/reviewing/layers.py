@@ -109,13 +109,24 @@ def _checked_depths(depths_m: Mapping[str, float], names: Sequence[str]) -> dict
     return ordered
 
 
-def _core(asset: Asset, user: User, depths_m: Mapping[str, float], taken_on: date | None = None, **given: Any) -> Core:
+def _checked_samples(samples: Mapping[str, float], analysis: LayerTracking) -> dict[str, float]:
+    if unknown := set(samples) - {kind.key for kind in analysis.sample_kinds}:
+        raise InputError("Samples of this asset's layers have no {}.", min(unknown)[:40])
+    for percent in samples.values():
+        if not 0 <= percent <= 100:
+            raise InputError("A sample's value must be from 0 to 100%, not {:g}.", percent)
+    return dict(samples)
+
+
+def _core(asset: Asset, user: User, taken_on: date | None = None, **given: Any) -> Core:
     alignment = alignment_of(asset)
     alignment.distance_of(given["chainage_m"], given.get("occurrence"))
-    if not (checked := _checked_depths(depths_m, _analysis(asset).structure.depths)):
+    given["depths_m"] = _checked_depths(given.get("depths_m", {}), _analysis(asset).structure.depths)
+    given["samples"] = _checked_samples(given.get("samples", {}), _analysis(asset))
+    if not (given["depths_m"] or given["samples"]):
         raise InputError("Give the depth of at least one interface.")
     given["name"] = (given.get("name") or alignment.format(given["chainage_m"]))[:200]
-    return Core(asset=asset, user=user, depths_m=checked, taken_on=taken_on or timezone.localdate(), **given)
+    return Core(asset=asset, user=user, taken_on=taken_on or timezone.localdate(), **given)
 
 
 def add_core(asset: Asset, user: User, chainage: str, **given: Any) -> Core:
@@ -127,8 +138,9 @@ def add_core(asset: Asset, user: User, chainage: str, **given: Any) -> Core:
 def import_cores(asset: Asset, user: User, upload: Upload) -> tuple[list[Core], list[str]]:
     """Add a table's cores, and give its warnings. One with the name and the chainage of an earlier one replaces it."""
     with locked(asset.pk) as current, on_disk(upload) as path, importing(None) as log:
-        cores = []
-        for row, given in read_cores(path, current.notation, _analysis(current).structure.depths, MOST_CORES):
+        cores, analysis = [], _analysis(current)
+        names = analysis.structure.depths, [kind.key for kind in analysis.sample_kinds]
+        for row, given in read_cores(path, current.notation, *names, MOST_CORES):
             with row.located():
                 cores.append(_core(current, user, **given))
         return _add(current, user, cores), list(log.warnings)
@@ -147,7 +159,7 @@ def _add(asset: Asset, user: User, cores: Sequence[Core]) -> list[Core]:
 
 def delete_core(core: Core) -> None:
     with locked(core.asset_id) as asset:
-        audit.record("asset.core_deleted", asset, core=core.name, depths_m=core.depths_m)
+        audit.record("asset.core_deleted", asset, core=core.name, depths_m=core.depths_m, samples=core.samples)
         _remove(asset, list(asset.cores.filter(pk=core.pk)))
 
 

@@ -27,7 +27,7 @@ class DeletionPreview:
 
     @property
     def has_human_work(self) -> bool:
-        """Whether reviews, checks or corrections would go. Unlike findings, they do not come back with another upload."""
+        """Whether any work of a reviewer would go. Unlike findings, it does not come back with another upload."""
         return bool(self.reviews or self.field_checks or self.checked_stretches or self.layer_corrections)
 
     @property

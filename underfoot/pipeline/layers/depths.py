@@ -7,8 +7,8 @@ import scipy
 
 from underfoot.arrays import FloatArray, IntArray
 from underfoot.pipeline.layers.picks import Picks
-from underfoot.pipeline.layers.sections import Sampling
-from underfoot.pipeline.layers.structures import TRACK_BED, Structure
+from underfoot.pipeline.layers.sections import StationGrid
+from underfoot.pipeline.layers.structures import TRACK_BED, LayerStructure
 from underfoot.radar.travel import LIGHT_M_PER_NS, depth_m
 
 SOURCES = ("assumed", "entered", "plate", "calibrated")  # of a velocity, from the weakest. Their order is stored.
@@ -17,7 +17,7 @@ ROUGHNESS_M = 10.0  # the length over which the formation is compared with its o
 
 
 @dataclass(frozen=True)
-class Scale:
+class DepthSettings:
     """What a line's depths depend on, beside its picks."""
 
     interval_ns: float
@@ -26,13 +26,13 @@ class Scale:
     velocity_m_per_ns: float | None = None  # entered, for the upper layer
 
     @classmethod
-    def of(cls, sampling: Sampling, entered_m_per_ns: float | None) -> "Scale":
+    def of(cls, sampling: StationGrid, entered_m_per_ns: float | None) -> "DepthSettings":
         separation_m = 0 if sampling.is_in_air else sampling.setup.antenna_separation_m or 0
         return cls(sampling.setup.sample_interval_ns or 0, sampling.step_m, separation_m, entered_m_per_ns)
 
 
 @dataclass(frozen=True, eq=False)
-class Layers:
+class LayerDepths:
     """Each array is (2, stations): the upper layer, and the lower."""
 
     velocity_m_per_ns: FloatArray
@@ -40,7 +40,7 @@ class Layers:
     depth_m: FloatArray  # of each layer's bottom
 
 
-def velocities_of(picks: Picks, structure: Structure, scale: Scale) -> tuple[FloatArray, IntArray]:
+def velocities_of(picks: Picks, structure: LayerStructure, scale: DepthSettings) -> tuple[FloatArray, IntArray]:
     """Before any core: as entered, else by the plate, else as assumed."""
     is_known = np.isfinite(picks.permittivity)
     velocity = LIGHT_M_PER_NS / np.sqrt(np.where(is_known, picks.permittivity, np.c_[list(structure.permittivities)]))
@@ -50,7 +50,7 @@ def velocities_of(picks: Picks, structure: Structure, scale: Scale) -> tuple[Flo
     return velocity, sources
 
 
-def layers_of(twt_ns: FloatArray, velocity: FloatArray, sources: IntArray, separation_m: float) -> Layers:
+def layers_of(twt_ns: FloatArray, velocity: FloatArray, sources: IntArray, separation_m: float) -> LayerDepths:
     upper_ns, lower_ns = twt_ns
     # Where only the lower interface is seen, the upper is taken to lie as it does nearby. That moves it little.
     known = np.flatnonzero(np.isfinite(upper_ns))
@@ -60,10 +60,10 @@ def layers_of(twt_ns: FloatArray, velocity: FloatArray, sources: IntArray, separ
     depths_m = np.array([depth_m(upper_ns, velocity[0], separation_m), depth_m(lower_ns, mean, separation_m)])
     # A depth is no surer than the weakest velocity above it.
     of_lower = np.where(lower_ns > above_ns, sources.min(axis=0), sources[0])
-    return Layers(velocity, np.array([sources[0], of_lower]), depths_m)
+    return LayerDepths(velocity, np.array([sources[0], of_lower]), depths_m)
 
 
-def measures_of(picks: Picks, depths_m: FloatArray, structure: Structure, step_m: float) -> dict[str, FloatArray]:
+def measures_of(picks: Picks, depths_m: FloatArray, structure: LayerStructure, step_m: float) -> dict[str, FloatArray]:
     found = dict(zip(structure.depths, depths_m, strict=True))
     if structure is TRACK_BED:
         clean_m, bottom_m = depths_m

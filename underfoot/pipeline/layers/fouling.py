@@ -11,7 +11,7 @@ import scipy
 
 from underfoot.arrays import FloatArray
 from underfoot.pipeline.layers import paths
-from underfoot.pipeline.layers.sections import PERIOD, Sampling, Section
+from underfoot.pipeline.layers.sections import PERIOD, FlatSection, StationGrid
 from underfoot.pipeline.layers.structures import TRACK_BED
 
 ALL_CLEAN = 1.15  # the score of ballast with no fouling, which an echo must beat
@@ -22,7 +22,7 @@ TOO_HIGH = 0.1  # of the depth of the bottom nearby
 CLEAR_MARGIN = 0.8
 
 
-def clean_bottom(section: Section, bottom: paths.Path, plain_top: FloatArray, sampling: Sampling) -> paths.Path:
+def clean_bottom(section: FlatSection, bottom: paths.Path, plain_top: FloatArray, sampling: StationGrid) -> paths.Path:
     """The path of the clean ballast's bottom. It is `bottom` itself where no fouling shows, and NaN where that is.
 
     `plain_top` is the row of the fouling's top, where its echo alone has shown it.
@@ -54,7 +54,7 @@ def clean_bottom(section: Section, bottom: paths.Path, plain_top: FloatArray, sa
     return paths.Path(row, confidence, np.where(is_fouled, echo, bottom.echo))
 
 
-def _delay_fits(floor: np.ndarray, plain_top: FloatArray, above: np.ndarray, sampling: Sampling) -> FloatArray:
+def _delay_fits(floor: np.ndarray, plain_top: FloatArray, above: np.ndarray, sampling: StationGrid) -> FloatArray:
     """Fouling delays the bottom's echo. This falls from 1 to 0 for a top that would put the bottom too high."""
     delay = np.float32(LEAST_DELAY)
     level = floor - delay * np.nan_to_num(floor - plain_top)
@@ -67,7 +67,7 @@ def _delay_fits(floor: np.ndarray, plain_top: FloatArray, above: np.ndarray, sam
     return np.maximum(1 - is_thick * short / np.float32(TOO_HIGH), 0)
 
 
-def _clean_scatter(envelope: FloatArray, above: np.ndarray, sampling: Sampling) -> FloatArray:
+def _clean_scatter(envelope: FloatArray, above: np.ndarray, sampling: StationGrid) -> FloatArray:
     """The strength of clean ballast at each place: that of the livelier lengths nearby, at the same depth."""
     block, scatter = sampling.stations(2), np.empty_like(envelope)
     for part in np.array_split(np.arange(len(envelope)), max(round(len(envelope) / sampling.stations(150)), 1)):
@@ -83,7 +83,7 @@ def _clean_scatter(envelope: FloatArray, above: np.ndarray, sampling: Sampling) 
     return scatter
 
 
-def permittivity(rows: FloatArray, sampling: Sampling) -> FloatArray:
+def permittivity(rows: FloatArray, sampling: StationGrid) -> FloatArray:
     """Of the fouled ballast at each station, given the rows of its top and bottom. NaN where the line cannot tell.
 
     Fouling slows the pulse, so the bottom's echo comes later wherever the top rises.

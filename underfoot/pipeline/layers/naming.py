@@ -8,7 +8,7 @@ import scipy
 
 from underfoot.arrays import BoolArray, FloatArray, IntArray
 from underfoot.pipeline.layers.paths import along
-from underfoot.pipeline.layers.sections import PERIOD, Sampling
+from underfoot.pipeline.layers.sections import PERIOD, StationGrid
 from underfoot.pipeline.layers.structures import PAVEMENT, TRACK_BED
 from underfoot.radar.travel import LIGHT_M_PER_NS
 
@@ -20,11 +20,11 @@ THINNEST_WHOLE_BED_M, THINNEST_SUB_BALLAST_M = 0.33, 0.1
 NEIGHBOURS_M, FAR_M = 25.0, 75.0  # on each side
 
 
-def _row_m(sampling: Sampling, permittivity: float) -> float:
+def _row_m(sampling: StationGrid, permittivity: float) -> float:
     return sampling.row_ns * LIGHT_M_PER_NS / 2 / permittivity**0.5
 
 
-def _usual(values: FloatArray, sampling: Sampling) -> FloatArray:
+def _usual(values: FloatArray, sampling: StationGrid) -> FloatArray:
     """The median of the known values near each station; NaN if there are too few, or none is near."""
     known, reach = np.flatnonzero(np.isfinite(values)), sampling.stations(NEIGHBOURS_M)
     if len(known) < sampling.stations(5):
@@ -35,7 +35,7 @@ def _usual(values: FloatArray, sampling: Sampling) -> FloatArray:
     return np.where(scipy.ndimage.maximum_filter1d(np.isfinite(values), 4 * reach), usual, np.nan)
 
 
-def _moves_together(rows: FloatArray, sampling: Sampling) -> tuple[BoolArray, BoolArray]:
+def _moves_together(rows: FloatArray, sampling: StationGrid) -> tuple[BoolArray, BoolArray]:
     """Whether the second path rises and falls with the first; and whether the first moves enough for that to show."""
     lag, is_pair = sampling.stations(3), np.isfinite(rows[1])
     weight = along(is_pair.astype(float), sampling.stations(0.75))
@@ -47,7 +47,7 @@ def _moves_together(rows: FloatArray, sampling: Sampling) -> tuple[BoolArray, Bo
     return together > 0.4 * moved + 1e-9, moved > (0.25 * PERIOD) ** 2 * pairs
 
 
-def of_pavement(rows: FloatArray, sampling: Sampling) -> IntArray:
+def of_pavement(rows: FloatArray, sampling: StationGrid) -> IntArray:
     """(2, stations): the path that is the bottom of the asphalt, and the one that is the bottom of the base."""
     asphalt_m, base_m = (_row_m(sampling, permittivity) for permittivity in PAVEMENT.permittivities)
     top_m, below_m = rows[0] * asphalt_m, (rows[1:] - rows[0]) * base_m
@@ -64,7 +64,7 @@ def of_pavement(rows: FloatArray, sampling: Sampling) -> IntArray:
     return np.array([np.where(is_upper, 0, NONE), np.where(is_lower, 0, np.where(is_pair, lower, NONE))])
 
 
-def of_track_bed(rows: FloatArray, sampling: Sampling) -> IntArray:
+def of_track_bed(rows: FloatArray, sampling: StationGrid) -> IntArray:
     """(2, stations): the path that is the bottom of the clean ballast, and the one that is the bottom of it all."""
     clean_m, fouled_m = (_row_m(sampling, permittivity) for permittivity in TRACK_BED.permittivities)
     top_m = rows[0] * clean_m
@@ -84,7 +84,7 @@ def of_track_bed(rows: FloatArray, sampling: Sampling) -> IntArray:
     return np.array([np.where(is_seen, 0, NONE), np.where(is_doubtful & is_fouled, NONE, lower)])
 
 
-def without_sub_ballast(rows: FloatArray, sampling: Sampling) -> FloatArray:
+def without_sub_ballast(rows: FloatArray, sampling: StationGrid) -> FloatArray:
     """Given the rows of the clean ballast's bottom and of the ballast's, leaves out what may be a deeper interface.
 
     Clean ballast reaches the ballast's bottom somewhere. A layer that it never enters may be a sub-ballast.

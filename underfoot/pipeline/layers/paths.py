@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from underfoot.arrays import BoolArray, FloatArray, IntArray
-from underfoot.pipeline.layers.sections import PERIOD, TURN, Sampling, Section, peak_near, shifted
+from underfoot.pipeline.layers.sections import PERIOD, TURN, FlatSection, StationGrid, peak_near, shifted
 
 WINDOW, OVERLAP = 128, 20  # stations. Windows are solved side by side, which is what makes it quick.
 ROW_COST, JUMP_COST = 0.22, 4.5  # in units of the clutter's strength
@@ -31,7 +31,7 @@ def along(values: np.ndarray, reach: int) -> np.ndarray:
     return scipy.ndimage.uniform_filter1d(values, 2 * reach + 1, axis=0, mode="reflect")
 
 
-def clutter_of(section: Section, sampling: Sampling) -> FloatArray:
+def clutter_of(section: FlatSection, sampling: StationGrid) -> FloatArray:
     """The usual strength round each place. The mean of square roots is hardly raised by an interface itself."""
     block, count = 4, len(section.values)
     firsts = np.arange(0, count, block)
@@ -43,11 +43,11 @@ def clutter_of(section: Section, sampling: Sampling) -> FloatArray:
     return np.repeat(np.maximum(roots * roots, least), block, axis=0)[:count]
 
 
-def faintest(section: Section, sampling: Sampling) -> np.float32:
+def faintest(section: FlatSection, sampling: StationGrid) -> np.float32:
     return np.float32(FAINTEST * np.median(section.surface) * (1 if sampling.is_in_air else 0.2) + 1e-20)
 
 
-def scores_of(values: np.ndarray, clutter: FloatArray, sampling: Sampling) -> FloatArray:
+def scores_of(values: np.ndarray, clutter: FloatArray, sampling: StationGrid) -> FloatArray:
     """Under a horn, the echo of a denser layer has the phase of the surface's, and is preferred."""
     smooth = values + values
     smooth[1:-1] += values[2:]
@@ -93,7 +93,7 @@ def bar(score: FloatArray, rows: IntArray, above: int, below: int) -> None:
     score.put(near + score.shape[1] * np.arange(len(score))[:, None], BARRED)
 
 
-def timed(values: np.ndarray, rows: IntArray, sampling: Sampling) -> tuple[FloatArray, np.ndarray, FloatArray]:
+def timed(values: np.ndarray, rows: IntArray, sampling: StationGrid) -> tuple[FloatArray, np.ndarray, FloatArray]:
     """The echo along a path: its fractional row, its value, and the radians by which it strays from its usual phase."""
     row = peak_near(values, rows, 2)
     echo = shifted(values, row, 1)[:, 0]
@@ -108,7 +108,7 @@ def steadied(row: FloatArray) -> FloatArray:
     return scipy.ndimage.median_filter(row, 3, mode="nearest")
 
 
-def follow(section: Section, score: FloatArray, rows: IntArray, sampling: Sampling) -> Path:
+def follow(section: FlatSection, score: FloatArray, rows: IntArray, sampling: StationGrid) -> Path:
     """Time the echo along a path to a fraction of a row, and judge it."""
     stations, (row, echo, lead) = np.arange(len(rows)), timed(section.values, rows, sampling)
     moved = np.minimum(np.abs(np.diff(rows, prepend=rows[0])), PERIOD / 2)
@@ -125,14 +125,14 @@ def follow(section: Section, score: FloatArray, rows: IntArray, sampling: Sampli
     return Path(steadied(row), confidence.clip(0, 1), echo)
 
 
-def is_sustained(is_seen: BoolArray, sampling: Sampling) -> BoolArray:
+def is_sustained(is_seen: BoolArray, sampling: StationGrid) -> BoolArray:
     """Soil has short streaks of its own. A layer that was laid shows over a good part of the ground nearby."""
     reach = sampling.stations(NEARBY_M)
     counts = scipy.ndimage.uniform_filter1d(is_seen.astype(float), 2 * reach + 1, mode="constant") * (2 * reach + 1)
     return is_seen & (counts >= sampling.stations(LEAST_NEARBY_M))
 
 
-def long_runs(is_seen: BoolArray, rows: FloatArray, sampling: Sampling, least_m: float = SHORTEST_M) -> BoolArray:
+def long_runs(is_seen: BoolArray, rows: FloatArray, sampling: StationGrid, least_m: float = SHORTEST_M) -> BoolArray:
     """Leaves out what is seen only briefly, as a stone, a pipe or a lucky run of clutter is."""
     labels, _ = scipy.ndimage.label(is_seen)
     is_seen = is_seen & (np.bincount(labels)[labels] >= sampling.stations(least_m))

@@ -12,7 +12,7 @@ import scipy
 
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
-from underfoot.pipeline.layers.sections import Sampling, Section, find_surface
+from underfoot.pipeline.layers.sections import FlatSection, StationGrid, find_surface
 from underfoot.radar.radargram import Radargram
 
 MOST_TRACES = 20_000
@@ -50,7 +50,7 @@ def plate_for(line: Radargram, plates: Sequence[Radargram]) -> Radargram | None:
     return max(filter(is_alike, plates), key=lambda one: SequenceMatcher(a=one.name, b=line.name).ratio(), default=None)
 
 
-def measure_plate(plate: Radargram, sampling: Sampling) -> Plate:
+def measure_plate(plate: Radargram, sampling: StationGrid) -> Plate:
     if not sampling.is_in_air:
         raise InputError("a plate calibrates only an antenna in the air. Enter its height.", about=plate.name)
     record = sampling.filtered(plate.signal(0, min(plate.traces, MOST_TRACES)))
@@ -66,12 +66,12 @@ def measure_plate(plate: Radargram, sampling: Sampling) -> Plate:
     return Plate(float(strength), float(np.median(samples[nearest])) - _zero_sample(sampling))
 
 
-def _zero_sample(sampling: Sampling) -> float:
+def _zero_sample(sampling: StationGrid) -> float:
     return (sampling.setup.time_zero_ns or 0) / (sampling.setup.sample_interval_ns or 1)
 
 
 def permittivities(
-    plate: Plate, section: Section, sampling: Sampling, upper_row: FloatArray, upper_echo: np.ndarray
+    plate: Plate, section: FlatSection, sampling: StationGrid, upper_row: FloatArray, upper_echo: np.ndarray
 ) -> FloatArray:
     """(2, stations): of the surface course and of the base. NaN where a value is not plausible."""
     path = np.maximum(section.surface_sample - _zero_sample(sampling), 1)

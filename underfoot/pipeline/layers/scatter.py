@@ -7,7 +7,7 @@ import numpy as np
 
 from underfoot.arrays import BoolArray, FloatArray, IntArray
 from underfoot.pipeline.layers.paths import along
-from underfoot.pipeline.layers.sections import PERIOD, Sampling, Section
+from underfoot.pipeline.layers.sections import PERIOD, FlatSection, StationGrid
 
 REACH_M = 3.0  # on each side of a station
 PULSE, BAND = PERIOD - 1, round(1.5 * PERIOD)  # rows: that an echo fills on each side; that are judged beyond those
@@ -18,7 +18,7 @@ LEVEL_ROWS = PERIOD / 3  # the standard deviation below which a piece of a path 
 LEAST_ABOVE = 0.55  # the scatter just above the clean ballast's bottom, against that halfway up
 
 
-def is_false_top(section: Section, top: FloatArray, bottom: FloatArray, sampling: Sampling) -> BoolArray:
+def is_false_top(section: FlatSection, top: FloatArray, bottom: FloatArray, sampling: StationGrid) -> BoolArray:
     """Where an echo above the bottom is no top of fouling. Each unbroken piece stands or falls as a whole.
 
     Under a lucky run of stones the scatter goes on. An echo of the sleepers is level, and shows all along the line.
@@ -37,7 +37,7 @@ def is_false_top(section: Section, top: FloatArray, bottom: FloatArray, sampling
     return (top != bottom) & (_mean_of(pieces, fails) > 0.5)
 
 
-def ends_above(section: Section, top: FloatArray, sampling: Sampling) -> BoolArray:
+def ends_above(section: FlatSection, top: FloatArray, sampling: StationGrid) -> BoolArray:
     """Where the clean ballast has ended above its pick, at an interface that gave no echo."""
 
     def mean(first: FloatArray, last: FloatArray) -> FloatArray:
@@ -52,7 +52,7 @@ def _mean_of(pieces: IntArray, values: np.ndarray) -> FloatArray:
     return np.bincount(pieces, values)[pieces] / np.bincount(pieces)[pieces]
 
 
-def _envelope(section: Section, courses: FloatArray, sampling: Sampling) -> FloatArray:
+def _envelope(section: FlatSection, courses: FloatArray, sampling: StationGrid) -> FloatArray:
     """Along each of some courses, (courses, stations), as a mean over the stations nearby."""
     is_known = np.isfinite(courses).all(axis=0)
     rows = np.where(is_known, courses + 0.5, 0).astype(int).clip(0, section.envelope.shape[1] - 1)

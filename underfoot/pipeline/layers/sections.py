@@ -12,7 +12,7 @@ import scipy
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
 from underfoot.messages import Message
-from underfoot.pipeline.layers.structures import TRACK_BED, Structure
+from underfoot.pipeline.layers.structures import TRACK_BED, LayerStructure
 from underfoot.pipeline.lines.depths import ON_THE_GROUND_M, resolve_setup
 from underfoot.radar.processing import analytic, time_filter
 from underfoot.radar.radargram import Radargram
@@ -39,7 +39,7 @@ class Untrackable(InputError):
 
 
 @dataclass(frozen=True, eq=False)
-class Sampling:
+class StationGrid:
     """How a line is turned into stations and rows."""
 
     line: Radargram
@@ -113,13 +113,13 @@ class Sampling:
 
 def sampling_of(
     line: Radargram,
-    structure: Structure,
+    structure: LayerStructure,
     entered: Setup,
     signal: Signal,
     travelled_m: FloatArray | None = None,
     *,
     has_plate: bool = False,
-) -> Sampling:
+) -> StationGrid:
     """Raises Untrackable, with the reason, for a line that cannot show layers."""
     setup, sources = resolve_setup(line.setup, entered, signal)
     if line.is_picture or not (interval_ns := setup.sample_interval_ns):
@@ -147,7 +147,7 @@ def sampling_of(
     )
     band = period * (period / signal.period_samples) ** 1.2  # The pulse pulls the band back up.
     rows = int(below / period * PERIOD)
-    return Sampling(line, traces, step_m, setup, period, band, direct, top, surface is not None, rows)
+    return StationGrid(line, traces, step_m, setup, period, band, direct, top, surface is not None, rows)
 
 
 def _stations(
@@ -183,7 +183,7 @@ def _surface_echo(line: Radargram, signal: Signal, direct: float, interval_ns: f
 
 
 @dataclass(frozen=True, eq=False)
-class Section:
+class FlatSection:
     values: np.ndarray  # Row 0 is the surface. Under a horn, an echo like the surface's is real and positive.
     surface_sample: FloatArray
     surface: FloatArray  # the strength of its echo; on the ground, of the direct wave
@@ -195,7 +195,7 @@ class Section:
         return np.abs(self.values)
 
 
-def section_of(sampling: Sampling, start: int, stop: int) -> Section:
+def section_of(sampling: StationGrid, start: int, stop: int) -> FlatSection:
     record = sampling.read(start, stop)
     direct_row = int(np.abs(sampling.samples - sampling.direct_sample).argmin())
     direct = np.abs(record[:, max(direct_row - 2, 0) : direct_row + 3]).max(axis=1)
@@ -214,14 +214,16 @@ def section_of(sampling: Sampling, start: int, stop: int) -> Section:
         )
     _remove_ringing(values, sampling)
     level = np.maximum(_shared(values[::SPARSE]), LEFT_BEHIND * shared)
-    return Section(values, surface_sample, surface, float(np.median(direct)), level)
+    return FlatSection(values, surface_sample, surface, float(np.median(direct)), level)
 
 
 def _shared(values: np.ndarray) -> FloatArray:
     return np.abs(values.mean(axis=0))
 
 
-def _remove_ringing_in_air(record: np.ndarray, row: FloatArray, with_surface: FloatArray, sampling: Sampling) -> None:
+def _remove_ringing_in_air(
+    record: np.ndarray, row: FloatArray, with_surface: FloatArray, sampling: StationGrid
+) -> None:
     """Ringing keeps its time while the antenna bounces. What trails the surface echo moves with that.
 
     `row` is the surface's at each station, and `with_surface` is what the stations share at each row below it.
@@ -237,7 +239,7 @@ def _remove_ringing_in_air(record: np.ndarray, row: FloatArray, with_surface: Fl
             record[:, index] -= _median(below.real) + 1j * _median(below.imag)
 
 
-def without_sleepers(section: Section, sampling: Sampling) -> Section:
+def without_sleepers(section: FlatSection, sampling: StationGrid) -> FlatSection:
     """Sleepers echo, and delay all below them, at one pitch. If the top of the section shows one, it is cancelled."""
     length = min(len(section.values), 128)
     top = section.values[: len(section.values) // length * length, : sampling.first_row + 3 * PERIOD]
@@ -252,7 +254,7 @@ def without_sleepers(section: Section, sampling: Sampling) -> Section:
     )
 
 
-def find_surface(record: np.ndarray, sampling: Sampling) -> tuple[FloatArray, np.ndarray]:
+def find_surface(record: np.ndarray, sampling: StationGrid) -> tuple[FloatArray, np.ndarray]:
     """The fractional row of the surface echo at each station, and its value there."""
     usual = int(np.abs(sampling.samples - sampling.surface_sample).argmin())
     after_direct = int(np.searchsorted(sampling.samples, sampling.direct_sample + 1.1 * sampling.period_samples))
@@ -297,7 +299,7 @@ def shifted(values: np.ndarray, first: FloatArray, rows: int, turned: float = 0)
     return result
 
 
-def _remove_ringing(values: np.ndarray, sampling: Sampling) -> None:
+def _remove_ringing(values: np.ndarray, sampling: StationGrid) -> None:
     block = min(sampling.stations(BLOCK_M), len(values))
     parts = max(round(len(values) / sampling.stations(BACKGROUND_M)), 1)
     blocks = len(values) // block // parts

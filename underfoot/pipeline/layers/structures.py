@@ -8,7 +8,7 @@ SIMULATION_ONLY = shipped("tested on simulation only")
 
 
 @dataclass(frozen=True)
-class Structure:
+class LayerStructure:
     key: str
     depths: tuple[str, str]  # the names of the interfaces' depths
     permittivities: tuple[float, float]  # assumed above each
@@ -18,6 +18,6 @@ class Structure:
 
 
 # Clean ballast lies between 3 (dry) and 5 (damp and worn). Fouled ballast holds water, and is far less certain.
-TRACK_BED = Structure("trackbed", ("clean_ballast_m", "ballast_bottom_m"), (4.0, 7.5), 15.0, 0.42, 1.15)
-PAVEMENT = Structure("pavement", ("asphalt_m", "base_bottom_m"), (5.5, 7.5), 15.0, 0.25)
+TRACK_BED = LayerStructure("trackbed", ("clean_ballast_m", "ballast_bottom_m"), (4.0, 7.5), 15.0, 0.42, 1.15)
+PAVEMENT = LayerStructure("pavement", ("asphalt_m", "base_bottom_m"), (5.5, 7.5), 15.0, 0.25)
 STRUCTURES = {one.key: one for one in (TRACK_BED, PAVEMENT)}

@@ -9,19 +9,19 @@ from underfoot.arrays import BoolArray, ByteArray, FloatArray
 from underfoot.errors import InputError
 from underfoot.messages import Warnings, phrase
 from underfoot.pipeline.layers import fouling, naming, paths, scatter
-from underfoot.pipeline.layers.depths import Scale
+from underfoot.pipeline.layers.depths import DepthSettings
 from underfoot.pipeline.layers.picks import PICTURE_ROWS, Picks
 from underfoot.pipeline.layers.plates import Plate, measure_plate, permittivities
 from underfoot.pipeline.layers.sections import (
     PERIOD,
-    Sampling,
-    Section,
+    FlatSection,
+    StationGrid,
     Untrackable,
     sampling_of,
     section_of,
     without_sleepers,
 )
-from underfoot.pipeline.layers.structures import PAVEMENT, Structure
+from underfoot.pipeline.layers.structures import PAVEMENT, LayerStructure
 from underfoot.pipeline.threads import thread_pool
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
@@ -35,13 +35,13 @@ LEAST_CONFIDENCE = 0.25
 @dataclass(frozen=True, eq=False)
 class Tracked:
     picks: Picks
-    scale: Scale
+    scale: DepthSettings
     notes: Warnings
 
 
 def track_line(
     line: Radargram,
-    structure: Structure,
+    structure: LayerStructure,
     entered: Setup,
     signal: Signal,
     travelled_m: FloatArray | None = None,
@@ -53,7 +53,7 @@ def track_line(
     try:
         sampling = sampling_of(line, structure, entered, signal, travelled_m, has_plate=plate is not None)
     except Untrackable as error:
-        return Tracked(Picks.gap(line.traces), Scale(0, 1, 0), Warnings([error.message]))
+        return Tracked(Picks.gap(line.traces), DepthSettings(0, 1, 0), Warnings([error.message]))
     if entered.antenna_height_m is None and line.setup.antenna_height_m is None:
         if sampling.is_in_air:
             said = phrase("By its signal, the antenna was about {:.2f m} above the surface. If not, enter its height.")
@@ -70,12 +70,12 @@ def track_line(
         notes.add(
             "plate_implausible", "The metal plate gives no plausible permittivity here. Check its gain and filters."
         )
-    return Tracked(picks, Scale.of(sampling, entered.velocity_m_per_ns), notes)
+    return Tracked(picks, DepthSettings.of(sampling, entered.velocity_m_per_ns), notes)
 
 
 def track(
-    sampling: Sampling,
-    structure: Structure,
+    sampling: StationGrid,
+    structure: LayerStructure,
     plate: Plate | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> Picks:
@@ -92,7 +92,7 @@ def track(
         return Picks.joined(list(threads.map(stretch, edges[:-1], edges[1:])))
 
 
-def _track(sampling: Sampling, structure: Structure, plate: Plate | None, start: int, stop: int) -> Picks:
+def _track(sampling: StationGrid, structure: LayerStructure, plate: Plate | None, start: int, stop: int) -> Picks:
     section = section_of(sampling, start, stop)
     section = section if structure is PAVEMENT else without_sleepers(section, sampling)
     clutter = paths.clutter_of(section, sampling)
@@ -128,7 +128,7 @@ def _track(sampling: Sampling, structure: Structure, plate: Plate | None, start:
 
 
 def _of_ballast(
-    section: Section, rows: FloatArray, confidence: FloatArray, echo: np.ndarray, sampling: Sampling
+    section: FlatSection, rows: FloatArray, confidence: FloatArray, echo: np.ndarray, sampling: StationGrid
 ) -> tuple[FloatArray, FloatArray, np.ndarray]:
     """Both interfaces, as their echoes alone gave them, after the scatter of the stones has been weighed too."""
     clean = fouling.clean_bottom(section, paths.Path(rows[1], confidence[1], echo[1]), rows[0], sampling)
@@ -142,7 +142,7 @@ def _of_ballast(
 
 
 def _paths(
-    section: Section, clutter: FloatArray, sampling: Sampling, start: int, structure: Structure
+    section: FlatSection, clutter: FloatArray, sampling: StationGrid, start: int, structure: LayerStructure
 ) -> Iterator[paths.Path]:
     """The best path, then the best of the rest, and so on. Each is NaN where it shows no interface."""
     score = paths.scores_of(section.values, clutter, sampling)
@@ -165,7 +165,7 @@ def _paths(
         paths.bar(score, rows, PERIOD - 1, PERIOD - 1)
 
 
-def _between_stations(sampling: Sampling, start: int, count: int) -> np.ndarray | None:
+def _between_stations(sampling: StationGrid, start: int, count: int) -> np.ndarray | None:
     """What averaging took from a trace of each station. A row of bars loses much, and an interface little."""
     traces = sampling.traces[start : start + count]
     if np.median(np.diff(traces)) < 4:
@@ -174,7 +174,7 @@ def _between_stations(sampling: Sampling, start: int, count: int) -> np.ndarray 
     return sampling.filtered(single) - sampling.read(start, start + count)
 
 
-def _is_echo_of(path: paths.Path, other: paths.Path, sampling: Sampling) -> BoolArray:
+def _is_echo_of(path: paths.Path, other: paths.Path, sampling: StationGrid) -> BoolArray:
     """Where a path is only the flank or the tail of a stronger pulse, or its multiple off the surface."""
     reach, lag = sampling.stations(2), path.row - other.row
     share = paths.along(np.abs(path.echo), reach) / (paths.along(np.abs(other.echo), reach) + 1e-30)
@@ -183,7 +183,7 @@ def _is_echo_of(path: paths.Path, other: paths.Path, sampling: Sampling) -> Bool
     return is_tail | is_multiple | (np.abs(lag) < 0.6 * PERIOD)
 
 
-def _picture(section: Section, sampling: Sampling, structure: Structure) -> ByteArray:
+def _picture(section: FlatSection, sampling: StationGrid, structure: LayerStructure) -> ByteArray:
     edges = (np.arange(PICTURE_ROWS) * structure.deepest_ns / PICTURE_ROWS / sampling.row_ns).astype(int)
     envelope = section.envelope[:, edges[edges < sampling.rows]]
     shown = np.zeros((PICTURE_ROWS, len(envelope)), np.uint8)
@@ -192,7 +192,7 @@ def _picture(section: Section, sampling: Sampling, structure: Structure) -> Byte
     return shown
 
 
-def retrack(sampling: Sampling, guide: Sequence[Sequence[float]]) -> list[list[float | None]]:
+def retrack(sampling: StationGrid, guide: Sequence[Sequence[float]]) -> list[list[float | None]]:
     """Follow the echo that lies within a period of a rough course. Both are traces and samples; None is a gap."""
     traces, samples = np.transpose(guide)
     first, last = np.searchsorted(sampling.traces, traces[0]), np.searchsorted(sampling.traces, traces[-1], "right")

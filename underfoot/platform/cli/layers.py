@@ -12,7 +12,7 @@ import numpy as np
 from underfoot.arrays import with_nulls
 from underfoot.errors import InputError
 from underfoot.messages import coded
-from underfoot.pipeline.layers.structures import PAVEMENT, SIMULATION_ONLY, STRUCTURES, Structure
+from underfoot.pipeline.layers.structures import PAVEMENT, SIMULATION_ONLY, STRUCTURES, LayerStructure
 from underfoot.platform.cli._faults import exit_if_failed, print_warnings, printable
 from underfoot.platform.cli._tables import print_table, shown
 from underfoot.radar.radargram import Radargram
@@ -58,7 +58,7 @@ def command(paths: tuple[Path, ...], structure: str, plate: Path | None, as_json
 
 
 def _measured(
-    line: Radargram, structure: Structure, entered: Setup, plates: Sequence[Radargram], needs_plate: bool
+    line: Radargram, structure: LayerStructure, entered: Setup, plates: Sequence[Radargram], needs_plate: bool
 ) -> dict[str, Any]:
     from underfoot.geo.placing import place
     from underfoot.pipeline.layers import depths
@@ -101,7 +101,7 @@ def _listed(values: np.ndarray) -> list:
     return values.tolist() if values.dtype == object else with_nulls(values, 4)
 
 
-def _print(found: Sequence[dict[str, Any]], structure: Structure) -> None:
+def _print(found: Sequence[dict[str, Any]], structure: LayerStructure) -> None:
     rows = [["line", "channel", "depth", "tracked", "thinnest tenth", "median", "velocity"]]
     for line in found:
         for name in structure.depths:
