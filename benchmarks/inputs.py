@@ -17,6 +17,7 @@ LINES = {
 }
 BLOCK_TRACES, HEALTHY_BLOCKS = 2500, 9
 PHOTO_PX, HEIGHT_M = (4000, 3000), 60
+FORWARD_OVERLAP, SIDE_OVERLAP, PHOTOS_A_LEG = 0.75, 0.65, 20
 
 
 def write_line(path, key, traces, spacing_m=None):
@@ -57,22 +58,38 @@ def write_short_lines(folder, count, traces):
 
 
 def write_flight(folder, count):
-    """12 MP photos from 60 m, every 20 m along a levee whose ground and hazards repeat every 200 m."""
+    """12 MP photos of one ground from 60 m, in legs to and fro beside a levee, with the errors of a plain receiver."""
     from PIL import Image
 
-    from underfoot.aerial.photo import Pose
+    from underfoot.aerial.photo import Lens, Pose, turn_between
     from underfoot.simulation import flight
     from underfoot.simulation.photo_writer import write_photo
 
-    rng, stops = np.random.default_rng(11), round(flight.FLOWN_M / flight.STEP_M)
-    one = flight.painted_ground(rng, flight.HAZARDS)[:, : round(flight.FLOWN_M / flight.PIXEL_M)]
-    ground, grain = Image.fromarray(np.tile(one, (1, 2, 1))), rng.integers(0, 26, (*PHOTO_PX[::-1], 1), np.uint8)
-    for stop in range(min(stops, count)):
-        at_m = np.array([(stop + 2) * flight.STEP_M, -20])
-        seen = np.asarray(flight.seen_from(ground, at_m, 90, HEIGHT_M, PHOTO_PX))
-        image = Image.fromarray(np.minimum(seen, 230) + grain)  # so that it is as slow to decode as a camera's
-        for index in range(stop, count, stops):
-            lon, lat = flight.PLANE.degrees(at_m[None] + [(index - stop) * flight.STEP_M, 0])[0].tolist()
-            pose = Pose(lon, lat, height_m=HEIGHT_M, yaw_deg=flight.PLANE.bearing_deg + 90, pitch_deg=-90)
-            taken_at = datetime(2026, 3, 14, 9, 30) + timedelta(seconds=4 * index)
-            write_photo(Path(folder, f"simulated-{index:04}.jpg"), image, pose, flight.FOCAL_35MM, taken_at)
+    rng, stops = np.random.default_rng(11), min(count, PHOTOS_A_LEG)
+    shown_m = np.array(PHOTO_PX) * HEIGHT_M / Lens.equivalent_to(flight.FOCAL_35MM, PHOTO_PX).focal_px[0]
+    apart_m, step_m = shown_m * (1 - SIDE_OVERLAP, 1 - FORWARD_OVERLAP)
+    first_m = np.array([flight.WEST_M + shown_m[1] / 2 + 5, flight.NORTH_M - shown_m[0] / 2 - 5])
+    ground = Image.fromarray(_wide_ground(rng, shown_m[0] + 10 + (count - 1) // stops * apart_m))
+    grain = rng.integers(0, 26, (*PHOTO_PX[::-1], 1), np.uint8)  # so that a photo is as slow to decode as a camera's
+    for index in range(count):
+        leg, stop = divmod(index, stops)
+        at_m = rng.normal(first_m + np.array([(stops - 1 - stop if leg % 2 else stop) * step_m, -leg * apart_m]), 0.5)
+        yaw_deg = (-90 if leg % 2 else 90) + rng.normal(0, 1)
+        seen = np.asarray(flight.seen_from(ground, at_m, yaw_deg, HEIGHT_M, PHOTO_PX))
+        lon, lat = flight.PLANE.degrees(at_m[None] + rng.normal(0, 0.7, 2))[0].tolist()
+        tagged_deg = turn_between(0, flight.PLANE.bearing_deg + yaw_deg + rng.normal(0, 1))
+        pose = Pose(lon, lat, height_m=HEIGHT_M + rng.normal(0, 0.3), yaw_deg=tagged_deg, pitch_deg=-90)
+        image = Image.fromarray(np.minimum(seen, 230) + grain)
+        taken_at = datetime(2026, 3, 14, 9, 30) + timedelta(seconds=4 * index)
+        write_photo(Path(folder, f"simulated-{index:04}.jpg"), image, pose, flight.FOCAL_35MM, taken_at)
+
+
+def _wide_ground(rng, width_m):
+    """Two lengths of the demo's levee, each with its hazards, and more fields behind them. No piece repeats."""
+    from underfoot.simulation import flight
+
+    fields_from = round((flight.NORTH_M + 14) / flight.PIXEL_M)
+    rows = [np.hstack([flight.painted_ground(rng, flight.HAZARDS) for _ in range(2)])]
+    while sum(map(len, rows)) * flight.PIXEL_M < width_m:
+        rows.append(np.hstack([flight.painted_ground(rng)[fields_from:] for _ in range(2)]))
+    return np.vstack(rows)

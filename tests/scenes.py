@@ -95,7 +95,7 @@ def marks(monkeypatch):
     from underfoot.pipeline.photos import scanning as photo_scanning
 
     def find_marks(image, metres_per_pixel, **_):
-        found = ndimage.find_objects(ndimage.label(image[..., 0] > 128)[0])
+        found = ndimage.find_objects(ndimage.label(np.asarray(image)[..., 0] > 128)[0])
         return [Hazard("piping", 0.7, (x.start, y.start, x.stop, y.stop)) for y, x in found]
 
     monkeypatch.setattr(photo_scanning, "find_hazards", find_marks)

@@ -25,7 +25,6 @@ HEAVY = {
     *("apprise", "authlib", "av", "boto3", "ezdxf", "geopandas", "h5py", "onnx", "onnxruntime", "openpyxl"),
     *("pandas", "pikepdf", "pyogrio", "rasterio", "torch", "typst", *SCIPY),
 }
-OF_THE_PHOTO_JUDGE = {"scipy.fft", "scipy.linalg", "scipy.ndimage", "scipy.special"}
 
 
 def imported_by(code, folder):
@@ -38,7 +37,7 @@ def test_the_web_server_and_the_worker_start_without_what_only_some_jobs_need(tm
     code = "import underfoot.platform.wsgi, underfoot.workers.supervisor; underfoot.workers.tasks.preload()"
     imported = imported_by(code, tmp_path)
     assert {"django", "celery", "redis"} <= imported
-    assert sorted(imported & HEAVY - OF_THE_PHOTO_JUDGE) == []
+    assert sorted(imported & HEAVY) == []
 
 
 def test_the_command_searches_a_line_with_little_but_its_network(tmp_path):

@@ -23,6 +23,8 @@ _SPOKES = 24
 _BLOCK = 4
 _FARTHEST_HEIGHTS = 2.0  # beyond this, an oblique view is too foreshortened to match
 _FEWEST_TIES, _KEPT_TIES = 10, 24
+_AMPLE_TIES = 40  # If this many spots agree with the photos turned as they are tagged, no other turn is tried.
+_AS_TAGGED, _ANY_TURN = [0], list(range(_SPOKES // 2))  # in spokes; each stands for half a turn more, too
 _TOLERANCE_PX = 5.0
 _TRIALS = 2000
 _SPOTS_AT_ONCE = 128  # so that their likenesses stay in the processor's cache
@@ -82,13 +84,17 @@ def link_photos(
     cameras = camera_of(first), camera_of(second)
     if not (cameras[0] and cameras[1]):
         return None
-    ours, theirs = _likeliest_pairs(_rings(first_marks), _rings(second_marks))
-    pixels = np.array(first_marks.pixels)[ours], np.array(second_marks.pixels)[theirs]
-    agree = _consensus(
-        as_complex(cameras[0].to_ground(pixels[0])),
-        as_complex(cameras[1].to_ground(pixels[1])),
-        _TOLERANCE_PX * max(first_marks.step_m, second_marks.step_m),
-    )
+    rings = _rings(first_marks), _rings(second_marks)
+    for turns in (_AS_TAGGED, _ANY_TURN):
+        ours, theirs = _likeliest_pairs(*rings, turns)
+        pixels = np.array(first_marks.pixels)[ours], np.array(second_marks.pixels)[theirs]
+        agree = _consensus(
+            as_complex(cameras[0].to_ground(pixels[0])),
+            as_complex(cameras[1].to_ground(pixels[1])),
+            _TOLERANCE_PX * max(first_marks.step_m, second_marks.step_m),
+        )
+        if len(agree) >= _AMPLE_TIES:
+            break
     if len(agree) < _FEWEST_TIES:
         return None
     kept = agree[np.unique(np.linspace(0, len(agree) - 1, _KEPT_TIES).astype(int))]
@@ -128,11 +134,22 @@ def _laid_flat(camera: FrameCamera, image: Image.Image) -> tuple[FloatArray, Flo
     blocks_m = np.stack(np.meshgrid(*axes_m), axis=-1)
     coarse = camera.to_pixels(blocks_m.reshape(-1, 2)).reshape(blocks_m.shape).astype(np.float32)
     planes = (Image.fromarray(plane) for plane in np.moveaxis(coarse, -1, 0))
-    pixels = np.dstack([np.asarray(plane.resize(tuple(shape * _BLOCK), Image.Resampling.BILINEAR)) for plane in planes])
+    pixels = np.array([plane.resize(tuple(shape * _BLOCK), Image.Resampling.BILINEAR) for plane in planes])
     size = round(photo.width / reduction), round(photo.height / reduction)
     small = np.asarray(image.convert("L").resize(size, Image.Resampling.BILINEAR, reducing_gap=1.5), np.float32)
-    at = np.moveaxis(np.nan_to_num((pixels + 0.5) / reduction - 0.5, nan=-9), -1, 0)[::-1]
-    return scipy.ndimage.map_coordinates(small, at, order=1, cval=np.nan), pixels, float(step_m)
+    return _sampled(small, *(pixels + 0.5) / reduction - 0.5), np.moveaxis(pixels, 0, -1), float(step_m)
+
+
+def _sampled(values: FloatArray, columns: FloatArray, rows: FloatArray) -> FloatArray:
+    """Bilinear, and NaN outside. In single precision, which is twice as quick as scipy's."""
+    height, width = values.shape
+    is_inside = (columns >= 0) & (columns < width - 1) & (rows >= 0) & (rows < height - 1)
+    columns, rows, sampled = columns[is_inside], rows[is_inside], np.full(is_inside.shape, np.nan, np.float32)
+    left, top = np.floor(columns), np.floor(rows)
+    at, across, flat = (top * width + left).astype(np.intp), columns - left, values.ravel()
+    upper, lower = (flat[start:][at] * (1 - across) + flat[start + 1 :][at] * across for start in (0, width))
+    sampled[is_inside] = upper + (lower - upper) * (rows - top)
+    return sampled
 
 
 def _corners(grey: FloatArray, allowed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -173,14 +190,13 @@ def _rings(marks: Landmarks) -> FloatArray:
     return rings / (np.sqrt((rings**2).sum(axis=(1, 2), keepdims=True)) + 1e-9)
 
 
-def _likeliest_pairs(ours: FloatArray, theirs: FloatArray) -> tuple[np.ndarray, np.ndarray]:
+def _likeliest_pairs(ours: FloatArray, theirs: FloatArray, turns: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """Spots that are each other's best match, best first."""
     # Half a turn leaves the sum of opposite spokes as it is and negates their difference, so half the turns will do.
-    half = _SPOKES // 2
-    turns = sliding_window_view(np.concatenate([theirs, theirs], axis=2), _SPOKES, axis=2)[:, :, :half]
-    (our_sums, our_differences), (sums, differences) = _folded(ours), _folded(turns.transpose(2, 0, 1, 3))
+    turned = sliding_window_view(np.concatenate([theirs, theirs], axis=2), _SPOKES, axis=2)[:, :, turns]
+    (our_sums, our_differences), (sums, differences) = _folded(ours), _folded(turned.transpose(2, 0, 1, 3))
     likeness = np.full((len(ours), len(theirs)), -np.inf, np.float32)
-    for turn in range(half):
+    for turn in range(len(turns)):
         for start in range(0, len(ours), _SPOTS_AT_ONCE):
             some = slice(start, start + _SPOTS_AT_ONCE)
             better_way = our_sums[some] @ sums[turn].T + np.abs(our_differences[some] @ differences[turn].T)

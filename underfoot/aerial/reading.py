@@ -65,8 +65,11 @@ def open_flight(paths: Sequence[Path], crs: str | None = None, shift: DatumShift
         yield flight
 
 
-def read_pixels(path: Path, photo: AerialImage, scale: float = 1.0) -> Image.Image:
-    """The upright picture, reduced by a scale of up to 1. It is RGB, or RGBA for a window of an orthomosaic."""
+def read_pixels(path: Path, photo: AerialImage, scale: float = 1.0, *, slack: float = 1.0) -> Image.Image:
+    """The upright picture, reduced by a scale of up to 1. It is RGB, or RGBA for a window of an orthomosaic.
+
+    One that is decoded larger than that, by no more than the factor `slack`, is left so, which is quicker.
+    """
     size = (max(round(photo.width * min(scale, 1)), 1), max(round(photo.height * min(scale, 1)), 1))
     if photo.window:
         from underfoot.aerial.mosaics import window_pixels  # GDAL and FFmpeg take long to load
@@ -78,7 +81,7 @@ def read_pixels(path: Path, photo: AerialImage, scale: float = 1.0) -> Image.Ima
         from underfoot.aerial.video import frame_pixels
 
         image = frame_pixels(path, photo)
-    return image if image.size == size else image.resize(size, Image.Resampling.BILINEAR)
+    return image if size[0] <= image.width <= slack * size[0] else image.resize(size, Image.Resampling.BILINEAR)
 
 
 def _read_all(flight: Flight, names: dict[Path, str], named: set[Path], crs: str | None) -> None:

@@ -124,6 +124,7 @@ class PhotoSearch(Search):
     input = "photo"
 
     run: Callable[[PhotoToSearch], tuple[Scan, Landmarks | None]]
+    takes_shares: bool = False  # It can keep to the parts of a photo that no other shows better.
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ LOOK = shipped("Check on site at once whether the water carries soil")
 
 
 def run(photo: PhotoToSearch) -> tuple[Scan, Landmarks | None]:
-    return scan_photo(photo.path, photo.image, photo.terrain, folder=(photo.detector or EMBANKMENT).folder)
+    folder = (photo.detector or EMBANKMENT).folder
+    return scan_photo(photo.path, photo.image, photo.terrain, folder=folder, share=photo.share)
 
 
 ANALYSIS = PhotoSearch(
@@ -35,4 +36,5 @@ ANALYSIS = PhotoSearch(
     detector=EMBANKMENT,
     held_out_m=100,
     run=run,
+    takes_shares=True,
 )

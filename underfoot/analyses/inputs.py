@@ -13,6 +13,7 @@ from underfoot.geo.datums import DatumShift
 from underfoot.geo.placing import PlacedLine
 from underfoot.pipeline.decks.figures import BarValues
 from underfoot.pipeline.lines.depths import Depth
+from underfoot.pipeline.photos.scanning import Share
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
 from underfoot.radar.signal import Signal
@@ -39,6 +40,7 @@ class PhotoToSearch:
     image: AerialImage
     terrain: "Terrain | None"
     detector: Entry | None
+    share: Share | None = None  # for a search that `takes_shares`. None is all of the photo.
 
 
 @dataclass(frozen=True, eq=False)

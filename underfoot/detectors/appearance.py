@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy
 from safetensors.numpy import load, save
-from scipy.special import softmax
 
 from underfoot.arrays import ByteArray, FloatArray
 from underfoot.detectors.card import JUDGE_FILE, Card
@@ -51,7 +51,7 @@ class Judge:
 
     def chances(self, features: FloatArray) -> FloatArray:
         """(candidates, classes). Each row adds up to 1."""
-        return softmax(features @ self.weights + self.bias, axis=1)
+        return scipy.special.softmax(features @ self.weights + self.bias, axis=1)
 
     def as_bytes(self) -> bytes:
         return save({name: np.ascontiguousarray(values, np.float32) for name, values in vars(self).items()})

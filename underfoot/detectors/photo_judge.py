@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import scipy
 from PIL import Image
-from scipy import ndimage
-from scipy.linalg import block_diag
-from scipy.special import expit, logit
 
 from underfoot.arrays import ByteArray, FloatArray
 from underfoot.detectors.appearance import PATCH_FEATURES, PATCH_PX, Judge, describe_patches, judge_of
@@ -45,7 +43,9 @@ class PhotoJudge:
     def as_one(self) -> Judge:
         """The two side by side, as a model stores them."""
         parts = self.candidates, self.patches
-        return Judge(block_diag(*(one.weights for one in parts)), np.concatenate([one.bias for one in parts]))
+        return Judge(
+            scipy.linalg.block_diag(*(one.weights for one in parts)), np.concatenate([one.bias for one in parts])
+        )
 
     def chance_map(self, photo: Image.Image) -> FloatArray:
         """(rows, columns, labels): the chance of each hazard on each patch, from the photo and its mirror image."""
@@ -53,7 +53,7 @@ class PhotoJudge:
             self.patches.chances(patches.reshape(-1, PATCH_FEATURES)).reshape(*patches.shape[:2], -1)[..., 1:]
             for patches in map(describe_whole, (photo, photo.transpose(Image.Transpose.FLIP_LEFT_RIGHT)))
         )
-        return ndimage.gaussian_filter((as_it_is + mirrored[:, ::-1]) / 2, (0.7, 0.7, 0))
+        return scipy.ndimage.gaussian_filter((as_it_is + mirrored[:, ::-1]) / 2, (0.7, 0.7, 0))
 
 
 def judged(judge: Judge, found: Boxes, features: FloatArray) -> Boxes:
@@ -73,19 +73,23 @@ def at_a_glance(judge: Judge, found: Boxes, close: FloatArray) -> FloatArray:
 
 def together(chances: FloatArray, scores: FloatArray) -> FloatArray:
     """One score, from the judge's chances and the network's scores."""
-    return expit(logit(chances.clip(1e-6, 1 - 1e-6)) + NETWORK_WEIGHT * logit(scores.clip(1e-3, 0.999)))
+    return _with_log_odds(chances, NETWORK_WEIGHT * scipy.special.logit(scores.clip(1e-3, 0.999)))
+
+
+def _with_log_odds(chances: FloatArray, added: FloatArray | float) -> FloatArray:
+    return scipy.special.expit(scipy.special.logit(chances.clip(1e-6, 1 - 1e-6)) + added)
 
 
 def outlined(chances: FloatArray, size: tuple[int, int]) -> Boxes:
     """The box round the chief hazard of a `chance_map`, in the pixels of a photo of that width and height."""
     hazard = chances.sum(axis=2)
-    areas, _ = ndimage.label(hazard >= OUTLINE_SHARE * hazard.max())
+    areas, _ = scipy.ndimage.label(hazard >= OUTLINE_SHARE * hazard.max())
     inside = areas == np.bincount(areas.ravel(), hazard.ravel())[1:].argmax() + 1
-    ((rows, columns),) = ndimage.find_objects(inside.astype(int))
+    ((rows, columns),) = scipy.ndimage.find_objects(inside.astype(int))
     corners = np.array([[columns.start, rows.start, columns.stop, rows.stop]]) * np.tile(
         np.divide(size, hazard.shape[::-1]), 2
     )
-    score = expit(logit(hazard[inside].max(keepdims=True).clip(1e-6, 1 - 1e-6)) + OUTLINE_LOG_ODDS)
+    score = _with_log_odds(hazard[inside].max(keepdims=True), OUTLINE_LOG_ODDS)
     return Boxes(corners, score, chances[inside].sum(axis=0).argmax(keepdims=True))
 
 

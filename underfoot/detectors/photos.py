@@ -1,14 +1,15 @@
 """From one photo to the piping and leakage on it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+import shapely
 from PIL import Image
 
-from underfoot.arrays import ByteArray, FloatArray
+from underfoot.arrays import ByteArray, FloatArray, IntArray
 from underfoot.detectors.canvas import TILE_PX
 from underfoot.detectors.catalogue import EMBANKMENT
 from underfoot.detectors.merging import Boxes, overlap
@@ -38,38 +39,50 @@ HOPELESS = 0.02  # a candidate that scores under this at a glance gets no closer
 UNSEEN = 0.02  # the score of a second look that finds nothing
 AGREEING_OVERLAP = 0.35
 NESTED_SHARE = 0.5
+WORTH_FOLLOWING = 0.2  # a guess that the edge of a partial search cuts is followed beyond it, if it scores this
+_CUT_PX = 4  # a box that ends this near such an edge may go on
+_MOST_FOLLOWINGS = 3
+
+Box = tuple[float, float, float, float]  # left, top, right, bottom
 
 
 @dataclass(frozen=True)
 class Hazard:
     label: str
     score: float
-    box: tuple[float, float, float, float]  # x0, y0, x1, y1, in the image's pixels
+    box: Box  # in the image's pixels
     appearance: str = ""  # as `appearance_of` gives it
 
 
 def find_hazards(
-    image: ByteArray, metres_per_pixel: float | None, *, threshold: float | None = None, folder: Path | None = None
+    image: ByteArray | Image.Image,
+    metres_per_pixel: float | None,
+    *,
+    threshold: float | None = None,
+    folder: Path | None = None,
+    within: Sequence[Box] | None = None,
 ) -> list[Hazard]:
     """The hazards on an RGB image, (rows, columns, 3), best first. It uses one thread, and may be called from many.
 
     `folder` holds a model other than the shipped one, and `threshold` replaces that of the model's card.
+    `within` keeps the tiles to some parts of the image. A hazard that reaches beyond them is still outlined whole.
     """
     detector = replace(EMBANKMENT, folder=folder) if folder else EMBANKMENT
     threshold = detector.card.threshold if threshold is None else threshold
-    model, judge, photo = runtime(detector.model_folder), PhotoJudge.of(detector.model_folder), Image.fromarray(image)
+    model, judge = runtime(detector.model_folder), PhotoJudge.of(detector.model_folder)
+    photo = image if isinstance(image, Image.Image) else Image.fromarray(image)
     if metres_per_pixel:
-        zooms, views = [min(metres_per_pixel / METRES_PER_PIXEL, MOST_ENLARGEMENT)], []
+        zooms, views = [zoom_for(metres_per_pixel)], []
     else:
         whole = _as_a_whole(model, photo)
         zooms, views = unscaled_zooms(photo), [_judged_as_a_whole(judge, photo, whole) if judge else whole]
     described: dict[tuple[float, ...], FloatArray] = {}
     for zoom in zooms:
         if judge:
-            found, close = _judged_candidates(model, judge, photo, zoom)
+            found, close = _judged_candidates(model, judge, photo, zoom, within)
             described |= dict(zip(map(tuple, found.corners), close, strict=True))
         else:
-            found = candidates(model, photo, zoom, max(threshold**2, FAINTEST))
+            found = candidates(model, photo, zoom, max(threshold**2, FAINTEST), within)
         views.append(found)
     found = joined(views)
     found = distinct(found[found.scores >= threshold])
@@ -81,25 +94,35 @@ def find_hazards(
     return hazards
 
 
+def zoom_for(metres_per_pixel: float) -> float:
+    return min(metres_per_pixel / METRES_PER_PIXEL, MOST_ENLARGEMENT)
+
+
 def unscaled_zooms(photo: Image.Image) -> list[float]:
     """At which a photo of unknown scale is searched in tiles."""
     return [side / max(photo.size) for side in TILED_SIDES_PX if side <= max(photo.size)]
 
 
-def first_look(model: Runtime, photo: Image.Image, zoom: float, lowest: float = FAINTEST) -> Boxes:
-    found = _in_tiles(model, photo, zoom)
+def first_look(
+    model: Runtime, photo: Image.Image, zoom: float, lowest: float = FAINTEST, within: Sequence[Box] | None = None
+) -> Boxes:
+    found = _in_tiles(model, photo, zoom, within)
     return distinct(found[found.scores >= lowest])
 
 
-def candidates(model: Runtime, photo: Image.Image, zoom: float, lowest: float = FAINTEST) -> Boxes:
+def candidates(
+    model: Runtime, photo: Image.Image, zoom: float, lowest: float = FAINTEST, within: Sequence[Box] | None = None
+) -> Boxes:
     """What the network finds at one zoom, from `lowest` up, each scored by the geometric mean of two looks."""
-    found = _looked_twice(model, photo, first_look(model, photo, zoom, lowest), zoom)
+    found = _looked_twice(model, photo, first_look(model, photo, zoom, lowest, within), zoom)
     return found[found.scores >= FAINTEST]
 
 
-def _judged_candidates(model: Runtime, judge: PhotoJudge, photo: Image.Image, zoom: float) -> tuple[Boxes, FloatArray]:
+def _judged_candidates(
+    model: Runtime, judge: PhotoJudge, photo: Image.Image, zoom: float, within: Sequence[Box] | None
+) -> tuple[Boxes, FloatArray]:
     """With the features of their close crops. Those cost least, and rule out most, so they are seen first."""
-    first = first_look(model, photo, zoom)
+    first = first_look(model, photo, zoom, within=within)
     close = describe_crops(photo, first.corners, CLOSE_CROP)
     is_open = at_a_glance(judge.candidates, first, close) >= HOPELESS
     found = _looked_twice(model, photo, first[is_open], zoom)
@@ -120,17 +143,42 @@ def tile_starts(length_px: int) -> list[int]:
     return np.linspace(0, max(length_px - TILE_PX, 0), count).round().astype(int).tolist()
 
 
-def _in_tiles(model: Runtime, photo: Image.Image, zoom: float) -> Boxes:
+def _in_tiles(model: Runtime, photo: Image.Image, zoom: float, within: Sequence[Box] | None = None) -> Boxes:
     """One box for each hazard, in the photo's pixels. The pieces of one that tiles cut apart are put together."""
-    size = max(round(photo.width * zoom), 1), max(round(photo.height * zoom), 1)
-    pixels = np.asarray(photo.resize(size, Image.Resampling.BILINEAR, reducing_gap=2))
-    pieces, tiles, corners = [], [], list(product(*map(tile_starts, size)))
-    cut = [pixels[top : top + TILE_PX, left : left + TILE_PX] for left, top in corners]
-    for index, (corner, found) in enumerate(zip(corners, _on_tiles(model, cut), strict=True)):
-        pieces.append(replace(found, corners=found.corners + np.tile(corner, 2)))
-        tiles += [index] * len(found)
-    found = _mended(joined(pieces), tiles)
-    return replace(found, corners=found.corners * np.tile(np.divide(photo.size, size), 2))
+    size = np.maximum(np.multiply(photo.size, zoom).round().astype(int), 1)
+    scales = np.tile(photo.size / size, 2)
+    parts = [np.array([0, 0, *size])] if within is None else [box / scales for box in np.array(within)]
+    pieces, tiles, searched = list[Boxes](), list[int](), list[IntArray]()
+    for _ in range(1 + _MOST_FOLLOWINGS):
+        for part in parts:
+            searched.append(area := _of_whole_tiles(part, size))
+            sides = tuple((area[2:] - area[:2]).tolist())
+            shown = tuple((area * scales).clip(0, photo.size * 2))
+            pixels = np.asarray(photo.resize(sides, Image.Resampling.BILINEAR, shown, reducing_gap=2))
+            corners = list(product(*map(tile_starts, sides)))
+            cut = [pixels[top : top + TILE_PX, left : left + TILE_PX] for left, top in corners]
+            for corner, found in zip(corners, _on_tiles(model, cut), strict=True):
+                tiles += [len(pieces)] * len(found)
+                pieces.append(replace(found, corners=found.corners + np.tile(area[:2] + corner, 2)))
+        found = _mended(joined(pieces), tiles)
+        if not (parts := list(_cut_off(found.corners[found.scores >= WORTH_FOLLOWING], searched, size))):
+            break
+    return replace(found, corners=found.corners * scales)
+
+
+def _of_whole_tiles(part: FloatArray, size: IntArray) -> IntArray:
+    """The part, made up to at least one tile each way, as far as the picture goes."""
+    sides = np.minimum((part[2:] - part[:2]).round().clip(TILE_PX), size)
+    start = ((part[:2] + part[2:] - sides) / 2).round().clip(0, size - sides)
+    return np.concatenate([start, start + sides]).astype(int)
+
+
+def _cut_off(boxes: FloatArray, searched: list[IntArray], size: IntArray) -> Iterator[FloatArray]:
+    """What to search next for each box that reaches the edge of all that has been."""
+    area, outwards = shapely.union_all(shapely.box(*np.transpose(searched))), np.array([-1, -1, 1, 1])
+    for box in boxes:
+        if not area.covers(shapely.box(*(box + _CUT_PX * outwards).clip(0, np.tile(size, 2)))):
+            yield box + 2 * LEAST_OVERLAP_PX * outwards
 
 
 def _as_a_whole(model: Runtime, photo: Image.Image) -> Boxes:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from underfoot.arrays import FloatArray
 from underfoot.radar.processing import remove_background
@@ -55,7 +55,7 @@ def laid_in(ground: Example, real: Example, dice: Dice) -> Example:
     whole = Mark(UNSURE, (0.15 * len(echoes), 0, 0.85 * len(echoes), 0.7 * echoes.shape[1]))
     mask = soft_mask(real if real.marks else replace(real, marks=(whole,)), 0.3)
     zoom = np.array([ground.step / real.step * dice.scaled(0.7, 1.4), dice.scaled(0.85, 1.2)])
-    echoes, mask = (ndimage.zoom(part, zoom, order=1) for part in (echoes * mask, mask))
+    echoes, mask = (scipy.ndimage.zoom(part, zoom, order=1) for part in (echoes * mask, mask))
     rows, columns = np.flatnonzero(mask.any(axis=0)), np.flatnonzero(mask.any(axis=1))
     if not len(rows):
         return ground

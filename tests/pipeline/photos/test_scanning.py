@@ -24,7 +24,7 @@ def scales(monkeypatch):
 
     def find_marks(image, metres_per_pixel, **_):
         asked.append(metres_per_pixel)
-        marks = ndimage.find_objects(ndimage.label(image[..., 0] > 128)[0])
+        marks = ndimage.find_objects(ndimage.label(np.asarray(image)[..., 0] > 128)[0])
         return [Hazard("piping", 0.7, (x.start, y.start, x.stop, y.stop)) for y, x in marks]
 
     monkeypatch.setattr(photo_scanning, "find_hazards", find_marks)
@@ -42,7 +42,7 @@ def marked(path, rows, **pose):
 def test_a_photo_is_searched_at_the_networks_scale_and_answered_in_its_own_pixels(tmp_path, scales):
     path, photo = marked(tmp_path / "a.jpg", [300], height_m=30)
     scan, _ = scan_photo(path, photo)
-    assert scales == [pytest.approx(0.05, 0.01)]
+    assert scales == [pytest.approx(0.0433, 0.01)]  # as it is decoded; the detector reduces it the rest of the way
     assert scan.sightings[0].box == pytest.approx((600, 300, 640, 340), abs=2)
     assert from_json(Scan, to_json(scan)) == scan
     crop = Image.open(BytesIO(crop_jpeg(path, photo, scan.sightings[0])))

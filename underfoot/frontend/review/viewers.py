@@ -101,7 +101,7 @@ def photo(request: HttpRequest, photo: Photo) -> HttpResponse:
         drawn={
             "photo": photo.pk,
             "size": [photo.width, photo.height],
-            "searched": photo.searched if photo.not_assessed else None,
+            "searched": photo.searched if photo.not_assessed or photo.is_shared else None,
             "palettes": THERMAL_PALETTES,
         },
         has_sensor_values=_has_sensor_values(photo),

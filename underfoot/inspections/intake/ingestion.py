@@ -30,7 +30,7 @@ from underfoot.inspections.models import (
 from underfoot.inspections.placing.positioning import TRACKS
 from underfoot.inspections.placing.recompute import place_surveys
 from underfoot.inspections.shapes import locked
-from underfoot.inspections.surveying import corrections, flights
+from underfoot.inspections.surveying import corrections, flights, photo_items
 from underfoot.inspections.surveying.originals import Tree, laid_out, open_survey
 from underfoot.inspections.surveying.surveys import is_possible_day
 from underfoot.messages import Message, Warnings, about, and_more, joined, phrase
@@ -180,7 +180,7 @@ def _start_run(survey: Survey, detectors: Sequence[str]) -> None:
     for key in detectors:
         model = current_model(survey.asset.project, key)
         if key in PHOTO_SEARCHES:
-            items += [RunItem(run=run, model=model, photo_id=pk) for pk in survey.photos.values_list("pk", flat=True)]
+            items += photo_items.first_items(run, model)
             continue
         for pk, traces, samples in survey.lines.values_list("pk", "traces", "samples"):
             parts = part_count(traces, samples) if SEARCHES[key].detector else 1

@@ -71,6 +71,7 @@ class _Layer:
     column: str = "geometry"
     is_clipped: bool = False  # Short things are sent whole, so that no seam crosses them.
     keeps_specks: bool = True
+    part: Any = None  # of its column's shape, to draw in place of the whole
 
 
 def tile(asset: Asset, chosen: DefectFilter, level: int, column: int, row: int) -> bytes:
@@ -100,7 +101,8 @@ def tile(asset: Asset, chosen: DefectFilter, level: int, column: int, row: int) 
 
 def _sql(layer: _Layer, inside: QuerySet, numbers: dict[str, Any]) -> tuple[str, list[Any]]:
     # As a plain expression, which Django does not turn into bytes.
-    columns = {"style": layer.style, "shape": Func(layer.column, template="%(expressions)s", output_field=CharField())}
+    shape = Func(layer.part or layer.column, template="%(expressions)s", output_field=CharField())
+    columns = {"style": layer.style, "shape": shape}
     inside_sql, inside_values = inside.values("id", **columns).query.sql_with_params()
     named = inside.model._base_manager.order_by().values("id", title=layer.title, **columns)
     named_sql, named_values = named.query.sql_with_params()
@@ -135,10 +137,17 @@ def _layers(asset: Asset, chosen: DefectFilter, *, is_near: bool) -> list[_Layer
             When(kind="visible", then=Value("unsearched")),
             default=Value("thermal"),
         )
+        searched = Case(When(not_assessed="", assessed__isnull=False, then="assessed"), default="footprint")
         defects = chosen.qs.alias(of_asset=OF_ASSET).filter(of_asset__contains=Range(asset.pk, asset.pk + 1))
         layers += [
             _Layer(
-                "footprints", photos, _joined(Value("footprint "), kind), F("name"), "footprint", keeps_specks=False
+                "footprints",
+                photos,
+                _joined(Value("footprint "), kind),
+                F("name"),
+                "footprint",
+                keeps_specks=False,
+                part=searched,
             ),
             _Layer("photos", photos, _joined(Value("photo "), kind), F("name"), "position"),
             _Layer("findings", defects, DEFECT_STYLE, title),

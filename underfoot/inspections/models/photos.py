@@ -1,9 +1,11 @@
 """The pictures of a flight. The JSON fields hold records of `underfoot.aerial`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import shapely
 from django.contrib.gis.db import models
 
 from underfoot.aerial import photo as aerial
@@ -20,6 +22,7 @@ class PhotoCoverage:
     pixels: dict[str, Any] | None = None  # as GeoJSON
     not_assessed: str = ""  # why the rest were left out
     flight: dict[str, float] | None = None  # as then entered, which set its scale. None if the job failed.
+    hints: Sequence[Sequence[float]] = ()  # boxes round what is worth a look in other photos
 
 
 class Photo(ProjectRecord):
@@ -58,6 +61,13 @@ class Photo(ProjectRecord):
     @property
     def path(self) -> Path:
         return unpacking.local(self.stored_name)
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether some of its ground was left to other photos, though it could have been searched here."""
+        if self.not_assessed or not self.searched or self.record.window:
+            return False
+        return round(shapely.geometry.shape(self.searched).area) < self.width * self.height
 
     @property
     def record(self) -> aerial.AerialImage:

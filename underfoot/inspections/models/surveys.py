@@ -336,6 +336,7 @@ class RunItem(Job):
     is_placed = models.BooleanField(default=False)  # once its findings have replaced those of earlier runs
     skipped: Any = JsonWithMessages(default=list)  # stretches that could not be assessed: traces, and the reason
     search: Any = JsonWithMessages(null=True)  # of a photo: its PhotoCoverage, until its sightings are shown
+    share = models.JSONField(null=True)  # of a photo: the parts to search, unless that is all of it
 
     class Meta:
         ordering = ["id"]
@@ -344,6 +345,11 @@ class RunItem(Job):
     @property
     def queue(self) -> str:
         return Queue.FLIGHTS if self.photo_id else Queue.RADAR
+
+    @property
+    def is_further(self) -> bool:
+        """Whether it adds to what an earlier item of its run searched of its photo."""
+        return bool(self.share and self.share["is_further"])
 
 
 def surveys_in_order(asset: Asset) -> dict[int, Survey]:

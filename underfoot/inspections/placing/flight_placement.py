@@ -30,23 +30,33 @@ NO_WATER_SIDE = Message(
 )
 
 
+class StoredFlight:
+    """A survey's photos on the ground, with these of its findings. Nothing is saved."""
+
+    def __init__(self, survey: Survey, findings: QuerySet) -> None:
+        self.photos = list(survey.photos.only("survey", "name", "read", "search"))
+        update_searched_pixels(survey, self.photos)
+        self.on_photo = defaultdict(list)
+        for finding in findings.exclude(photo=None).defer("geometry"):
+            self.on_photo[finding.photo_id].append(finding)
+        models = ModelVersion.objects.in_bulk({one.model_id for some in self.on_photo.values() for one in some})
+        scans = {}
+        for photo in self.photos:
+            sightings = tuple(_sighting(one, models[one.model_id]) for one in self.on_photo[photo.pk])
+            hints = tuple(tuple(box) for one in (photo.search or {}).values() for box in one.get("hints", ()))
+            scans[photo.name] = Scan(sightings, photo.searched, photo.not_assessed or None, hints)
+        linked = pairs_of(survey).filter(link__isnull=False)
+        self.links = from_json(list[Link], list(linked.values_list("link", flat=True)))
+        tagged = [as_tagged(photo.read, survey) for photo in self.photos]
+        self.placed = place_photos(tagged, scans, self.links, terrain_of(survey))
+
+
 def place_flight(survey: Survey, findings: QuerySet, ground: AssetGround) -> list[str]:
     """Saves all that follows for its photos, and gives their warnings."""
-    photos = list(survey.photos.only("survey", "name", "read", "search"))
-    if not photos:
+    if not survey.photos.exists():
         return []
-    update_searched_pixels(survey, photos)
-    on_photo = defaultdict(list)
-    for finding in findings.exclude(photo=None).defer("geometry"):
-        on_photo[finding.photo_id].append(finding)
-    models = ModelVersion.objects.in_bulk({one.model_id for some in on_photo.values() for one in some})
-    scans = {
-        photo.name: Scan(tuple(_sighting(one, models[one.model_id]) for one in on_photo[photo.pk]), photo.searched)
-        for photo in photos
-    }
-    links = from_json(list[Link], list(pairs_of(survey).filter(link__isnull=False).values_list("link", flat=True)))
-    tagged = [as_tagged(photo.read, survey) for photo in photos]
-    placed = place_photos(tagged, scans, links, terrain_of(survey))
+    flight = StoredFlight(survey, findings)
+    photos, on_photo, placed, links = flight.photos, flight.on_photo, flight.placed, flight.links
     found, spots = {}, {}
     for photo, one in zip(photos, placed, strict=True):
         _describe(photo, one)

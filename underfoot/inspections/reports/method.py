@@ -35,7 +35,8 @@ _RADAR = phrase(
     "substation, lines that all run one way assess half of a cell."
 )
 _PHOTOS = phrase(
-    "Each photo was searched by the model below, and what it showed was projected to the ground from "
+    "The ground was searched by the model below, in the photos that show it best, and a doubtful suspect "
+    "in others too. What a photo showed was projected to the ground from "
     "the camera's recorded position and angles, with no photogrammetry. Sightings of one place in "
     "overlapping photos are one defect, and agreement between them counts in its score. A size is that "
     "of its box. A photo shows only the surface: not what lies under vegetation or water, and not "
@@ -50,7 +51,7 @@ _RATINGS = phrase(
     "Ratings are Underfoot's own scale, and follow no standard. A defect that nobody has reviewed is "
     "rated “verify”; a confirmed one is rated by the first rule that fits it; one that was rejected or "
     "repaired does not count. “No finding” means that the {piece} was assessed, and that these models "
-    "found no defect of a kind that they look for. A candidate under its model's least score is only "
+    "found no defect of a kind that they look for. A candidate under its model's threshold is only "
     "“possible”, and sets no rating, until it lines up on another line or a reviewer confirms it."
 )
 _WATER = {
@@ -260,7 +261,7 @@ def _model_facts(model: ModelVersion) -> list[tuple[str, str]]:
         (gettext("Model"), wording.sentence(wording.model_name(model))),
         (gettext("Level of evidence"), wording.sentence(reworded(model.evidence))),
         (gettext("After the paper"), model.card.get("paper", "")),
-        (gettext("Score threshold"), wording.figure(model.card.get("threshold"))),
+        (gettext("Score threshold"), wording.figure(model.card["threshold"]) if "threshold" in model.card else ""),
         *(
             (pgettext("of a model", "Limit"), units.converted(reworded(limit)))
             for limit in model.card.get("limits", [])

@@ -1,6 +1,7 @@
 """A survey's photos: reading them, and one job for each, which scans it and lays it on its neighbours."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from underfoot.inspections.models.photos import PhotoCoverage
 from underfoot.inspections.placing.photo_inputs import as_tagged, filled, pairs_of, terrain_of
 from underfoot.inspections.shapes import shift_of
 from underfoot.messages import Message
+from underfoot.pipeline.photos.scanning import Share
 from underfoot.radar.formats import FORMATS, identify
 from underfoot.radar.formats.source import Folder, Source
 from underfoot.radar.reading import Opened
@@ -110,14 +112,22 @@ def scan(item: RunItem) -> tuple[list[Finding], PhotoCoverage]:
     """The findings are not saved."""
     photo, survey = item.photo, item.photo.survey
     terrain, detector = terrain_of(survey), detector_of(item.model)
+    share = item.share and from_json(Share, item.share)
     try:
-        given = PhotoToSearch(photo.path, as_tagged(photo.read, survey), terrain, detector)
+        given = PhotoToSearch(photo.path, as_tagged(photo.read, survey), terrain, detector, share)
         result, landmarks = PHOTO_SEARCHES[item.model.detector].run(given)
     except InputError as error:
         raise InputError("it {}", error) from error
     if landmarks:
         PhotoLandmarks.objects.update_or_create(photo=photo, defaults={"record": to_json(landmarks)})
     link(survey, PhotoPair.objects.filter(Q(first=photo) | Q(second=photo)))
+    coverage = PhotoCoverage(result.assessed, result.not_assessed or "", survey.flight, result.hints)
+    sightings = result.sightings
+    if item.is_further:
+        coverage = PhotoCoverage(**photo.search[item.model.detector])
+        known = photo.findings.filter(model__detector=item.model.detector).values_list("box", flat=True)
+        sightings = result.sightings_besides(list(known))
+        coverage = replace(coverage, pixels=result.assessed_with(coverage.pixels))
     source = {"survey_id": survey.pk, "photo_id": photo.pk, "model_id": item.model_id}
     findings = [
         Finding(
@@ -128,9 +138,9 @@ def scan(item: RunItem) -> tuple[list[Finding], PhotoCoverage]:
             appearance=one.appearance,
             is_weak=one.is_weak,
         )
-        for one in result.sightings
+        for one in sightings
     ]
-    return findings, PhotoCoverage(result.assessed, result.not_assessed or "", survey.flight)
+    return findings, coverage
 
 
 def link(survey: Survey, pairs: QuerySet) -> None:

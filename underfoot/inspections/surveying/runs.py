@@ -42,7 +42,7 @@ from underfoot.inspections.placing.photo_inputs import pairs_of
 from underfoot.inspections.placing.positioning import place_line
 from underfoot.inspections.placing.recompute import place_surveys
 from underfoot.inspections.shapes import locked, shape_of
-from underfoot.inspections.surveying import decks, flights
+from underfoot.inspections.surveying import decks, flights, photo_items
 from underfoot.inspections.surveying.line_findings import findings_of
 from underfoot.messages import Message, about, code_of
 from underfoot.pipeline.decks import detector as deck_detector
@@ -61,11 +61,11 @@ def run_item(lease: leases.Lease) -> None:
 
 
 def fail_item(lease: leases.Lease, reason: str) -> None:
-    """Fail one item. Its photo no longer counts as searched, and the rest of its survey goes on."""
+    """Fail one item. What it was to search does not count as searched, and the rest of its survey goes on."""
     item: RunItem = lease.job
     with locked(item.run.survey.asset_id):
         lease.fail(reason)
-        if item.photo_id:
+        if item.photo_id and not item.is_further:
             item.search = asdict(PhotoCoverage(not_assessed=reason))
             _record_coverage([item])
         advance_survey(item)
@@ -110,7 +110,7 @@ def _take_searches(survey: Survey) -> None:
     waiting = RunItem.objects.filter(run__survey=survey, search__isnull=False)
     items = list(waiting.select_related("model"))
     if survey.runs.count() > 1:
-        _replace_earlier(items)
+        _replace_earlier([item for item in items if not item.is_further])
     _record_coverage(items)
     waiting.update(search=None)
 
@@ -136,6 +136,12 @@ def finish(lease: leases.Lease) -> None:
     flights.link(survey, pairs_of(survey))  # those whose two jobs ran at the same time
     with locked(survey.asset_id) as asset:
         run = survey.runs.latest()
+        _take_searches(survey)
+        if further := photo_items.further_items(run):
+            show_photos(survey, asset)
+            with lease.settling(Status.RUNNING, stage=Stage.DETECTING):
+                leases.announce(*RunItem.objects.bulk_create(further, batch_size=1000))
+            return
         LineBars.objects.filter(item__run__survey=survey).exclude(item__run=run).delete()
         # After a retry, the lines that had been placed are judged again with the rest.
         _replace_earlier(
@@ -146,7 +152,6 @@ def finish(lease: leases.Lease) -> None:
             _replace_earlier(
                 [item for item in items if item.line_id and item.status == Status.DONE and not item.is_placed]
             )
-        _take_searches(survey)
         run.items.filter(status=Status.DONE).update(is_placed=True)
         held = echoes.among(survey.findings.filter(defect=None))
         place_surveys([survey], asset, admit=Q(defect=None) & ~Q(pk__in=bulk.ids(held)))

@@ -1,7 +1,7 @@
 """A whole flight from its files to placed findings, as plain JSON values."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -17,7 +17,8 @@ from underfoot.detectors.catalogue import EMBANKMENT
 from underfoot.messages import code_of, coded
 from underfoot.pipeline.photos.doubts import with_doubts
 from underfoot.pipeline.photos.projection import PlacedPhoto, place_photos
-from underfoot.pipeline.photos.scanning import Scan, scan_photo
+from underfoot.pipeline.photos.scanning import Scan, Share, scan_photo
+from underfoot.pipeline.photos.shares import first_shares, further_shares
 from underfoot.pipeline.photos.suspects import Suspect, merge_sightings
 from underfoot.pipeline.threads import thread_pool
 from underfoot.walking import failing_alone
@@ -42,14 +43,15 @@ def describe_flight(
     It adds to the flight's failures.
     """
 
-    def scanned(photo: AerialImage) -> tuple[Scan, Landmarks | None] | None:
+    def scanned(photo: AerialImage, share: Share | None) -> tuple[Scan, Landmarks | None] | None:
         with failing_alone(photo.name, flight.failures):
-            return scan_photo(flight.paths[photo.file], photo, terrain, threshold=threshold, folder=folder)
+            return scan_photo(flight.paths[photo.file], photo, terrain, threshold=threshold, folder=folder, share=share)
         return None
 
-    photos, scans, landmarks = [], {}, {}
+    photos, scans, landmarks, shares = [], {}, {}, first_shares(flight.photos, terrain)
     with thread_pool(detecting=True) as threads:
-        for photo, result in zip(flight.photos, threads.map(scanned, flight.photos), strict=True):
+        results = threads.map(scanned, flight.photos, [shares.get(photo.name) for photo in flight.photos])
+        for photo, result in zip(flight.photos, results, strict=True):
             if result:
                 photos.append(photo)
                 scans[photo.name], landmarks[photo.name] = result
@@ -57,7 +59,15 @@ def describe_flight(
         pairs = neighbours(photos)
         batches = (pairs[start : start + PAIRS_AT_ONCE] for start in range(0, len(pairs), PAIRS_AT_ONCE))
         links = list(chain(*threads.map(lambda some: list(link_pairs(photos, some, landmarks.get)), batches)))
-    placed = {one.photo.name: one for one in place_photos(photos, scans, links, terrain)}
+        placed = {one.photo.name: one for one in place_photos(photos, scans, links, terrain)}
+        tagged = {photo.name: photo for photo in photos}
+        while further := further_shares(list(placed.values()), links, shares):
+            for name, result in zip(
+                further, threads.map(scanned, map(tagged.get, further), further.values()), strict=True
+            ):
+                if result:
+                    placed[name] = PlacedPhoto(placed[name].photo, _together(placed[name].scan, result[0]), terrain)
+                del shares[name]
     suspects = with_doubts(merge_sightings(list(placed.values()), links), list(placed.values()), links)
     return {
         "findings": [_finding(suspect, placed) for suspect in suspects if not suspect.doubts],
@@ -69,6 +79,11 @@ def describe_flight(
         ],
         "photos": [describe_photo(one) for one in placed.values()],
     }
+
+
+def _together(first: Scan, further: Scan) -> Scan:
+    new = further.sightings_besides([one.box for one in first.sightings])
+    return replace(first, sightings=(*first.sightings, *new), assessed=further.assessed_with(first.assessed))
 
 
 def describe_photo(placed: PlacedPhoto) -> Row:

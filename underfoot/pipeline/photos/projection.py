@@ -15,13 +15,14 @@ from underfoot.aerial.landmarks import Link
 from underfoot.aerial.photo import AerialImage
 from underfoot.aerial.relief import with_relief
 from underfoot.arrays import FloatArray
+from underfoot.detectors.photos import Box
 from underfoot.geo.alignment import Alignment
 from underfoot.geo.assets import Shape
 from underfoot.geo.plane import GeoJson, to_geojson
 from underfoot.geo.positions import Position, from_map
 from underfoot.geo.segments import Cover
 from underfoot.messages import Message, any_of
-from underfoot.pipeline.photos.scanning import Scan, Sighting
+from underfoot.pipeline.photos.scanning import Scan
 
 if TYPE_CHECKING:
     from underfoot.aerial.terrain import Terrain
@@ -73,7 +74,7 @@ class PlacedPhoto:
     @cached_property
     def spots(self) -> list[Spot]:
         """The place on the ground of each sighting."""
-        return [self._spot(sighting) for sighting in self.scan.sightings]
+        return [self.spot_of(sighting.box) for sighting in self.scan.sightings]
 
     def locate(self, pixels: FloatArray) -> list[Spot]:
         if not self.camera:
@@ -101,8 +102,8 @@ class PlacedPhoto:
             return shapely.Polygon()
         return shapely.transform(self.camera.footprint(pixels), self.camera.plane.degrees)
 
-    def _spot(self, sighting: Sighting) -> Spot:
-        x0, y0, x1, y1 = np.array(sighting.box) - 0.5
+    def spot_of(self, box: Box) -> Spot:
+        x0, y0, x1, y1 = np.array(box) - 0.5
         x, y = (x0 + x1) / 2, (y0 + y1) / 2
         (spot,) = self.locate(np.array([[x, y]]))
         if not self.camera or spot.lon is None:

@@ -1,6 +1,7 @@
 """One photo through the detector. What comes out is in the photo's own pixels, so it outlasts a corrected pose."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -17,7 +18,7 @@ from underfoot.aerial.photo import AerialImage
 from underfoot.aerial.reading import read_pixels
 from underfoot.arrays import BoolArray
 from underfoot.detectors.catalogue import EMBANKMENT
-from underfoot.detectors.photos import METRES_PER_PIXEL, TILED_SIDES_PX, find_hazards
+from underfoot.detectors.photos import METRES_PER_PIXEL, NESTED_SHARE, TILED_SIDES_PX, Box, find_hazards
 from underfoot.errors import InputError
 from underfoot.geo.plane import GeoJson, to_geojson
 from underfoot.messages import Message, joined, phrase
@@ -28,9 +29,11 @@ if TYPE_CHECKING:
 
 COARSEST_M = 0.15  # a pixel; beyond it a boil of half a metre is a speck
 CLOSE_UP_M = 8.0  # a photo that shows less ground than this is searched like one taken on foot
+HINT = 0.1  # the least score at which something in a share is worth a look in other photos
 _BAND_RATIO = 1.5  # the most by which the scale may change within one band of an oblique photo
 _BAND_MARGIN_M = 2.0
 _EDGE_PX = 3
+_DECODED_SLACK = 1.25  # A picture that is decoded this much finer than is wanted is reduced only where it is searched.
 _SCALE_SLACK = 1.2  # by which a corrected scale may differ from the one that a photo was searched at
 RESCALED = Message("rescaled", "its scale has been corrected since its last search, so the detector must be run again")
 
@@ -39,7 +42,7 @@ RESCALED = Message("rescaled", "its scale has been corrected since its last sear
 class Sighting:
     label: str
     score: float
-    box: tuple[float, float, float, float]  # left, top, right, bottom, from the photo's top left corner
+    box: Box  # from the photo's top left corner
     appearance: str = ""  # to compare it with others by
     threshold: float = 0.0  # of its model. With none, it is a finding whatever else is known of it.
 
@@ -62,14 +65,30 @@ class Sighting:
 class Scan:
     sightings: tuple[Sighting, ...] = ()
     assessed: GeoJson | None = None  # the pixels that were searched; None if none were
-    not_assessed: str | None = None  # why the rest was not
+    not_assessed: str | None = None  # why some could not be. Those that were left to other photos need no reason.
+    hints: tuple[Box, ...] = ()  # what was too faint to be a sighting, but may be clear in another photo
+
+    def sightings_besides(self, known: Sequence[Box]) -> tuple[Sighting, ...]:
+        """Less those that an earlier search of the photo has seen."""
+        return tuple(one for one in self.sightings if not any(_is_mostly_shared(one.box, box) for box in known))
+
+    def assessed_with(self, earlier: GeoJson | None) -> GeoJson | None:
+        return _as_pixels(shapely.union_all([shapely.geometry.shape(one) for one in (earlier, self.assessed) if one]))
+
+
+@dataclass(frozen=True)
+class Share:
+    """The parts of a photo to search. The rest of its ground is left to photos that show it better."""
+
+    boxes: tuple[Box, ...]
+    is_further: bool = False  # The photo has had its first share, which gave its landmarks and its hints.
 
 
 @dataclass(frozen=True)
 class _Band:
     """Rows (or columns) of a photo that are searched at one scale."""
 
-    box: tuple[float, float, float, float]
+    box: Box
     pixel_m: float | None
 
 
@@ -80,43 +99,59 @@ def scan_photo(
     *,
     threshold: float | None = None,
     folder: Path | None = None,
+    share: Share | None = None,
 ) -> tuple[Scan, Landmarks | None]:
     """Decodes the photo once, on one thread. Raises InputError, to follow the photo's name, if it is damaged.
 
-    The sightings include weak ones, down to the model's lowest score.
+    The sightings include weak ones, down to the model's lowest score. With no `share`, all of it is searched.
     """
-    bands, reason = _plan(photo, terrain)
+    bands, reason = _plan(photo, camera_of(photo, terrain))
     if photo.window and not bands:
         return Scan(not_assessed=reason), None
     side = max(photo.width, photo.height)
     wanted = [band.pixel_m / METRES_PER_PIXEL if band.pixel_m else max(TILED_SIDES_PX) / side for band in bands]
-    image = read_pixels(path, photo, max([WIDTH_PX / side, *wanted]))
+    image = read_pixels(path, photo, max([WIDTH_PX / side, *wanted]), slack=_DECODED_SLACK)
     if photo.at_s is None and is_damaged(path):
         raise InputError("is damaged: part of its picture has been overwritten")
     size, cells = (photo.width, photo.height), _cells_in(bands, photo)
-    assessed = shapely.union_all([shapely.box(*band.box) for band in bands])
+    assessed = _area_of([band.box for band in bands])
     if image.mode == "RGBA":
         shown = visibility.cells_where(image.getchannel("A"), 0.5)
         assessed, cells = assessed.intersection(visibility.area_of(shown, size)), cells & shown
         reason = reason or (Message("empty", "the orthomosaic is empty here") if not assessed.area else None)
+    is_first = not (share and share.is_further)
+    grey = image.convert("L")
+    landmarks = find_landmarks(photo, grey) if is_first else None
     if not assessed.area:
-        return Scan(not_assessed=reason), find_landmarks(photo, image)
-    found = [one for band in bands for one in _search(image, photo, band, threshold, folder)]
+        return Scan(not_assessed=reason), landmarks
+    card = replace(EMBANKMENT, folder=folder).card
+    threshold = card.threshold if threshold is None else threshold
+    lowest = min(threshold, card.lowest_score)
+    faintest, within = min(lowest, HINT) if share and is_first else lowest, share.boxes if share else None
+    found = [one for band in bands for one in _search(image, photo, band, faintest, folder, within)]
     if image.mode == "RGBA":
         found = [one for one in found if image.getchannel("A").getpixel(_middle(one, image.width / photo.width))]
-    sightings = tuple(sorted(found, key=lambda sighting: -sighting.score))
+    found.sort(key=lambda sighting: -sighting.score)
+    sightings = tuple(replace(one, threshold=threshold) for one in found if one.score >= lowest)
+    if within:
+        assessed = assessed.intersection(_area_of(within))
     # What a poor photo does show is reported. It only clears no ground.
-    lost, fault = visibility.unseen(image, cells)
+    lost, fault = visibility.unseen(grey, cells)
     if fault:
         assessed = assessed.intersection(visibility.area_of(cells & ~lost, size))
         reason = joined([fault, reason])
-    pixels = to_geojson(assessed.buffer(0).simplify(0)) if assessed.area else None
-    return Scan(sightings, pixels, reason), find_landmarks(photo, image)
+    return Scan(sightings, _as_pixels(assessed), reason, tuple(one.box for one in found[len(sightings) :])), landmarks
+
+
+def single_scale_m(camera: Camera) -> float | None:
+    """The size of a pixel on the ground, if all of the photo can be searched at one scale."""
+    bands, reason = _plan(camera.photo, camera)
+    return bands[0].pixel_m if len(bands) == 1 and not reason else None
 
 
 def why_outdated(then: tuple[AerialImage, "Terrain | None"], now: tuple[AerialImage, "Terrain | None"]) -> str | None:
     """Why a search of a photo as it was then understood clears no ground as it is now; None if it still does."""
-    (before, _), (after, reason) = _plan(*then), _plan(*now)
+    (before, _), (after, reason) = (_plan(photo, camera_of(photo, terrain)) for photo, terrain in (then, now))
     if not after:
         return reason
     if [band.box for band in before] != [band.box for band in after]:
@@ -127,7 +162,7 @@ def why_outdated(then: tuple[AerialImage, "Terrain | None"], now: tuple[AerialIm
     return None
 
 
-def _plan(photo: AerialImage, terrain: "Terrain | None") -> tuple[list[_Band], str | None]:
+def _plan(photo: AerialImage, camera: Camera | None) -> tuple[list[_Band], str | None]:
     if photo.kind != "visible":
         return [], Message(
             "not_visible_light",
@@ -135,7 +170,7 @@ def _plan(photo: AerialImage, terrain: "Terrain | None") -> tuple[list[_Band], s
             phrase("thermal") if photo.kind == "thermal" else photo.kind,
         )
     unscaled = [_Band((0, 0, photo.width, photo.height), None)]
-    if not (camera := camera_of(photo, terrain)):
+    if not camera:
         return unscaled, None
     pixel_m = _pixel_sizes(camera)
     if np.isnan(pixel_m).all() or np.nanmedian(pixel_m) * max(photo.width, photo.height) < CLOSE_UP_M:
@@ -171,29 +206,46 @@ def _pixel_sizes(camera: Camera) -> np.ndarray:
 
 
 def _search(
-    image: Image.Image, photo: AerialImage, band: _Band, threshold: float | None, folder: Path | None
+    image: Image.Image,
+    photo: AerialImage,
+    band: _Band,
+    lowest: float,
+    folder: Path | None,
+    within: Sequence[Box] | None,
 ) -> list[Sighting]:
     """With a margin, so that a hazard on the band's edge is seen whole; it belongs to the band that has its middle."""
     scales = np.tile(np.divide(image.size, (photo.width, photo.height)), 2)
     margin = _BAND_MARGIN_M / band.pixel_m * np.array([-1, -1, 1, 1]) if band.pixel_m else 0
     left, top, right, bottom = ((np.array(band.box) + margin) * scales).round().clip(0, image.size * 2).tolist()
-    pixels = np.asarray(image.crop((left, top, right, bottom)).convert("RGB"))
-    card, sightings = replace(EMBANKMENT, folder=folder).card, []
-    threshold = card.threshold if threshold is None else threshold
-    pixel_m, lowest = band.pixel_m and band.pixel_m / scales[0], min(threshold, card.lowest_score)
-    for hazard in find_hazards(pixels, pixel_m, threshold=lowest, folder=folder):
-        x0, y0, x1, y1 = ((np.array(hazard.box) + np.array([left, top, left, top])) / scales).round(1).tolist()
-        if band.box[0] <= (x0 + x1) / 2 < band.box[2] and band.box[1] <= (y0 + y1) / 2 < band.box[3]:
-            sightings.append(
-                Sighting(hazard.label, round(hazard.score, 4), (x0, y0, x1, y1), hazard.appearance, threshold)
-            )
+    is_whole = (left, top, right, bottom) == (0, 0, *image.size) and image.mode == "RGB"
+    pixels = image if is_whole else image.crop((left, top, right, bottom)).convert("RGB")
+    origin, pixel_m, sightings = np.array([left, top, left, top]), band.pixel_m and band.pixel_m / scales[0], []
+    parts = within and (np.array(within) * scales - origin).tolist()
+    for hazard in find_hazards(pixels, pixel_m, threshold=lowest, folder=folder, within=parts):
+        x0, y0, x1, y1 = ((np.array(hazard.box) + origin) / scales).round(1).tolist()
+        is_in_band = band.box[0] <= (x0 + x1) / 2 < band.box[2] and band.box[1] <= (y0 + y1) / 2 < band.box[3]
+        if is_in_band and (not within or _area_of(within).intersects(shapely.box(x0, y0, x1, y1))):
+            sightings.append(Sighting(hazard.label, round(hazard.score, 4), (x0, y0, x1, y1), hazard.appearance))
     return sightings
+
+
+def _area_of(boxes: Sequence[Box]) -> shapely.Geometry:
+    return shapely.union_all([shapely.box(*box) for box in boxes])
+
+
+def _as_pixels(area: shapely.Geometry) -> GeoJson | None:
+    return to_geojson(area.buffer(0).simplify(0)) if area.area else None
+
+
+def _is_mostly_shared(*boxes: Box) -> bool:
+    one, other = (shapely.box(*box) for box in boxes)
+    return one.intersection(other).area > NESTED_SHARE * min(one.area, other.area)
 
 
 def _cells_in(bands: list[_Band], photo: AerialImage) -> BoolArray:
     """The cells whose middles lie in one of the bands."""
     middles = (np.arange(visibility.CELLS) + 0.5) / visibility.CELLS
-    area = shapely.union_all([shapely.box(*band.box) for band in bands])
+    area = _area_of([band.box for band in bands])
     return shapely.intersects_xy(area, *np.meshgrid(middles * photo.width, middles * photo.height))
 
 

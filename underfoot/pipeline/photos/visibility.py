@@ -11,6 +11,7 @@ from underfoot.messages import Message, phrase
 
 CELLS = 32  # each way
 DARK, BURNT, BLANK = range(16), range(244, 256), range(128, 129)  # grey levels; a decoder fills in with the last
+_SAMPLES_A_CELL = 16  # each way
 _LOST_SHARE = 0.7  # of a cell's pixels
 _USUAL_SHARE = 0.25  # of a photo's cells. Shadows, glints and white roofs take up less.
 LEAST_SHARPNESS = 0.2  # Real photos have 0.28 or more; blurred by 4 pixels, they have less than this.
@@ -30,11 +31,11 @@ def area_of(cells: BoolArray, size: tuple[int, int]) -> shapely.Geometry:
     return shapely.transform(area, lambda corners: corners * size / CELLS)
 
 
-def unseen(image: Image.Image, searched: BoolArray) -> tuple[BoolArray, str | None]:
-    """The searched cells in which nothing can be ruled out, and why. The image is at the detector's scale."""
-    grey = image.convert("L")
+def unseen(grey: Image.Image, searched: BoolArray) -> tuple[BoolArray, str | None]:
+    """The searched cells in which nothing can be ruled out, and why. The picture is at the detector's scale."""
+    sampled = grey.resize(np.minimum(grey.size, _SAMPLES_A_CELL * CELLS).tolist(), Image.Resampling.NEAREST)
     lost = {
-        name: searched & cells_where(grey.point([255 if level in levels else 0 for level in range(256)]), share)
+        name: searched & cells_where(sampled.point([255 if level in levels else 0 for level in range(256)]), share)
         for name, levels, share in (
             (phrase("too dark"), DARK, _LOST_SHARE),
             (phrase("burnt out"), BURNT, _LOST_SHARE),
@@ -59,8 +60,9 @@ def sharpness(grey: Image.Image) -> Iterator[float]:
 
     A picture of one colour has neither, and gives none.
     """
+    finer = grey.convert("F").reduce(_REDUCTIONS[0])
     for reduction in _REDUCTIONS:
-        levels = np.asarray(grey.convert("F").reduce(reduction))
+        levels = np.asarray(finer.reduce(reduction // _REDUCTIONS[0]))
         for way in ((0, 1), (1, 0), (1, 1), (1, -1)) if min(levels.shape) > 4 * _STEP else ():
             fine, coarse = (_curvature(levels, np.multiply(way, step)) for step in (1, _STEP))
             if coarse > _LEAST_CONTRAST:
@@ -69,5 +71,6 @@ def sharpness(grey: Image.Image) -> Iterator[float]:
 
 def _curvature(levels: np.ndarray, step: np.ndarray) -> float:
     """The root mean square of the second difference."""
-    bends = np.roll(levels, step, (0, 1)) + np.roll(levels, -step, (0, 1)) - 2 * levels
-    return float(np.sqrt(np.mean(bends[_STEP:-_STEP, _STEP:-_STEP] ** 2)))
+    rows, columns = np.subtract(levels.shape, 2 * _STEP)
+    before, here, after = (levels[top:, left:][:rows, :columns] for top, left in _STEP + np.outer((-1, 0, 1), step))
+    return float(np.sqrt(np.mean((before + after - 2 * here) ** 2)))
