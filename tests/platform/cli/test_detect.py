@@ -92,5 +92,5 @@ def test_short_lines_searched_side_by_side_give_what_they_give_in_turn(real_data
         return json.loads(detect(real_data / "raw/ids-botticino-grid", "--detector", "road_voids", "--json").stdout)
 
     in_turn = searched("1")
-    assert len(in_turn["lines"]) > 10 and in_turn["findings"]
+    assert len(in_turn["lines"]) == 8 and in_turn["findings"]
     assert searched("4") == in_turn

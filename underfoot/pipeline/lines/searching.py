@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from underfoot.detectors.catalogue import Detector
@@ -16,7 +15,6 @@ from underfoot.pipeline.lines.measurement import Ruler
 from underfoot.pipeline.lines.shared_calibration import Recorded
 from underfoot.radar.radargram import Radargram
 from underfoot.radar.setup import Setup
-from underfoot.radar.signal import measure_signal
 
 if TYPE_CHECKING:
     from underfoot.geo.placing import PlacedLine
@@ -54,14 +52,18 @@ def search_line(
 ) -> SearchedLine:
     """Known depths are (position_m, depth_m). `done` holds, by their keys, the results of detectors that have run."""
     placed = placed_by_fixes(line, entered)
-    setup = line.setup.overridden_by(entered)
+    spacing_m = line.setup.overridden_by(entered).trace_spacing_m
     travelled_m = placed.travelled_m() if placed else None
-    ruler = Ruler(setup.trace_spacing_m, travelled_m)
+    ruler = Ruler(spacing_m, travelled_m)
 
-    measured = next(iter(done.values())).measured if done else measure_signal(line, setup)
-    detect = partial(detect_line, line, entered=entered, distance_m=travelled_m, threshold=threshold, measured=measured)
-    results = {one.key: (done or {}).get(one.key) or detect(one) for one in detectors}
-    found = _candidates(results)
+    results: dict[str, LineResult] = {}
+    signal = None
+    for one in detectors:
+        results[one.key] = (done or {}).get(one.key) or detect_line(
+            line, one, entered, travelled_m, threshold=threshold, measured=signal
+        )
+        signal = results[one.key].measured
+    found, measured = _candidates(results), results[detectors[0].key].measured
     known = {_dug(found, ruler, position_m): depth_m for position_m, depth_m in known_depths}
     detections = [one.detection for one in found]
     for index, depth_m in known.items():
