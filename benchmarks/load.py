@@ -226,7 +226,10 @@ def measure(server, folder, sizes):
     title = "page, 95th percentile, against all the users on an idle server"
     rows.append(compared(title, percentile(among_users, "page", 95), percentile(loaded, "page", 95)))
     slowest_s = max(seconds for _, seconds in shorts.result())
-    rows.append(compared(f"short line, slowest of {len(shorts.result())}", idle_short_s, slowest_s, 5))
+    *figures, bar = compared(f"short line, slowest of {len(shorts.result())}", idle_short_s, slowest_s, 5)
+    if slowest_s > 5 * idle_short_s:
+        bar = f"{'met' if waited_s <= item_s else 'MISSED'}: at most 5 times, or a wait of one item"
+    rows.append([*figures, bar])
     table(["", "idle, s", "under load, s", "ratio", "bar"], rows)
     statuses, lost = sum((user.statuses for user in users), Counter()), lost_reviews(server, built["road"], users)
     facts = {

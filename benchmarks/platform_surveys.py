@@ -54,14 +54,19 @@ def upload(server, fields, files):
     return json.load(connection.getresponse())["id"], sent_at
 
 
-def until_served(server, survey, sent_at):
-    """Seconds, and how many findings there are."""
+def until_served(server, asset, survey, sent_at):
+    """Seconds, and how many findings there are. The survey is its asset's only one."""
+
+    def listed(status):
+        """The survey itself would list all its files each time."""
+        return server.api("get", f"surveys/?asset={asset}&status={status}").json()["results"]
 
     def has_ended():
         time.sleep(min((time.perf_counter() - sent_at) / 30, 1))  # Asking takes time from the workers.
-        return server.api("get", f"surveys/{survey}/").json()["status"] in ("done", "failed")
+        return listed("done") or (time.perf_counter() - sent_at > 1 and listed("failed"))
 
-    until(has_ended, 3600, every_s=0.02)
+    (ended,) = until(has_ended, 3600, every_s=0.02)
+    assert ended["status"] == "done", ended["error"]
     count = server.api("get", f"findings/?survey={survey}&page_size=1").json()["count"]
     return time.perf_counter() - sent_at, "too many to count" if count is None else count
 
@@ -69,7 +74,7 @@ def until_served(server, survey, sent_at):
 def through(server, kind, length_m, files, **fields):
     line = PLANE.degrees(np.linspace([0, 0], [length_m, 0], int(length_m / 100) + 2))
     asset = new_asset(server, f"{kind} {time.time()}", kind, {"type": "LineString", "coordinates": line.tolist()})
-    return until_served(server, *upload(server, {"asset": asset} | fields, files))
+    return until_served(server, asset, *upload(server, {"asset": asset} | fields, files))
 
 
 def compared(server, title, key, kind, length_m, files, tries=1):
@@ -102,7 +107,7 @@ def many_lines(server, folder, count):
     fields = {"asset": server.api("post", "assets/", json=site).json()["id"], "detectors": "hyperbola"}
     survey, sent_at = upload(server, fields | {"positioning": layout}, files)
     before_s = processor_s(server)
-    seconds, findings = until_served(server, survey, sent_at)
+    seconds, findings = until_served(server, fields["asset"], survey, sent_at)
     for title, theirs, ours in (
         (f"{count:,} lines of 10 m", command.seconds, seconds),
         ("the same, in processor time", command.cpu_seconds, processor_s(server) - before_s),

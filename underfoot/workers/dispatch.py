@@ -11,12 +11,15 @@ from underfoot.inspections.intake import ingestion
 from underfoot.inspections.jobs import counts, leases, log_fields, turns
 from underfoot.inspections.jobs.failure_messages import BUSY, TRANSIENT_ERRORS, reason_for
 from underfoot.inspections.jobs.kinds import JOBS
+from underfoot.inspections.jobs.queue import wake
 from underfoot.inspections.learning import fine_tuning
 from underfoot.inspections.models import AnalysisResult, Job, Queue, Report, RunItem, Stage, Status, Survey
 from underfoot.inspections.models.learning import Candidate
 from underfoot.inspections.reports import issuing
 from underfoot.inspections.storage import copies
 from underfoot.inspections.surveying import results, runs
+
+SPELL_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -43,13 +46,23 @@ HANDLERS: dict[type[Job], Handler] = {
 log = logging.getLogger(__name__)
 
 
-def take_turn(queue: str, worker: str = "", message: str = "") -> None:
-    """Perform the job whose turn it is in a queue, if any waits."""
+def take_turns(queue: str, worker: str, message: str) -> None:
+    """Perform jobs for a moment, since a message costs a good part of a short line. Then pass the message on."""
+    until = time.monotonic() + SPELL_S
+    while take_turn(queue, worker, message):
+        if time.monotonic() >= until:
+            wake(queue)
+            return
+
+
+def take_turn(queue: str, worker: str = "", message: str = "") -> bool:
+    """Perform the job whose turn it is in a queue. Whether any waited."""
     if taken := turns.take(queue, worker, message):
         try:
             _perform(taken[0], has_gpu=queue == Queue.GPU)
         finally:
             turns.end(taken[1])
+    return taken is not None
 
 
 def perform(kind: str, job_id: int, worker: str = "", *, has_gpu: bool = False) -> None:

@@ -86,7 +86,7 @@ def take_turn(task: Any) -> None:
     try:
         if app.own_pool.queue == Queue.RADAR:
             os.environ["UNDERFOOT_THREADS"] = str(_threads(app.own_pool.processes))
-        dispatch.take_turn(app.own_pool.queue, app.own_pool.name, task.request.id)
+        dispatch.take_turns(app.own_pool.queue, app.own_pool.name, task.request.id)
     except Error as error:
         log.warning("A job waits for the database: %s", error)
 

@@ -12,11 +12,11 @@ from tests.stack import ROAD
 from underfoot.inspections.accounts.access import create_project
 from underfoot.inspections.assets import create_asset
 from underfoot.inspections.intake.uploads import create_survey
-from underfoot.inspections.jobs import health, leases, turns
+from underfoot.inspections.jobs import health, leases, queue, turns
 from underfoot.inspections.models import Report, RunItem, Survey
 from underfoot.inspections.models.jobs import TRIES, JobCount, Turn
 from underfoot.inspections.reports.reporting import request_report
-from underfoot.workers import sweeping
+from underfoot.workers import dispatch, sweeping
 from underfoot.workers.dispatch import perform, take_turn
 
 
@@ -120,3 +120,20 @@ def test_a_job_whose_row_is_locked_holds_up_no_other(road, manager):
         assert turns.take("reports", "", "")[0].job == second
     finally:
         other.close()
+
+
+@pytest.mark.parametrize(("spell_s", "messages"), [(3600, 2), (0, 7)])
+def test_few_messages_see_many_jobs_through(
+    spell_s, messages, road, manager, monkeypatch, django_capture_on_commit_callbacks
+):
+    waiting, taken = [], 0
+    monkeypatch.setattr(queue._broker(), "send_task", lambda _, queue, **__: waiting.append(queue))
+    monkeypatch.setattr(queue, "MOST_MESSAGES", 2)
+    monkeypatch.setattr(dispatch, "SPELL_S", spell_s)
+    monkeypatch.setitem(dispatch.HANDLERS, Report, dispatch.Handler(leases.Lease.finish))
+    reports = [request_report(road, manager, "csv") for _ in range(5)]
+    with django_capture_on_commit_callbacks(execute=True):
+        leases.announce(*reports)
+    while waiting:
+        dispatch.take_turns(waiting.pop(), "", str(taken := taken + 1))
+    assert (taken, Report.objects.filter(status="done").count()) == (messages, 5)

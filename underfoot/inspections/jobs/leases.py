@@ -71,7 +71,7 @@ def claim(model: type[Job], job_id: int, worker: str = "") -> "Lease | None":
     return claim_first(model.objects.filter(pk=job_id), worker)
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def claim_first(jobs: QuerySet, worker: str) -> "Lease | None":
     """Claim the oldest that is free. A locked row is passed over: its holder cannot renew a lease, but is alive."""
     free = jobs.filter(FREE).select_for_update(skip_locked=True, no_key=True, of=["self"])

@@ -15,6 +15,7 @@ from kombu.exceptions import OperationalError
 from underfoot.inspections.models.jobs import Job, Queue
 
 TASK = "underfoot.take_turn"
+MOST_MESSAGES = 64  # for any number of jobs, since a process that leaves some passes its message on
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +28,11 @@ def _broker() -> Celery:
 
 def send(jobs: Sequence[Job], name: str) -> None:
     """Send a message for each job once the transaction commits, so that the worker finds the rows."""
-    transaction.on_commit(partial(_send, len(jobs), name))
+    transaction.on_commit(partial(wake, name, min(len(jobs), MOST_MESSAGES)))
 
 
-def _send(count: int, name: str) -> None:
+def wake(name: str, count: int = 1) -> None:
+    """Wake so many of a queue's processes."""
     try:
         for _ in range(count):
             _broker().send_task(TASK, queue=name, retry=False, ignore_result=True)
