@@ -48,7 +48,7 @@ _API = {
         POST:finding-list POST:finding-box POST:finding-velocity
         POST:finding-known-depth POST:review-undo POST:span-reviews
         POST:defect-reviews POST:defect-review-many POST:defect-checks POST:defect-merge POST:defect-split
-        POST:defect-assign
+        POST:defect-assign POST:asset-assign
         POST:utility-run-list PATCH:utility-run-detail DELETE:utility-run-detail POST:utility-run-review
         POST:utility-run-join POST:utility-run-restore POST:sign-off-list
         POST:layer-correction-list DELETE:layer-correction-detail POST:core-list POST:core-table DELETE:core-detail

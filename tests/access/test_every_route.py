@@ -82,6 +82,7 @@ def sent(route, records):
         "api:survey-drafts": {"asset": road},
         "api:finding-list": {"line": line, "label": "void", "box": [5, 5, 9, 9]},
         "api:defect-assign": {"defects": [records["defects"].pk], "order_number": "1"},
+        "api:asset-assign": {"defects": [records["defects"].pk], "order_number": "1"},
         "api:defect-review-many": {"defects": [{"id": records["defects"].pk}], "verdict": "confirmed"},
     }
     return {"data": bodies.get(route.name, {}), "format": "json"}

@@ -6,6 +6,7 @@ from django.urls import reverse
 from tests.inspections.reports.scenery import yard
 from tests.scenes import point
 from underfoot.inspections import assets
+from underfoot.inspections.browsing import worklist
 from underfoot.inspections.models import Span
 from underfoot.inspections.presentation import asset_totals, rows
 from underfoot.inspections.reviewing import reviews, span_reviews
@@ -86,3 +87,15 @@ def test_a_repaired_span_that_is_again_not_detected_comes_back(site, resurvey, m
     calendar.wait(100)
     resurvey()
     assert (worst(site), span_of(site, "not_detected").due_on) == ("verify", calendar.day(90))
+
+
+def test_a_span_keeps_its_assignee_through_a_placement_and_a_later_survey(site, resurvey, manager, client, calendar):
+    client.force_login(manager)
+    given = {"action": "assign", "assignee": manager.username, "order_number": "WO-3"}
+    assert "WO-3" in client.post(reverse("span", args=[span_of(site).pk]), given, follow=True).text
+    assets.change_asset(site, design=site.design)
+    resurvey()
+
+    assert (span_of(site).assignee, span_of(site).order_number) == (manager, "WO-3")
+    assert [(one.what, one.order_number) for one in worklist.places_assigned_to(manager)] == [("Shallow span", "WO-3")]
+    assert "WO-3" in client.get(reverse("work", args=[site.pk])).text

@@ -9,10 +9,14 @@ from rest_framework.test import APIClient
 
 from tests.decks import BARS_M, LAYOUT, LENGTH_M, write_deck
 from tests.inspections.reports.scenery import csv_rows, issued, pdf_pages
+from tests.scenes import starting_at
 from underfoot.errors import InputError
 from underfoot.inspections.assets import change_asset, create_asset
+from underfoot.inspections.browsing.filters import DefectFilter
 from underfoot.inspections.intake.uploads import create_survey
+from underfoot.inspections.maps.strip import strip_of
 from underfoot.inspections.models import LineBars, RunItem, Status
+from underfoot.inspections.presentation import asset_totals
 from underfoot.inspections.presentation.decks import Deck
 from underfoot.inspections.presentation.figures import rows_of
 from underfoot.inspections.presentation.rows import within
@@ -154,3 +158,40 @@ def test_a_survey_with_no_bars_has_no_share_no_map_and_no_sound_cell(survey_of, 
     deck = Deck.of(survey_of({"bars_m": []}, {"bars_m": []}))
     assert deck.figures["share"] is None and deck.why_no_map == "No bars were picked."
     assert set(slab.segments.values_list("rating", flat=True)) == {"not_assessed"}
+
+
+def test_a_deck_on_a_road_has_lanes_in_the_strip_chart_by_its_latest_survey(road, manager, work, tmp_path):
+    def upload(line, day):
+        options = {"detectors": ["deck_condition"], "setup": {"antenna_separation_m": 0.05}, "surveyed_on": day}
+        survey = create_survey(road, manager, write_deck(tmp_path, line), positioning=starting_at(100), **options)
+        work()
+        return survey
+
+    def lanes(to_m=110, **filters):
+        chosen = DefectFilter(filters, road.defects.current())
+        chosen.is_valid()
+        return {lane.title: lane.marks for lane in strip_of(road, chosen, 90, to_m).lanes}
+
+    def past_the_threshold(**asked):
+        return sorted(mark.from_m for mark in lanes(**asked)["Attenuation"] if int(mark.style[-1]) >= 2)
+
+    assert "Attenuation" not in lanes()
+    upload({"salty_m": [(1.05, 1.95)]}, date(2026, 5, 1))
+    earlier = upload({}, date(2025, 5, 1))
+    assert past_the_threshold() == [101, 101.5] and past_the_threshold(survey=earlier.pk) == []
+    assert len(past_the_threshold(to_m=road.length_m)) >= 1  # From afar, sound stations do not hide it.
+    cover = lanes()["Cover"]
+    assert (min(mark.from_m for mark in cover), max(mark.to_m for mark in cover)) == (100, 100 + LENGTH_M)
+    change_asset(road, deterioration_db=30)
+    work()
+    assert past_the_threshold() == []
+
+
+def test_many_specks_with_no_signal_do_not_hide_a_stretch_with_no_bars(survey_of, slab):
+    line = survey_of({"bars_m": BARS_M[BARS_M < 2]}).lines.get()
+    speck = line.not_assessed[0] | {"start_m": 0, "end_m": 0.05, "reason": "no signal"}
+    line.not_assessed += [speck | {"detector": key} for key in ("hyperbola", "deck_condition") * 3]
+    line.save()
+    longest, other = asset_totals.summary(slab).reasons
+    assert "no mat of bars was picked" in longest
+    assert other == "Pipes, bars and other point targets; Deterioration of a deck or slab: no signal"

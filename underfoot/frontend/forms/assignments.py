@@ -1,7 +1,7 @@
-"""Giving a defect, or whole work lengths, to someone."""
+"""Giving a defect, a span or whole work lengths, to someone."""
 
 from django import forms
-from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from underfoot.errors import InputError
@@ -22,17 +22,31 @@ class AssignDefect(Action):
     assignee = choice(_("Assignee"), (), required=False)
     order_number = text(_("Order number"), _("In your own system for work orders."), max_length=50)
 
+    @property
+    def asset(self) -> Asset:
+        return self.subject.asset
+
     def prepare(self) -> None:
-        self.fields["assignee"].choices = _people(self.subject.asset)
+        self.fields["assignee"].choices = _people(self.asset)
         self.initial = {"assignee": str(self.subject.assignee or ""), "order_number": self.subject.order_number}
 
     def save(self) -> str:
-        assignments.assign(self.subject.asset, [self.subject.pk], **self.cleaned_data)
+        assignments.assign(self.asset, [self.subject.pk], **self.cleaned_data)
+        return ""
+
+
+class AssignSpan(AssignDefect):
+    @property
+    def asset(self) -> Asset:
+        return self.subject.survey.asset
+
+    def save(self) -> str:
+        assignments.assign(self.asset, span_ids=[self.subject.pk], **self.cleaned_data)
         return ""
 
 
 class AssignWork(Action):
-    """Each ticked work length sends the defects that the page showed in it, so that no other is given by accident."""
+    """Each ticked work length sends the defects or segments that the page showed, so that none is given by accident."""
 
     key, role, button = "assign", Role.INSPECTOR, _("Assign the ticked work")
 
@@ -43,14 +57,11 @@ class AssignWork(Action):
         self.fields["assignee"].choices = [(_UNCHANGED, gettext("Leave as it is")), *_people(self.subject)]
 
     def save(self) -> str:
-        ticked = " ".join(self.data.getlist("defects")).split()
-        if not ticked or not all(map(is_id, ticked)):
+        defects, segments = (" ".join(self.data.getlist(name)).split() for name in ("defects", "segments"))
+        if not defects + segments or not all(map(is_id, defects + segments)):
             raise InputError("Tick the work to assign.")
         changes = self.given("order_number")
         if self.cleaned_data["assignee"] != _UNCHANGED:
             changes["assignee"] = self.cleaned_data["assignee"]
-        count = assignments.assign(self.subject, list(map(int, ticked)), **changes)
-        said = ngettext(
-            "The assignment of {count} defect was saved.", "The assignment of {count} defects was saved.", count
-        )
-        return said.format(count=count)
+        assignments.assign(self.subject, list(map(int, defects)), list(map(int, segments)), **changes)
+        return gettext("The assignment was saved.")

@@ -84,10 +84,13 @@ def _suspect(defect: Any, lon: float, lat: float) -> dict[str, Any]:
 @never_cache
 @login_required
 def nearby(request: HttpRequest) -> HttpResponse:
-    form = PositionForm(request.GET if request.GET.keys() - {"page"} else None, label_suffix="")
-    own_work = paged(request, worklist.assigned_to(request.user))
+    form = PositionForm(request.GET if request.GET.keys() - {"page", "places"} else None, label_suffix="")
+    own = {
+        "own_work": paged(request, worklist.assigned_to(request.user)),
+        "own_places": paged(request, worklist.places_assigned_to(request.user), "places"),
+    }
     if not form.is_valid():
-        return show(request, "review/nearby", None, form=form, own_work=own_work)
+        return show(request, "review/nearby", None, form=form, **own)
     here = form.cleaned_data
     defects = Defect.objects.visible_to(request.user).current().select_related("asset__project", "survey")
     if here["mine"]:
@@ -103,7 +106,7 @@ def nearby(request: HttpRequest) -> HttpResponse:
         None,
         form=form,
         here=here,
-        own_work=own_work,
+        **own,
         suspects=[_suspect(defect, here["lon"], here["lat"]) for defect in listed],
         within=f"{worklist.NEAR_M / unit.long_size_m:.2g} {unit.long_symbol}",
         accuracy=accuracy,

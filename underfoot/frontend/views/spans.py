@@ -3,6 +3,7 @@
 import shapely
 from django.http import HttpRequest, HttpResponse
 
+from underfoot.frontend.forms.assignments import AssignSpan
 from underfoot.frontend.forms.findings import ReviewSpan
 from underfoot.frontend.views.maps import map_focus
 from underfoot.frontend.views.page import about, is_panel, show
@@ -20,7 +21,7 @@ def span(request: HttpRequest, span: Span) -> HttpResponse:
         request,
         "parts/span" if is_panel(request, asset.pk) else "span",
         span,
-        [ReviewSpan],
+        [ReviewSpan, AssignSpan],
         asset=asset,
         span=span,
         title=STYLES[f"span {span.kind}"].title,

@@ -19,7 +19,16 @@ from underfoot.errors import InputError
 from underfoot.geo.datums import DatumShift
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections.accounts import audit, letterhead, signing_in
-from underfoot.inspections.models import Defect, Membership, Project, Role, Token
+from underfoot.inspections.models import (
+    Defect,
+    Membership,
+    Project,
+    Role,
+    SegmentAssignment,
+    Span,
+    SpanAssignment,
+    Token,
+)
 from underfoot.messages import Message
 
 
@@ -208,7 +217,8 @@ def remove_member(membership: Membership) -> None:
 def end_membership(membership: Membership) -> None:
     """Their work goes back to nobody, so that it does not seem to be in hand."""
     audit.record("member.removed", membership.project, member=membership.user)
-    Defect.objects.filter(asset__project=membership.project, assignee=membership.user).update(assignee=None)
+    for model in (Defect, Span, SegmentAssignment, SpanAssignment):
+        model.objects.filter(**{model.project_path: membership.project}, assignee=membership.user).update(assignee=None)
     membership.delete()
 
 

@@ -58,7 +58,9 @@ def _worded(delivery: Delivery) -> texts.Text | None:
     seen = list(delivery.events.visible_to(user).exclude(kind__in=wanted.muted).select_related("asset__project"))
     if delivery.purpose == Delivery.Purpose.DIGEST:
         own_work = events.of_defects(worklist.assigned_to(user))
-        text = texts.digest(delivery.digest_on, seen, own_work) if seen or own_work["defects"] else None
+        own_places = worklist.places_assigned_to(user)
+        has_news = seen or own_work["defects"] or own_places
+        text = texts.digest(delivery.digest_on, seen, own_work, own_places) if has_news else None
     else:
         text = texts.alert(seen) if seen else None
     footer = gettext("To choose which messages you get: {link}").format(link=texts.address("own-alerts"))

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext, ngettext
 
+from underfoot.inspections.browsing.worklist import OwnPlace
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Project, Report
 from underfoot.inspections.models.alerts import Event
@@ -44,12 +45,16 @@ def alert(events: Sequence[Event], listed: int = LISTED) -> Text:
     return subject, "\n\n".join(_paragraphs(events, listed))
 
 
-def digest(day: date, events: Sequence[Event], own_work: dict[str, Any]) -> Text:
+def digest(day: date, events: Sequence[Event], own_work: dict[str, Any], own_places: Sequence[OwnPlace]) -> Text:
     """`own_work` is as `events.of_defects` gives it."""
     paragraphs = list(_paragraphs(events, LISTED))
     if count := own_work["defect_count"]:
         said = ngettext("Your work: {count} open defect.", "Your work: {count} open defects.", count)
         lines = [said.format(count=count), *_listing(map(_defect, own_work["defects"]), count, LISTED)]
+        paragraphs.append("\n".join([*lines, address("nearby")]))
+    if count := len(own_places):
+        said = ngettext("Your work: {count} span or length.", "Your work: {count} spans or lengths.", count)
+        lines = [said.format(count=count), *_listing(map(_place, own_places), count, LISTED)]
         paragraphs.append("\n".join([*lines, address("nearby")]))
     return gettext("Underfoot digest for {day}").format(day=day), "\n\n".join(paragraphs)
 
@@ -92,7 +97,7 @@ def _headline(group: Sequence[Event]) -> str:
         case Kind.WORK_OVERDUE:
             said = ngettext("{count} place is newly overdue", "{count} places are newly overdue", count)
         case Kind.WORK_ASSIGNED:
-            said = ngettext("{count} defect was assigned", "{count} defects were assigned", count)
+            said = ngettext("{count} place was assigned", "{count} places were assigned", count)
         case Kind.SURVEY_FAILED:
             said = gettext("The survey “{name}” failed")
         case Kind.SURVEY_DONE if values["failure_count"]:
@@ -153,15 +158,26 @@ def _segment(item: dict[str, Any]) -> str:
     return f"{wording.stretch(item['name'])} · {_rating(item)}"
 
 
+def _due(day: date) -> str:
+    return (gettext("overdue since {day}") if day < timezone.localdate() else gettext("due {day}")).format(day=day)
+
+
+def _place(place: OwnPlace) -> str:
+    order = place.order_number and gettext("order {number}").format(number=place.order_number)
+    name, rating = (
+        wording.marked_if_simulated(place.asset.name, place.is_simulated),
+        wording.category_title(place.rating),
+    )
+    return " · ".join(filter(None, [name, place.where, place.what, rating, _due(place.due_on), order]))
+
+
 def _defect(item: dict[str, Any]) -> str:
-    is_late = item["due_on"] and date.fromisoformat(item["due_on"]) < timezone.localdate()
-    due = gettext("overdue since {day}") if is_late else gettext("due {day}")
     facts: list[Any] = [
         item["reference"],
         str(wording.label(item["label"])),
         item["chainage"] or (item["lon"] is not None and f"{item['lat']:.6f}, {item['lon']:.6f}"),
         _rating(item),
-        item["due_on"] and due.format(day=item["due_on"]),
+        item["due_on"] and _due(date.fromisoformat(item["due_on"])),
         item.get("assignee") and gettext("for {assignee}").format(assignee=item["assignee"]),
         item["order_number"] and gettext("order {number}").format(number=item["order_number"]),
         item["is_simulated"] and gettext("simulated"),

@@ -15,11 +15,13 @@ from underfoot.errors import InputError
 from underfoot.inspections import assets
 from underfoot.inspections.accounts import access
 from underfoot.inspections.api import fields
+from underfoot.inspections.api.assignments import WorkAssignmentSerializer
 from underfoot.inspections.api.base import WHOLE, ProjectViewSet
 from underfoot.inspections.api.history import WorkLengthSerializer
 from underfoot.inspections.browsing.filters import IdFilter
 from underfoot.inspections.models import Asset, Project, Role, Segment, Structure, Survey
 from underfoot.inspections.rating.work_lengths import work_lengths
+from underfoot.inspections.reviewing import assignments
 from underfoot.inspections.shapes import geojson_of
 from underfoot.pipeline.decks.detector import GREATEST_THRESHOLD_DB, LEAST_THRESHOLD_DB
 
@@ -227,5 +229,12 @@ class Assets(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyMod
     @extend_schema(parameters=[GapQuery], responses=WorkLengthSerializer(many=True))
     @action(**WHOLE, url_path="work-lengths")
     def work_lengths(self, request: Request, pk: str) -> Response:
-        """Neighbouring defects that need a visit, the most urgent first."""
+        """Neighbouring defects, or measured segments, that need a visit, the most urgent first."""
         return Response(WorkLengthSerializer(work_lengths(self.get_object(), **self.asked(GapQuery)), many=True).data)
+
+    @extend_schema(request=WorkAssignmentSerializer, responses={204: None})
+    @action(["post"], detail=True, writer=Role.INSPECTOR)
+    def assign(self, request: Request, pk: str) -> Response:
+        """Set the assignee or the order number of any work. Null clears one, and one that is left out stays."""
+        assignments.assign(self.get_object(), **self.given(WorkAssignmentSerializer))
+        return Response(status=204)

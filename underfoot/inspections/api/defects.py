@@ -15,6 +15,7 @@ from rest_framework_gis.serializers import GeoFeatureModelSerializer
 
 from underfoot.inspections.accounts import access, language
 from underfoot.inspections.api import fields
+from underfoot.inspections.api.assignments import DefectAssignmentSerializer
 from underfoot.inspections.api.base import WHOLE, GeoJsonViewSet
 from underfoot.inspections.api.history import StepSerializer
 from underfoot.inspections.api.lines import SureSerializer
@@ -105,17 +106,6 @@ class OutcomeSerializer(serializers.Serializer):
     reviews, conflicts = ReviewSerializer(many=True), ConflictSerializer(many=True)
 
 
-class AssignmentSerializer(serializers.Serializer):
-    defects = serializers.ListField(
-        child=serializers.IntegerField(min_value=1, max_value=2**63 - 1),
-        allow_empty=False,
-        max_length=100_000,
-        help_text="Of one asset: one defect, or those of a work length",
-    )
-    assignee = serializers.CharField(required=False, allow_null=True, allow_blank=True, help_text="A username")
-    order_number = serializers.CharField(required=False, allow_null=True, allow_blank=True, max_length=50)
-
-
 class SplitSerializer(serializers.Serializer):
     findings = serializers.ListField(child=serializers.IntegerField(), help_text="Those that are another thing")
     version = fields.version()
@@ -189,11 +179,11 @@ class Defects(GeoJsonViewSet):
             left = [{"id": pk, "detail": str(detail)} for pk, detail in conflicts.items()]
         return Response(OutcomeSerializer({"reviews": made, "conflicts": left}).data)
 
-    @extend_schema(request=AssignmentSerializer, responses={204: None})
+    @extend_schema(request=DefectAssignmentSerializer, responses={204: None})
     @action(["post"], detail=False)
     def assign(self, request: Request) -> Response:
         """Set the assignee or the order number of defects. Null clears one, and one that is left out stays."""
-        given = self.given(AssignmentSerializer)
+        given = self.given(DefectAssignmentSerializer)
         ids = given.pop("defects")
         assignments.assign(access.find(Defect, request.user, ids[0], self.writer).asset, ids, **given)
         return Response(status=204)

@@ -203,6 +203,8 @@ class LinkedLines(GeoJsonViewSet):
 
 
 class SpanSerializer(GeoFeatureModelSerializer):
+    assignee = serializers.SlugRelatedField("username", read_only=True, allow_null=True)
+
     class Meta:
         model = Span
         geo_field = "geometry"
@@ -230,7 +232,7 @@ class SpanVerdictSerializer(serializers.ModelSerializer):
 class Spans(GeoJsonViewSet):
     """Lengths that are shallower than designed, or that were designed and not detected."""
 
-    queryset = Span.objects.all()
+    queryset = Span.objects.prefetch_related("assignee")
     serializer_class = SpanSerializer
     filterset_class = SurveyPartFilter
 

@@ -36,9 +36,13 @@ class WorkLengthSerializer(serializers.Serializer):
     along_from_m, along_to_m = serializers.FloatField(allow_null=True), serializers.FloatField(allow_null=True)
     length_m, affected_m = serializers.FloatField(allow_null=True), serializers.FloatField()
     defects = serializers.SerializerMethodField()
-    assignees = serializers.ListField(child=serializers.CharField(), help_text="Of its defects")
-    unassigned = serializers.IntegerField(help_text="How many of its defects have no assignee")
+    segments = serializers.SerializerMethodField(help_text="In place of defects, if a rule on a measure calls for it")
+    assignees = serializers.ListField(child=serializers.CharField(), help_text="Of its defects or segments")
+    unassigned = serializers.IntegerField(help_text="How many of those have no assignee")
     order_numbers = serializers.ListField(child=serializers.CharField())
 
     def get_defects(self, length: WorkLength) -> list[int]:
         return [defect.pk for defect in length.defects]
+
+    def get_segments(self, length: WorkLength) -> list[int]:
+        return [segment.pk for segment in length.segments]

@@ -19,7 +19,7 @@ from underfoot.inspections import bulk
 from underfoot.inspections.browsing import timelines
 from underfoot.inspections.browsing.filters import DefectFilter
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.maps import coverage
+from underfoot.inspections.maps import coverage, deck_lanes
 from underfoot.inspections.maps.styles import DEFECT_STYLE, STYLES
 from underfoot.inspections.models import Asset, Defect
 from underfoot.inspections.models.assets import SEGMENT_CATEGORY
@@ -81,6 +81,7 @@ def strip_of(
         lanes = [
             (gettext("Rating"), _segments(asset, from_m, to_m, column_m)),
             (gettext("Findings"), _findings(chosen, asset, from_m, to_m, column_m)),
+            *_deck(asset, chosen, from_m, to_m, column_m),
             *_channels(found),
             *structures,
             (gettext("Coverage"), _covered(found)),
@@ -90,6 +91,13 @@ def strip_of(
         lanes = [*_compared(asset, (earlier, asked["survey"]), asked["is_inventory"]), *structures]
     thinned = [Lane(title, _thin(marks, from_m, to_m, column_m)) for title, marks in lanes]
     return Strip(from_m, to_m, alignment.length_m, list(ticks_of(alignment, from_m, to_m, ticks)), thinned)
+
+
+def _deck(
+    asset: Asset, chosen: DefectFilter, from_m: float, to_m: float, column_m: float
+) -> Iterator[tuple[str, Iterator[StripMark]]]:
+    for title, stretches in deck_lanes.lanes(asset, chosen, from_m, to_m, column_m):
+        yield title, (StripMark(*one) for one in stretches)
 
 
 def _channels(found: list) -> list[tuple[str, Iterator[StripMark]]]:

@@ -3,6 +3,7 @@
 from django.db.models import CharField, Value
 from django.db.models.functions import Concat
 
+from underfoot.inspections.maps import deck_lanes
 from underfoot.inspections.models import Change, Rating
 from underfoot.inspections.models.assets import SEGMENT_CATEGORY
 from underfoot.inspections.models.findings import CATEGORY
@@ -42,7 +43,7 @@ CHANGES = {
 }
 
 # From the bottom of the drawing to its top.
-STYLES = _UNDER | _GROUND | _OVER | _FINDINGS | CHANGES
+STYLES = _UNDER | _GROUND | _OVER | _FINDINGS | CHANGES | deck_lanes.STYLES
 
 SEGMENT_STYLE = Concat(Value("segment "), SEGMENT_CATEGORY, output_field=CharField())
 DEFECT_STYLE = Concat(Value("finding "), CATEGORY, output_field=CharField())

@@ -3,7 +3,8 @@
 from underfoot.inspections.models import alerts, audit, learning, preferences, sign_on
 from underfoot.inspections.models.access import Membership, Project, Role, Token
 from underfoot.inspections.models.assets import Asset, Rating, RuleSet, Segment, Structure
-from underfoot.inspections.models.decks import LineBars
+from underfoot.inspections.models.assignments import SegmentAssignment, SpanAssignment
+from underfoot.inspections.models.decks import DeckStation, LineBars
 from underfoot.inspections.models.figures import SegmentFigure
 from underfoot.inspections.models.findings import Change, Defect, Finding, LinkedLine, Observation, Side, Span
 from underfoot.inspections.models.jobs import Job, Queue, Status, Worker

@@ -20,6 +20,19 @@ class LineBars(models.Model):
         ordering = ["item_id"]
 
 
+class DeckStation(models.Model):
+    """A short stretch of a centre-line, with the worst tenth of the bars across it. Derived, for the strip chart."""
+
+    survey = models.ForeignKey(Survey, models.CASCADE, related_name="deck_stations")
+    along_from_m = models.FloatField()
+    along_to_m = models.FloatField()
+    attenuation_db = models.FloatField(null=True)
+    cover_m = models.FloatField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+
+
 def shown_bars(survey: Survey) -> models.QuerySet:
     return LineBars.objects.filter(item__run__survey=survey, item__is_placed=True)
 

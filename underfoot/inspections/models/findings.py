@@ -347,6 +347,9 @@ class Span(ProjectRecord, Rated):
     state = models.CharField(choices=State, default=State.UNREVIEWED)  # by its own reviews, and those of its picks
     version = models.BigIntegerField(default=0, help_text="Of its last review. Send it with the next")
     is_superseded = models.BooleanField(default=False, help_text="A later survey has followed the same course")
+    # Both are derived, from the asset's `span_assignments`.
+    assignee = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    order_number = models.CharField(max_length=50, blank=True, default="", help_text="In the owner's own system")
 
     class Meta:
         ordering = ["id"]

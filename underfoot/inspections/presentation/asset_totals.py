@@ -1,6 +1,5 @@
 """An asset, or a part of it, in counts and shares: what a report and an asset's page open with."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,8 +16,7 @@ from underfoot.inspections.models import (
 )
 from underfoot.inspections.models.assets import HAS_ONLY_POSSIBLE
 from underfoot.inspections.presentation.gaps import (
-    stretch_reason,
-    unassessed_stretches,
+    chief_reasons,
     unplaced_lines,
     unplaced_photos,
 )
@@ -63,7 +61,7 @@ class Summary:
     unplaced: int  # radar lines
     unplaced_photos: int
     unsearched_photos: int  # in whole or in part
-    reasons: list[str]  # the commonest for which stretches of lines could not be assessed
+    reasons: list[str]  # for which the most line could not be assessed
     not_sought: list[str]  # titles of the asset's usual detectors that no survey ran
 
     @property
@@ -98,7 +96,6 @@ def summary(asset: Asset, part: ReportScope = WHOLE) -> Summary:
     )
     done = list(asset.surveys.filter(status=Status.DONE).values_list("detectors", flat=True))
     ran = {key for keys in done for key in keys}
-    reasons = Counter(stretch_reason(stretch) for _, stretch in unassessed_stretches(asset, part))
     return Summary(
         segments={rating: by_rating.get(rating, 0) for rating in Rating.values},
         title=part.title,
@@ -117,7 +114,7 @@ def summary(asset: Asset, part: ReportScope = WHOLE) -> Summary:
         unplaced_photos=unplaced_photos(asset).count(),
         unsearched_photos=photos(asset).exclude(not_assessed="").count(),
         unread=source_files(asset).exclude(error="").count(),
-        reasons=[reason for reason, _ in reasons.most_common(2)],
+        reasons=chief_reasons(asset, part, 2),
         not_sought=[
             one.title for key, one in SEARCHES.items() if ran and asset.kind in one.asset_kinds and key not in ran
         ],

@@ -61,6 +61,7 @@ def of_defect(defect: Defect) -> Attributes:
         "evidence": finding.model.evidence,
         "survey": finding.survey.name,
         "data": data(finding.survey.is_simulated),
+        **_assigned(defect),
     }
 
 
@@ -68,6 +69,9 @@ def of_work_length(work: WorkLength) -> Attributes:
     return {
         **_taken(work, "priority", "name", "rating", "action", "due_on", "length_m", "affected_m"),
         "defects": "; ".join(defect.reference for defect in work.defects),
+        "segments": "; ".join(segment.name for segment in work.segments),
+        "assignee": "; ".join(work.assignees),
+        "order_number": "; ".join(work.order_numbers),
     }
 
 
@@ -76,6 +80,7 @@ def of_span(span: Span) -> Attributes:
         **_taken(span, "kind", "length_m"),
         "least_depth_m": span.depth_m,
         **_taken(span, "rating", *_RULED),
+        **_assigned(span),
     }
 
 
@@ -97,6 +102,10 @@ def of_run(row: RunRow) -> Attributes:
 
 def data(is_simulated: bool) -> str:
     return "simulated" if is_simulated else "field"
+
+
+def _assigned(record: Defect | Span) -> Attributes:
+    return {"assignee": str(record.assignee or ""), "order_number": record.order_number}
 
 
 def _taken(record: Any, *names: str) -> Attributes:

@@ -26,12 +26,12 @@ from underfoot.pipeline.decks.figures import MEASURES, BarValues, lengths_m
 
 TITLES = {"attenuation_db": Message("measure", "Attenuation"), "cover_m": Message("measure", "Cover")}
 # From the least value to the greatest. The worse is the darker, so that both can be read in grey.
-_COLOURS = {
+COLOURS = {
     "attenuation_db": ("#cfe3ee", "#fee08b", "#f46d43", "#b2182b", "#4d0019"),
     "cover_m": ("#440154", "#443983", "#31688e", "#21918c", "#35b779", "#90d743", "#fde725"),
 }
-_THRESHOLDS = (0.5, 1, 1.5, 2)
-_COVERS_M = (0.03, 0.04, 0.05, 0.06, 0.08, 0.1)
+THRESHOLDS = (0.5, 1, 1.5, 2)
+COVERS_M = (0.03, 0.04, 0.05, 0.06, 0.08, 0.1)
 _VELOCITIES = {
     "calibrated": phrase("{}, calibrated on a known depth"),
     "entered": phrase("{}, entered"),
@@ -54,26 +54,29 @@ class DeckRaster(StoredRaster):
         return str(Message("deck_map", said, TITLES[measure], survey.name, self.facts["antenna_mhz"]))
 
     def key(self, measure: str) -> list[Style]:
-        edges = [
+        limits = [
             f"{edge:g} dB" if measure == "attenuation_db" else wording.depth(edge) for edge in self._edges(measure)
         ]
-        between = (Message("class", "{} to {}", low.split()[0], high) for low, high in pairwise(edges))
-        titles = [Message("class", "Under {}", edges[0]), *between, Message("class", "{} or more", edges[-1])]
-        classes = [
-            Style(str(title), "band", colour, 9) for title, colour in zip(titles, _COLOURS[measure], strict=True)
-        ]
+        between = (Message("class", "{} to {}", low.split()[0], high) for low, high in pairwise(limits))
+        titles = [Message("class", "Under {}", limits[0]), *between, Message("class", "{} or more", limits[-1])]
+        classes = [Style(str(title), "band", colour, 9) for title, colour in zip(titles, COLOURS[measure], strict=True)]
         return [*classes, Style(str(Message("class", "Blank: not assessed")), "band", "#ffffff", 9, dashed=True)]
 
     def png(self, measure: str, level: int, window: Window | None = None) -> bytes:
         with open_layer(self.path) as layer:
             (values,) = layer.read(level, window, [MEASURES.index(measure)])
-        colours = np.array([ImageColor.getcolor(colour, "RGBA") for colour in _COLOURS[measure]], np.uint8)
+        colours = np.array([ImageColor.getcolor(colour, "RGBA") for colour in COLOURS[measure]], np.uint8)
         pixels = colours[np.digitize(values, self._edges(measure))] * (values != BLANK)[..., None]
         Image.fromarray(pixels).save(png := BytesIO(), "PNG")
         return png.getvalue()
 
     def _edges(self, measure: str) -> Sequence[float]:
-        return _COVERS_M if measure == "cover_m" else [self.facts["threshold_db"] * times for times in _THRESHOLDS]
+        return edges(measure, self.facts["threshold_db"])
+
+
+def edges(measure: str, threshold_db: float) -> Sequence[float]:
+    """The values at which its colour changes."""
+    return COVERS_M if measure == "cover_m" else [threshold_db * times for times in THRESHOLDS]
 
 
 def results_of(asset: Asset) -> QuerySet:

@@ -1,6 +1,7 @@
 """What is not known of an asset: unread files, what has no position, and ground that was not assessed."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -28,6 +29,7 @@ from underfoot.inspections.rating.coverage import between_segments
 from underfoot.inspections.shapes import alignment_of
 from underfoot.messages import about, phrase
 
+_UNKNOWN_LENGTH_M = 10.0  # at which a stretch of a line with no distances is ranked
 _UNDER_WAY = phrase("Its analysis has not finished.")
 _UNFINISHED: dict[Any, str] = {
     Status.DRAFT: phrase("It is a draft, not yet started."),
@@ -115,6 +117,21 @@ def unassessed_stretches(asset: Asset, part: ReportScope) -> Iterator[tuple[Rada
                 yield line, stretch
 
 
+def chief_reasons(asset: Asset, part: ReportScope, count: int) -> list[str]:
+    """Those for which the most line could not be assessed. Many specks must not hide one long stretch."""
+    by_reason: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for _, stretch in unassessed_stretches(asset, part):
+        length_m = _UNKNOWN_LENGTH_M if stretch["start_m"] is None else abs(stretch["end_m"] - stretch["start_m"])
+        by_reason[wording.clause(stretch["reason"])][stretch["detector"]] += length_m
+    longest = sorted(by_reason, key=lambda reason: -max(by_reason[reason].values()))[:count]
+    return [_with_titles(by_reason[reason], reason) for reason in longest]
+
+
+def _with_titles(detectors: Iterable[str], reason: str) -> str:
+    titles = "; ".join(str(SEARCHES[key].title) for key in detectors)
+    return gettext("{title}: {reason}").format(title=titles, reason=reason)
+
+
 def other_warnings(warnings: Sequence[str], failed: Sequence[SourceFile]) -> list[str]:
     """Those that do not repeat the error of one of these files, or of a file inside one."""
     errors = {about(file.name, file.error, template) for file in failed for template in ("{}: {}", "{}/{}")}
@@ -122,9 +139,7 @@ def other_warnings(warnings: Sequence[str], failed: Sequence[SourceFile]) -> lis
 
 
 def stretch_reason(stretch: dict) -> str:
-    return gettext("{title}: {reason}").format(
-        title=SEARCHES[stretch["detector"]].title, reason=wording.clause(stretch["reason"])
-    )
+    return _with_titles([stretch["detector"]], wording.clause(stretch["reason"]))
 
 
 def stretch_place(line: RadarLine, stretch: dict) -> str:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext, ngettext
 
 from underfoot import units
-from underfoot.analyses.registry import SEARCHES
+from underfoot.analyses.layers import LayerTracking
+from underfoot.analyses.registry import MEASUREMENTS, SEARCHES
 from underfoot.inspections.formatting.wording import marked_if_simulated, metres, share
-from underfoot.inspections.models import Asset, Change, ModelVersion, Project, Rating, Span
+from underfoot.inspections.models import Asset, Change, ModelVersion, Project, Rating, SegmentFigure, Span
 from underfoot.inspections.presentation import rows
 from underfoot.inspections.presentation.asset_totals import Summary
 from underfoot.inspections.presentation.scopes import ReportScope
@@ -284,9 +286,25 @@ def trust(model: ModelVersion) -> str:
     return " ".join([level, *(units.converted(str(reworded(limit))) for limit in model.gravest_limits)])
 
 
+def trust_in_layers(assets: QuerySet) -> Iterator[str]:
+    """Of each kind of layer that was measured on these assets, since its figures can rate a segment."""
+    for analysis in MEASUREMENTS.values():
+        of_layers = SegmentFigure.objects.filter(
+            survey__asset__in=assets, measure__in=[one.key for one in analysis.measures]
+        )
+        if isinstance(analysis, LayerTracking) and of_layers.exists():
+            level = gettext("{title}: the depths of its layers were {evidence}.")
+            yield " ".join(
+                [
+                    level.format(title=reworded(analysis.title), evidence=reworded(analysis.evidence)),
+                    str(reworded(analysis.limits[0])),
+                ]
+            )
+
+
 def cautions(asset: Asset) -> list[str]:
     """The level of evidence behind each model that ran, and what follows from it."""
-    said = list(dict.fromkeys(map(trust, rows.models(asset))))
+    said = [*dict.fromkeys(map(trust, rows.models(asset))), *trust_in_layers(Asset.objects.filter(pk=asset.pk))]
     has_lines, has_photos = rows.lines(asset).exists(), rows.photos(asset).exists()
     if has_lines and has_photos:
         said.append(

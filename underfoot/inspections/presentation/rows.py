@@ -83,7 +83,7 @@ def with_possible(asset: Asset, part: ReportScope = WHOLE) -> QuerySet:
 def with_sources(found: QuerySet) -> QuerySet:
     """Defects, with the records that their values name."""
     bulky = [f"{record}__{name}" for record, names in _BULKY.items() for name in names.split()]
-    return found.select_related(*_BULKY).defer(*bulky).prefetch_related("best_finding__model")
+    return found.select_related(*_BULKY, "assignee").defer(*bulky).prefetch_related("best_finding__model")
 
 
 def listed_defects(asset: Asset) -> QuerySet:
@@ -106,7 +106,12 @@ def urgent_segments(asset: Asset, part: ReportScope = WHOLE) -> QuerySet:
 def work(asset: Asset, part: ReportScope = WHOLE) -> list[WorkLength]:
     """Whole, and with their priority on the whole asset, even where they run on beyond the part."""
     inside = set(asset.defects.filter(OPEN, part.defects).values_list("pk", flat=True))
-    return [length for length in work_lengths(asset) if any(defect.pk in inside for defect in length.defects)]
+    pieces = set(urgent_segments(asset, part).values_list("pk", flat=True))
+    return [
+        length
+        for length in work_lengths(asset)
+        if any(one.pk in inside for one in length.defects) or any(one.pk in pieces for one in length.segments)
+    ]
 
 
 def field_checks(asset: Asset, part: ReportScope = WHOLE) -> QuerySet:
@@ -135,7 +140,8 @@ def utility_runs(asset: Asset, part: ReportScope = WHOLE) -> QuerySet:
 
 
 def spans(asset: Asset, part: ReportScope = WHOLE) -> QuerySet:
-    return part.crossed_by(Span.objects.filter(survey__asset=asset, is_superseded=False)).order_by(SEVERITY, "id")
+    current = Span.objects.filter(survey__asset=asset, is_superseded=False).select_related("assignee")
+    return part.crossed_by(current).order_by(SEVERITY, "id")
 
 
 def source_files(asset: Asset) -> QuerySet:

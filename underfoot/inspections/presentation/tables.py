@@ -7,12 +7,13 @@ from functools import partial
 from typing import Any, Literal
 
 from django.utils import timezone
-from django.utils.translation import gettext
+from django.utils.translation import gettext, ngettext
 
 from underfoot.geo.alignment import Alignment
 from underfoot.inspections.formatting import wording
-from underfoot.inspections.models import Asset, Change, Defect, State
+from underfoot.inspections.models import Asset, Change, Defect, Span, State
 from underfoot.inspections.presentation.features import STYLES
+from underfoot.inspections.rating.work_lengths import WorkLength
 from underfoot.inspections.shapes import alignment_of
 from underfoot.messages import Message, phrase, reworded
 
@@ -130,6 +131,26 @@ def _kinds(defects: Sequence[Defect]) -> str:
     return "; ".join(label + (f" ({count:,})" if count > 1 else "") for label, count in counts)
 
 
+def what_work(work: WorkLength) -> str:
+    if not (count := len(work.segments)):
+        return lines(_kinds(work.defects), _references(work.defects))
+    if work.length_m is None:
+        return gettext("As measured over the cell")
+    said = ngettext("As measured along {count:,} segment", "As measured along {count:,} segments", count)
+    return said.format(count=count)
+
+
+def assigned(record: Defect | Span | WorkLength) -> str:
+    """Who has the work, and under it the order number."""
+    if isinstance(record, WorkLength):
+        return lines(", ".join(record.assignees), ", ".join(record.order_numbers))
+    return lines(record.assignee or "", record.order_number)
+
+
+def _in_brackets(*parts: str) -> str:
+    return f"({', '.join(parts)})" if parts else ""
+
+
 def _count(count: int) -> str:
     return f"{count:,}" if count else ""
 
@@ -176,12 +197,12 @@ LAST_REVIEW = Column(phrase("Last review"), "prose", lambda defect: wording.revi
 WORK_LENGTHS = (
     Column(phrase("Priority"), "number", lambda work: f"{work.priority:,}"),
     Column(phrase("Where"), "text", lambda work: work.name),
-    Column(phrase("What"), "prose", lambda work: lines(_kinds(work.defects), _references(work.defects))),
+    Column(phrase("What"), "prose", what_work),
     Column(phrase("Rating"), "rating", lambda work: work.rating),
     Column(
         phrase("Rule that fired, and action"),
         "prose",
-        lambda work: lines(work.rule, reworded(work.action)),
+        lambda work: lines(work.rule, reworded(work.action), _in_brackets(*work.assignees, *work.order_numbers)),
     ),
     Column(phrase("Due"), "whole", _due),
     Column(phrase("Length"), "number", lambda work: wording.metres(work.length_m) if work.length_m else ""),
@@ -221,6 +242,7 @@ def spans(asset: Asset) -> tuple[Column, ...]:
             gettext("Review"), "whole", lambda span: "" if span.state == State.UNREVIEWED else span.get_state_display()
         ),
         Column(gettext("Action"), "prose", wording.action),
+        Column(gettext("Assignee"), "text", assigned),
     )
 
 

@@ -10,7 +10,7 @@ from django.db.models.functions import Coalesce, TruncDate
 from django.utils import timezone
 
 from underfoot.inspections import bulk
-from underfoot.inspections.models import Asset, Finding, Span, SpanReview, State
+from underfoot.inspections.models import Asset, Finding, Span, SpanAssignment, SpanReview, State
 from underfoot.inspections.models.findings import ACCEPTED_STATES
 from underfoot.inspections.rating import rules
 from underfoot.pipeline.conductors.plan import SAME_COURSE_M, SAME_COURSE_SHARE
@@ -25,12 +25,14 @@ def rate(asset: Asset) -> list[Span]:
     if not (spans := list(counted.annotate(uploaded_at=F("survey__created_at"), day=day))):
         return []
     picks, reviews = _with_picks(spans), list(asset.span_reviews.all())
+    assignments = list(asset.span_assignments.reverse())
     tree = shapely.STRtree([shapely.LineString(span.plan) for span in spans])
     for span, line in zip(spans, tree.geometries, strict=True):
         own = [picks[pk] for pk in span.finding_ids if pk in picks]
         said = [one for one in reviews if _is_same(span, one, asset)]
         span.state, span.version = _state(span, own, said[-1] if said else None), said[-1].pk if said else 0
-        bulk.assign(span, rules.UNRATED)
+        given = next((one for one in assignments if _is_same(span, one, asset)), SpanAssignment())
+        bulk.assign(span, rules.UNRATED | {"assignee_id": given.assignee_id, "order_number": given.order_number})
         if span.is_superseded or span.state in (State.REJECTED, State.REPAIRED):
             continue
         rule = (rules.CONFIRMED_SPAN_RULES if span.state == State.CONFIRMED else rules.SPAN_RULES)[span.kind]
@@ -41,8 +43,18 @@ def rate(asset: Asset) -> list[Span]:
         shown = [span, *(one for one in near if one.day >= repaired_on and _is_same(span, one, asset))]
         since = timezone.localdate(min(one.uploaded_at for one in shown))
         rules.outcome_of(rule).apply(span, since + timedelta(rule.due_days))
-    bulk.update(spans, [*rules.UNRATED, "state", "version"])
+    bulk.update(spans, [*rules.UNRATED, "state", "version", "assignee", "order_number"])
     return [span for span in spans if span.rating]
+
+
+def assign(asset: Asset, spans: Sequence[Span], values: dict[str, Any]) -> None:
+    """Set their `assignee`, `order_number` or both, so that those outlast a placement. Call with the asset locked."""
+    _with_picks(spans)
+    kept = ("survey_id", "kind", "plan", "is_tied", "defect_ids", "assignee_id", "order_number")
+    for span in spans:
+        bulk.assign(span, values)
+        asset.span_assignments.create(**{name: getattr(span, name) for name in kept})
+    bulk.update(spans, ["assignee", "order_number"])
 
 
 def history(span: Span) -> list[SpanReview]:
@@ -74,7 +86,7 @@ def _state(span: Span, picks: Sequence[Any], last: SpanReview | None) -> str:
     return last.verdict
 
 
-def _is_same(span: Span, other: Span | SpanReview, asset: Asset) -> bool:
+def _is_same(span: Span, other: Span | SpanReview | SpanAssignment, asset: Asset) -> bool:
     """A shallow span is known by its picks. One that was not detected has none, and is known by its course."""
     if other.kind != span.kind or not (other.survey_id == span.survey_id or (other.is_tied and span.is_tied)):
         return False

@@ -17,37 +17,42 @@ from underfoot.inspections.presentation import headline, rows, tables
 from underfoot.inspections.presentation.features import STYLES
 from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.presentation.tables import Column, lines
+from underfoot.inspections.rating.segment_work import NEEDING_A_VISIT
+from underfoot.inspections.rating.work_lengths import WorkLength
 from underfoot.inspections.reports import blocks, cover_pages, plans
 from underfoot.inspections.reports.geodata.layers import require_globe
 from underfoot.inspections.reports.geodata.markup import child, document
 from underfoot.inspections.reports.typesetting import Block, typeset
 from underfoot.messages import phrase, reworded
 
-_VISITED = (Rating.ACT_NOW, Rating.VERIFY, Rating.PLAN)
 _CAUTION = phrase("Locate buried services before any digging: this list does not show them.")
 
 
 @dataclass(frozen=True)
 class Dig:
-    reference: str  # A span has none.
+    reference: str  # Only a defect has one.
     what: str
     where: str
     lonlat: tuple[float, float] | None
     depth: str
-    rated: Any  # a Defect or a Span
+    rated: Any  # a Defect, a Span or a WorkLength
 
     @property
     def name(self) -> str:
-        return self.reference or f"Span {self.where}"
+        return self.reference or (f"Span {self.where}" if isinstance(self.rated, Span) else self.where)
 
 
 def digs(asset: Asset, part: ReportScope) -> list[Dig]:
     where = tables.course(asset)
     found = [
-        *map(_at_defect, rows.defects(asset, part).filter(rating__in=_VISITED).iterator(2000)),
-        *(_at_span(span, where(span)) for span in rows.spans(asset, part).filter(rating__in=_VISITED).iterator(2000)),
+        *map(_at_defect, rows.defects(asset, part).filter(rating__in=NEEDING_A_VISIT).iterator(2000)),
+        *(
+            _at_span(span, where(span))
+            for span in rows.spans(asset, part).filter(rating__in=NEEDING_A_VISIT).iterator(2000)
+        ),
+        *(_at_segments(work, asset) for work in rows.work(asset, part) if work.segments),
     ]
-    return sorted(found, key=lambda dig: (_VISITED.index(dig.rated.rating), dig.rated.due_on or date.max))
+    return sorted(found, key=lambda dig: (NEEDING_A_VISIT.index(dig.rated.rating), dig.rated.due_on or date.max))
 
 
 def _at_defect(defect: Defect) -> Dig:
@@ -63,14 +68,22 @@ def _at_span(span: Span, where: str) -> Dig:
     return Dig("", what, where, middle, depth, span)
 
 
+def _at_segments(work: WorkLength, asset: Asset) -> Dig:
+    """Its position is the middle of its middle segment."""
+    shape = work.segments[len(work.segments) // 2].geometry
+    middle = shape and (shape.interpolate_normalized(0.5) if asset.is_linear else shape.centroid).coords
+    return Dig("", lines(work.rule, tables.what_work(work)), work.name, middle, "", work)
+
+
 _COLUMNS = (
     Column(phrase("Reference"), "whole", lambda dig: dig.reference),
     Column(phrase("Rating"), "rating", lambda dig: dig.rated.rating),
-    Column(phrase("What"), "text", lambda dig: dig.what),
+    Column(phrase("What"), "prose", lambda dig: dig.what),
     Column(phrase("Where"), "text", lambda dig: dig.where),
     Column(phrase("Latitude, longitude"), "whole", lambda dig: dig.lonlat and "{1:.6f}, {0:.6f}".format(*dig.lonlat)),
     Column(phrase("Depth to top"), "number", lambda dig: dig.depth),
     Column(phrase("Action"), "prose", lambda dig: lines(reworded(dig.rated.action), wording.due(dig.rated))),
+    Column(phrase("Assignee"), "text", lambda dig: tables.assigned(dig.rated)),
     Column(phrase("Found, true depth, date and initials"), "blank", lambda _: " "),
 )
 
@@ -130,6 +143,7 @@ def gpx(asset: Asset, part: ReportScope) -> bytes:
             point = child(root, "wpt", lat=f"{dig.lonlat[1]:.8f}", lon=f"{dig.lonlat[0]:.8f}")
             rating = wording.category_title(dig.rated.rating)
             said = [flag, rating, dig.what, dig.where, dig.depth and f"Depth {dig.depth}", wording.action(dig.rated)]
+            said.append(tables.assigned(dig.rated))
             child(point, "name", dig.name)
             for tag in ("cmt", "desc"):  # Receivers show one or the other.
                 child(point, tag, ". ".join(filter(None, said)).replace("\n", ", "))

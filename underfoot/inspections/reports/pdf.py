@@ -72,7 +72,7 @@ def _first_page(asset: Asset, part: ReportScope, work: Sequence[WorkLength], rea
             "counts": [(rating, f"{count:,}") for rating, count in summary.categories.items()],
             "coverage": wording.share(summary.coverage),
         }
-    # Work lengths are made of defects alone, so they would hide a segment that is rated for its spans.
+    # Work lengths hold no spans, so they would hide a segment that is rated for those.
     by_work = bool(work) and not summary.spans and (asset.is_linear or not urgent)
     columns, jobs = (tables.WORK_LENGTHS, work) if by_work else (tables.SEGMENTS, urgent)
     if jobs:

@@ -137,7 +137,9 @@ def _blocks(summary: ProjectSummary, user: Any, folder: Path) -> Iterator[Block]
     caution = gettext(
         "No finding is no proof that the ground is clear. Check on site before acting, or deciding not to."
     )
-    yield blocks.bullets([*dict.fromkeys(map(headline.trust, models)), caution])
+    yield blocks.bullets(
+        [*dict.fromkeys(map(headline.trust, models)), *headline.trust_in_layers(project.assets.all()), caution]
+    )
 
 
 def _plan(summary: ProjectSummary, folder: Path) -> Iterator[Block]:

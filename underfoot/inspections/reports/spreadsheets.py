@@ -30,7 +30,8 @@ def segments_csv(asset: Asset, part: ReportScope = WHOLE) -> bytes:
 def defects_csv(asset: Asset, part: ReportScope = WHOLE) -> bytes:
     body = (attributes.of_defect(defect) | {"asset": asset.name} for defect in rows.defects(asset, part).iterator(2000))
     blank = Defect(asset=asset, number=0, best_finding=Finding(model=ModelVersion(), survey=Survey()))
-    return table([*attributes.of_defect(blank), "asset"], body)
+    last = ("asset", "assignee", "order_number")  # Programs may count columns.
+    return table([*(name for name in attributes.of_defect(blank) if name not in last), *last], body)
 
 
 def bars_csv(asset: Asset, part: ReportScope = WHOLE) -> bytes:

@@ -145,7 +145,7 @@ COLLECTIONS = {
             "spans",
             "Spans",
             "Lengths of conductors, pipes and bars that depart from the design.",
-            Span.objects.filter(is_superseded=False),
+            Span.objects.filter(is_superseded=False).select_related("assignee"),
             lambda spans, _: [_of_span(one) for one in spans],
             lambda: _of_span(Span()),
             asset_path="survey__asset",

@@ -6,9 +6,9 @@ import { asker } from "./map/asking.js";
 import { pathsOf } from "./map/layers.js";
 
 const CLOSEST_FIT = 18;
-const CLEAR_OF_CONTROLS = { paddingTopLeft: [40, 60], paddingBottomRight: [40, 90] };
 const container = document.getElementById("map");
 const { api, project, asset: assetPage, group } = container.dataset;
+const legend = document.getElementById("legend");
 const status = document.getElementById("map-status");
 const colours = given("colours");
 const map = createMap(container);
@@ -17,7 +17,8 @@ const ask = asker("json");
 
 function fitAll() {
   const [west, south, east, north] = given("whole-box");
-  map.fitBounds([[south, west], [north, east]], { ...CLEAR_OF_CONTROLS, maxZoom: CLOSEST_FIT });
+  const clear = { paddingTopLeft: [40, 60], paddingBottomRight: [40 + (legend.open ? legend.offsetWidth : 0), 90] };
+  map.fitBounds([[south, west], [north, east]], { ...clear, maxZoom: CLOSEST_FIT });
 }
 
 const open = (asset, query = "") => location.assign(assetPage.replace("0", asset) + query);
@@ -74,6 +75,7 @@ async function refresh() {
   container.setAttribute("aria-busy", false);
 }
 
+legend.open = container.clientWidth > 600;
 const kept = address.view();
 if (kept) map.setView(kept.centre, kept.zoom);
 else fitAll();
@@ -82,7 +84,6 @@ map.on("moveend", () => {
   refresh();
 });
 document.getElementById("fit-all").addEventListener("click", fitAll);
-document.getElementById("legend").open = container.clientWidth > 600;
 // While a survey runs, the lists are replaced as they change. The map follows them.
 new MutationObserver(refresh).observe(document.getElementById("overview").parentElement, { childList: true });
 refresh();

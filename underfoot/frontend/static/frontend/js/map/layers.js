@@ -80,6 +80,7 @@ export class Layers {
   #styles = {};
   #small = [];
   #defects = new Set();
+  #inventory = new Set();
   #depthOf = null;
 
   constructor(map, legend, onSelect) {
@@ -126,6 +127,7 @@ export class Layers {
     this.group.clearLayers();
     this.#drawn.clear();
     this.#defects.clear();
+    this.#inventory.clear();
     this.#small = [];
     this.tooltip.close();
     // Outlines go under all of their kind, or those of marks that overlap would blot out their colours.
@@ -136,6 +138,7 @@ export class Layers {
       const levels = pathsOf(feature, style, Boolean(this.#depthOf));
       const paths = this.#listen(levels.flat(), `${kind}=${feature.id}`, feature.title);
       if (kind === "finding" && style.width > PROMINENT) this.#defects.add(`${kind}=${feature.id}`);
+      if (feature.style === "finding inventory") this.#inventory.add(`${kind}=${feature.id}`);
       const pass = `${kind} ${style.width > PROMINENT}`;
       if (!passes.has(pass)) passes.set(pass, [[], []]);
       levels.forEach((level, index) => passes.get(pass)[index].push(...level));
@@ -149,7 +152,7 @@ export class Layers {
   #sift() {
     if (!this.#depthOf) return;
     for (const [key, paths] of this.#drawn) {
-      const where = this.#depthOf(key);
+      const where = this.#depthOf(key, this.#inventory.has(key));
       const isShown = where === "here" || (where === "elsewhere" && this.#defects.has(key));
       const fillOpacity = where === "here" ? 1 : 0;
       if (this.#defects.has(key) && paths.at(-1).options.fillOpacity !== fillOpacity)

@@ -76,7 +76,7 @@ function say(text) {
 /** Over photos, marks are as light as over a slice, and all of them are drawn. A deck's bars would hide its map. */
 function drawOver(change) {
   const { depthOf, hasPhotos, hasDeck } = Object.assign(under, change);
-  const withoutBars = (key) => (/^(finding|linked|run|span)=/.test(key) ? "elsewhere" : "here");
+  const withoutBars = (key, isInventory) => (isInventory || /^(linked|run|span)=/.test(key) ? "elsewhere" : "here");
   layers.overSlice(depthOf ?? (hasDeck ? withoutBars : hasPhotos ? () => "here" : null));
 }
 
