@@ -4,6 +4,7 @@ import pytest
 
 from tests.scenes import point
 from underfoot.inspections import assets
+from underfoot.inspections.accounts import language
 
 ALONG_X = {"kind": "grid_layout", "along": "x", "spacing_m": 1}
 
@@ -30,3 +31,8 @@ def test_the_plan_says_what_it_leaves_out_and_a_pipe_is_not_rejected_for_being_o
 
     page = signed_in.get(f"/findings/{site.defects.first().pk}/").text
     assert "Noise or interference" in page and "Pipe or cable" not in page
+
+
+def test_a_survey_is_named_in_its_uploaders_language(site, planted, manager):
+    language.choose(manager, "zh-hans")
+    assert planted(site, {"a.dzt": [], "b.dzt": []}, traces=41).name == "a 及另外 1 个"

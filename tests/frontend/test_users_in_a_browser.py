@@ -128,6 +128,7 @@ def test_a_locator_positions_a_slab_late_and_gets_spacing_and_cover(visit, tmp_p
     page = visit("slabs")
     grid(page, "<img src=x onerror=alert(1)> deck", "site", 2, 1)
     choose(page, simulated.slab(tmp_path))
+    page.get_by_label("No position").check()
     analyse(page)
     expect(page.locator(".note.error")).to_have_text("broken.dzt: is empty")
     page.get_by_label("Parallel lines of a grid").check()

@@ -65,6 +65,23 @@ def test_a_cell_is_cleared_only_by_lines_in_both_directions(yard, survey, plante
     assert cells() == [("no_finding", 1), ("not_assessed", 0.5)] * 2
 
 
+def test_a_cell_in_which_no_conductor_was_followed_is_not_passed_as_sound(yard, planted, manager):
+    def cells():
+        return [cell.rating for cell in yard.segments.all()]
+
+    across = {"kind": "grid_layout", "along": "y", "spacing_m": 2, "x_m": 1}
+    planted(yard, {f"cross{column}.dzt": [] for column in range(10)}, traces=201, positioning=across)
+    west = {f"line{row}.dzt": [point(25, "grounding_line", 0.6)] for row in range(10)}
+    planted(yard, west, traces=201, positioning=LAYOUT | {"spacing_m": 2, "y_m": 1})
+    assets.change_asset(yard, design={"spacing_m": 5})
+    assert cells() == ["no_finding", "verify"] * 2
+    assert "holds pipes, bars or conductors" in yard.segments.first().rule
+    assert yard.segments.last().rule == "No conductor was detected within the design spacing"
+    for defect in yard.defects.filter(y_m__gt=6):
+        reviews.review(defect, manager, "rejected")
+    assert cells() == ["no_finding", "verify", "verify", "verify"]
+
+
 def test_a_direction_that_no_line_crossed_is_in_the_headline(yard, survey, tmp_path):
     drawing = tmp_path / "design.csv"
     drawing.write_text('wkt\n"LINESTRING (0 5, 20 5)"\n"LINESTRING (0 15, 20 15)"\n')

@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from tests.inspections.reports.scenery import issued, pdf_pages
 from underfoot.inspections import assets
 from underfoot.inspections.intake.uploads import create_survey
 from underfoot.inspections.models import Review
@@ -47,3 +48,7 @@ def test_a_run_gives_the_angle_at_which_its_picks_are_fitted(project, manager, w
     surveyed(2021)
     assert depths_m() == TRUE
     assert {defect.observations.count() for defect in site.defects.reported()} == {2}
+
+    # Few tests have true slices, so this one also reads their caution in Chinese.
+    printed = " ".join(pdf_pages(issued(site, manager, work, "pdf", language="zh-hans").path.read_bytes()))
+    assert "插值" in printed and "dark patch" not in printed

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
+from underfoot import units
 from underfoot.errors import InputError
 from underfoot.frontend.forms import previews
 from underfoot.frontend.forms.action import Action, choice, crs, file, layer, length, number, text, text_box, tick
@@ -308,7 +309,7 @@ class ImportDrawing(_Import, _OfSite):
 
     file = file(_("File"), _("DXF, GeoJSON, GeoPackage, zipped Shapefile or KML."), required=True)
     crs = text(_("Coordinate system"), _("An EPSG code. Leave it empty for a drawing in the site's own x and y."))
-    unit = choice(_("Unit of the drawing"), _UNITS, initial="m")
+    unit = choice(_("Unit of the drawing"), _UNITS, initial=lambda: units.current().symbol)
     layer = text(_("Layer"), _("That holds the conductors, if there are several."))
 
     def prepare(self) -> None:

@@ -18,7 +18,7 @@ from underfoot.inspections.api.base import A_FILE, ProjectViewSet
 from underfoot.inspections.api.downloads import download
 from underfoot.inspections.browsing.filters import IdFilter
 from underfoot.inspections.models import Asset, Report, Segment, Status
-from underfoot.inspections.rating.rules import CONFIRMED_SPAN_RULES, RULES, SPAN_RULES, UNDER_COVER
+from underfoot.inspections.rating.rules import CONFIRMED_SPAN_RULES, NO_CONDUCTOR, RULES, SPAN_RULES, UNDER_COVER
 from underfoot.inspections.reports import reporting
 from underfoot.languages import catalogues
 
@@ -93,5 +93,5 @@ def detectors(request: Request) -> Response:
 @api_view()
 def rules(request: Request) -> Response:
     """The default rules for ratings, in the order in which they are tried."""
-    listed = (*RULES, UNDER_COVER, *CONFIRMED_SPAN_RULES.values(), *SPAN_RULES.values())
+    listed = (*RULES, UNDER_COVER, NO_CONDUCTOR, *CONFIRMED_SPAN_RULES.values(), *SPAN_RULES.values())
     return Response([asdict(rule) | {"text": rule.text or rule.description} for rule in listed])

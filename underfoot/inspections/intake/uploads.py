@@ -13,13 +13,15 @@ from django.db import transaction
 
 from underfoot.errors import InputError
 from underfoot.inspections import storage
-from underfoot.inspections.accounts import audit
+from underfoot.inspections.accounts import audit, language
 from underfoot.inspections.jobs import leases
 from underfoot.inspections.models import Asset, SourceFile, Status, Survey
 from underfoot.inspections.storage.receiving import NAME_BYTES, Upload
 from underfoot.inspections.surveying import flights
 from underfoot.inspections.surveying.corrections import checked_positioning, checked_setup
 from underfoot.inspections.surveying.surveys import checked_day, checked_detectors
+from underfoot.languages.speaking import speaking
+from underfoot.messages import Message
 
 DEEPEST_FOLDER = 20
 
@@ -91,7 +93,9 @@ def enter(survey: Survey, **options: Any) -> None:
 def identify(survey: Survey, sources: Sequence[SourceFile]) -> None:
     """Name it if it has no name, and note an earlier survey of the asset that has the same files, under any names."""
     names = [source.name for source in sources]
-    survey.name = survey.name or _default_name([name for name in names if name != survey.track_name] or names)[:200]
+    if not survey.name:
+        with speaking(language.of_user(survey.uploaded_by)):
+            survey.name = _default_name([name for name in names if name != survey.track_name] or names)[:200]
     survey.fingerprint = hashlib.sha256("".join(sorted(source.sha256 for source in sources)).encode()).hexdigest()
     same = survey.asset.surveys.filter(fingerprint=survey.fingerprint, is_held=False).exclude(pk=survey.pk)
     survey.duplicate_of = same.exclude(status=Status.FAILED).last()
@@ -106,7 +110,7 @@ def _default_name(names: Sequence[str]) -> str:
     if len(first.parts) > 1:
         return first.parts[0]
     others = len({PurePosixPath(name).stem.lower() for name in names}) - 1
-    return f"{first.stem} and {others} more" if others else first.stem
+    return str(Message("", "{} and {:,} more", first.stem, others)) if others else first.stem
 
 
 def distinct(given: Sequence[str]) -> list[str]:

@@ -114,9 +114,9 @@ def columns(asset: Asset) -> tuple[Column, ...]:
     return (
         Column(pgettext_lazy("utility", "Run"), "whole", lambda row: row.run.reference),
         Column(gettext("Type"), "text", lambda row: lines(row.run.get_type_display(), row.run.owner)),
+        Column(gettext("Depth to top"), "number", lambda row: lines(wording.depth(row.run.depth_m), row.depth_range)),
         Column(gettext("Where"), "prose", lambda row: lines(where(row.run), row.uncertainty)),
         Column(gettext("Length"), "number", lambda row: wording.metres(row.run.length_m)),
-        Column(gettext("Depth to top"), "number", lambda row: lines(wording.depth(row.run.depth_m), row.depth_range)),
         Column(
             gettext("Rests on"),
             "prose",

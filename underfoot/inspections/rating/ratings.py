@@ -18,7 +18,7 @@ from underfoot.inspections import bulk
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Defect, Rating, Segment, Span, State
 from underfoot.inspections.models.findings import IS_WAITING
-from underfoot.inspections.rating import changes, coverage, deadlines, figures, rules, spans
+from underfoot.inspections.rating import bare_cells, changes, coverage, deadlines, figures, rules, spans
 from underfoot.inspections.rating.summaries import summarise
 from underfoot.inspections.rating.tallies import recount
 from underfoot.inspections.shapes import starting_in
@@ -28,6 +28,7 @@ RATED = tuple(rules.UNRATED)
 CLOSED = (State.REJECTED, State.REPAIRED)
 Assessment = Segment.Assessment
 _COUNTS = Q(is_inventory=False, is_possible=False, merged_into=None) & ~Q(state__in=CLOSED)
+_SLIVER_M = 0.05  # A span that ends at a cell's edge is not in that cell, though its picks stray so far.
 _PLACE = ("segment_id", "along_from_m", "along_to_m", "cells_m")
 
 
@@ -96,6 +97,8 @@ def rate(asset: Asset, scope: Scope | None = None, *, by_new_rules: bool = False
             tally.fired.append((rule, defect.due_on))
     bulk.update(defects, [*RATED, *deadlines.WRITTEN, "would_be_act_now"])
     _add_spans(open_spans, list(tallies.values()))
+    for pk, outcome, due_on in bare_cells.fired(asset, segments):
+        tallies[pk].fired.append((outcome, due_on))
     for pk, outcome, due_on in figures.fired(asset, tallies, in_force):
         tallies[pk].by_figures.append((outcome, due_on))
 
@@ -128,7 +131,7 @@ def _reached(asset: Asset, scope: Scope, changed: QuerySet, *, has_spans: bool) 
     """Segments, and defects that count, with no defect across a boundary between these and the rest."""
     defects = {defect.pk: defect for defect in _counted(changed)}
     wanted = scope.segments | _ids_under(asset, [*scope.places, *changed.values_list(*_PLACE, named=True)])
-    if has_spans:  # One pick can change a span that crosses many.
+    if has_spans or bare_cells.spacing_m(asset):  # One pick can change a span, or a conductor, that crosses many.
         wanted |= set(asset.segments.values_list("pk", flat=True))
     elif asset.design or asset.minimum_cover_m:
         wanted |= set(asset.segments.filter(span_count__gt=0).values_list("pk", flat=True))
@@ -208,7 +211,7 @@ def _add_spans(counted: Sequence[Span], tallies: Sequence[_Tally]) -> None:
         line = shapely.LineString(span.plan)
         inner = [(index, line.intersection(tree.geometries[index]).length) for index in tree.query(line)]
         for index, length_m in inner if span.is_tied else ():
-            if length_m > 0:
+            if length_m > min(_SLIVER_M, line.length / 10):
                 tallies[index].fired.append(
                     (rules.RuleOutcome(span.rating, span.rule, span.action, span.due_days), span.due_on)
                 )
@@ -232,6 +235,8 @@ def _rate_segment(tally: _Tally, asset: Asset) -> None:
                 else "Assessed. Nothing counts yet, but nobody has looked at {:,} possible findings",
                 segment.possible_count,
             )
+        elif segment.inventory_count:
+            segment.rule = phrase("Assessed, with no defect. It holds pipes, bars or conductors, which are not rated")
     elif segment.coverage > 0:
         share = wording.share(segment.coverage, phrase("under 1%"))
         segment.assessment, segment.rule = (

@@ -130,6 +130,13 @@ CONFIRMED_SPAN_RULES = {
         (), "plan", shipped("Repair or lay it"), 180, text=phrase("Designed, and confirmed to be missing or broken")
     ),
 }
+NO_CONDUCTOR = Rule(
+    (),
+    "verify",
+    shipped("Test for continuity, or import the design drawing"),
+    90,
+    text=phrase("No conductor was detected within the design spacing"),
+)
 VERIFY_DAYS = {"act_now": 7, "verify": 14, "plan": 14, "monitor": 30}  # at most, by the rating if confirmed
 _WORST_FIRST = Rating.values
 

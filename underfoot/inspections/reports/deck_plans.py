@@ -14,7 +14,7 @@ from underfoot.inspections.presentation.scopes import ReportScope
 from underfoot.inspections.reports import blocks, slice_plans
 from underfoot.inspections.reports.canvas import Figure
 from underfoot.inspections.reports.typesetting import Block
-from underfoot.messages import Message
+from underfoot.messages import Message, reworded
 from underfoot.pipeline.decks.detector import LABEL
 
 MOST_SURVEYS = 4  # the latest
@@ -26,7 +26,8 @@ def section(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
     if not (surveys := decks.surveys_of(asset)):
         return
     yield blocks.heading(gettext("Condition of the deck"))
-    yield blocks.bullets([str(READING), *deck_condition.ANALYSIS.limits, *deck_maps.ANALYSIS.limits])
+    limits = (*deck_condition.ANALYSIS.limits, *deck_maps.ANALYSIS.limits)
+    yield blocks.bullets([str(READING), *map(reworded, limits)])
     if part.title:
         yield blocks.aside(str(OF_THE_WHOLE))
     for deck in map(Deck.of, surveys[:MOST_SURVEYS]):

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from django.db.models import Count, Q
 from django.utils import timezone
-from django.utils.translation import gettext, ngettext, pgettext_lazy
+from django.utils.translation import gettext, ngettext, pgettext, pgettext_lazy
 
 from underfoot.analyses.labels import INVENTORY
 from underfoot.inspections import bulk
@@ -123,7 +123,7 @@ def _summary(asset: Asset, part: ReportScope, runs: Sequence[RunRow], on_runs: Q
         inventory=Count("pk", filter=rows.INVENTORY),
     )
     types = Counter(row.run.get_type_display().lower() for row in runs).most_common()
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in types)
+    kinds = pgettext("between items", ", ").join(f"{count:,} {kind}" for kind, count in types)
     found = (
         [
             ngettext("{count:,} run on the plan: {kinds}.", "{count:,} runs on the plan: {kinds}.", len(runs)).format(
@@ -180,6 +180,7 @@ def _reaches(radar_lines: Sequence[RadarLine]) -> Iterator[Block]:
         return line.survey_id, reach_text.level(line), str(reach_text.limit(line))
 
     groups = [list(some) for _, some in groupby(sorted(radar_lines, key=alike), alike)]
+    groups.sort(key=lambda some: (some[0].survey_id, (some[0].reach or {}).get("depth_m") or 0))
     yield from blocks.section(
         gettext("How deep the radar saw"), sections.BELOW_REACH, blocks.table(_REACHES, groups, 7)
     )

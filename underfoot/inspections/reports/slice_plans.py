@@ -27,7 +27,7 @@ from underfoot.inspections.reports.canvas import Figure
 from underfoot.inspections.reports.drawing import Drawing, Underlay
 from underfoot.inspections.reports.typesetting import Block
 from underfoot.inspections.shapes import shape_of
-from underfoot.messages import phrase
+from underfoot.messages import phrase, reworded
 
 MOST_SETS = 4  # of the latest surveys
 UNASKED_DEPTHS = 2
@@ -46,7 +46,7 @@ def section(report: Report, part: ReportScope, folder: Path) -> Iterator[Block]:
     sets, is_waiting = SliceSet.all_of(results), any(not one.is_finished for one in results)
     if sets or chosen:
         yield blocks.heading(gettext("Depth slices"))
-        yield blocks.aside(" ".join(map(str, ANALYSIS.limits)) if sets else gettext("There are none."))
+        yield blocks.aside(" ".join(map(reworded, ANALYSIS.limits)) if sets else gettext("There are none."))
     if is_waiting and (sets or chosen):
         yield blocks.notice(
             gettext("Not all here."), gettext("Some slices were still being made when this report was issued.")
