@@ -1,6 +1,7 @@
 """Possible findings and the radar's reach, as pages, the API and reports tell of them."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -44,7 +45,7 @@ def test_the_api_lists_them_only_when_asked(get, survey, road):
 
 def test_no_page_calls_the_ground_clear_until_someone_has_looked(get, survey, road, manager):
     def text(path):
-        return get(path).text.lower()
+        return re.sub(r'(?s)<details id="legend".*?</details>', "", get(path).text).lower()  # It names every rating.
 
     asset, segment = f"/assets/{road.pk}/", road.segments.first()
     for path in (asset, f"{asset}segments/", f"{asset}findings/", f"/surveys/{survey.pk}/"):

@@ -43,7 +43,7 @@ class Upload(Positioning):
         self.fields["file"].label = gettext("Track file")
         del self.fields["typed"]
         self.fields |= setup_fields() | flight_fields()
-        self.initial = {"detectors": default_searches(self.asset.kind)}
+        self.initial: dict[str, Any] = {"detectors": default_searches(self.asset.kind)}
         if not self.asset.geometry and self.asset.grid.get("size_m"):  # GPS fixes have no place on a local grid.
             self.initial["kind"] = "grid_layout"
         if draft := self.draft:

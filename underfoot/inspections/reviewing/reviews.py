@@ -75,7 +75,8 @@ def review_many(
         raise InputError("A verdict is one of {}.", ", ".join(State.values))
     if reason and (reason not in Reason.values or verdict != State.REJECTED):
         raise InputError("A reason goes with a rejection, and is one of {}.", ", ".join(Reason.values))
-    records, conflicts = [], {}
+    records: list[Review] = []
+    conflicts: dict[int, str] = {}
     with ExitStack() as locks:  # Each is held to the end, so that all are reviewed or none.
         for asset_id in sorted({defect.asset_id for defect in defects}):
             asset = locks.enter_context(locked(asset_id))

@@ -60,7 +60,7 @@ def describe_lines(searched: Sequence[SearchedLine]) -> dict[str, list[Row]]:
             max((row["depth_m"] or 0 for row in compress(rows, counted)), default=None),
         )
         for row, detection, is_finding in zip(rows, one.detections, counted, strict=True):
-            row["below_reach"] = is_below(detection.echo_sample, reach and reach.sample)
+            row["below_reach"] = is_below(detection.echo_sample, reach.sample if reach else None)
             result["findings" if is_finding else "possible"].append(row)
         result["not_assessed"] += one.not_assessed
         result["lines"].append(one.line | {"reach": reach and _reach(reach, one.first_sample)})
