@@ -82,6 +82,12 @@ def test_a_silent_connection_is_given_up(settings):
             ours.recv(1)
 
 
+def test_a_connection_is_kept_between_requests_for_as_long_as_any_silence(settings):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = web_server.WebServer(SimpleNamespace(detach=listener.fileno))
+    assert server.cfg.keepalive == settings.SILENCE_S == 60
+
+
 def test_tus_takes_a_chunked_body_and_an_overridden_method(server, admin, draft):
     def send(offset, *chunks):
         headers = {"Content-Type": BYTES, "Upload-Offset": str(offset), "X-HTTP-Method-Override": "PATCH"}

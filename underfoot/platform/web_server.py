@@ -31,7 +31,9 @@ class WebServer(BaseApplication):
         super().__init__()
 
     def load_config(self) -> None:
-        for name, value in (SETTINGS | {"bind": self._address, "when_ready": set_limits}).items():
+        # A request that is sent just as its connection is closed is lost, and the usual 2 s is how often clients poll.
+        own = {"bind": self._address, "when_ready": set_limits, "keepalive": math.ceil(settings.SILENCE_S)}
+        for name, value in (SETTINGS | own).items():
             self.cfg.set(name, value)
 
     def load(self) -> Any:
