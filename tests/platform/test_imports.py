@@ -22,7 +22,7 @@ def write():
 _PARTS = ("fft", "interpolate", "linalg", "ndimage", "optimize", "signal", "sparse", "spatial", "special", "stats")
 SCIPY = {f"scipy.{part}" for part in _PARTS}
 HEAVY = {
-    *("apprise", "authlib", "av", "boto3", "ezdxf", "geopandas", "h5py", "onnx", "onnxruntime", "openpyxl"),
+    *("apprise", "authlib", "av", "boto3", "ezdxf", "geopandas", "h5py", "lxml", "onnx", "onnxruntime", "openpyxl"),
     *("pandas", "pikepdf", "pyogrio", "rasterio", "torch", "typst", *SCIPY),
 }
 
@@ -46,3 +46,8 @@ def test_the_command_searches_a_line_with_little_but_its_network(tmp_path):
     write_dzt(tmp_path / "line.dzt", [0.9 * signal / abs(signal).max()], line.setup)
     code = "from underfoot.platform.cli import main; main(['detect', 'line.dzt', '--detector', 'hyperbola'])"
     assert imported_by(code, tmp_path) & {*HEAVY, "celery", "django", "pyproj"} == {"onnxruntime"}
+
+
+def test_the_list_of_commands_comes_without_their_libraries(tmp_path):
+    code = "from underfoot.platform.cli import main; main(['--help'])"
+    assert imported_by(code, tmp_path) & {*HEAVY, "celery", "django", "pydantic", "pyproj", "requests"} == set()

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from lxml.etree import _Element as Element
 from PIL import ExifTags, Image
 
 from underfoot.aerial import limits
 from underfoot.geo.files.content import parse_xml
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element as Element
 
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 
@@ -86,7 +88,7 @@ def as_number(value: Any) -> float | None:
     return number if math.isfinite(number) and abs(number) < 1e9 else None
 
 
-def _properties(description: Element) -> Iterator[tuple[str, str, str]]:
+def _properties(description: "Element") -> Iterator[tuple[str, str, str]]:
     """Namespace, name and text, whether written as attributes or as elements."""
     for key, text in description.attrib.items():
         yield *_split(key), text

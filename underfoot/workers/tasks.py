@@ -72,7 +72,7 @@ def serve(pool: WorkerPool) -> None:
         options["max_tasks_per_child"] = 1
     elif pool.queue != Queue.GPU:
         options["max_memory_per_child"] = LARGEST_KB
-        threadpool_limits(1)
+        signals.worker_process_init.connect(_use_one_thread)
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for scipy's own, which is loaded by the first job that needs it
     if pool.queue != Queue.TRAINING:
         options["time_limit"] = settings.JOB_S  # A process that hangs would renew its lease for ever.
@@ -89,6 +89,10 @@ def take_turn(task: Any) -> None:
         dispatch.take_turns(app.own_pool.queue, app.own_pool.name, task.request.id)
     except Error as error:
         log.warning("A job waits for the database: %s", error)
+
+
+def _use_one_thread(**_: Any) -> None:
+    threadpool_limits(1)
 
 
 def _threads(processes: int) -> int:

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import shapely
-from lxml.etree import _Element as Element
 
 from underfoot.geo.datums import WGS84, parse_crs
 from underfoot.geo.files.content import parse_xml
@@ -16,6 +15,7 @@ from underfoot.geo.plane import are_degrees
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
+    from lxml.etree import _Element as Element
 
 
 def read_geojson(content: bytes) -> "GeoDataFrame":
@@ -65,17 +65,17 @@ def read_gpx_points(content: bytes) -> "GeoDataFrame":
     )
 
 
-def _is_attribute(item: Element) -> bool:
+def _is_attribute(item: "Element") -> bool:
     """A logger's own distance counts from where it was switched on, not from the first trace."""
     return not len(item) and not item.tag.lower().endswith(("distance", "dist"))
 
 
-def _at(point: Element) -> tuple[float, float]:
+def _at(point: "Element") -> tuple[float, float]:
     return float(point.attrib["lon"]), float(point.attrib["lat"])
 
 
-def _kml_parts(placemark: Element) -> Iterator[shapely.Geometry]:
-    def rings(element: Element) -> list[list[list[float]]]:
+def _kml_parts(placemark: "Element") -> Iterator[shapely.Geometry]:
+    def rings(element: "Element") -> list[list[list[float]]]:
         texts = [(found.text or "").replace(", ", ",") for found in element.iterfind(".//{*}coordinates")]
         return [[[float(number) for number in point.split(",")[:2]] for point in text.split()] for text in texts]
 

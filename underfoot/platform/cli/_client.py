@@ -3,15 +3,17 @@
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
-import requests
 
 from underfoot.errors import InputError
 from underfoot.platform.cli._faults import printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+if TYPE_CHECKING:
+    from requests import Response
 
 POLL_S = 0.5
 TIMEOUT_S = (10, 900)  # to connect, and for an answer: the server hashes a file before it says that it has it
@@ -23,10 +25,14 @@ class Interrupted(InputError):
 
 class Client:
     def __init__(self, url: str, token: str) -> None:
+        import requests
+
         self.url, self.session = url.rstrip("/"), requests.Session()
         self.session.auth = lambda request: request.headers.update(Authorization=f"Token {token.strip()}") or request
 
-    def call(self, method: str, path: str, **options: Any) -> requests.Response:
+    def call(self, method: str, path: str, **options: Any) -> "Response":
+        import requests
+
         try:
             answer = self.session.request(
                 method, f"{self.url}/api/v1/{path}", timeout=TIMEOUT_S, allow_redirects=False, **options
@@ -73,7 +79,7 @@ class Client:
             raise InputError(printable(f"{target}: {error.strerror or 'the download broke off'}.")) from error
         click.echo(printable(str(target)))
 
-    def _refusal(self, answer: requests.Response) -> str:
+    def _refusal(self, answer: "Response") -> str:
         if answer.headers.get("Content-Type") != "application/json":
             return f"{self.url} answered {answer.status_code} {answer.reason}. Check the address."
         if answer.status_code == 404:

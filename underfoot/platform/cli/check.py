@@ -3,7 +3,6 @@ from pathlib import Path
 
 import click
 
-from underfoot.platform.backups import manifest as layout
 from underfoot.platform.cli._faults import printable
 from underfoot.platform.cli._maintenance import connected, counting
 from underfoot.platform.cli._serving import data_dir_option
@@ -31,6 +30,8 @@ def command(data_dir: Path | None, quick: bool, remove_orphans: bool, backup: Pa
 
 
 def _check_backup(backup: Path) -> tuple[dict, list[str], bool]:
+    from underfoot.platform.backups import manifest as layout
+
     manifest = layout.read(backup)
     faults = [*layout.damage(backup, manifest), *(f"{one}, as it was on the server" for one in manifest.faults)]
     total = f"{backup} holds {manifest.summary}: {counted(len(faults), 'fault')}."
