@@ -59,7 +59,7 @@ def main(length_km=100):
         for package in ("manimgx_fonts", "manimgx_fonts_cjk"):  # It took its Noto fonts from these.
             Path(tree, package).mkdir()
             Path(tree, package, "__init__.py").touch()
-        shutil.copytree(CLONE / "underfoot/inspections/reports/fonts", Path(tree, "manimgx_fonts"), dirs_exist_ok=True)
+        shutil.copytree(CLONE / "underfoot/fonts", Path(tree, "manimgx_fonts"), dirs_exist_ok=True)
         then, now = issued_by(tree, length_km), issued_by(CLONE, length_km)
     table(
         [f"a PDF of {length_km} km", "s", "s of processor", "defects", "pages"],

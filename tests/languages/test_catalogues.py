@@ -47,7 +47,7 @@ def test_translations_keep_their_placeholders_and_are_in_the_font():
     used = set(re.findall(r"[\u3000-\uffef]", "".join(map(catalogues.translated, entries))))
     common = bytes(byte for row in range(0xB0, 0xF8) for cell in range(0xA1, 0xFF) for byte in (row, cell))
     used |= {common[at : at + 2].decode("gb2312", "replace")[0] for at in range(0, len(common), 2)} - {"\ufffd"}
-    drawn = TTFont(extraction.ROOT / "inspections/reports/fonts/NotoSansCJKsc-Regular.otf").getBestCmap()
+    drawn = TTFont(extraction.ROOT / "fonts/NotoSansCJKsc-Regular.otf").getBestCmap()
 
     assert [one.id for one in entries if checks.broken(one)] == []
     assert len(used) >= 6763

@@ -7,7 +7,9 @@ from underfoot import units
 from underfoot.frontend.forms.lengths import Length
 from underfoot.inspections.accounts import access, language
 from underfoot.languages.speaking import speaking
+from underfoot.lettering import caption_font
 from underfoot.messages import phrase, reworded
+from underfoot.pipeline.lines import crops
 
 CHINESE = {"Accept-Language": "zh-CN,zh;q=0.9"}
 
@@ -77,3 +79,15 @@ def test_a_length_typed_in_feet_is_converted(code):
         field = Length(label="Depth")
         assert field.clean("2.5") == 0.762
         assert 'value="5000.5"' in field.widget.render("depth", field.prepare_value(5000.5 * units.FOOT_M))
+
+
+def test_evidence_is_lettered_in_its_readers_language(client, planted, road, manager, monkeypatch):
+    worn_road(planted, road, manager)
+    written, write = [], crops._write
+    monkeypatch.setattr(crops, "_write", lambda *given: written.append(given[2]) or write(*given))
+    client.force_login(manager)
+    language.choose(manager, "zh-hans")
+
+    assert client.get(f"/api/v1/findings/{road.surveys.first().findings.first().pk}/crop/").status_code == 200
+    assert written[0].startswith("沿测线距离")
+    assert caption_font(written[0]).getname()[0] == "Noto Sans CJK SC"

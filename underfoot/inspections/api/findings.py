@@ -2,6 +2,7 @@
 
 from django.db.models import Prefetch, QuerySet
 from django.http import HttpResponse
+from django.utils.decorators import method_decorator
 from django_filters import CharFilter, ChoiceFilter, NumberFilter
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -12,7 +13,7 @@ from rest_framework.response import Response
 from rest_framework_gis.serializers import GeoFeatureModelSerializer
 
 from underfoot.errors import InputError
-from underfoot.inspections.accounts import access
+from underfoot.inspections.accounts import access, language
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import WHOLE, GeoJsonViewSet, SurveyPartFilter
 from underfoot.inspections.api.lines import SureSerializer
@@ -158,6 +159,7 @@ class Findings(GeoJsonViewSet):
 
     @extend_schema(responses={(200, kind): OpenApiTypes.BINARY for kind in ("image/png", "image/jpeg")})
     @action(detail=True)
+    @method_decorator(language.for_pages)
     def crop(self, request: Request, pk: str) -> HttpResponse:
         """The processed radargram, or the photo, round the finding."""
         finding = self.get_object()
@@ -173,6 +175,7 @@ class Findings(GeoJsonViewSet):
 
     @extend_schema(parameters=[OtherPhotoQuery], responses={(200, "image/jpeg"): OpenApiTypes.BINARY})
     @action(detail=True)
+    @method_decorator(language.for_pages)
     def view(self, request: Request, pk: str) -> HttpResponse:
         """Its spot in another photo, turned to lie as in its crop."""
         finding = self.get_object()

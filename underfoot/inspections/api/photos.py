@@ -3,6 +3,7 @@
 import json
 
 from django.http import HttpResponse
+from django.utils.decorators import method_decorator
 from django_filters import CharFilter
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -12,6 +13,7 @@ from rest_framework.request import Request
 from rest_framework_gis.serializers import GeoFeatureModelSerializer
 
 from underfoot.errors import InputError
+from underfoot.inspections.accounts import language
 from underfoot.inspections.api import fields
 from underfoot.inspections.api.base import A_FILE, GeoJsonViewSet, SurveyPartFilter
 from underfoot.inspections.browsing import evidence
@@ -45,6 +47,7 @@ class Photos(GeoJsonViewSet):
 
     @extend_schema(parameters=[PictureQuery], responses={(200, "image/jpeg"): OpenApiTypes.BINARY})
     @action(detail=True, filter_backends=())
+    @method_decorator(language.for_pages)
     def picture(self, request: Request, pk: str) -> HttpResponse:
         """Upright, and without its tags. The file itself is among its survey's."""
         jpeg = evidence.picture(self.get_object(), **self.asked(PictureQuery))

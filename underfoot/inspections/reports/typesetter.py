@@ -12,7 +12,7 @@ from typing import Any, cast
 
 import pikepdf
 
-_FONTS = Path(__file__).with_name("fonts")
+from underfoot.lettering import FONTS
 
 
 def set_batch(source: str, target: str) -> None:
@@ -20,7 +20,7 @@ def set_batch(source: str, target: str) -> None:
     import typst
 
     # Tags for screen readers would not survive the joining.
-    pages = typst.compile(source, font_paths=[str(_FONTS)], ignore_system_fonts=True, pdf_tags=False)
+    pages = typst.compile(source, font_paths=[str(FONTS)], ignore_system_fonts=True, pdf_tags=False)
     with pikepdf.open(BytesIO(pages)) as batch:
         _put_in_pictures(batch, Path(source).parent)
         batch.save(target, stream_decode_level=pikepdf.StreamDecodeLevel.none, fix_metadata_version=False)

@@ -4,11 +4,13 @@ from functools import lru_cache
 from math import ceil
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from underfoot.arrays import FloatArray
 from underfoot.detectors.canvas import Scale
 from underfoot.detectors.detection import Detection, Point
+from underfoot.lettering import caption_font
+from underfoot.messages import Message, phrase
 from underfoot.pipeline.lines.windows import View
 from underfoot.radar.processing import remove_background
 from underfoot.radar.radargram import Radargram
@@ -19,7 +21,6 @@ from underfoot.units import FOOT_M
 WIDTH, HEIGHT = 600, 360
 LEFT, TOP = 56, 44  # room for the axes
 BOX, CURVE, KEYPOINT = "#ffb000", "#00c8ff", "#ff3d8b"
-_FONT = ImageFont.load_default(16)
 
 
 def crop_image(
@@ -75,12 +76,13 @@ def _processed(
 def _axes(
     draw: ImageDraw.ImageDraw, line: Radargram, setup: Setup, traces: Point, samples: Point, *, in_feet: bool
 ) -> None:
-    unit, unit_m = ("feet", FOOT_M) if in_feet else ("metres", 1)
+    along, unit_m = (phrase("feet along the line"), FOOT_M) if in_feet else (phrase("metres along the line"), 1)
     across = np.array(traces) * (setup.trace_spacing_m / unit_m if setup.trace_spacing_m else 1)
     down = np.array(samples) * (setup.sample_interval_ns or 1) - (setup.time_zero_ns or 0)
-    title = f"{unit} along the line" if setup.trace_spacing_m else "trace"
-    _write(draw, (LEFT + WIDTH / 2, 2), title + (" (simulated data)" if line.simulated else ""), "mt")
-    _write(draw, (2, TOP - 22), "ns" if setup.sample_interval_ns else "sample", "la")
+    title = along if setup.trace_spacing_m else phrase("trace")
+    title = Message("", "{} (simulated data)", title) if line.simulated else title
+    _write(draw, (LEFT + WIDTH / 2, 2), str(title), "mt")
+    _write(draw, (2, TOP - 22), "ns" if setup.sample_interval_ns else str(phrase("sample")), "la")
     for value, share in _ticks(across):
         x = LEFT + share * WIDTH
         draw.line([(x, TOP - 4), (x, TOP)], "black")
@@ -103,11 +105,11 @@ def _write(draw: ImageDraw.ImageDraw, at: Point, text: str, anchor: str) -> None
 @lru_cache(maxsize=256)
 def _lettered(text: str, level: str) -> tuple[Image.Image, int, int, float]:
     """With its corner's offset from the anchor, which is on its left at this level, and its length."""
-    anchor = f"l{level}"
-    left, top, right, bottom = map(int, _FONT.getbbox(text, anchor=anchor))
+    anchor, font = f"l{level}", caption_font(text)
+    left, top, right, bottom = map(int, font.getbbox(text, anchor=anchor))
     letters = Image.new("L", (right - left, bottom - top))
-    ImageDraw.Draw(letters).text((-left, -top), text, 255, _FONT, anchor=anchor)
-    return letters, left, top, _FONT.getlength(text)
+    ImageDraw.Draw(letters).text((-left, -top), text, 255, font, anchor=anchor)
+    return letters, left, top, font.getlength(text)
 
 
 def _ticks(ends: FloatArray) -> list[tuple[str, float]]:

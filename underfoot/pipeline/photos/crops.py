@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from underfoot.aerial.camera import camera_of
 from underfoot.aerial.photo import AerialImage
 from underfoot.aerial.reading import read_pixels
 from underfoot.aerial.stills import stretched, usual_range
 from underfoot.aerial.thermal import sensor_values
+from underfoot.lettering import caption_font
+from underfoot.messages import Message, phrase
 from underfoot.pipeline.photos.same_spot import SameSpot
 from underfoot.pipeline.photos.scanning import Sighting
 
@@ -90,11 +92,11 @@ def _scale_bar(draw: ImageDraw.ImageDraw, height: int, pixel_m: float) -> None:
     longest_m = pixel_m * WIDTH / 4
     length_m = max(m for step in (1, 2, 5) if (m := step * 10.0 ** math.floor(math.log10(longest_m))) <= longest_m)
     draw.rectangle([10, height - 16, 10 + length_m / pixel_m, height - 10], "white", "black")
-    _caption(draw, (10, height - 38), f"about {length_m:g} m")
+    _caption(draw, (10, height - 38), str(Message("", "about {:g} m", length_m)))
 
 
 def _caption(draw: ImageDraw.ImageDraw, at: tuple[int, int], text: str) -> None:
-    draw.text(at, text, "white", ImageFont.load_default(16), stroke_width=2, stroke_fill="black")
+    draw.text(at, text, "white", caption_font(text), stroke_width=2, stroke_fill="black")
 
 
 def _on_grey(image: Image.Image) -> Image.Image:
@@ -105,7 +107,7 @@ def _on_grey(image: Image.Image) -> Image.Image:
 
 def _jpeg(image: Image.Image, photo: AerialImage) -> bytes:
     if photo.simulated:
-        _caption(ImageDraw.Draw(image), (10, 8), "Simulated photo")
+        _caption(ImageDraw.Draw(image), (10, 8), str(phrase("Simulated photo")))
     image.info.clear()
     jpeg = BytesIO()
     image.save(jpeg, "JPEG", quality=88)
