@@ -1,6 +1,6 @@
 """From one photo to the piping and leakage on it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -36,6 +36,7 @@ MOST_ENLARGEMENT = 2.0
 SECOND_LOOK_PX = (32, 64)  # how large a suspect is shown, when it is looked at again
 FAINTEST = 0.05  # weaker guesses have no say in a box
 HOPELESS = 0.02  # a candidate that scores under this at a glance gets no closer look
+UNSURE = (0.05, 0.85)  # a candidate that scores between these is judged again in finer pixels, if there are any
 UNSEEN = 0.02  # the score of a second look that finds nothing
 AGREEING_OVERLAP = 0.35
 NESTED_SHARE = 0.5
@@ -44,6 +45,7 @@ _CUT_PX = 4  # a box that ends this near such an edge may go on
 _MOST_FOLLOWINGS = 3
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
+Finer = Callable[[], Image.Image]
 
 
 @dataclass(frozen=True)
@@ -61,11 +63,13 @@ def find_hazards(
     threshold: float | None = None,
     folder: Path | None = None,
     within: Sequence[Box] | None = None,
+    finer: Finer | None = None,
 ) -> list[Hazard]:
     """The hazards on an RGB image, (rows, columns, 3), best first. It uses one thread, and may be called from many.
 
     `folder` holds a model other than the shipped one, and `threshold` replaces that of the model's card.
     `within` keeps the tiles to some parts of the image. A hazard that reaches beyond them is still outlined whole.
+    `finer` gives the same picture in more pixels. It is called only if there is a doubt to settle.
     """
     detector = replace(EMBANKMENT, folder=folder) if folder else EMBANKMENT
     threshold = detector.card.threshold if threshold is None else threshold
@@ -79,7 +83,8 @@ def find_hazards(
     described: dict[tuple[float, ...], FloatArray] = {}
     for zoom in zooms:
         if judge:
-            found, close = _judged_candidates(model, judge, photo, zoom, within)
+            first = first_look(model, photo, zoom, within=within)
+            found, close = _judged_candidates(model, judge, photo, first, zoom, finer)
             described |= dict(zip(map(tuple, found.corners), close, strict=True))
         else:
             found = candidates(model, photo, zoom, max(threshold**2, FAINTEST), within)
@@ -119,16 +124,33 @@ def candidates(
 
 
 def _judged_candidates(
-    model: Runtime, judge: PhotoJudge, photo: Image.Image, zoom: float, within: Sequence[Box] | None
+    model: Runtime, judge: PhotoJudge, photo: Image.Image, first: Boxes, zoom: float, finer: Finer | None
 ) -> tuple[Boxes, FloatArray]:
     """With the features of their close crops. Those cost least, and rule out most, so they are seen first."""
-    first = first_look(model, photo, zoom, within=within)
     close = describe_crops(photo, first.corners, CLOSE_CROP)
     is_open = at_a_glance(judge.candidates, first, close) >= HOPELESS
-    found = _looked_twice(model, photo, first[is_open], zoom)
-    found, close = found[found.scores >= FAINTEST], close[is_open][found.scores >= FAINTEST]
-    features = np.hstack([close, describe_crops(photo, found.corners, WIDE_CROP)])
-    return judged(judge.candidates, found, features), close
+    first, close = first[is_open], close[is_open]
+    found = _judged_closely(model, judge, photo, first, zoom, close)
+    if finer and (is_unsure := (found.scores >= UNSURE[0]) & (found.scores < UNSURE[1])).any():
+        fine = finer()
+        scales = np.tile(np.divide(fine.size, photo.size), 2)
+        unsure = replace(first, corners=first.corners * scales)[is_unsure]
+        features = describe_crops(fine, unsure.corners, CLOSE_CROP)
+        again = _judged_closely(model, judge, fine, unsure, zoom / scales[0], features)
+        found.scores[is_unsure], found.classes[is_unsure] = again.scores, again.classes
+    return found[found.scores > 0], close[found.scores > 0]
+
+
+def _judged_closely(
+    model: Runtime, judge: PhotoJudge, photo: Image.Image, first: Boxes, zoom: float, close: FloatArray
+) -> Boxes:
+    """Every one, in order. Those that the network no longer sees at a second look score nothing."""
+    found = _looked_twice(model, photo, first, zoom)
+    is_seen, scores = found.scores >= FAINTEST, np.zeros(len(found))
+    features = np.hstack([close[is_seen], describe_crops(photo, found.corners[is_seen], WIDE_CROP)])
+    seen = judged(judge.candidates, found[is_seen], features)
+    scores[is_seen], found.classes[is_seen] = seen.scores, seen.classes
+    return replace(found, scores=scores)
 
 
 def _looked_twice(model: Runtime, photo: Image.Image, first: Boxes, zoom: float) -> Boxes:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,9 +17,9 @@ from underfoot.aerial.jpeg_damage import is_damaged
 from underfoot.aerial.landmarks import WIDTH_PX, Landmarks, find_landmarks
 from underfoot.aerial.photo import AerialImage
 from underfoot.aerial.reading import read_pixels
-from underfoot.arrays import BoolArray
+from underfoot.arrays import BoolArray, FloatArray
 from underfoot.detectors.catalogue import EMBANKMENT
-from underfoot.detectors.photos import METRES_PER_PIXEL, NESTED_SHARE, TILED_SIDES_PX, Box, find_hazards
+from underfoot.detectors.photos import METRES_PER_PIXEL, NESTED_SHARE, TILED_SIDES_PX, Box, Finer, find_hazards
 from underfoot.errors import InputError
 from underfoot.geo.plane import GeoJson, to_geojson
 from underfoot.messages import Message, joined, phrase
@@ -33,6 +34,8 @@ HINT = 0.1  # the least score at which something in a share is worth a look in o
 _BAND_RATIO = 1.5  # the most by which the scale may change within one band of an oblique photo
 _BAND_MARGIN_M = 2.0
 _EDGE_PX = 3
+_FINEST_M, _MOST_FINE_PIXELS = 0.015, 25e6  # of the picture in which a doubtful candidate is judged again
+_LEAST_FINER = 1.3  # Unless that is so much finer than the one that was searched, it is not worth decoding.
 _DECODED_SLACK = 1.25  # A picture that is decoded this much finer than is wanted is reduced only where it is searched.
 _SCALE_SLACK = 1.2  # by which a corrected scale may differ from the one that a photo was searched at
 RESCALED = Message("rescaled", "its scale has been corrected since its last search, so the detector must be run again")
@@ -128,7 +131,8 @@ def scan_photo(
     threshold = card.threshold if threshold is None else threshold
     lowest = min(threshold, card.lowest_score)
     faintest, within = min(lowest, HINT) if share and is_first else lowest, share.boxes if share else None
-    found = [one for band in bands for one in _search(image, photo, band, faintest, folder, within)]
+    finer = _finer(path, photo, bands, image.width / photo.width)
+    found = [one for band in bands for one in _search(image, finer, photo, band, faintest, folder, within)]
     if image.mode == "RGBA":
         found = [one for one in found if image.getchannel("A").getpixel(_middle(one, image.width / photo.width))]
     found.sort(key=lambda sighting: -sighting.score)
@@ -205,8 +209,23 @@ def _pixel_sizes(camera: Camera) -> np.ndarray:
     return camera.pixel_m(camera.nodes).reshape(math.isqrt(len(camera.nodes)), -1)
 
 
+def _finer(path: Path, photo: AerialImage, bands: list[_Band], searched_scale: float) -> Finer | None:
+    """Reads the photo in more of its pixels than it is searched at, if it has a scale and they are worth it."""
+    pixel_m = max(band.pixel_m or 0 for band in bands)
+    scale = min(pixel_m / _FINEST_M, math.sqrt(_MOST_FINE_PIXELS / (photo.width * photo.height)), 1)
+    is_worth_it = scale >= _LEAST_FINER * searched_scale
+    return cache(partial(read_pixels, path, photo, scale, slack=_DECODED_SLACK)) if is_worth_it else None
+
+
+def _cut(image: Image.Image, part: FloatArray) -> Image.Image:
+    """In RGB. The part is a box, from 0 to 1 each way."""
+    box = tuple((part * (image.size * 2)).round().tolist())
+    return image if box == (0, 0, *image.size) and image.mode == "RGB" else image.crop(box).convert("RGB")
+
+
 def _search(
     image: Image.Image,
+    finer: Finer | None,
     photo: AerialImage,
     band: _Band,
     lowest: float,
@@ -216,12 +235,12 @@ def _search(
     """With a margin, so that a hazard on the band's edge is seen whole; it belongs to the band that has its middle."""
     scales = np.tile(np.divide(image.size, (photo.width, photo.height)), 2)
     margin = _BAND_MARGIN_M / band.pixel_m * np.array([-1, -1, 1, 1]) if band.pixel_m else 0
-    left, top, right, bottom = ((np.array(band.box) + margin) * scales).round().clip(0, image.size * 2).tolist()
-    is_whole = (left, top, right, bottom) == (0, 0, *image.size) and image.mode == "RGB"
-    pixels = image if is_whole else image.crop((left, top, right, bottom)).convert("RGB")
-    origin, pixel_m, sightings = np.array([left, top, left, top]), band.pixel_m and band.pixel_m / scales[0], []
-    parts = within and (np.array(within) * scales - origin).tolist()
-    for hazard in find_hazards(pixels, pixel_m, threshold=lowest, folder=folder, within=parts):
+    edges = ((np.array(band.box) + margin) * scales).round().clip(0, image.size * 2)
+    part = edges / (image.size * 2)
+    origin, pixel_m, sightings = np.tile(edges[:2], 2), band.pixel_m and band.pixel_m / scales[0], []
+    boxes = within and (np.array(within) * scales - origin).tolist()
+    fine = finer and (lambda: _cut(finer(), part))
+    for hazard in find_hazards(_cut(image, part), pixel_m, threshold=lowest, folder=folder, within=boxes, finer=fine):
         x0, y0, x1, y1 = ((np.array(hazard.box) + origin) / scales).round(1).tolist()
         is_in_band = band.box[0] <= (x0 + x1) / 2 < band.box[2] and band.box[1] <= (y0 + y1) / 2 < band.box[3]
         if is_in_band and (not within or _area_of(within).intersects(shapely.box(x0, y0, x1, y1))):
