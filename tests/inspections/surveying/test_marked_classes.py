@@ -55,6 +55,7 @@ def test_a_mark_never_takes_the_place_of_a_boil(levee, fly, manager, work):
     work()
     found = sorted(levee.defects.current().values_list("label", "state"))
     assert found == [("crack", "confirmed"), ("piping", "unreviewed"), ("slide", "confirmed")]
+    assert levee.defects.get(label="crack").missed_in == 0
 
 
 def test_a_suspect_that_is_a_burrow_stays_one_through_a_rerun_and_can_be_taken_back(levee, fly, manager, work):
@@ -80,6 +81,7 @@ def test_a_projects_own_class_is_marked_rated_and_reported(levee, fly, manager, 
     rule_sets.set_rules(levee.project, "embankment", manager, own_rule)
     text = " ".join(pdf_pages(issued(levee, manager, work, "pdf").path.read_bytes()))
     assert f"{levee.defects.get().reference} HDPE liner torn Act now" in text and "own:" not in text
+    assert "No detector looks for cracks, slides, erosion or burrows" in text
     assert [row["label"] for row in csv_rows(issued(levee, manager, work, "defects_csv").path.read_bytes())] == [label]
     for format in ("dxf", "kml", "gpkg"):
         assert issued(levee, manager, work, format).status == "done"

@@ -8,7 +8,7 @@ import shapely
 from django.db.models import QuerySet
 
 from underfoot.aerial.landmarks import Link
-from underfoot.analyses.labels import family_of
+from underfoot.analyses.labels import ON_PHOTOS, family_of
 from underfoot.geo.records import from_json, to_json
 from underfoot.inspections import bulk
 from underfoot.inspections.models import Finding, ModelVersion, Photo, Survey
@@ -82,6 +82,8 @@ def place_flight(survey: Survey, findings: QuerySet, ground: AssetGround) -> lis
     for group, suspect, placement, measure in zip(groups, merged, *_measured(middles, ground), strict=True):
         agreed = ("label", "score", "seen_in", "missed_in")
         measure |= {name: getattr(suspect, name) for name in agreed} if suspect else {"seen_in": len(group)}
+        if not any(_first_label(finding) in ON_PHOTOS for finding in group):
+            measure["missed_in"] = 0  # No photo was searched for a crack, so none has missed it.
         rows.append(observations.Group(group, placement, measure))
     observations.store(rows, ground)
 
@@ -97,8 +99,12 @@ def _by_family(groups: Iterable[Sequence[Finding]]) -> list[list[Finding]]:
     parted = defaultdict(list)
     for index, group in enumerate(groups):
         for finding in group:
-            parted[index, family_of((finding.original or {}).get("label", finding.label))].append(finding)
+            parted[index, family_of(_first_label(finding))].append(finding)
     return list(parted.values())
+
+
+def _first_label(finding: Finding) -> str:
+    return (finding.original or {}).get("label", finding.label)
 
 
 def _sighting(finding: Finding, model: ModelVersion) -> Sighting:

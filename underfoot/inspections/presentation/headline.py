@@ -275,6 +275,8 @@ def remarks(asset: Asset, summary: Summary) -> list[str]:
                 kinds="; ".join(map(str, summary.not_sought)).lower()
             )
         )
+    if asset.kind == "embankment":
+        said.append(gettext("No detector looks for cracks, slides, erosion or burrows. Only people's marks show them."))
     return said
 
 
