@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -74,6 +75,28 @@ def test_a_worn_bed_gives_gaps_and_few_wrong_depths(seed, frequency_mhz, sleeper
     assert (errors <= 0.15).mean(axis=1).max() > 0.6
 
 
+def test_fouling_that_changes_slowly_keeps_its_bottom():
+    build = Builder(np.random.default_rng(0), TRACK_HORN, 300)
+    bottom_m = build.uneven(0.52, 0.025, 12)
+    build.layer(0, Material(3.6, 0.001, 0.2, 0.035))
+    build.layer(bottom_m - np.interp(build.x_m, [70, 110], [0, 0.16]), Material(7, 0.006, 0.08, 0.035))
+    build.layer(bottom_m, Material(14, 0.015, 0.05))
+    traces, (_, found_m) = depths_of(simulate(build.scene, beam=1.5).radargram(), TRACK_BED)
+    assert (np.abs(found_m / bottom_m[40:][traces] - 1) < 0.12).mean() > 0.9
+
+
+@pytest.mark.parametrize(("height_m", "is_told"), [(0.2, False), (0.3, False), (0.34, True), (0.36, True)])
+def test_the_surface_under_a_horn_of_unknown_height_is_never_taken_for_fouling(height_m, is_told):
+    build = Builder(np.random.default_rng(0), replace(TRACK_HORN, height_m=height_m), 40)
+    build.layer(0, Material(3.6, 0.001, 0.2, 0.035))
+    build.layer(build.uneven(0.5, 0.025, 6), Material(14, 0.01, 0.05))
+    known = bounced(simulate(build.scene, beam=1.5), build.rng, 0.015).radargram()
+    line = replace(known, setup=replace(known.setup, antenna_height_m=None))
+    found = tracking.track_line(line, TRACK_BED, Setup(), measure_signal(line, line.setup))
+    assert [note.code for note in found.notes] == ["layers_height_measured" if is_told else "layers_need_height"]
+    assert np.nanmedian(depths_of(line if is_told else known, TRACK_BED)[1][0]) == pytest.approx(0.5, rel=0.15)
+
+
 def test_a_plate_gives_the_asphalt_within_two_percent_whatever_its_gain():
     recording, truth = layered.line("pavement")
     metal = plate(recording.rig)
@@ -105,7 +128,8 @@ def test_a_line_in_stretches_is_tracked_as_it_is_whole(monkeypatch):
 @pytest.mark.parametrize("name", ["gssi-dune", "ir-beach-grid", "ss-frenke", "mala-profile8", "gssi-fhwa-lab-rebar"])
 def test_real_ground_with_no_such_layers_is_a_gap(real_data, name):
     with open_lines([real_data / "raw" / name]) as opened:
-        assert all(np.isnan(depths_of(opened.lines[0], one)[1]).all() for one in STRUCTURES.values())
+        line = replace(opened.lines[0], setup=replace(opened.lines[0].setup, antenna_height_m=0))
+        assert all(np.isnan(depths_of(*one)[1]).all() for one in product([opened.lines[0], line], STRUCTURES.values()))
 
 
 def test_a_core_gives_each_layer_its_velocity_unless_it_is_implausible():

@@ -58,7 +58,10 @@ def strip_of(
         ],
         "sources": {key: str(shown.SOURCES[key]) for key in SOURCES},
         "lanes": [_lane(lane, bins, before.get(lane), measures) for lane, bins in list(lanes.items())[:MOST_LANES]],
-        "cores": [{"name": one.name, "at_m": one.tie["along_m"], "depths_m": one.depths_m} for one in cores],
+        "cores": [
+            {"name": one.name, "at_m": one.tie["along_m"], "lane": one.tie.get("lane"), "depths_m": one.depths_m}
+            for one in cores
+        ],
     }
 
 

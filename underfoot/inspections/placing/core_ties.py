@@ -85,7 +85,10 @@ def _ties(core: Core, passes: Sequence[_Pass]) -> Iterator[tuple[int, Tie]]:
             velocity = [one.median(values) or 0 for values in one.stretch.layers.velocity_m_per_ns]
             sources = one.stretch.layers.sources[:, one.is_near].min(axis=1).tolist()
             separation_m = one.tracked.scale["separation_m"]
-            yield one.survey, Tie(round(one.at_m, 3), depths_m, twt_ns, velocity, sources, separation_m)
+            yield (
+                one.survey,
+                Tie(round(one.at_m, 3), depths_m, twt_ns, velocity, sources, separation_m, one.tracked.lane),
+            )
 
 
 def _readings(core: Core, passes: Sequence[_Pass]) -> dict[str, dict[str, float]]:

@@ -1,16 +1,18 @@
 """Segments' figures for what is measured along them, as the pages, the API and the reports give them."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from django.db.models import QuerySet
-from django.utils.translation import pgettext_lazy
 
 from underfoot import units
 from underfoot.analyses import track_bed
 from underfoot.analyses.definition import Measure
 from underfoot.analyses.registry import MEASURES
 from underfoot.inspections.formatting import wording
+from underfoot.inspections.layers.tiles import lane_order
 from underfoot.inspections.models import Asset, SegmentFigure
 from underfoot.inspections.presentation.samples import Calibrations
 from underfoot.inspections.presentation.tables import Column, lines
@@ -26,6 +28,12 @@ SOURCES = {
     "assumed": Message("source", "assumed"),
 }
 _CALIBRATED_TITLES = {kind.measure: kind.calibrated_title for kind in track_bed.ANALYSIS.sample_kinds}
+_CALIBRATED, _EXTRAPOLATED = Message("index", "by the samples"), Message("index", "beyond the samples' range")
+HOW_TO_READ = Message(
+    "figures",
+    "Each cell begins with the median. A tenth of the values are worse than the worst tenth. "
+    "Shares are of what was measured.",
+)
 _ORDER = {key: index for index, key in enumerate(MEASURES)}
 
 
@@ -58,7 +66,9 @@ class FigureRow:
     @property
     def cells(self) -> list[list[str]]:
         """The lines of its median, worst tenth, share beyond the limit, and measured share."""
-        return [str(column.cell(self)).split("\n") for column in COLUMNS[2:6]]
+        measured = lines(wording.share(self.figure.measured), _corrected(self))
+        cells = self.calibrated(self.figure.median), self.calibrated(self.figure.worst_tenth), _beyond(self), measured
+        return [cell.split("\n") for cell in cells]
 
     @property
     def lane(self) -> str:
@@ -106,7 +116,7 @@ def rows_of(asset: Asset, segments: QuerySet | Iterable[int]) -> list[FigureRow]
     by_id = named.in_bulk({one.segment_id for one in found})
     for figure in found:
         figure.segment = by_id[figure.segment_id]
-    found.sort(key=lambda one: (one.segment_id, _ORDER[one.measure], one.lane))
+    found.sort(key=lambda one: (one.segment_id, _ORDER[one.measure], lane_order(one.lane) if one.lane else ()))
     fits = Calibrations(asset) if any(one.measure in _CALIBRATED_TITLES for one in found) else None
     return [FigureRow(one, limits.get(one.measure), fits and fits.of(one.measure, one.survey_id)) for one in found]
 
@@ -118,18 +128,63 @@ def _beyond(row: FigureRow) -> str:
     return lines(wording.share(row.share_beyond), Message("limit", side, row.shown(row.limit)))
 
 
-def _measured(row: FigureRow) -> str:
-    corrected = Message("corrected", "{} corrected", wording.share(row.figure.corrected))
-    return lines(wording.share(row.figure.measured), corrected if row.figure.corrected else "")
+def _corrected(row: FigureRow) -> str:
+    return Message("corrected", "{} corrected", wording.share(row.figure.corrected)) if row.figure.corrected else ""
 
 
-COLUMNS = (
-    Column(phrase("Segment"), "text", lambda row: wording.stretch(row.figure.segment.name)),
-    Column(phrase("Measure"), "text", lambda row: lines(row.title, row.lane)),
-    Column(phrase("Median"), "number", lambda row: row.calibrated(row.figure.median)),
-    Column(phrase("Worst tenth"), "number", lambda row: row.calibrated(row.figure.worst_tenth)),
-    Column(phrase("Beyond the limit"), "number", _beyond),
-    Column(phrase("Measured"), "number", _measured),
-    Column(phrase("Velocity"), "text", lambda row: row.source),
-    Column(pgettext_lazy("date", "Surveyed"), "whole", lambda row: str(row.figure.survey.day)),
-)
+@dataclass(frozen=True)
+class LaneFigures:
+    """Those of one segment and lane, by measure."""
+
+    rows: dict[str, FigureRow]
+
+    @property
+    def first(self) -> FigureRow:
+        return next(iter(self.rows.values()))
+
+    def cell(self, measure: str) -> str:
+        if (row := self.rows.get(measure)) is None:
+            return str(Message("gap", "not tracked"))
+        figure = row.figure
+        median, worst = (row.calibrated(value).split("\n") for value in (figure.median, figure.worst_tenth))
+        is_beyond_samples = row.fit and any(map(row.fit.is_extrapolated, (figure.median, figure.worst_tenth)))
+        return lines(
+            median[0],
+            Message("worst", "worst tenth {}", worst[0]),
+            _beyond(row).replace("\n", " "),
+            "" if not row.fit else _EXTRAPOLATED if is_beyond_samples else _CALIBRATED,
+            Message("measured", "{} measured", wording.share(figure.measured))
+            if figure.source or figure.measured < 0.9
+            else "",
+            _corrected(row),
+        )
+
+    @property
+    def about(self) -> str:
+        """Its segment and lane, when it was surveyed, and where its velocities came from."""
+        figures = [row.figure for row in self.rows.values()]
+        days = joined(sorted({str(one.survey.day) for one in figures}), ", ")
+        keys = ",".join(key for key in SOURCES if any(key in one.source.split(",") for one in figures))
+        velocity = Message("velocity", "Velocity: {}", sources(keys)) if keys else ""
+        return lines(wording.stretch(figures[0].segment.name), joined([self.first.lane, days], ", "), velocity)
+
+
+def by_lane(rows: Iterable[FigureRow]) -> list[LaneFigures]:
+    """In the order of the segments, and of the lanes across each."""
+    found: dict[tuple[int, tuple[int, ...]], dict[str, FigureRow]] = defaultdict(dict)
+    for row in rows:
+        found[row.figure.segment_id, lane_order(row.figure.lane)][row.figure.measure] = row
+    return [LaneFigures(found[key]) for key in sorted(found)]
+
+
+def lane_columns(measures: Sequence[Measure], listed: Sequence[LaneFigures]) -> list[Column]:
+    """A measure's cell begins with its median. An index is headed as calibrated only if all its cells are."""
+
+    def title(measure: Measure) -> str:
+        titles = {one.rows[measure.key].title for one in listed if measure.key in one.rows}
+        return titles.pop() if len(titles) == 1 else measure.title
+
+    return [
+        Column(phrase("Segment"), "prose", lambda one: one.about),
+        *(Column(title(one), "whole", partial(LaneFigures.cell, measure=one.key)) for one in measures),
+    ]

@@ -2,12 +2,15 @@
 
 from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from math import ceil
 from pathlib import Path
 
 import numpy as np
 import shapely
 from django.utils.translation import gettext, pgettext
 
+from underfoot import units
 from underfoot.analyses.layers import LayerTracking
 from underfoot.inspections.layers import tiles
 from underfoot.inspections.layers.blocks import analysis_for
@@ -27,14 +30,14 @@ from underfoot.pipeline.layers.depths import SOURCES
 
 CHART_M, LANES_A_CHART = 1000.0, 3
 MOST_NOTES, MOST_CORRECTIONS = 20, 500
-_LEFT, _RIGHT, _PICTURE, _DEPTHS, _INDEX = 64.0, WIDTH - 30, 64.0, 120.0, 26.0
+_LEFT, _RIGHT, _PICTURE, _DEPTHS, _INDEX = 64.0, WIDTH - 30, 64.0, 140.0, 26.0
 _COLOURS, _LIMIT = ("#d9540e", palette.INVENTORY), "#8f1414"
 _HOW_TO_READ = Message(
     "layers",
     "Depths are below the surface. Above each chart, darker is a stronger echo. A break in a curve is a gap, where "
     "the interface did not show. Known structures are left out. These measurements are {}.",
 )
-_FIGURES = Message("figures", "A tenth of the values are worse than the worst tenth. Shares are of what was measured.")
+_DATES = Message("layers", "Each place shows its latest survey, so an older core may lie off its curve.")
 _RESIDUALS = Message(
     "residuals",
     "A residual is the radar's depth less the core's. That with the other cores is the error to expect between cores.",
@@ -51,11 +54,15 @@ def section(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
     yield blocks.heading(str(Message("layers", "Layers: {!l}", Message("analysis", analysis.title))))
     if listed:
         yield blocks.aside(str(Message("layers", _HOW_TO_READ.template, reworded(analysis.evidence))))
+        if cores:
+            yield blocks.aside(str(_DATES))
     else:
         yield blocks.prose(str(Message("no_layers", "No layer was tracked, so nothing is known of their depths.")))
     yield blocks.bullets(map(str, [*(analysis.limits if listed else ()), *notes[:MOST_NOTES]]))
     yield from (blocks.figure(one, folder) for one in (_charts(asset, part, analysis) if listed else ()))
-    yield from blocks.section(gettext("Layers by segment"), str(_FIGURES), blocks.table(figures.COLUMNS, listed, 7))
+    lanes = figures.by_lane(listed)
+    table = blocks.table(figures.lane_columns(analysis.measures, lanes), lanes, 6.5)
+    yield from blocks.section(gettext("Layers by segment"), str(figures.HOW_TO_READ), table)
     yield from blocks.section(
         gettext("Cores and trial pits"), str(_RESIDUALS), blocks.table(layers.residual_columns(asset), cores, 7)
     )
@@ -70,8 +77,9 @@ def _charts(asset: Asset, part: ReportScope, analysis: LayerTracking) -> Iterato
     surveys, limits, alignment = layers.surveys_with_layers(asset), limits_of(asset), alignment_of(asset)
     from_m, to_m = max(part.from_m, 0), min(part.to_m, asset.length_m)
     cores = list(layer_rows.residuals_in(asset, part))
-    for start_m in np.arange(from_m, to_m - 0.5, CHART_M).tolist():
-        ends_m = start_m, min(start_m + CHART_M, to_m)
+    count = ceil((to_m - from_m) / CHART_M)
+    posts_m = [one.at_m for one in ticks_of(alignment, from_m, to_m, count)] if count > 1 else []
+    for ends_m in pairwise([from_m, *(at_m for at_m in posts_m if from_m + 1 < at_m < to_m - 1), to_m]):
         first_m, lanes = layers.latest(surveys, analysis.measures, *ends_m)
         drawn = [(lane, bins) for lane, bins in lanes.items() if bins.is_surveyed.any()]
         title = Message("stretch", "{} to {}", *(alignment.format(alignment.chainage_at(at_m)) for at_m in ends_m))
@@ -136,32 +144,41 @@ class _LayerChart(Canvas):
         self.add("image", href=picture, preserveAspectRatio="none", **place)
         top += 26 + _PICTURE
         deepest = max(most[:2])
-        self._frame(
-            top, _DEPTHS, ticks, figures.shown(self._measures[0].key, 0), figures.shown(self._measures[1].key, deepest)
-        )
+        self._frame(top, _DEPTHS, ticks, "0")
+        self._depth_lines(top, deepest)
         for index, colour in reversed(list(enumerate(_COLOURS))):
             self._curve(np.where(bins.is_corrected[index], top + _DEPTHS - 3, np.nan), palette.TRACK, 4)
             self._curve(top + _DEPTHS * bins.mean[index] / deepest, colour, 1.1)
             self._limit(index, top, _DEPTHS / deepest)
         for at_m, one in self._cores:
+            if one.core.tie and one.core.tie.get("lane") != lane:
+                continue
             y = top + _DEPTHS * min(one.depth_m / deepest, 1)
             self.add("circle", cx=float(self._x(at_m)), cy=y, r=3.5, fill=palette.INK)
         top += _DEPTHS + 6
         for index, measure in list(enumerate(self._measures))[2:]:
             top += 13
-            self._frame(top, _INDEX, ticks, figures.shown(measure.key, most[index]), "")
+            self._frame(top, _INDEX, ticks, figures.shown(measure.key, most[index]))
             self.text(measure.title, _LEFT, top - 3, palette.OUTLINE, anchor="left")
             self._curve(top + _INDEX * (1 - bins.mean[index] / most[index]), palette.INK, 0.8)
             self._limit(index, top + _INDEX, -_INDEX / most[index])
             top += _INDEX + 1
         return top + 6
 
-    def _frame(self, top: float, height: float, ticks: Sequence[float], above: str, below: str) -> None:
+    def _frame(self, top: float, height: float, ticks: Sequence[float], label: str) -> None:
         self.path(shapely.box(_LEFT, top, _RIGHT, top + height), palette.HAIRLINE, 0.8)
         for x in ticks:
             self.path(shapely.LineString([(x, top), (x, top + height)]), palette.HAIRLINE, 0.5)
-        for label, y in ((above, top + 10), (below, top + height)):
-            self.text(label, _LEFT - 5, y, palette.OUTLINE, anchor="right")
+        self.text(label, _LEFT - 5, top + 10, palette.OUTLINE, anchor="right")
+
+    def _depth_lines(self, top: float, deepest_m: float) -> None:
+        """At round depths in the project's unit."""
+        steps_m = (step * units.current().size_m for step in (0.05, 0.1, 0.2, 0.5, 1, 2, 5))
+        step_m = next((one for one in steps_m if deepest_m <= 5 * one), deepest_m)
+        for depth_m in np.arange(step_m, deepest_m + 1e-6, step_m).tolist():
+            y = top + _DEPTHS * depth_m / deepest_m
+            self.path(shapely.LineString([(_LEFT, y), (_RIGHT, y)]), palette.HAIRLINE, 0.5)
+            self.text(figures.shown(self._measures[0].key, depth_m), _LEFT - 5, y + 3, palette.OUTLINE, anchor="right")
 
     def _limit(self, index: int, zero: float, scale: float) -> None:
         if (limit := self._limits.get(self._measures[index].key)) is not None:

@@ -54,7 +54,7 @@
   if kind == "rating" and words != "" { return rating(words) }
   let (first, ..rest) = (if kind in ("prose", "text") { breakable(words) } else { words }).split("\n")
   first
-  if rest.len() > 0 { linebreak() + text(fill: muted, rest.join(" ")) }
+  if rest.len() > 0 { linebreak() + text(fill: muted, rest.join(if kind == "whole" { linebreak() } else { " " })) }
 }
 
 #let tabulated(sheet, size: 7.5pt) = {

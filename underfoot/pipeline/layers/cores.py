@@ -26,6 +26,7 @@ class Tie:
     velocity_m_per_ns: Sequence[float]  # before any core
     sources: Sequence[int]
     separation_m: float
+    lane: str = ""  # of the pass
 
     def radar_m(self, others: Sequence[Self] = ()) -> FloatArray:
         """The radar's depths here, as these cores calibrate them."""

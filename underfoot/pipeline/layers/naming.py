@@ -17,7 +17,7 @@ THICKEST_ASPHALT_M, THINNEST_ASPHALT_M = 0.36, 0.08
 THINNEST_BASE_M, THICKEST_BASE_M = 0.07, 0.6
 THINNEST_BALLAST_M, THICKEST_BALLAST_M = 0.25, 0.9
 THINNEST_WHOLE_BED_M, THINNEST_SUB_BALLAST_M = 0.33, 0.1
-NEIGHBOURS_M, FAR_M = 25.0, 75.0  # on each side
+NEIGHBOURS_M, FAR_M = 25.0, 400.0  # on each side
 
 
 def _row_m(sampling: StationGrid, permittivity: float) -> float:
@@ -69,9 +69,12 @@ def of_track_bed(rows: FloatArray, sampling: StationGrid) -> IntArray:
     clean_m, fouled_m = (_row_m(sampling, permittivity) for permittivity in TRACK_BED.permittivities)
     top_m = rows[0] * clean_m
     second_m = top_m + (rows[1] - rows[0]) * fouled_m
-    # The top of fouling comes and goes over a bottom that stays. The bottom of a sub-ballast follows the ballast's.
+    # The top of fouling comes and goes over a bottom that stays. The bottom of a sub-ballast follows the ballast's,
+    # and lies deeper than clean ballast ever reaches.
     is_parallel, does_move = _moves_together(rows, sampling)
-    could_be_bottom = (top_m > THINNEST_BALLAST_M) & np.isfinite(second_m)
+    could_be_bottom = (top_m > THINNEST_BALLAST_M) & (
+        second_m > np.nan_to_num(_reached_m(top_m, sampling)) + THINNEST_SUB_BALLAST_M
+    )
     is_sub_ballast, is_doubtful = could_be_bottom & is_parallel, could_be_bottom & ~is_parallel & ~does_move
     is_fouled = (second_m < THICKEST_BALLAST_M) & (second_m > THINNEST_BALLAST_M) & ~is_sub_ballast
     usual_m = _usual(np.where(is_fouled, second_m, np.where(top_m > THINNEST_BALLAST_M, top_m, np.nan)), sampling)
@@ -92,13 +95,20 @@ def without_sub_ballast(rows: FloatArray, sampling: StationGrid) -> FloatArray:
     clean_m, fouled_m = (_row_m(sampling, permittivity) for permittivity in TRACK_BED.permittivities)
     top_m = rows[0] * clean_m
     known = np.flatnonzero(np.isfinite(top_m))
-    if len(known) < sampling.stations(5):
+    if not len(known):
         return rows
-    stations = np.arange(len(top_m))
-    above = np.fmin(np.interp(stations, known, rows[0, known]), rows[1])
+    above = np.fmin(np.interp(np.arange(len(top_m)), known, rows[0, known]), rows[1])
     bottom_m = above * clean_m + (rows[1] - above) * fouled_m
+    reached_m = _reached_m(top_m, sampling)
+    is_deeper = np.array([top_m, bottom_m]) > reached_m + THINNEST_SUB_BALLAST_M
+    return np.where(is_deeper & (reached_m > THINNEST_WHOLE_BED_M), np.nan, rows)
+
+
+def _reached_m(top_m: FloatArray, sampling: StationGrid) -> FloatArray:
+    """How deep the clean ballast gets, at its best, in the track round each station. NaN where too little is known."""
+    known = np.flatnonzero(np.isfinite(top_m))
+    if len(known) < sampling.stations(5):
+        return np.full(len(top_m), np.nan)
     some = known[::4]
-    deepest_m = scipy.ndimage.percentile_filter(top_m[some], 85, sampling.stations(2 * FAR_M / 4) | 1, mode="mirror")
-    deepest_m = np.interp(stations, some, deepest_m)
-    is_deeper = (deepest_m > THINNEST_WHOLE_BED_M) & (np.array([top_m, bottom_m]) > deepest_m + THINNEST_SUB_BALLAST_M)
-    return np.where(is_deeper, np.nan, rows)
+    size = min(sampling.stations(2 * FAR_M / 4), 2 * len(some) - 2) | 1
+    return np.interp(np.arange(len(top_m)), some, scipy.ndimage.percentile_filter(top_m[some], 85, size, mode="mirror"))

@@ -11,7 +11,7 @@ import scipy
 
 from underfoot.arrays import FloatArray
 from underfoot.errors import InputError
-from underfoot.messages import Message
+from underfoot.messages import Message, phrase
 from underfoot.pipeline.layers.structures import TRACK_BED, LayerStructure
 from underfoot.pipeline.lines.depths import ON_THE_GROUND_M, resolve_setup
 from underfoot.radar.processing import analytic, time_filter
@@ -27,6 +27,7 @@ WIDEST_SPACING_M, SHORTEST_M = 1.0, 12.0
 LOWEST_MHZ = 250  # measured. Any lower, and the direct wave lasts as long as the layers are deep.
 CACHED_TRACES = 1024  # read at once: about what a processor's cache holds
 BOUNCE_M = 0.15  # how far the surface is sought from its usual place
+LEAST_RISE = 1.3  # of the surface echo, over the trough that parts it from the direct wave
 HIGHEST_M, USUAL_AIR_NS = 0.75, 2.0
 BLOCK_M, BACKGROUND_M = 2.5, 250.0  # ringing is what the blocks of such a length all share
 LEFT_BEHIND = 0.25  # the share of such an echo that may outlast its removal
@@ -138,6 +139,12 @@ def sampling_of(
         surface = _surface_echo(
             line, signal, direct, interval_ns, 0 if has_plate else 0.04 if structure is TRACK_BED else 0.08
         )
+        if surface is None and structure is TRACK_BED:
+            # Under a low horn the surface hides in the direct wave, and would be taken for shallow fouling.
+            said = phrase(
+                "The signal does not show the antenna's height. Enter it, or 0 on the ground, to track layers."
+            )
+            raise Untrackable("layers_need_height", said)
     top = zero_ns / interval_ns if surface is None else float(surface)
     below = min(structure.deepest_ns / interval_ns + 2 * signal.period_samples, line.samples - 1 - top)
     if top < -signal.period_samples or below < 4 * signal.period_samples:
@@ -174,9 +181,9 @@ def _surface_echo(line: Radargram, signal: Signal, direct: float, interval_ns: f
     at = np.arange(max(direct - 2 * period, 0), last, period / PERIOD)
     traces = np.vstack([line.signal(trace, trace + 1) for trace in some.tolist()])
     usual = np.median(np.abs(analytic(traces @ time_filter(line.samples, at, period))), axis=0)
-    is_peak = (
-        (usual == scipy.ndimage.maximum_filter1d(usual, 2 * PERIOD)) & (at > direct + 1.4 * period) & (at < at[-2])
-    )
+    trough = np.minimum.accumulate(np.where(at > direct, usual, np.inf))
+    is_peak = (usual == scipy.ndimage.maximum_filter1d(usual, PERIOD + 1)) & (usual > LEAST_RISE * trough)
+    is_peak &= (at > direct + 1.4 * period) & (at < at[-2])
     # The direct wave's own tail may be as strong, so an echo counts for less the sooner it follows.
     merit = is_peak * usual * np.minimum((at - direct) * interval_ns / USUAL_AIR_NS, 1) ** 2
     return float(at[merit.argmax()]) if merit.any() and usual[merit.argmax()] > least * usual.max() else None

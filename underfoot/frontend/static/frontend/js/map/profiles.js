@@ -47,8 +47,9 @@ export class Profiles {
     const depths = data.measures.slice(0, 2);
     const chosen = data.measures.find(({ key }) => key === this.measure);
     if (chosen) {
-      const picture = index ? [] : [["", this.#picture(data, lane), "low"]];
-      return index > 2 ? [] : [...picture, this.#chart(data, lane, [chosen], lane.title, "low")];
+      const size = data.lanes.length > 1 ? "low" : "middle";
+      const picture = index ? [] : [["", this.#picture(data, lane), size]];
+      return index > 2 ? [] : [...picture, this.#chart(data, lane, depths.includes(chosen) ? depths : [chosen], lane.title, size)];
     }
     if (lane.change) return [this.#chart(data, lane, depths, lane.title, "high"), this.#change(data, lane, depths)];
     return [
@@ -76,7 +77,7 @@ export class Profiles {
     const parts = measures.toReversed().flatMap((measure) => {
       const { key, limit } = measure;
       const colour = DEPTHS[data.measures.indexOf(measure)] ?? INK;
-      const cores = data.cores.filter(({ depths_m }) => key in depths_m);
+      const cores = data.cores.filter((core) => key in core.depths_m && core.lane === lane.lane);
       const dots = cores.map(({ at_m, depths_m }) => `M${(at_m - data.from_m) / data.bin_m} ${depths_m[key]}h0`);
       return [
         drawn("path", { d: band(lane.mean[key], lane.worst[key]), fill: colour, opacity: 0.25 }),
