@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from tests import layered
 from underfoot.pipeline.layers import depths, tracking
 from underfoot.pipeline.layers.cores import Tie
+from underfoot.pipeline.layers.paths import best_rows
 from underfoot.pipeline.layers.plates import could_be_plate
 from underfoot.pipeline.layers.samples import fit_index
 from underfoot.pipeline.layers.structures import PAVEMENT, STRUCTURES, TRACK_BED
@@ -116,6 +117,12 @@ def test_stones_and_ringing_with_no_interface_are_a_gap(structure):
     build = Builder(np.random.default_rng(0), TRACK_HORN, 100)
     build.layer(0, Material(4, 0.001, 0.3, 0.04))
     assert np.isnan(depths_of(with_ringing(simulate(build.scene)), structure)[1]).all()
+
+
+def test_a_stone_at_the_end_of_a_line_draws_no_path_to_it():
+    score = np.zeros((50, 40), np.float32)
+    score[:, 30], score[[0, -1], 10] = 2, 4
+    assert set(best_rows(score)) == {30}
 
 
 def test_a_line_in_stretches_is_tracked_as_it_is_whole(monkeypatch):

@@ -30,7 +30,7 @@ from underfoot.pipeline.layers.depths import SOURCES
 
 CHART_M, LANES_A_CHART = 1000.0, 3
 MOST_NOTES, MOST_CORRECTIONS = 20, 500
-_LEFT, _RIGHT, _PICTURE, _DEPTHS, _INDEX = 64.0, WIDTH - 30, 64.0, 140.0, 26.0
+_LEFT, _RIGHT, _PICTURE, _DEPTHS, _INDEX = 64.0, WIDTH - 30, 64.0, 120.0, 26.0
 _COLOURS, _LIMIT = ("#d9540e", palette.INVENTORY), "#8f1414"
 _HOW_TO_READ = Message(
     "layers",
@@ -88,7 +88,7 @@ def _charts(asset: Asset, part: ReportScope, analysis: LayerTracking) -> Iterato
             yield chart.drawn(
                 str(title),
                 drawn[first : first + LANES_A_CHART],
-                [(one.at_m, one.label) for one in ticks_of(alignment, *ends_m, 10)],
+                [(one.at_m, one.label) for one in ticks_of(alignment, *ends_m, 11)],
             )
 
 

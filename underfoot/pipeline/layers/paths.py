@@ -67,7 +67,9 @@ def best_rows(score: FloatArray) -> IntArray:
     row_cost, jump_cost = round(ROW_COST * STEPS), round(JUMP_COST * STEPS)
     whole = np.multiply(score, STEPS, out=np.empty(score.shape, np.int16), casting="unsafe")
     at = np.arange(-OVERLAP, WINDOW + OVERLAP)[:, None] + np.arange(0, stations, WINDOW)
-    total = np.ascontiguousarray(whole[at.clip(0, stations - 1)].transpose(0, 2, 1))  # (step, row, window)
+    windows = whole[at.clip(0, stations - 1)]
+    windows[(at < 0) | (at >= stations)] = 0  # Or a stone at the end of the line would count many times over.
+    total = np.ascontiguousarray(windows.transpose(0, 2, 1))  # (step, row, window)
     best, paid, by_jump = (np.full_like(total[0], -jump_cost) for _ in range(3))
     moves = [(np.int16(row_cost * by), best[by:], best[:-by], paid[:-by], paid[by:]) for by in (1, 2, 4)]
     for before, here in pairwise(total):
