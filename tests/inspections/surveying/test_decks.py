@@ -195,3 +195,9 @@ def test_many_specks_with_no_signal_do_not_hide_a_stretch_with_no_bars(survey_of
     longest, other = asset_totals.summary(slab).reasons
     assert "no mat of bars was picked" in longest
     assert other == "Pipes, bars and other point targets; Deterioration of a deck or slab: no signal"
+
+
+def test_a_patch_across_many_lines_lies_at_their_middle(survey_of, slab):
+    survey_of({"salty_m": [(0.8, 2.2)]}, {"salty_m": PATCH}, {"salty_m": PATCH}, {})
+    (defect,) = open_defects(slab)
+    assert (defect.y_m, defect.width_m) == pytest.approx((0.75, 1)) and defect.x_m == pytest.approx(1.5, abs=0.15)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -111,6 +111,8 @@ def body_of(group: Sequence[LineSighting], shape: Shape | None) -> Body:
     else:
         positions = [position for one in group for position in (one.placement.start, one.placement.end)]
         start, end = positions[along_m.argmin()], positions[along_m.argmax()]
+        if frame == "grid":
+            start, end = _on_the_middle_line(positions, ends.reshape(-1, 2), direction, (start, end))
         pairs = zip(astuple(start), astuple(end), strict=True)
         centre = Position(*(None if None in pair else sum(pair) / 2 for pair in pairs))
     # Two passes over the same ground lie apart by the error of their fixes, which is no width.
@@ -124,6 +126,21 @@ def body_of(group: Sequence[LineSighting], shape: Shape | None) -> Body:
         None if first.finding.length_m is None else float(np.ptp(along_m)),
         width_m if width_m > least_m else None,
     )
+
+
+def _on_the_middle_line(
+    positions: Sequence[Position], points_m: FloatArray, direction: FloatArray, ends: Sequence[Position]
+) -> list[Position]:
+    """A body's ends, moved sideways to the middle of its passes. `points_m` are the (n, 2) x and y of `positions`."""
+    names = [name for name in ("x_m", "y_m", "lon", "lat") if all(getattr(one, name) is not None for one in positions)]
+    values, middle_m = np.array([[getattr(one, name) for name in names] for one in positions]), points_m.mean(axis=0)
+    per_m = np.linalg.lstsq(points_m - middle_m, values - values.mean(axis=0), rcond=1e-6)[0]
+    moved = []
+    for end in ends:
+        along_m = (np.array([end.x_m, end.y_m]) - middle_m) @ direction
+        there = values.mean(axis=0) + along_m * direction @ per_m
+        moved.append(replace(end, **dict(zip(names, there.tolist(), strict=True))))
+    return moved
 
 
 def extents(placements: Sequence[Placement], shape: Shape | None) -> list[shapely.LineString | None]:
