@@ -130,3 +130,17 @@ def test_a_defect_outlives_the_survey_that_first_showed_it(road, year, planted, 
     surveys.delete_survey(first)
     assert states(road, "number", "change", "state") == [(1, "new", "confirmed"), (3, "new", "unreviewed")]
     assert road.defects.first().history().count() == 1
+
+
+def test_a_later_reading_eases_a_confirmed_rating_only_once_it_is_confirmed_too(road, year, manager):
+    year(FIRST, [body(200, 205, depth_m=0.15), body(600, 605, depth_m=0.5)])
+    reviews.review_many(list(road.defects.all()), manager, "confirmed")
+    assert states(road, "rating") == ["act_now", "monitor"]
+
+    year(SECOND, [body(200, 205, depth_m=0.5), body(600, 605, depth_m=0.15)])
+    assert states(road, "rating") == ["act_now", "act_now"]
+    deeper = road.defects.order_by("along_from_m").first()
+    assert str(deeper.rule).endswith("as confirmed in the survey of 2025-05-01")
+
+    reviews.review(deeper, manager, "confirmed")
+    assert states(road, "rating") == ["monitor", "act_now"]

@@ -18,7 +18,16 @@ from underfoot.inspections import bulk
 from underfoot.inspections.formatting import wording
 from underfoot.inspections.models import Asset, Defect, Rating, Segment, Span, State
 from underfoot.inspections.models.findings import IS_WAITING
-from underfoot.inspections.rating import bare_cells, changes, coverage, deadlines, figures, rules, spans
+from underfoot.inspections.rating import (
+    bare_cells,
+    changes,
+    confirmed_sightings,
+    coverage,
+    deadlines,
+    figures,
+    rules,
+    spans,
+)
 from underfoot.inspections.rating.summaries import summarise
 from underfoot.inspections.rating.tallies import recount
 from underfoot.inspections.shapes import starting_in
@@ -81,6 +90,7 @@ def rate(asset: Asset, scope: Scope | None = None, *, by_new_rules: bool = False
     watch = changes.Watch(defects, segments)
     tallies = {segment.pk: _Tally(segment) for segment in segments}
     ids_under, today = segments_under(segments), timezone.localdate()
+    confirmed = confirmed_sightings.last_confirmed(asset, defects)
     touched = [[tallies[pk] for pk in ids_under(defect)] for defect in defects]
     for defect, under in zip(defects, touched, strict=True):
         for tally in under:
@@ -88,7 +98,9 @@ def rate(asset: Asset, scope: Scope | None = None, *, by_new_rules: bool = False
     for defect, under in zip(defects, touched, strict=True):
         # A point has no length, so it takes up no share.
         shares = [tally.share(defect.label, defect) if defect.length_m else 0 for tally in under]
-        fired = [rules.rule_for(defect, share, in_force) for share in shares or [0]]
+        fired = [
+            confirmed_sightings.rule_for(defect, share, in_force, confirmed.get(defect.pk)) for share in shares or [0]
+        ]
         worst = min(fired, key=rules.urgency)
         when = worst.rating, worst.due_days, today, absorbed.get(defect.pk, ())
         worst.apply(defect, deadlines.due_date(defect, *when, by_new_rules=by_new_rules))
