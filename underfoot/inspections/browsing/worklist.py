@@ -57,7 +57,7 @@ def places_assigned_to(user: User) -> list[OwnPlace]:
     spans = Span.objects.filter(assignee=user).exclude(rating="")
     with_segments = SegmentAssignment.objects.filter(assignee=user).values("asset")
     assets = Asset.objects.visible_to(user).filter(Q(pk__in=spans.values("survey__asset")) | Q(pk__in=with_segments))
-    found = []
+    found: list[OwnPlace] = []
     for asset in assets.select_related("project"):
         with wording.in_units(asset.project):
             found += _places(asset, user, spans.filter(survey__asset=asset))

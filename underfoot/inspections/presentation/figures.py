@@ -118,7 +118,9 @@ def rows_of(asset: Asset, segments: QuerySet | Iterable[int]) -> list[FigureRow]
         figure.segment = by_id[figure.segment_id]
     found.sort(key=lambda one: (one.segment_id, _ORDER[one.measure], lane_order(one.lane) if one.lane else ()))
     fits = Calibrations(asset) if any(one.measure in _CALIBRATED_TITLES for one in found) else None
-    return [FigureRow(one, limits.get(one.measure), fits and fits.of(one.measure, one.survey_id)) for one in found]
+    return [
+        FigureRow(one, limits.get(one.measure), fits.of(one.measure, one.survey_id) if fits else None) for one in found
+    ]
 
 
 def _beyond(row: FigureRow) -> str:

@@ -25,7 +25,7 @@ def first_items(run: Run, model: ModelVersion) -> list[RunItem]:
 
 def further_items(run: Run) -> list[RunItem]:
     """They are not saved. Call once all the run's searches have been recorded."""
-    shared = defaultdict(dict)
+    shared: dict[int, dict[str, RunItem]] = defaultdict(dict)
     for item in (
         run.items.filter(share__isnull=False).select_related("photo").only("run", "model", "share", "photo__name")
     ):

@@ -56,6 +56,6 @@ def _envelope(section: FlatSection, courses: FloatArray, sampling: StationGrid) 
     """Along each of some courses, (courses, stations), as a mean over the stations nearby."""
     is_known = np.isfinite(courses).all(axis=0)
     rows = np.where(is_known, courses + 0.5, 0).astype(int).clip(0, section.envelope.shape[1] - 1)
-    taken = section.envelope[np.arange(len(is_known)), rows] * is_known
+    taken = section.envelope[np.arange(courses.shape[1]), rows] * is_known
     *totals, share = along(np.vstack([taken, is_known]).T, sampling.stations(REACH_M)).T
     return np.where(is_known & (share > 0.25), totals / np.maximum(share, 0.25), np.nan)

@@ -167,7 +167,8 @@ def further_shares(
     views = {name: view for name, one in searched.items() if (view := _View.of(one.camera))}
     linked = {name for link in links for name in (link.first, link.second)} & views.keys()
     sound = _Views([view for name, view in views.items() if name in linked and not searched[name].scan.not_assessed])
-    boxes, had = defaultdict(list), {}
+    boxes: dict[str, list[FloatArray]] = defaultdict(list)
+    had = {}
     for name in first.keys() & searched.keys():
         photo, box = searched[name].photo, np.array(first[name].boxes[0])
         wanted = np.array([0.0, 0.0, photo.width, photo.height])
