@@ -12,7 +12,7 @@ import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
-from underfoot.aerial.camera import Camera, FrameCamera, camera_of
+from underfoot.aerial.camera import Camera, FrameCamera, axes_of, camera_of
 from underfoot.aerial.photo import AerialImage
 from underfoot.arrays import FloatArray
 
@@ -25,6 +25,7 @@ _FARTHEST_HEIGHTS = 2.0  # beyond this, an oblique view is too foreshortened to 
 _FEWEST_TIES, _KEPT_TIES = 10, 24
 _AMPLE_TIES = 40  # If this many spots agree with the photos turned as they are tagged, no other turn is tried.
 _AS_TAGGED, _ANY_TURN = [0], list(range(_SPOKES // 2))  # in spokes; each stands for half a turn more, too
+_LEAST_DOWN = np.cos(np.radians(15))  # of a view that is not oblique
 _TOLERANCE_PX = 5.0
 _TRIALS = 2000
 _SPOTS_AT_ONCE = 128  # so that their likenesses stay in the processor's cache
@@ -85,7 +86,9 @@ def link_photos(
     if not (cameras[0] and cameras[1]):
         return None
     rings = _rings(first_marks), _rings(second_marks)
-    for turns in (_AS_TAGGED, _ANY_TURN):
+    # In an oblique view each slope turns its spots differently, so no one turn suits them all.
+    is_oblique = any(axes_of(photo.pose)[2, 0] < _LEAST_DOWN for photo in (first, second) if photo.pose)
+    for turns in [_ANY_TURN] if is_oblique else [_AS_TAGGED, _ANY_TURN]:
         ours, theirs = _likeliest_pairs(*rings, turns)
         pixels = np.array(first_marks.pixels)[ours], np.array(second_marks.pixels)[theirs]
         agree = _consensus(
