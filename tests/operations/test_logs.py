@@ -38,7 +38,7 @@ def test_jobs_and_requests_name_their_survey_and_no_secret(logged, road, planted
     *others, last = map(json.loads, stream.getvalue().splitlines())
     jobs = [line for line in others if "job" in line]
     assert {(line["job"].partition(":")[0], line["survey"]) for line in jobs} == {
-        (kind, survey.pk) for kind in ("survey", "runitem")
+        (kind, survey.pk) for kind in ("survey", "runitem", "analysisresult")
     }
     expected = {"request": answer["X-Request-ID"], "method": "GET", "status": 200, "user": manager.pk}
     assert last.items() >= (expected | {"survey": survey.pk}).items() and "job" not in last

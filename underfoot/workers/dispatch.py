@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 
 from underfoot.errors import InputError
 from underfoot.inspections.intake import ingestion
@@ -74,14 +75,19 @@ def perform(kind: str, job_id: int, worker: str = "", *, has_gpu: bool = False) 
 def _perform(lease: leases.Lease, *, has_gpu: bool) -> None:
     job, started, outcome = lease.job, time.monotonic(), "superseded"
     kind, job_id = job._meta.model_name, job.pk
-    survey = job.pk if isinstance(job, Survey) else job.run.survey_id if isinstance(job, RunItem) else None
-    with log_fields.about(job=f"{kind}:{job_id}", attempt=job.attempt, survey=survey):
+    with log_fields.about(job=f"{kind}:{job_id}", attempt=job.attempt, survey=_survey_id(job)):
         with suppress(leases.Superseded), lease.renewed():
             outcome = _attempt(lease, has_gpu=has_gpu)
         seconds = time.monotonic() - started
         log_fields.add(duration_ms=round(1000 * seconds))
         log.info("%s %s: %s", kind, job_id, outcome)
         counts.add(kind, outcome, seconds)
+
+
+def _survey_id(job: Job) -> int | None:
+    if isinstance(job, Survey):
+        return job.pk
+    return reduce(getattr, f"{job.survey_path}_id".split("__"), job) if job.survey_path else None
 
 
 def _attempt(lease: leases.Lease, *, has_gpu: bool) -> str:
