@@ -26,6 +26,14 @@ def test_a_released_migration_is_unchanged(name):
     )
 
 
+def test_a_user_of_the_first_release_stays_signed_in(client, manager):
+    client.force_login(manager, backend="django.contrib.auth.backends.ModelBackend")
+    connection.cursor().execute("SET CONSTRAINTS ALL IMMEDIATE")
+    call_command("migrate", "inspections", "0021", verbosity=0)
+    call_command("migrate", verbosity=0)
+    assert client.get("/account/").status_code == 200
+
+
 def test_lines_as_the_first_release_stored_them_open_whole(planted, road, client, manager):
     found = {name: [point(100)] for name in ("read.dzt", "guessed.dzt", "unsearched.dzt")}
     survey = planted(road, found, positioning=starting_at(0))

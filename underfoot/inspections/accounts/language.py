@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.contrib.auth import get_user_model
+from django.contrib.auth.backends import ModelBackend
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import patch_vary_headers
@@ -14,6 +16,18 @@ from underfoot.languages.catalogues import ENGLISH
 from underfoot.languages.speaking import speaking, worded
 
 View = Callable[..., HttpResponse]
+
+
+class Backend(ModelBackend):
+    """Reads a session's user and their language in one query, since every page needs both."""
+
+    def get_user(self, user_id: int) -> Any:
+        user = get_user_model().objects.select_related("language_preference").filter(pk=user_id).first()
+        return user if user and self.user_can_authenticate(user) else None
+
+
+def _preference_of(user: Any) -> LanguagePreference:
+    return getattr(user, "language_preference", None) or LanguagePreference(language=ENGLISH)
 
 
 def of_user(user: Any) -> str:
@@ -28,7 +42,7 @@ def of_page(request: HttpRequest) -> str:
     asked = get_language_from_request(request)  # by the switch's cookie, or else by Accept-Language
     if not request.user.is_authenticated:
         return asked
-    kept = LanguagePreference.objects.filter(user=request.user).first() or LanguagePreference(language=ENGLISH)
+    kept = _preference_of(request.user)
     if kept.is_chosen:
         return kept.language
     if kept.language != asked:
@@ -40,7 +54,7 @@ def of_script(request: Any) -> str:
     """For a call to the API: the reader's language if a page's script made it, and English for any program."""
     request = getattr(request, "_request", request)  # REST framework's own would authenticate again.
     is_of_page = "Authorization" not in request.headers and request.user.is_authenticated
-    return of_user(request.user) if is_of_page else ENGLISH
+    return _preference_of(request.user).language if is_of_page else ENGLISH
 
 
 def for_pages(view: View) -> View:

@@ -67,7 +67,9 @@ class Maps(ProjectViewSet):
     @action(detail=True)
     def strip(self, request: Request, pk: str) -> Response:
         """Ratings, findings, channels, structures and coverage along a centre-line."""
-        return Response(asdict(strip.strip_of(*self._chosen(), **self.asked(StripQuery))))
+        asset, chosen = self._chosen()
+        asset.refresh_from_db(fields=["geometry", "chainage"])
+        return Response(asdict(strip.strip_of(asset, chosen, **self.asked(StripQuery))))
 
     @extend_schema(parameters=[PlaceQuery], responses=OpenApiTypes.OBJECT)
     @action(detail=True)

@@ -7,6 +7,6 @@ from django.db import models
 class LanguagePreference(models.Model):
     """Until the user chooses, it is the language of their last browser, which their mail and reports then follow."""
 
-    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="language_preference")
     language = models.CharField()
     is_chosen = models.BooleanField(default=False)

@@ -75,6 +75,7 @@ FORMAT_MODULE_PATH = "underfoot.languages"
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "projects"
+AUTHENTICATION_BACKENDS = ["underfoot.inspections.accounts.language.Backend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"} for name in ("MinimumLength", "CommonPassword")
 ]
