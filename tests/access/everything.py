@@ -17,18 +17,25 @@ from underfoot.inspections.models.learning import Candidate
 from underfoot.inspections.rating import rule_sets
 from underfoot.inspections.reports.reporting import request_report
 from underfoot.inspections.reviewing import checks, sign_offs, utility_runs
+from underfoot.pipeline.decks.figures import MEASURES
+from underfoot.pipeline.decks.maps import DeckMap
 from underfoot.pipeline.slices.slicing import Slices
 
 
-def _slices(survey, path):
+def _raster_result(survey, analysis, facts, bands, dtype, folder):
     """One blank cell, on the survey's line."""
-    grid, name = RasterGrid(1, 1, Affine(1, 0, 637_000, 0, -1, 5_763_000), 32631), f"rasters/{survey.key}/a.tif"
-    write_raster(path, grid, [Band("1 m")], [], dtype="uint16")
-    storage.store(name, path)
+    grid, path = RasterGrid(1, 1, Affine(1, 0, 637_000, 0, -1, 5_763_000), 32631), folder / f"{analysis}.tif"
+    write_raster(path, grid, list(map(Band, bands)), [], dtype=dtype)
+    storage.store(name := f"rasters/{survey.key}/{path.name}", path)
+    file = {"name": path.name, "stored_name": name, "size_bytes": path.stat().st_size}
+    file |= {"sha256": storage.sha256_of(path), "metadata": facts | {"grid": grid.as_json()}}
+    return survey.results.create(analysis=analysis, status="done", rasters=[file])
+
+
+def _slices(survey, folder):
     facts = asdict(Slices([1.0], 1, 1, 400, 0.25, 0.1, "assumed", 0, 1, 1, 1, 0, [0, 0], True, [1.0], [1.0]))
-    facts |= {"grid": grid.as_json(), "members": [{"name": "line.dzt", "channel": 0, "lag_m": 0}]}
-    file = {"name": "a.tif", "stored_name": name, "size_bytes": path.stat().st_size, "sha256": storage.sha256_of(path)}
-    return survey.results.create(analysis="slices", status="done", rasters=[file | {"metadata": facts}])
+    facts["members"] = [{"name": "line.dzt", "channel": 0, "lag_m": 0}]
+    return _raster_result(survey, "slices", facts, ["1 m"], "uint16", folder)
 
 
 def one_of_everything(road, planted, manager, work, folder):
@@ -40,6 +47,7 @@ def one_of_everything(road, planted, manager, work, folder):
     check = checks.record_check(checked, manager, "as_reported", photo=photo)
     report = request_report(road, manager, "csv")
     work()
+    _raster_result(survey, "deck_maps", asdict(DeckMap(1600, 2, 1, 6, 1, 0)), MEASURES, "float32", folder)
     draft = drafts.create_draft(road, manager)
     webhook = webhooks.create(road.project, "Works", "json", "http://localhost/", ["survey_done"])
     return {
@@ -56,7 +64,7 @@ def one_of_everything(road, planted, manager, work, folder):
         "transfers": transfers.begin(draft, "b.dzt", 10),
         "files": survey.files.first(),
         **dict.fromkeys(("lines", "radargrams", "interfaces"), survey.lines.get()),
-        **dict.fromkeys(("results", "slices"), _slices(survey, folder / "a.tif")),
+        **dict.fromkeys(("results", "slices"), _slices(survey, folder)),
         "mosaics": survey.results.get(analysis="mosaic"),
         "photos": survey.photos.get(),
         "findings": defect.best_finding,

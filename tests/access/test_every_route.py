@@ -16,7 +16,6 @@ from underfoot.inspections.models import Role
 
 NOT_READY = {"healthz": 503, "api:model-file": 400}  # There is no worker here, and the model was never trained.
 NOT_READY |= {"api:photo-values": 400, "api:finding-view": 400}  # The photo is not thermal; the finding is on a line.
-NOT_READY |= {"api:deck-tile": 400}  # The survey is of no deck.
 
 
 def caller(role, project):

@@ -37,10 +37,11 @@ class Works:
         return survey
 
     def add_lines(self, folder, channels=1):
-        """100 m of faint noise from K0+050, ten traces to the metre, in which a detector finds nothing."""
+        """100 m of faint, smooth clutter from K0+050, ten traces to the metre, in which a detector finds nothing."""
         from underfoot.simulation.writers import write_rd3
 
         noise = np.random.default_rng(0).normal(0, 0.002, (1001 * channels, 128))
+        noise += 0.002 * np.outer(np.sin(np.arange(len(noise)) / 40), np.sin(0.63 * np.arange(128)))
         lag = (np.arange(128) - 12) / 10
         write_rd3(folder / "line.rd3", [noise + 0.5 * np.cos(6.3 * lag) * np.exp(-2 * lag**2)], Setup(0.25, 0.1, 400))
         with (folder / "line.rad").open("a") as header:

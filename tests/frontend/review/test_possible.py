@@ -52,7 +52,8 @@ def test_they_have_a_switch_on_the_map_and_in_the_viewer_and_come_last_in_the_qu
     expect(page).to_have_url(re.compile("possible=off"))
 
     page.goto(f"/assets/{works.asset}/review/")
-    expect(page.locator(".rail li")).to_have_text([re.compile(r"Void\s*K0"), *[re.compile("Void possible")] * 2])
+    in_order = [r"Void\s*K0\+060 to \S+$", r"Void\s*K0\+052 .* possible$", r"Void\s*K0\+056 .* possible$"]
+    expect(page.locator(".rail li")).to_have_text(list(map(re.compile, in_order)))
     page.goto(f"/assets/{works.asset}/review/?rating=possible")
     expect(page.locator("#cards")).to_contain_text("under the model's threshold")
     accessible(page)

@@ -22,7 +22,7 @@ SCENE = [body(100, 120), point(300.4, depth_m=0.8), replace(body(500, 545, "loos
 def test_every_measurement_agrees(planted, road, tmp_path, monkeypatch, spacing_m):
     survey = planted(road, SCENE, spacing_m=spacing_m, fixes=northwards(20, east_m=2), setup={})
     planted_search = definition.detect_line
-    monkeypatch.setattr(searching, "detect_line", lambda *given, threshold: planted_search(*given, part=(0, 1)))
+    monkeypatch.setattr(searching, "detect_line", lambda *given, **_: planted_search(*given, part=(0, 1)))
     words = ["detect", str(tmp_path / "line.dzt"), "--detector", "hyperbola", "--detector", "road_voids", "--json"]
     printed = json.loads(CliRunner().invoke(main, words, catch_exceptions=False).stdout)
 
