@@ -1,4 +1,7 @@
-"""`underfoot detect` on radar lines, against the stock recipe. Both are commands, start-up included, on all cores."""
+"""`underfoot detect` on radar lines, against the stock recipe. Both are commands, on all cores.
+
+Our start-up is counted, and the stock recipe's is not.
+"""
 
 import json
 from functools import partial
@@ -11,23 +14,24 @@ from benchmarks import stock
 from benchmarks.inputs import LINES, write_line
 from benchmarks.timing import UNDERFOOT, apart, in_turns, table, timed
 
-SHORT, LONG = 62_500, 625_000
+TINY, SHORT, LONG = 2_500, 62_500, 625_000
 CASES = [*((key, rig[1]) for key, (rig, _) in LINES.items()), ("hyperbola", 0.02)]
 
 
 def faster_recipe(line, model):
-    """Through ultralytics or its ONNX export: whichever takes less time a frame, their start-ups apart."""
+    """Through ultralytics or its ONNX export: whichever takes less time a frame. With the seconds of its start-up."""
     recipes, seconds = [(stock.line_through_onnx, line, model), (stock.line_through_ultralytics, line)], []
-    for traces in (2_500, SHORT):
+    for traces in (TINY, SHORT):
         apart(write_line, line, "hyperbola", traces)
         seconds.append([apart(*recipe).seconds for recipe in recipes])
-    return recipes[np.diff(seconds, axis=0).argmin()]
+    per_trace, start_up = np.polyfit((TINY, SHORT), seconds, 1)
+    return recipes[per_trace.argmin()], max(start_up[per_trace.argmin()], 0)
 
 
 def rows(folder):
     line, model = Path(folder, "simulated.dzt"), Path(folder, "yolo11n.onnx")
     apart(stock.export_yolo11n, model)
-    recipe = faster_recipe(line, model)
+    recipe, start_up_s = faster_recipe(line, model)
     for key, spacing_m in CASES:
         for traces in (SHORT, LONG):
             apart(write_line, line, key, traces, spacing_m)
@@ -37,9 +41,9 @@ def rows(folder):
                 key,
                 f"{traces * spacing_m / 1000:g} km at {spacing_m} m",
                 f"{len(json.loads(ours.output)['findings']):,}",
-                f"{theirs.seconds:.1f} s",
+                f"{theirs.seconds - start_up_s:.1f} s",
                 f"{ours.seconds:.2f} s",
-                f"{theirs.seconds / ours.seconds:.1f}",
+                f"{(theirs.seconds - start_up_s) / ours.seconds:.1f}",
                 f"{ours.megabytes:.0f} MB",
             )
 
