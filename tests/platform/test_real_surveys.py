@@ -68,7 +68,7 @@ def test_the_bars_of_a_slab_come_out_at_their_chainages(real_data, expected, ser
     assert all(one["properties"]["chainage"] in where for one in in_row for where in (table, text))
     assert segment["name"] in report(server, asset, "csv").decode()
 
-    outsider = server.session("stranger", server.add_user("stranger"))
+    outsider = server.session("slab-outsider", server.add_user("slab-outsider"))
     assert outsider.get(f"{server.url}/api/v1/findings/?survey={survey['id']}").json()["features"] == []
     assert outsider.get(f"{server.url}/api/v1/surveys/{survey['id']}/").status_code == 404
 
