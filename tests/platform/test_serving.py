@@ -33,6 +33,12 @@ def test_it_is_healthy_private_and_on_loopback(server):
     assert requests.get(server.url + re.search(r'src="(/static/[^"]+)"', page)[1]).ok
 
 
+def test_its_workers_give_way_to_its_pages(server):
+    parts = {Path(f"/proc/{pid}/comm").read_text().strip(): pid for pid in children(server.process.pid)}
+    web, worker = (os.getpriority(os.PRIO_PROCESS, parts[name]) for name in ("underfoot-web", "underfoot-work"))
+    assert worker > web == os.nice(0)
+
+
 def test_a_data_folder_or_a_port_in_use_is_one_line(server, tmp_path):
     twice = run(UNDERFOOT, "serve", "--data-dir", server.data, "--port", "0")
     assert (twice.returncode, twice.stderr.count("\n")) == (1, 1) and "already running" in twice.stderr

@@ -20,7 +20,7 @@ from celery.platforms import set_pdeathsig
 from django.db import Error, connection
 
 from underfoot.workers import courier, sweeping, tasks
-from underfoot.workers.pools import WorkerPool
+from underfoot.workers.pools import WorkerPool, yield_to_pages
 
 SWEEP_S, CLEAR_S = 3, 3600
 SWEEPER = "sweeper"
@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 def supervise(pools: Sequence[WorkerPool]) -> None:
     """Run the workers until interrupted. The jobs in hand are then given back, and lose no try."""
+    yield_to_pages()
     for stop in STOPS:
         signal.signal(stop, signal.default_int_handler)
     duties: dict[str, Callable[[], None]] = {pool.name: partial(tasks.serve, pool) for pool in pools}

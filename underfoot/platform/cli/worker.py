@@ -30,6 +30,4 @@ def command(data_dir: Path | None, processes: int | None, queues: str, name: str
     from underfoot.workers import pools, supervisor
 
     machine = name or f"{socket.gethostname()}-{os.getpid()}"
-    planned = pools.plan(machine, pools.queues_in(queues), processes)
-    pools.yield_to_pages()
-    supervisor.supervise(planned)
+    supervisor.supervise(pools.plan(machine, pools.queues_in(queues), processes))
