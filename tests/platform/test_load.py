@@ -3,8 +3,9 @@
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import psycopg
 import pytest
@@ -57,6 +58,18 @@ def test_uploads_that_hang_hold_neither_pages_nor_connections(server, admin, dra
     assert {connection.getresponse().status for connection in pieces} == {204}
     for connection in (*pieces, *wholes):
         connection.close()
+
+
+def test_clients_that_never_hang_up_hold_no_pages(server, admin):
+    address = urlsplit(server.url)
+    with ExitStack() as stack:
+        clients = [
+            stack.enter_context(socket.create_connection((address.hostname, address.port), 20)) for _ in range(80)
+        ]
+        for client in clients:
+            client.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
+        assert {client.recv(12) for client in clients} == {b"HTTP/1.1 200"}
+        assert answers(server, admin)
 
 
 def test_a_resume_takes_over_from_a_silent_connection_at_once(server, admin, draft):

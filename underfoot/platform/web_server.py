@@ -7,14 +7,33 @@ import resource
 import socket
 import struct
 import sys
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
 from gunicorn.app.base import BaseApplication
+from gunicorn.util import close_graceful
+from gunicorn.workers.gthread import TConn, ThreadWorker
+
+
+class WebProcess(ThreadWorker):
+    """Waits for a client to hang up on that client's own thread.
+
+    gunicorn would wait in its main loop, for 2 s each, and take no request meanwhile.
+    """
+
+    def handle(self, connection: TConn) -> Any:
+        if not (is_kept := super().handle(connection)):
+            with suppress(OSError):
+                close_graceful(connection.sock.dup())
+                connection.sock.shutdown(socket.SHUT_RD)  # so that the main loop's own wait ends at once
+        return is_kept
+
 
 SETTINGS: dict[str, Any] = {
     "preload_app": True,  # so that the workers share their imports
     "workers": 2,
+    "worker_class": WebProcess,
     # A slow client takes a thread, which is made only when it is needed. `admission` limits how many are at work.
     "threads": 400,
     "worker_connections": 500,
