@@ -29,7 +29,7 @@ _ONLY_ON_PHOTOS = (Reason.SHADOW, Reason.WATER)
 def review(request: HttpRequest, asset: Asset) -> HttpResponse:
     """The review queue. `defect` comes first, even if reviewed. `teach` puts the most informative first."""
     narrowing = Filter(asset, request.GET.dict() | {"possible": request.GET.get("possible") or Possible.INCLUDE})
-    defects = rows.with_possible(asset)
+    defects = rows.listed_defects(asset)
     queue = worklist.queue(narrowing.narrow(defects))
     waiting = Listing(queue, 1, AT_A_SITTING, narrowing.total(state="unreviewed"), MOST_COUNTED_ON_A_PAGE)
     asked = request.GET.get("defect", "")
