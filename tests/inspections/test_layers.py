@@ -8,6 +8,7 @@ import pytest
 from django.urls import reverse
 
 from tests import layered
+from tests.inspections.reports.scenery import pdf_pages
 from tests.scenes import starting_at
 from tests.stack import ROAD
 from underfoot.errors import InputError
@@ -76,6 +77,11 @@ def test_figures_follow_the_line_the_segments_and_the_structures(railway, survey
     assert figure(railway).figure.measured == pytest.approx(0.4, abs=0.05)
     surveys.delete_survey(survey)
     assert figure(railway) is None
+
+
+def test_a_report_in_chinese_gives_the_limits_of_layers_in_chinese(railway, survey, manager, work):
+    text = " ".join(pdf_pages(issued(railway, manager, work, "pdf", language="zh-hans").read_bytes()))
+    assert "空缺只表示界面未显现" in text and "A gap means" not in text
 
 
 def test_a_correction_fires_a_rule_outlives_a_rerun_and_can_be_undone(railway, survey, manager, work):

@@ -58,7 +58,7 @@ def section(asset: Asset, part: ReportScope, folder: Path) -> Iterator[Block]:
             yield blocks.aside(str(_DATES))
     else:
         yield blocks.prose(str(Message("no_layers", "No layer was tracked, so nothing is known of their depths.")))
-    yield blocks.bullets(map(str, [*(analysis.limits if listed else ()), *notes[:MOST_NOTES]]))
+    yield blocks.bullets([*map(reworded, analysis.limits if listed else ()), *map(str, notes[:MOST_NOTES])])
     yield from (blocks.figure(one, folder) for one in (_charts(asset, part, analysis) if listed else ()))
     lanes = figures.by_lane(listed)
     table = blocks.table(figures.lane_columns(analysis.measures, lanes), lanes, 6.5)
