@@ -84,6 +84,16 @@ def test_a_report_in_chinese_gives_the_limits_of_layers_in_chinese(railway, surv
     assert "空缺只表示界面未显现" in text and "A gap means" not in text
 
 
+def test_a_report_charts_the_centre_and_both_shoulders_on_one_page(railway, upload, manager, work, tmp_path):
+    offsets_m = {"left.dzt": -1.4, "centre.dzt": 0, "right.dzt": 1.4}
+    survey = upload(railway, [layered.write(tmp_path / name, layered.line("bed")[0]) for name in offsets_m])
+    for line in survey.lines.all():
+        corrections.set_positioning(survey, starting_at(0, offset_m=offsets_m[line.name]), [line])
+    pages = pdf_pages(issued(railway, manager, work, "pdf").read_bytes())
+    (chart,) = (page for page in pages if page.count("Moisture (relative)") == 3)
+    assert "Channel 0, left" in chart and "Channel 0, right" in chart
+
+
 def test_a_correction_fires_a_rule_outlives_a_rerun_and_can_be_undone(railway, survey, manager, work):
     line, before = survey.lines.get(), figure(railway).figure.median
     drawn = layers.correct(line, manager, CLEAN, "drawn", [[0, 62], [600, 62]])
