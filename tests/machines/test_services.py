@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from urllib.parse import quote
 
 import pytest
+import redis
 from django.db import connection
 
 from tests.inspections.api import conftest as api_fixtures
@@ -87,8 +88,10 @@ def test_a_worker_works_through_pgbouncer_rests_and_outlasts_a_silent_failover(
         return until(lambda: Report.objects.filter(pk=report.pk, status="done").exists(), 60)
 
     database, path = connection.settings_dict, tmp_path_factory.mktemp("r") / "s"
+    broker = settings.CELERY_BROKER_URL.removeprefix("redis+socket://")
+    redis.Redis(unix_socket_path=broker).flushall()  # Other tests' messages would wake the worker.
     with services.pgbouncer(database) as pooler:
-        relay = services.Relay(path, settings.CELERY_BROKER_URL.removeprefix("redis+socket://"))
+        relay = services.Relay(path, broker)
         variables = {"REDIS_URL": f"redis+socket://{path}", "UNDERFOOT_BROKER_S": "0.5", "AUTOSCALE_KEEPALIVE": "1"}
         variables["DATABASE_URL"] = f"postgresql://{database['USER']}@{quote(str(pooler), safe='')}/{database['NAME']}"
         command = [UNDERFOOT, "worker", "--queues=reports", "--processes=1"]
