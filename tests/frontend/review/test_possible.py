@@ -52,7 +52,7 @@ def test_they_have_a_switch_on_the_map_and_in_the_viewer_and_come_last_in_the_qu
     expect(page).to_have_url(re.compile("possible=off"))
 
     page.goto(f"/assets/{works.asset}/review/")
-    in_order = [r"Void\s*K0\+060 to \S+$", r"Void\s*K0\+052 .* possible$", r"Void\s*K0\+056 .* possible$"]
+    in_order = [r"Void\s*K0\+060 to \S+$", r"Void\s*possible K0\+052 ", r"Void\s*possible K0\+056 "]
     expect(page.locator(".rail li")).to_have_text(list(map(re.compile, in_order)))
     page.goto(f"/assets/{works.asset}/review/?rating=possible")
     expect(page.locator("#cards")).to_contain_text("under the model's threshold")
